@@ -1,0 +1,9 @@
+//! Every decision that pr-tracker makes, as plain functions on plain types.
+//!
+//! Nothing here touches a file, socket, process, clock, random source or the environment.
+
+pub mod action;
+
+pub mod reference;
+
+pub mod text;

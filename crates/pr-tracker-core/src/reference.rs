@@ -1,0 +1,242 @@
+//! A pull request's identity, and the ways people refer to one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The host that references without one belong to.
+pub const GITHUB_COM: &str = "github.com";
+
+/// A repository on one host. Letter case is kept for display and ignored in comparisons.
+#[derive(Debug, Clone, Eq)]
+pub struct Repo {
+    host: String,
+    full_name: String,
+}
+
+impl Repo {
+    /// `None` unless `host` is a plain host name and `full_name` is a valid `OWNER/NAME`.
+    pub fn new(host: &str, full_name: &str) -> Option<Self> {
+        let (owner, name) = full_name.split_once('/')?;
+        let is_name = |part: &str| {
+            (1..=100).contains(&part.len())
+                && part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+                && !matches!(part, "." | "..")
+        };
+        if !is_name(owner) || owner.starts_with(['-', '.']) || !is_name(name) {
+            return None;
+        }
+        Some(Self { host: canonical_host(host)?, full_name: full_name.to_owned() })
+    }
+
+    /// Reads `OWNER/NAME`, `HOST/OWNER/NAME` or the URL of a git remote.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim().trim_end_matches('/');
+        let text = text.strip_suffix(".git").unwrap_or(text);
+        let (authority, path) = match text.split_once("://") {
+            Some((scheme, rest)) => {
+                let (authority, path) = rest.split_once('/')?;
+                // An SSH port says nothing about where the web site is.
+                (if scheme.starts_with("http") { authority } else { authority.split(':').next()? }, path)
+            }
+            None => match text.split_once(':') {
+                Some((authority, path)) => (authority, path.trim_start_matches('/')),
+                None if text.matches('/').count() == 1 => (GITHUB_COM, text),
+                None => text.split_once('/')?,
+            },
+        };
+        let host = authority.rsplit('@').next()?;
+        Self::new(if host == "ssh.github.com" { GITHUB_COM } else { host }, path)
+    }
+
+    /// The host, in lower case.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// `OWNER/NAME`.
+    pub fn full_name(&self) -> &str {
+        &self.full_name
+    }
+
+    /// The user or organisation.
+    pub fn owner(&self) -> &str {
+        self.full_name.split_once('/').map_or("", |(owner, _)| owner)
+    }
+
+    /// The name without its owner.
+    pub fn name(&self) -> &str {
+        self.full_name.split_once('/').map_or("", |(_, name)| name)
+    }
+
+    /// The PR of this repository with that number, if GitHub could have one.
+    pub fn pull(&self, number: u32) -> Option<PrRef> {
+        (1..=i32::MAX.unsigned_abs()).contains(&number).then(|| PrRef { repo: self.clone(), number })
+    }
+}
+
+impl PartialEq for Repo {
+    fn eq(&self, other: &Self) -> bool {
+        self.host == other.host && self.full_name.eq_ignore_ascii_case(&other.full_name)
+    }
+}
+
+impl fmt::Display for Repo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.host != GITHUB_COM {
+            write!(f, "{}/", self.host)?;
+        }
+        f.write_str(&self.full_name)
+    }
+}
+
+/// A host name in lower case without `www.`, or `None` if it holds anything but a name and a port.
+pub fn canonical_host(host: &str) -> Option<String> {
+    let host = host.to_ascii_lowercase();
+    let host = host.strip_prefix("www.").unwrap_or(&host);
+    let host = host.strip_suffix(":443").unwrap_or(host);
+    let (name, port) = host.split_once(':').unwrap_or((host, "1"));
+    let is_label = |label: &str| {
+        !label.is_empty() && !label.starts_with('-') && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    };
+    let valid = name.len() <= 253 && name.split('.').all(is_label) && number(port).is_some_and(|port| port <= 65_535);
+    valid.then(|| host.to_owned())
+}
+
+/// A pull request's identity: host, repository in any letter case, and number. Serialised as its URL.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct PrRef {
+    repo: Repo,
+    number: u32,
+}
+
+impl PrRef {
+    /// Reads a PR's URL, with or without a scheme, a further path, a query or a fragment.
+    pub fn from_url(url: &str) -> Option<Self> {
+        let rest = match url.split_once("://") {
+            Some((scheme, rest)) if ["http", "https"].iter().any(|s| scheme.eq_ignore_ascii_case(s)) => rest,
+            _ => url,
+        };
+        let mut parts = rest.split(['?', '#']).next()?.split('/');
+        let (host, owner, name, pull, last) =
+            (parts.next()?, parts.next()?, parts.next()?, parts.next()?, parts.next()?);
+        let last = last.strip_suffix(".diff").or_else(|| last.strip_suffix(".patch")).unwrap_or(last);
+        if !pull.eq_ignore_ascii_case("pull") {
+            return None;
+        }
+        Repo::new(host, &format!("{owner}/{name}"))?.pull(number(last)?)
+    }
+
+    /// The repository.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    /// The number.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// The canonical URL, which is the only form that is polled, shown or opened.
+    pub fn url(&self) -> String {
+        format!("https://{}/{}/pull/{}", self.repo.host, self.repo.full_name, self.number)
+    }
+}
+
+impl fmt::Display for PrRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.repo, self.number)
+    }
+}
+
+impl From<PrRef> for String {
+    fn from(pr: PrRef) -> Self {
+        pr.url()
+    }
+}
+
+impl TryFrom<String> for PrRef {
+    type Error = BadReference;
+
+    fn try_from(url: String) -> Result<Self, BadReference> {
+        Self::from_url(&url).ok_or(BadReference(url))
+    }
+}
+
+/// A PR as someone typed it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reference {
+    /// A URL or `OWNER/REPO#7`.
+    Exact(PrRef),
+    /// `7` or `#7`, in the checkout's repository.
+    Number(u32),
+    /// The PR from this branch.
+    Branch(String),
+    /// The PR from the branch that is checked out.
+    Current,
+}
+
+/// Text that is not a reference to a PR.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} does not name a pull request; give a URL, OWNER/REPO#7, a number or a branch")]
+pub struct BadReference(String);
+
+impl Reference {
+    /// Reads any form of reference, forgiving space, brackets and trailing punctuation around it.
+    pub fn parse(typed: &str) -> Result<Self, BadReference> {
+        if typed.trim().is_empty() {
+            return Ok(Self::Current);
+        }
+        let text = unwrap(typed);
+        let parsed = if let Some(pr) = PrRef::from_url(text) {
+            Some(Self::Exact(pr))
+        } else if let Some((repo, digits)) = text.rsplit_once('#') {
+            match repo {
+                "" => pr_number(digits).map(Self::Number),
+                _ => Repo::parse(repo).and_then(|repo| repo.pull(number(digits)?)).map(Self::Exact),
+            }
+        } else if text.bytes().all(|b| b.is_ascii_digit()) {
+            pr_number(text).map(Self::Number)
+        } else {
+            let is_broken_url = text.starts_with("github.com/") || text.starts_with("www.");
+            (is_branch(text) && !is_broken_url).then(|| Self::Branch(text.to_owned()))
+        };
+        parsed.ok_or_else(|| BadReference(typed.chars().take(200).collect()))
+    }
+}
+
+/// Every PR whose URL stands in `text`, once each, in order. Links to comments count as their PR.
+pub fn extract_urls(text: &str) -> Vec<PrRef> {
+    let mut found = Vec::new();
+    let is_separator = |c: char| !c.is_ascii_graphic() || "\"'`<>()[]{}|,;*=\\".contains(c);
+    for word in text.split(is_separator).filter(|word| word.contains("/pull/")) {
+        let start = word.find("https://").or_else(|| word.find("http://")).unwrap_or(0);
+        if let Some(pr) = PrRef::from_url(unwrap(&word[start..])).filter(|pr| !found.contains(pr)) {
+            found.push(pr);
+        }
+    }
+    found
+}
+
+/// Whether git would accept `name` as a branch. A name that could pass for an option is refused.
+pub fn is_branch(name: &str) -> bool {
+    (1..=255).contains(&name.len())
+        && !name.starts_with(['-', '/', '.'])
+        && !name.ends_with(['/', '.'])
+        && !["..", "//", "@{"].iter().any(|part| name.contains(part))
+        && !name.chars().any(|c| c.is_control() || c.is_whitespace() || "~^:?*[\\".contains(c))
+}
+
+fn unwrap(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || "<(\"'`".contains(c))
+        .trim_end_matches(|c: char| c.is_whitespace() || ">)]\"'`.,;:!?".contains(c))
+}
+
+fn number(digits: &str) -> Option<u32> {
+    digits.bytes().all(|b| b.is_ascii_digit()).then(|| digits.parse().ok())?
+}
+
+fn pr_number(digits: &str) -> Option<u32> {
+    number(digits).filter(|n| (1..=i32::MAX.unsigned_abs()).contains(n))
+}

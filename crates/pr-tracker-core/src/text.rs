@@ -1,0 +1,1 @@
+//! The one path that text from GitHub takes before it is stored or shown.
