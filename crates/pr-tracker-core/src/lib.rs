@@ -4,6 +4,8 @@
 
 pub mod action;
 
+pub mod command;
+
 pub mod event;
 
 pub mod reference;
