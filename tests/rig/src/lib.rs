@@ -1,1 +1,26 @@
-//! A throw-away home and the GitHub simulator.
+//! A throw-away home, the GitHub simulator, and the calls that an agent host makes.
+//!
+//! Everything here panics when it goes wrong: it exists for tests, the demo and the benchmark.
+//!
+//! ```no_run
+//! use pr_tracker_rig::{Rig, json, red};
+//!
+//! let rig = Rig::new("target/debug/pr-tracker");
+//! rig.watch(1, json!({}));
+//! rig.change(1, json!({"checks": [red("test")]}));
+//! assert!(rig.told().contains("checks failing on #1"));
+//! ```
+
+mod github;
+mod http;
+mod machine;
+mod process;
+mod session;
+mod sim;
+
+pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
+pub use machine::{Rig, TOKEN};
+pub use process::{Call, Output, PATIENCE, Process, eventually};
+pub use serde_json::{Value, json};
+pub use session::{SESSION, Session, context};
+pub use sim::Sim;
