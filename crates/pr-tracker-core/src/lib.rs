@@ -10,4 +10,6 @@ pub mod event;
 
 pub mod reference;
 
+pub mod settings;
+
 pub mod text;

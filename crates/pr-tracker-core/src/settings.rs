@@ -1,0 +1,219 @@
+//! The settings, and their defaults.
+
+mod api_url;
+mod document;
+mod slot;
+mod table;
+
+use std::collections::BTreeMap;
+
+pub use api_url::check_api_url;
+
+use crate::event::Kind;
+
+const MAX_PROBLEMS: usize = 50;
+
+/// Everything in `settings.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// When GitHub is read.
+    pub refresh: Refresh,
+    /// How long the ledger remembers.
+    pub retention: Retention,
+    /// Who is told what.
+    pub notify: Notify,
+    /// How sessions find their PRs.
+    pub sessions: Sessions,
+    /// Hosts, accounts and the budget.
+    pub github: GitHub,
+    /// How `prs` looks.
+    pub picker: Picker,
+}
+
+impl Settings {
+    /// Reads a settings file. What is wrong with it is left at its default and described, one line for each problem.
+    ///
+    /// ```
+    /// use pr_tracker_core::settings::Settings;
+    ///
+    /// let (settings, problems) = Settings::parse(b"[notify]\nwake = false\nmax_wakes = 'few'\n");
+    /// assert!(!settings.notify.wake);
+    /// assert_eq!((settings.notify.max_wakes, problems.len()), (10, 1));
+    /// ```
+    pub fn parse(bytes: &[u8]) -> (Self, Vec<String>) {
+        let mut settings = Self::default();
+        let (entries, mut problems) = document::read(bytes);
+        for entry in &entries {
+            problems.extend(table::apply(&mut settings, entry));
+        }
+        let GitHub { hosts, api_urls, .. } = &mut settings.github;
+        for host in api_urls.keys() {
+            if !hosts.contains(host) {
+                hosts.push(host.clone());
+            }
+        }
+        if problems.len() > MAX_PROBLEMS {
+            let more = problems.drain(MAX_PROBLEMS..).count();
+            problems.push(format!("and {more} more; is this a settings file?"));
+        }
+        (settings, problems)
+    }
+}
+
+/// The `[refresh]` section.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refresh {
+    /// Off, nothing is sent to GitHub.
+    pub enabled: bool,
+    /// Start the watcher when there is work and none runs.
+    pub autostart: bool,
+    /// Seconds between reads of a quiet PR. At least 1.
+    pub interval_seconds: u32,
+    /// How early or late such a read may come. It can exceed the interval.
+    pub jitter_seconds: u32,
+    /// Seconds between reads of a busy PR. At least 1.
+    pub active_seconds: u32,
+    /// A PR is stale after this many intervals without a good read.
+    pub stale_after_multiple: u32,
+}
+
+impl Default for Refresh {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            autostart: false,
+            interval_seconds: 300,
+            jitter_seconds: 30,
+            active_seconds: 10,
+            stale_after_multiple: 2,
+        }
+    }
+}
+
+/// The `[retention]` section.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Retention {
+    /// Days that a merged or closed PR, or a dead session, is kept.
+    pub terminal_ttl_days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { terminal_ttl_days: 30 }
+    }
+}
+
+/// The `[notify]` section. Logins are in lower case, without `@` and `[bot]`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notify {
+    /// Deliver events with the next tool call or prompt. Off, nothing reaches the agent.
+    pub post_tool_use: bool,
+    /// Show undelivered events when a turn ends.
+    pub stop_surface: bool,
+    /// Let events continue a finished turn or wake an idle session.
+    pub wake: bool,
+    /// The kinds that wake, or `None` for each kind's own rule.
+    pub wake_on: Option<Vec<Kind>>,
+    /// Wakes by one PR between two prompts: this many for feedback, and as many for the rest.
+    pub max_wakes: u32,
+    /// Seconds that the next wake is held after one.
+    pub batch_seconds: u32,
+    /// One line in place of a message's closing line. Empty drops it.
+    pub instructions: Option<String>,
+    /// Logins whose words raise nothing.
+    pub muted: Vec<String>,
+    /// Logins whose words count as a collaborator's.
+    pub trusted: Vec<String>,
+    /// If any, the only logins whose feedback and reviews wake.
+    pub reviewers: Vec<String>,
+    /// Text that marks a comment from the user's login as an agent's. None is empty.
+    pub signatures: Vec<String>,
+    /// Tell a person by desktop notification.
+    pub desktop: bool,
+    /// A program and arguments to run instead, with the text as one more argument.
+    pub command: Vec<String>,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        // A bare "Pi" would also match Pillow and Pixi.
+        let agents = [
+            "[Claude Code]",
+            "Claude Code",
+            "[Codex]",
+            "Codex",
+            "[Gemini CLI]",
+            "Gemini CLI",
+            "[Pi]",
+            "[opencode]",
+            "opencode",
+        ];
+        Self {
+            post_tool_use: true,
+            stop_surface: true,
+            wake: true,
+            wake_on: None,
+            max_wakes: 10,
+            batch_seconds: 30,
+            instructions: None,
+            muted: Vec::new(),
+            trusted: Vec::new(),
+            reviewers: Vec::new(),
+            signatures: agents.map(|agent| format!("Generated with {agent}")).into(),
+            desktop: true,
+            command: Vec::new(),
+        }
+    }
+}
+
+/// The `[sessions]` section.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sessions {
+    /// A new session takes over the open PR of the branch that it has checked out.
+    pub discover: bool,
+}
+
+impl Default for Sessions {
+    fn default() -> Self {
+        Self { discover: true }
+    }
+}
+
+/// The `[github]` section. Hosts are canonical.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GitHub {
+    /// Hosts that may be read besides github.com, those of `api_urls` included.
+    pub hosts: Vec<String>,
+    /// The gh login to use for an `owner` or a `host/owner`, which are in lower case.
+    pub accounts: BTreeMap<String, String>,
+    /// The REST API root of a host that is reached through a proxy.
+    pub api_urls: BTreeMap<String, String>,
+    /// The most GraphQL points to spend in an hour. At least 1.
+    pub points_per_hour: u32,
+}
+
+impl Default for GitHub {
+    fn default() -> Self {
+        Self { hosts: Vec::new(), accounts: BTreeMap::new(), api_urls: BTreeMap::new(), points_per_hour: 1000 }
+    }
+}
+
+/// The `[picker]` section.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picker {
+    /// `auto`, `light` or `dark`.
+    pub theme: String,
+}
+
+impl Default for Picker {
+    fn default() -> Self {
+        Self { theme: "auto".to_owned() }
+    }
+}

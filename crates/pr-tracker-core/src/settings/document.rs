@@ -1,0 +1,147 @@
+//! Turns a file's bytes into keys and values, losing only the statements that are not TOML.
+
+use toml::{Table, Value};
+
+use crate::text::Text;
+
+const MAX_BYTES: usize = 256 * 1024;
+
+/// How many lines one value may span in a file that has a syntax error.
+const MAX_STATEMENT_LINES: usize = 200;
+
+/// One `key = value` of the file.
+pub(super) struct Entry {
+    /// The whole key, with dots.
+    pub(super) key: String,
+    pub(super) value: Result<Value, Unreadable>,
+}
+
+/// A value that is not TOML.
+pub(super) struct Unreadable {
+    pub(super) line: usize,
+    pub(super) typed: String,
+}
+
+/// The file's entries, and the problems that belong to none of them.
+pub(super) fn read(bytes: &[u8]) -> (Vec<Entry>, Vec<String>) {
+    if bytes.len() > MAX_BYTES {
+        return (Vec::new(), vec![format!("the file is over {} KiB, so it is ignored", MAX_BYTES / 1024)]);
+    }
+    let text = decode(bytes);
+    match text.parse::<Table>() {
+        Ok(table) => (flatten("", table), Vec::new()),
+        Err(error) => {
+            let (entries, mut problems) = read_statements(&text);
+            if problems.is_empty() && entries.iter().all(|entry| entry.value.is_ok()) {
+                let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+                let line = before.matches('\n').count() + 1;
+                problems.push(format!("line {line} is not valid TOML: {}", shown(error.message())));
+            }
+            (entries, problems)
+        }
+    }
+}
+
+/// Part of the file, fit to be quoted in a problem.
+pub(super) fn shown(raw: &str) -> Text {
+    Text::line(raw, 80)
+}
+
+/// UTF-8 or UTF-16, with or without a byte-order mark, as text with `\n` line ends.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, ..] | [1..=127, 0, ..] => utf16(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=127, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Joining keys with dots also makes an unquoted host name one key again.
+fn flatten(prefix: &str, table: Table) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (name, value) in table {
+        let key = join(prefix, &name);
+        match value {
+            Value::Table(inner) if !inner.is_empty() => entries.extend(flatten(&key, inner)),
+            value => entries.push(Entry { key, value: Ok(value) }),
+        }
+    }
+    entries
+}
+
+fn join(section: &str, name: &str) -> String {
+    if section.is_empty() { name.to_owned() } else { format!("{section}.{name}") }
+}
+
+/// Parses each statement by itself, so that a broken one cannot take its neighbours with it.
+fn read_statements(text: &str) -> (Vec<Entry>, Vec<String>) {
+    let lines: Vec<&str> = text.lines().collect();
+    let (mut entries, mut problems) = (Vec::<Entry>::new(), Vec::new());
+    let mut section = String::new();
+    let mut is_in_broken_value = false;
+    let mut number = 0;
+    while let Some(line) = lines.get(number).map(|line| line.trim()) {
+        let rest = &lines[number..];
+        number += 1;
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        if let Some(header) = line.strip_prefix('[') {
+            is_in_broken_value = false;
+            section = bare_key(header.trim_start_matches('[').split([']', '#']).next().unwrap_or_default());
+            if line.parse::<Table>().is_err() {
+                problems.push(format!("line {number}: expected [{}], found {}", shown(&section), shown(line)));
+            }
+        } else if let Some((table, length)) = statement(rest) {
+            is_in_broken_value = false;
+            for entry in flatten(&section, table) {
+                if let Some(earlier) = entries.iter().position(|old| old.key == entry.key && old.value.is_ok()) {
+                    problems.push(format!("line {number}: {} is set again; the later value counts", shown(&entry.key)));
+                    entries.remove(earlier);
+                }
+                entries.push(entry);
+            }
+            number += length - 1;
+        } else if let Some((name, typed)) = line.split_once('=') {
+            is_in_broken_value = opens_lines(typed);
+            let value = Err(Unreadable { line: number, typed: typed.trim().to_owned() });
+            entries.push(Entry { key: join(&section, &bare_key(name)), value });
+        } else if !is_in_broken_value {
+            problems.push(format!("line {number}: expected KEY = VALUE or [SECTION], found {}", shown(line)));
+        }
+    }
+    (entries, problems)
+}
+
+/// The shortest statement that `lines` start with, and how many of them it takes.
+fn statement(lines: &[&str]) -> Option<(Table, usize)> {
+    let longest = if opens_lines(lines.first()?) { lines.len().min(MAX_STATEMENT_LINES) } else { 1 };
+    for length in 1..=longest {
+        let text = lines[..length].join("\n");
+        let text = text.trim_start();
+        match text.parse() {
+            Ok(table) => return Some((table, length)),
+            // More lines cannot mend an error that the next statement has already passed.
+            Err::<_, toml::de::Error>(error) if length > 1 && is_before_another_key(&error, text) => return None,
+            Err(_) => {}
+        }
+    }
+    None
+}
+
+fn is_before_another_key(error: &toml::de::Error, text: &str) -> bool {
+    let mut after = error.span().and_then(|span| text.get(span.end..)).unwrap_or_default().lines().skip(1);
+    after.any(|line| line.contains('=') && !line.trim_start().starts_with('#'))
+}
+
+fn opens_lines(text: &str) -> bool {
+    ["[", "{", "\"\"\"", "'''"].iter().any(|opener| text.contains(opener))
+}
+
+fn bare_key(typed: &str) -> String {
+    typed.split('.').map(|part| part.trim().trim_matches(['"', '\''])).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,121 @@
+//! Every setting: its key, its field and what it accepts.
+
+use toml::Value;
+
+use super::document::{Entry, Unreadable};
+use super::slot::Slot::{self, Argv, Choice, Flag, Kinds, Line, List, Map, Number};
+use super::slot::{nearest, written};
+use super::{Settings, check_api_url};
+use crate::reference::canonical_host;
+use crate::text::Text;
+
+const WEEK: u32 = 7 * 24 * 3600;
+
+type Field = fn(&mut Settings) -> Slot<'_>;
+
+/// The upper bounds keep an interval times its multiple, and days in seconds, within a `u32`.
+const TABLE: &[(&str, Field)] = &[
+    ("refresh.enabled", |s| Flag(&mut s.refresh.enabled)),
+    ("refresh.autostart", |s| Flag(&mut s.refresh.autostart)),
+    ("refresh.interval_seconds", |s| Number(&mut s.refresh.interval_seconds, 1..=WEEK)),
+    ("refresh.jitter_seconds", |s| Number(&mut s.refresh.jitter_seconds, 0..=WEEK)),
+    ("refresh.active_seconds", |s| Number(&mut s.refresh.active_seconds, 1..=WEEK)),
+    ("refresh.stale_after_multiple", |s| Number(&mut s.refresh.stale_after_multiple, 0..=1000)),
+    ("retention.terminal_ttl_days", |s| Number(&mut s.retention.terminal_ttl_days, 0..=36_500)),
+    ("notify.post_tool_use", |s| Flag(&mut s.notify.post_tool_use)),
+    ("notify.stop_surface", |s| Flag(&mut s.notify.stop_surface)),
+    ("notify.wake", |s| Flag(&mut s.notify.wake)),
+    ("notify.wake_on", |s| Kinds(&mut s.notify.wake_on)),
+    ("notify.max_wakes", |s| Number(&mut s.notify.max_wakes, 0..=1_000_000)),
+    ("notify.batch_seconds", |s| Number(&mut s.notify.batch_seconds, 0..=WEEK)),
+    ("notify.instructions", |s| Line(&mut s.notify.instructions, 1000)),
+    ("notify.muted", |s| List(&mut s.notify.muted, author)),
+    ("notify.trusted", |s| List(&mut s.notify.trusted, author)),
+    ("notify.reviewers", |s| List(&mut s.notify.reviewers, author)),
+    ("notify.signatures", |s| List(&mut s.notify.signatures, signature)),
+    ("notify.desktop", |s| Flag(&mut s.notify.desktop)),
+    ("notify.command", |s| Argv(&mut s.notify.command)),
+    ("sessions.discover", |s| Flag(&mut s.sessions.discover)),
+    ("github.hosts", |s| List(&mut s.github.hosts, host)),
+    ("github.accounts", |s| Map(&mut s.github.accounts, owner, login)),
+    ("github.api_urls", |s| Map(&mut s.github.api_urls, host, check_api_url)),
+    ("github.points_per_hour", |s| Number(&mut s.github.points_per_hour, 1..=1_000_000)),
+    ("picker.theme", |s| Choice(&mut s.picker.theme, &["auto", "light", "dark"])),
+];
+
+/// Puts `entry` into `settings`, and gives its problems.
+pub(super) fn apply(settings: &mut Settings, Entry { key, value }: &Entry) -> Vec<String> {
+    let found = TABLE.iter().find_map(|(known, field)| {
+        let rest = key.strip_prefix(known)?;
+        let name = rest.strip_prefix('.').filter(|_| matches!(field(settings), Map(..)));
+        Some((field, if rest.is_empty() { rest } else { name? }))
+    });
+    let faults = match (found, value) {
+        (None, Ok(Value::Table(_))) if TABLE.iter().any(|(known, _)| split(known).0 == key) => Vec::new(),
+        (None, _) => vec![format!("not a setting{}", suggestion(key))],
+        (Some(_), Ok(value)) if written(value).contains(char::REPLACEMENT_CHARACTER) => {
+            vec!["expected UTF-8 text; it is ignored".to_owned()]
+        }
+        (Some((field, name)), Ok(value)) => field(settings).fill(name, value),
+        (Some((field, _)), Err(Unreadable { line, .. })) => {
+            vec![format!("line {line} is not valid TOML; expected {}; it is ignored", field(settings).expected())]
+        }
+    };
+    let statement = || {
+        let typed = value.as_ref().map_or_else(|unreadable| unreadable.typed.clone(), written);
+        // Masked as a whole, because the key can be all that shows the value to be a secret.
+        Text::line(&format!("{key} = {typed}"), 120)
+    };
+    faults.into_iter().map(|fault| format!("{}: {fault}", statement())).collect()
+}
+
+/// Looks for a slip in the whole key, then for the right name in the wrong section.
+fn suggestion(key: &str) -> String {
+    let keys: Vec<&str> = TABLE.iter().map(|(known, _)| *known).collect();
+    let names: Vec<&str> = keys.iter().map(|known| split(known).1).collect();
+    let by_name = || {
+        let name = nearest(split(key).1, &names)?;
+        keys.iter().copied().find(|known| split(known).1 == name)
+    };
+    let near = key.contains('.').then(|| nearest(key, &keys)).flatten().or_else(by_name);
+    near.map(|known| format!("; did you mean {known}?")).unwrap_or_default()
+}
+
+fn split(key: &str) -> (&str, &str) {
+    key.rsplit_once('.').unwrap_or(("", key))
+}
+
+fn login(typed: &str) -> Result<String, String> {
+    let login = typed.trim();
+    let login = login.strip_prefix('@').unwrap_or(login);
+    let is_valid = login.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && login.len() <= 100
+        && login.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+    is_valid.then(|| login.to_owned()).ok_or_else(|| "expected a GitHub login, such as \"octocat\"".to_owned())
+}
+
+fn author(typed: &str) -> Result<String, String> {
+    let lower = typed.trim().to_ascii_lowercase();
+    login(lower.strip_suffix("[bot]").unwrap_or(&lower))
+}
+
+fn signature(typed: &str) -> Result<String, String> {
+    match typed.trim() {
+        "" => Err("expected some text, as an empty signature would match every comment".to_owned()),
+        text => Ok(text.to_owned()),
+    }
+}
+
+fn host(typed: &str) -> Result<String, String> {
+    let name = typed.trim().trim_end_matches('/');
+    canonical_host(name.strip_prefix("https://").unwrap_or(name))
+        .ok_or_else(|| "expected a host name, such as \"github.example.com\"".to_owned())
+}
+
+fn owner(typed: &str) -> Result<String, String> {
+    let key = match typed.rsplit_once('/') {
+        Some((name, owner)) => host(name).and_then(|host| Ok(format!("{host}/{}", login(owner)?))),
+        None => login(typed),
+    };
+    key.map(|key| key.to_ascii_lowercase()).map_err(|_| "expected OWNER or \"HOST/OWNER\" as the key".to_owned())
+}
