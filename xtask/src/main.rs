@@ -1,1 +1,56 @@
-fn main() {}
+//! The project's chores, run as `cargo xtask TASK`. `docs/development.md` describes them.
+
+mod bench;
+mod cargo;
+mod demo;
+mod hosts;
+mod install;
+mod lint;
+mod programs;
+mod test;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The project's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build and install pr-tracker, then wire it into your agents
+    Install(install::Args),
+    /// Watch an agent being woken by a simulated GitHub; needs no account
+    Demo(demo::Args),
+    /// Run the simulator's tests and all Rust tests
+    Test(test::Args),
+    /// Check formatting, and lint the Rust, JavaScript and shell
+    Lint,
+    /// Run real agent hosts against pr-tracker, offline
+    Hosts(hosts::Args),
+    /// Measure speed, memory and API cost against their bars
+    Bench(bench::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Install(args) => install::run(args),
+        Task::Demo(args) => demo::run(args),
+        Task::Test(args) => test::run(args),
+        Task::Lint => lint::run(),
+        Task::Hosts(args) => hosts::run(args),
+        Task::Bench(args) => bench::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The repository's top folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}

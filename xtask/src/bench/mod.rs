@@ -1,0 +1,70 @@
+//! `cargo xtask bench`: each figure beside its bar, as a Markdown table. `docs/performance.md` has the method.
+
+mod hook;
+mod idle;
+mod logs;
+mod measure;
+mod quota;
+mod report;
+mod wake;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use self::report::Figure;
+use crate::cargo::Product;
+use crate::programs;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What to measure [default: everything]
+    #[arg(value_name = "GROUP")]
+    groups: Vec<Group>,
+    #[command(flatten)]
+    product: Product,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Group {
+    /// The hook's time and memory, with 10,000 PRs in the ledger
+    Hook,
+    /// Requests and points of a refresh that finds nothing new
+    Quota,
+    /// What a huge or stalled CI log costs
+    Logs,
+    /// The time from a red check to a woken agent
+    Wake,
+    /// What the watcher and the waiters use while nothing happens
+    Idle,
+}
+
+impl Group {
+    fn measure(self, executable: &Path) -> Result<Vec<Figure>> {
+        match self {
+            Self::Hook => hook::measure(executable),
+            Self::Quota => quota::measure(executable),
+            Self::Logs => logs::measure(executable),
+            Self::Wake => wake::measure(executable),
+            Self::Idle => idle::measure(executable),
+        }
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "the benchmark reads /proc, so it needs Linux");
+    programs::prepare_simulator()?;
+    let executable = args.product.executable("release")?;
+    let groups = if args.groups.is_empty() { Group::value_variants() } else { &args.groups };
+
+    let mut figures = Vec::new();
+    for group in groups {
+        eprintln!("measuring: {group:?}");
+        figures.extend(group.measure(&executable)?);
+    }
+    println!("\n{}", report::table(&figures));
+    let missed = figures.iter().filter(|figure| !figure.is_within_bar()).count();
+    ensure!(missed == 0, "{missed} of {} figures missed their bar", figures.len());
+    Ok(())
+}

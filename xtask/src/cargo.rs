@@ -1,0 +1,52 @@
+//! Calling cargo so that every task shares one set of compiled dependencies.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::programs::{self, Run};
+
+pub(crate) fn command(args: &[&str]) -> Command {
+    let mut cargo = programs::command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // `cargo run` describes xtask in these. Build scripts that watch them would run again, and recompile their C.
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.args(args);
+    cargo
+}
+
+/// The pr-tracker that a task runs.
+#[derive(clap::Args)]
+pub(crate) struct Product {
+    /// Use this pr-tracker instead of building one
+    #[arg(long, value_name = "PATH")]
+    executable: Option<PathBuf>,
+}
+
+impl Product {
+    /// The path of the given executable, or else of one built with this cargo profile.
+    pub(crate) fn executable(&self, profile: &str) -> Result<PathBuf> {
+        match &self.executable {
+            Some(path) => path.canonicalize().with_context(|| format!("no executable at {}", path.display())),
+            None => build(profile),
+        }
+    }
+}
+
+fn build(profile: &str) -> Result<PathBuf> {
+    // With `--workspace` the dependencies get the features that they have in the tests.
+    let messages = command(&["build", "--workspace", "--bin", "pr-tracker", "--profile", profile])
+        .arg("--message-format=json-render-diagnostics")
+        .read()?;
+    messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo named no executable")
+}

@@ -1,0 +1,78 @@
+//! `cargo xtask lint`: every linter, each run even if an earlier one objects.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::cargo;
+use crate::programs::{self, Run};
+
+type Linter = fn() -> Result<()>;
+
+const LINTERS: [(&str, Linter); 5] =
+    [("rustfmt", rustfmt), ("shellcheck", shellcheck), ("eslint", eslint), ("clippy", clippy), ("rustdoc", rustdoc)];
+
+pub(crate) fn run() -> Result<()> {
+    let mut failed = Vec::new();
+    for (name, linter) in LINTERS {
+        eprintln!("lint: {name}");
+        if let Err(error) = linter() {
+            eprintln!("{error:#}");
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "lint failed: {}", failed.join(", "));
+    Ok(())
+}
+
+fn rustfmt() -> Result<()> {
+    cargo::command(&["fmt", "--all", "--check"]).run()
+}
+
+fn clippy() -> Result<()> {
+    cargo::command(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]).run()
+}
+
+fn rustdoc() -> Result<()> {
+    cargo::command(&["doc", "--workspace", "--no-deps", "--document-private-items"])
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()
+}
+
+fn eslint() -> Result<()> {
+    programs::command(programs::require("npm", "Node.js 20.19 or later, with npm")?)
+        .args(["ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
+        .current_dir(crate::root().join(".ci"))
+        .run()?;
+    programs::command(crate::root().join(".ci/node_modules/.bin/eslint"))
+        .args(["--config", ".ci/eslint.config.js", "--max-warnings", "0"])
+        .args(source_files(|path| has_extension(path, &["js", "mjs", "cjs"]))?)
+        .run()
+}
+
+fn shellcheck() -> Result<()> {
+    programs::command(programs::require("shellcheck", "shellcheck")?)
+        .args(source_files(|path| has_extension(path, &["sh", "bash"]) || starts_a_shell(path))?)
+        .run()
+}
+
+/// Files that git has or would add.
+fn source_files(wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    let names =
+        programs::command("git").args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).read()?;
+    let paths = names.split_terminator('\0').map(|name| crate::root().join(name));
+    Ok(paths.filter(|path| path.is_file() && wanted(path)).collect())
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
+}
+
+fn starts_a_shell(path: &Path) -> bool {
+    let first_line = File::open(path).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
+    first_line.is_some_and(|line| {
+        line.starts_with("#!") && line.split(['/', ' ']).any(|word| matches!(word, "sh" | "bash" | "dash"))
+    })
+}
