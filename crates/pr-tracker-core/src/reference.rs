@@ -33,16 +33,17 @@ impl Repo {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_end_matches('/');
         let text = text.strip_suffix(".git").unwrap_or(text);
+        let starts_with_port = |path: &str| path.matches('/').count() == 2 && !path.starts_with('/');
         let (authority, path) = match text.split_once("://") {
             Some((scheme, rest)) => {
                 let (authority, path) = rest.split_once('/')?;
                 // An SSH port says nothing about where the web site is.
-                (if scheme.starts_with("http") { authority } else { authority.split(':').next()? }, path)
+                (if is_web(scheme) { authority } else { authority.rsplit('@').next()?.split(':').next()? }, path)
             }
             None => match text.split_once(':') {
-                Some((authority, path)) => (authority, path.trim_start_matches('/')),
+                Some((authority, path)) if !starts_with_port(path) => (authority, path.trim_start_matches('/')),
                 None if text.matches('/').count() == 1 => (GITHUB_COM, text),
-                None => text.split_once('/')?,
+                _ => text.split_once('/')?,
             },
         };
         let host = authority.rsplit('@').next()?;
@@ -93,14 +94,14 @@ impl fmt::Display for Repo {
 /// A host name in lower case without `www.`, or `None` if it holds anything but a name and a port.
 pub fn canonical_host(host: &str) -> Option<String> {
     let host = host.to_ascii_lowercase();
-    let host = host.strip_prefix("www.").unwrap_or(&host);
-    let host = host.strip_suffix(":443").unwrap_or(host);
-    let (name, port) = host.split_once(':').unwrap_or((host, "1"));
+    let host = host.trim_start_matches("www.");
+    let (name, port) = host.split_once(':').unwrap_or((host, "443"));
+    let port = number(port).filter(|port| (1..=65_535).contains(port))?;
     let is_label = |label: &str| {
         !label.is_empty() && !label.starts_with('-') && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
     };
-    let valid = name.len() <= 253 && name.split('.').all(is_label) && number(port).is_some_and(|port| port <= 65_535);
-    valid.then(|| host.to_owned())
+    let valid = name.len() <= 253 && name.split('.').all(is_label);
+    valid.then(|| if port == 443 { name.to_owned() } else { format!("{name}:{port}") })
 }
 
 /// A pull request's identity: host, repository in any letter case, and number. Serialised as its URL.
@@ -114,15 +115,13 @@ pub struct PrRef {
 impl PrRef {
     /// Reads a PR's URL, with or without a scheme, a further path, a query or a fragment.
     pub fn from_url(url: &str) -> Option<Self> {
-        let rest = match url.split_once("://") {
-            Some((scheme, rest)) if ["http", "https"].iter().any(|s| scheme.eq_ignore_ascii_case(s)) => rest,
-            _ => url,
-        };
-        let mut parts = rest.split(['?', '#']).next()?.split('/');
+        let after_scheme = url.split_once("://").filter(|(scheme, _)| is_web(scheme)).map(|(_, rest)| rest);
+        let mut parts = after_scheme.unwrap_or(url).split(['?', '#']).next()?.split('/');
         let (host, owner, name, pull, last) =
             (parts.next()?, parts.next()?, parts.next()?, parts.next()?, parts.next()?);
         let last = last.strip_suffix(".diff").or_else(|| last.strip_suffix(".patch")).unwrap_or(last);
-        if !pull.eq_ignore_ascii_case("pull") {
+        // Without a scheme, only a dot tells a host from the start of a path or a branch.
+        if !pull.eq_ignore_ascii_case("pull") || (after_scheme.is_none() && !host.contains('.')) {
             return None;
         }
         Repo::new(host, &format!("{owner}/{name}"))?.pull(number(last)?)
@@ -191,16 +190,21 @@ impl Reference {
         let text = unwrap(typed);
         let parsed = if let Some(pr) = PrRef::from_url(text) {
             Some(Self::Exact(pr))
-        } else if let Some((repo, digits)) = text.rsplit_once('#') {
-            match repo {
-                "" => pr_number(digits).map(Self::Number),
-                _ => Repo::parse(repo).and_then(|repo| repo.pull(number(digits)?)).map(Self::Exact),
-            }
+        } else if let Some(digits) = text.strip_prefix('#') {
+            pr_number(digits).map(Self::Number)
+        } else if let Some((repo, digits)) = text.rsplit_once('#').and_then(|(repo, n)| Some((named_repo(repo)?, n))) {
+            number(digits).and_then(|number| repo.pull(number)).map(Self::Exact)
         } else if text.bytes().all(|b| b.is_ascii_digit()) {
             pr_number(text).map(Self::Number)
         } else {
-            let is_broken_url = text.starts_with("github.com/") || text.starts_with("www.");
-            (is_branch(text) && !is_broken_url).then(|| Self::Branch(text.to_owned()))
+            // A bracket that the name opened is its own, as in `fix(cart)`.
+            let closed = format!("{text})");
+            let is_open = text.matches('(').count() > text.matches(')').count();
+            let name = if is_open && typed.contains(&closed) { &closed } else { text };
+            let lower = name.to_ascii_lowercase();
+            let is_broken_url = lower.starts_with("github.com/") || lower.starts_with("www.");
+            let is_visible = crate::text::printable(name) == name;
+            (is_branch(name) && is_visible && !is_broken_url).then(|| Self::Branch(name.to_owned()))
         };
         parsed.ok_or_else(|| BadReference(typed.chars().take(200).collect()))
     }
@@ -228,9 +232,18 @@ pub fn is_branch(name: &str) -> bool {
         && !name.chars().any(|c| c.is_control() || c.is_whitespace() || "~^:?*[\\".contains(c))
 }
 
+/// The repository before a `#`. There is none in a branch such as `ann/fix/#12`.
+fn named_repo(text: &str) -> Option<Repo> {
+    Repo::parse(text).filter(|_| !text.ends_with('/') || text.contains("://"))
+}
+
+fn is_web(scheme: &str) -> bool {
+    scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
+}
+
 fn unwrap(text: &str) -> &str {
-    text.trim_start_matches(|c: char| c.is_whitespace() || "<(\"'`".contains(c))
-        .trim_end_matches(|c: char| c.is_whitespace() || ">)]\"'`.,;:!?".contains(c))
+    text.trim_start_matches(|c: char| c.is_whitespace() || "<([\"'`*“‘«（\u{FEFF}\u{200B}".contains(c))
+        .trim_end_matches(|c: char| c.is_whitespace() || ">)]\"'`*”’»）.,;:!?…。，\u{200B}".contains(c))
 }
 
 fn number(digits: &str) -> Option<u32> {
