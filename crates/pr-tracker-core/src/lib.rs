@@ -8,6 +8,8 @@ pub mod command;
 
 pub mod event;
 
+pub mod excerpt;
+
 pub mod reference;
 
 pub mod settings;
