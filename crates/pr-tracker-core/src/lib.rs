@@ -14,4 +14,6 @@ pub mod reference;
 
 pub mod settings;
 
+mod shell;
+
 pub mod text;

@@ -1,9 +1,31 @@
 //! What a tool call did, read from its command and its output.
+//!
+//! The shell's trace gives every way through the command, the table in `tools` says what each call can do and print,
+//! and `align` picks the way that explains the output best. `docs/recording.md` has the rules.
 
-use serde_json::Value;
+mod align;
+mod api;
+mod complaint;
+mod cost;
+mod effects;
+mod invocation;
+mod links;
+mod manner;
+mod mcp;
+mod output;
+mod pattern;
+mod post;
+mod push;
+mod template;
+mod tool;
+mod tools;
+mod voice;
 
 use crate::action::{Action, Post};
-use crate::reference::{PrRef, extract_urls};
+use crate::shell::{self, Source, Trace};
+
+pub use api::bodies_in_json;
+pub use mcp::{classify_mcp, mcp_may_matter};
 
 /// A command as the host reports it.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,47 +39,64 @@ pub enum CommandLine {
 }
 
 impl CommandLine {
-    fn words(&self) -> Vec<&str> {
+    fn texts(&self) -> &[String] {
         match self {
-            Self::Posix(script) | Self::PowerShell(script) => script.split_whitespace().collect(),
-            Self::Argv(argv) => argv.iter().map(String::as_str).collect(),
+            Self::Posix(script) | Self::PowerShell(script) => std::slice::from_ref(script),
+            Self::Argv(argv) => argv,
         }
+    }
+
+    fn trace(&self) -> Trace {
+        let source = match self {
+            Self::Posix(script) => Source::Posix(script),
+            Self::PowerShell(script) => Source::PowerShell(script),
+            Self::Argv(argv) => Source::Argv(argv),
+        };
+        shell::trace(source, tool::is_tool)
     }
 }
 
-/// A cheap test: `false` means that [`classify`] would return nothing.
+/// A search for the words of the known tools, cheap enough for every tool call.
+///
+/// `false` means that [`classify`] and [`planned_posts`] would return nothing.
 pub fn may_matter(command: &CommandLine) -> bool {
-    command.words().starts_with(&["gh", "pr", "create"])
+    match command {
+        CommandLine::PowerShell(script) => tool::is_mentioned(&[script.to_ascii_lowercase()]),
+        _ => tool::is_mentioned(command.texts()),
+    }
 }
 
-/// What a shell call did. Only a plain `gh pr create` is understood.
-pub fn classify(command: &CommandLine, output: &str, _failed: bool) -> Vec<Action> {
+/// What a shell call did, in order and once each. `failed` is `false` when the host does not say.
+///
+/// ```
+/// use pr_tracker_core::action::Action;
+/// use pr_tracker_core::command::{CommandLine, classify};
+///
+/// let command = CommandLine::Posix("gh pr edit 41 --base main && gh pr create --fill".into());
+/// let output = "https://github.com/acme/web/pull/41\nhttps://github.com/acme/web/pull/45\n";
+/// assert!(matches!(&classify(&command, output, false)[..], [Action::Created(pr)] if pr.number() == 45));
+/// ```
+pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action> {
     if !may_matter(command) {
         return Vec::new();
     }
-    output.lines().filter_map(|line| PrRef::from_url(line.trim())).take(1).map(Action::Created).collect()
-}
-
-/// A cheap test: `false` means that [`classify_mcp`] would return nothing.
-pub fn mcp_may_matter(tool_name: &str) -> bool {
-    tool_name.ends_with("create_pull_request")
-}
-
-/// What a call of a GitHub MCP tool did. Only `create_pull_request` is understood.
-pub fn classify_mcp(tool_name: &str, _input_json: &str, output: &str, failed: bool) -> Vec<Action> {
-    if failed || !mcp_may_matter(tool_name) {
+    let trace = command.trace();
+    let voices = voice::voices(&trace.calls, output);
+    if voices.iter().all(|voice| voice.effects().is_empty()) {
         return Vec::new();
     }
-    extract_urls(output).into_iter().take(1).map(Action::Created).collect()
+    let output = output::Output::read(output, command.texts(), &voices);
+    let runs = align::runs(&voices, &output, failed);
+    let mut actions = Vec::new();
+    for action in runs.iter().flat_map(|run| effects::actions(run, &voices, &output)) {
+        if !actions.contains(&action) {
+            actions.push(action);
+        }
+    }
+    actions
 }
 
-/// The comments that a command would post. Only a plain `gh pr comment` is seen, and its body is not read.
+/// Every comment or review that a command may post, with only the bodies that can be read with confidence.
 pub fn planned_posts(command: &CommandLine) -> Vec<Post> {
-    command.words().starts_with(&["gh", "pr", "comment"]).then(Post::default).into_iter().collect()
-}
-
-/// The top-level body of a JSON request.
-pub fn bodies_in_json(json: &str) -> Vec<String> {
-    let request: Value = serde_json::from_str(json).unwrap_or_default();
-    request["body"].as_str().map(str::to_owned).into_iter().collect()
+    if may_matter(command) { post::planned(&command.trace()) } else { Vec::new() }
 }

@@ -1,0 +1,233 @@
+//! Reduces a call's output to the lines that say something about what ran.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::complaint::{Complaint, complaint};
+use super::links;
+use super::voice::Voice;
+use crate::reference::PrRef;
+
+/// Beyond this many lines from either end, only those that link to a PR are read.
+const EDGE_LINES: usize = 1_000;
+/// Bounds the lines kept times the calls, which is the size of the search in `align`.
+const MAX_CELLS: usize = 100_000;
+const MAX_LINES: usize = 2_000;
+
+pub(super) struct Output {
+    pub(super) lines: Vec<Line>,
+    /// The host left some out, or returned before the command ended.
+    pub(super) is_partial: bool,
+    /// From the host's header, where it has one.
+    pub(super) exit_code: Option<i32>,
+}
+
+pub(super) struct Line {
+    /// Without colour or surrounding space.
+    pub(super) text: String,
+    pub(super) shape: Shape,
+    pub(super) mentions: Vec<Mention>,
+    /// The PRs behind its terminal hyperlinks.
+    pub(super) hyperlinks: Vec<PrRef>,
+    /// The script prints this very line somewhere.
+    pub(super) is_echoed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    /// A PR's URL alone.
+    Bare,
+    /// A PR's URL as the value of a JSON member.
+    Json,
+    /// The `url:` row of `gh pr view`.
+    Row,
+    /// The PR that gh says already exists.
+    Existing,
+    Complaint(Complaint),
+    /// Part of the report of a push.
+    Push,
+    CommentLink,
+    /// Digits alone.
+    Number,
+    Other,
+}
+
+pub(super) struct Mention {
+    pub(super) pr: PrRef,
+    pub(super) span: Range<usize>,
+    /// The command holds this URL too.
+    pub(super) is_cited: bool,
+    /// Numbers only grow, so a PR is probably not new if an earlier line lists it or a later one.
+    pub(super) is_old: bool,
+    /// A later line lists a higher number.
+    pub(super) is_outranked: bool,
+}
+
+impl Output {
+    /// `command` is the text that may cite PRs.
+    pub(super) fn read(output: &str, command: &[String], voices: &[Voice<'_>]) -> Self {
+        let cited: BTreeSet<_> = command.iter().flat_map(|text| links::prs(text)).map(|(pr, _)| key(&pr)).collect();
+        let mut this = Self { lines: Vec::new(), is_partial: output.trim().is_empty(), exit_code: None };
+        let (mut in_push, mut expects_existing) = (false, false);
+        for (index, raw) in raw_lines(output).into_iter().flat_map(split_replies).enumerate() {
+            let (text, targets) = links::without_escapes(raw);
+            let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
+            this.read_host_note(index, text);
+            in_push = is_push_target(text) || (in_push && !text.starts_with("From "));
+            let is_push = text.starts_with("remote:")
+                || text == "Everything up-to-date"
+                || is_push_target(text)
+                || (in_push && is_ref_update(text));
+            // `set -x` repeats arguments, which nobody printed.
+            if text.is_empty() || (!is_push && text.trim_start_matches('+').starts_with(' ')) {
+                continue;
+            }
+            let mut line = Line::read(text, is_push, &cited, voices);
+            line.hyperlinks = targets.into_iter().filter_map(links::pr_at).collect();
+            if line.shape == Shape::Number && this.lines.last().is_some_and(|last| last.shape == Shape::Number) {
+                line.shape = Shape::Other;
+            }
+            let says_exists = text.contains("pull request for branch") && text.contains("already exists:");
+            if (says_exists || expects_existing) && !line.mentions.is_empty() {
+                line.shape = Shape::Existing;
+            }
+            let has_links = !line.mentions.is_empty() || !line.hyperlinks.is_empty();
+            if has_links
+                || line.shape != Shape::Other
+                || line.is_echoed
+                || voices.iter().any(|voice| voice.has_format(text))
+            {
+                this.lines.push(line);
+                expects_existing = false;
+            }
+            expects_existing |= says_exists && !has_links;
+        }
+        let room = (MAX_CELLS / voices.len().max(1)).min(MAX_LINES);
+        if this.lines.len() > room {
+            this.lines.drain(room / 2..this.lines.len() - room / 2);
+            this.is_partial = true;
+        }
+        this.rank_bare_urls();
+        this
+    }
+
+    fn read_host_note(&mut self, index: usize, text: &str) {
+        const EXIT_HEADERS: [&str; 4] = ["Exit code: ", "Exit code ", "Exit Code: ", "Process exited with code "];
+        const CUTS: [&str; 5] =
+            ["truncated", "omitted", "running in background", "running with session ID", "Output too large"];
+        if index < 4 && self.exit_code.is_none() {
+            self.exit_code = EXIT_HEADERS.iter().find_map(|header| text.strip_prefix(header)?.parse().ok());
+        }
+        self.is_partial |= text.len() < 300 && CUTS.iter().any(|cut| text.contains(cut));
+    }
+
+    fn rank_bare_urls(&mut self) {
+        let mut highest = BTreeMap::new();
+        let lists = |line: &&mut Line| matches!(line.shape, Shape::Bare | Shape::Row);
+        let mut listed: Vec<_> = self.lines.iter_mut().filter(lists).flat_map(|line| &mut line.mentions).collect();
+        for mention in &mut listed {
+            let (repo, number) = key(&mention.pr);
+            let seen = highest.entry(repo).or_insert(0);
+            mention.is_old = *seen >= number;
+            *seen = number.max(*seen);
+        }
+        for mention in listed {
+            let (repo, number) = key(&mention.pr);
+            mention.is_outranked = highest[&repo] > number;
+        }
+    }
+}
+
+impl Line {
+    fn read(text: &str, is_push: bool, cited: &BTreeSet<(String, u32)>, voices: &[Voice<'_>]) -> Self {
+        let is_prose = ["\"body\":", "\"title\":", "title:\t"].iter().any(|label| text.starts_with(label));
+        let mut prs = if is_prose { Vec::new() } else { links::prs(text) };
+        let lead = prs.last().filter(|(_, span)| span.end == text.len()).map(|(_, span)| &text[..span.start]);
+        let shape = if is_push {
+            Shape::Push
+        } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            Shape::Number
+        } else if links::comment(text).is_some() {
+            Shape::CommentLink
+        } else if prs.iter().any(|(_, span)| links::is_json_value(text, span)) {
+            prs.retain(|(_, span)| links::is_json_value(text, span));
+            Shape::Json
+        } else if lead
+            .is_some_and(|lead| lead.is_empty() || voices.iter().any(|voice| voice.leaves_line_open_with(lead)))
+        {
+            prs.drain(..prs.len() - 1);
+            Shape::Bare
+        } else if lead.is_some_and(|lead| ["url:", "View this pull request on GitHub:"].contains(&lead.trim_end())) {
+            Shape::Row
+        } else if text.contains("open in a browser") && text.contains("/compare/") {
+            Shape::Complaint(Complaint::NotCreated)
+        } else {
+            complaint(text).filter(|_| !is_prose).map_or(Shape::Other, Shape::Complaint)
+        };
+        let mention =
+            |(pr, span)| Mention { is_cited: cited.contains(&key(&pr)), pr, span, is_old: false, is_outranked: false };
+        Self {
+            text: text.to_owned(),
+            shape,
+            mentions: prs.into_iter().map(mention).collect(),
+            hyperlinks: Vec::new(),
+            is_echoed: voices.iter().any(|voice| voice.echoes(text)),
+        }
+    }
+
+    pub(super) fn whole(&self) -> Range<usize> {
+        0..self.text.len()
+    }
+
+    pub(super) fn mentions_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Mention> {
+        self.mentions.iter().filter(|mention| span.start <= mention.span.start && mention.span.end <= span.end)
+    }
+}
+
+fn key(pr: &PrRef) -> (String, u32) {
+    (pr.repo().to_string().to_ascii_lowercase(), pr.number())
+}
+
+/// The lines at both ends, and as many again from between them that link to a PR.
+fn raw_lines(output: &str) -> Vec<&str> {
+    let bytes = output.as_bytes();
+    let head = memchr::memchr2_iter(b'\n', b'\r', bytes).nth(EDGE_LINES).unwrap_or(bytes.len());
+    let tail = memchr::memchr2_iter(b'\n', b'\r', &bytes[head..]).nth_back(EDGE_LINES).map_or(head, |at| head + at);
+    let mut lines: Vec<_> = output[..head].split(['\n', '\r']).collect();
+    let mut middle = &output[head..tail];
+    while let Some(at) = memchr::memmem::find(middle.as_bytes(), b"/pull/").filter(|_| lines.len() < 2 * EDGE_LINES) {
+        let end = middle[at..].find('\n').map_or(middle.len(), |length| at + length);
+        lines.push(&middle[middle[..at].rfind('\n').unwrap_or(0)..end]);
+        middle = &middle[end..];
+    }
+    lines.extend(output[tail..].split(['\n', '\r']));
+    lines
+}
+
+/// `gh api` ends a reply without a newline, so the next command's output continues its line.
+fn split_replies(line: &str) -> Vec<&str> {
+    const MAX_REPLIES: usize = 64;
+    if !line.starts_with(['{', '[']) {
+        return vec![line];
+    }
+    let mut replies = serde_json::Deserializer::from_str(line).into_iter::<serde::de::IgnoredAny>();
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    // `[1] text` is no reply, though it starts like one.
+    while pieces.len() < MAX_REPLIES
+        && matches!(replies.next(), Some(Ok(_)))
+        && !line[replies.byte_offset()..].starts_with(' ')
+    {
+        pieces.push(&line[start..replies.byte_offset()]);
+        start = replies.byte_offset();
+    }
+    pieces.push(&line[start..]);
+    pieces
+}
+
+fn is_push_target(text: &str) -> bool {
+    text.strip_prefix("To ").is_some_and(|remote| remote.contains([':', '/']) && !remote.contains(' '))
+}
+
+fn is_ref_update(text: &str) -> bool {
+    text.contains(" -> ") || text.starts_with("- [deleted]") || text.contains(":refs/")
+}
