@@ -86,6 +86,17 @@ fn ends_word(c: char) -> bool {
     c.is_ascii_whitespace() || ";&|()<>".contains(c)
 }
 
+/// The grammar can take the line after a pipeline of three or more commands for arguments of the last one.
+fn ends_long_pipeline(code: &str) -> bool {
+    let continues = |line: &&str| line.trim_end().ends_with('|');
+    let mut lines = code.rsplit('\n').take(MAX_DEPTH);
+    let last = lines.next().unwrap_or_default().trim_end();
+    let pipes = last.replace("||", "").matches('|').count() + 2 * lines.take_while(continues).count();
+    let ends_pattern = last.ends_with(')') && !last.contains("$(");
+    let ends_keyword = last.rsplit(ends_word).next().is_some_and(|word| ["do", "then", "else", "in"].contains(&word));
+    pipes >= 2 && !last.is_empty() && !last.ends_with(['|', '&', ';', '(', '{']) && !ends_pattern && !ends_keyword
+}
+
 fn is_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
@@ -293,6 +304,10 @@ impl Lexer<'_> {
     }
 
     fn newline(&mut self) {
+        self.flush();
+        if ends_long_pipeline(&self.code) {
+            self.emit(";");
+        }
         self.copy(1);
         for heredoc in std::mem::take(&mut self.pending) {
             let text = self.heredoc_lines(&heredoc);

@@ -103,3 +103,49 @@ fn bodies_of_json_requests() {
     assert!(bodies_in_json(r#"{"query":"mutation { createIssue(input:{body:\"a\"}) {x} }"}"#).is_empty());
     assert!(bodies_in_json(&"[".repeat(100_000)).is_empty());
 }
+
+/// A body is only given when the whole script was understood, so this shows where the grammar stumbles.
+#[test]
+fn awkward_syntax_before_a_post_is_understood() {
+    let before = [
+        "a | b | grep x",
+        "a | b | grep x\nc | d | echo >f",
+        "a 2>&1 | b | tail -1 && echo",
+        "echo x >f",
+        "echo x >f &&\necho y",
+        "x=1 y=2 >f",
+        "x=\ny=$(a)$(b)",
+        "x= a",
+        "x=$(a) || echo",
+        "export A=1 B\nunset A",
+        "local x\ndeclare -A m=([a]=b)",
+        "a=(\n b\n c\n)",
+        "echo == x =~ y",
+        "echo [ a",
+        "echo a[0] ! -- *.rs ~ % ^",
+        "[ ! -f a -o \"$b\" != c ] || echo",
+        "[ \"$(a)\" = \"b\" ] && echo",
+        "[[ $a =~ ^(b|c)[0-9]+$ && $d == e* ]] || echo",
+        "[[ $a =~ https://a/([0-9]+) ]] || echo",
+        "[[ \"$a\" == *\"b c\"* ]] || echo",
+        "case $a in *\"b\"*|c) echo;; \"\") ;; *) echo\nesac",
+        "while IFS=: read -r a b; do echo; done <<< \"$c\"",
+        "while read a; do echo; done < <(b | c)",
+        "a |\n b |\n grep $(x)",
+        "a | b | c | while read d; do\necho\ndone",
+        "x=$(a | b | c)\ny=$(\na | b | echo\nd >f\n)",
+        "case $a in\na|b|c)\necho;;\nesac",
+        "for a in b c\ndo\necho\ndone >f",
+        "f() (echo)\ng-h() { echo; } 2>&1",
+        "! { a; }",
+        "{ a; } && (b) >f",
+        "a &\nb & echo",
+        "exec 3>&1 4>&-",
+        "((n++)) || echo $((n * 2))",
+        "cat <<A | b && echo\nx\nA",
+        "if a; then b; fi >f; echo",
+    ];
+    let is_misread =
+        |before: &&str| planned_bodies(&format!("{before}\ngh pr comment -b Done 2>&1")) != [[text("Done")]];
+    assert_eq!(before.into_iter().filter(is_misread).collect::<Vec<_>>(), [""; 0]);
+}
