@@ -1,9 +1,11 @@
-//! The kinds of news.
+//! The kinds of news, and one piece of it.
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::Text;
+
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal;)*) => {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, wakes: $wakes:literal, work: $work:literal;)*) => {
         /// A kind of news.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[non_exhaustive]
@@ -19,48 +21,122 @@ macro_rules! kinds {
             pub fn name(self) -> &'static str {
                 match self { $(Kind::$variant => $name,)* }
             }
+
+            /// Whether it wakes a session when `notify.wake_on` is not set.
+            pub fn wakes_by_default(self) -> bool {
+                match self { $(Kind::$variant => $wakes,)* }
+            }
+
+            /// Whether a message about it ends with what to do next.
+            pub fn asks_for_work(self) -> bool {
+                match self { $(Kind::$variant => $work,)* }
+            }
         }
     };
 }
 
+// Settings, the ledger, waking and messages all follow this table. A rule in `diff` raises the kind.
 kinds! {
     /// A check failed.
-    ChecksFailed = "checks_failed";
+    ChecksFailed = "checks_failed", wakes: true, work: true;
     /// The head commit is green.
-    ChecksPassed = "checks_passed";
+    ChecksPassed = "checks_passed", wakes: false, work: false;
     /// Red or stuck for a reason that a code change will not fix.
-    ChecksBlocked = "checks_blocked";
+    ChecksBlocked = "checks_blocked", wakes: false, work: false;
     /// The base went green after an inherited failure.
-    BaseRecovered = "base_recovered";
+    BaseRecovered = "base_recovered", wakes: true, work: false;
     /// Approved, or changes requested.
-    ReviewChanged = "review_changed";
+    ReviewChanged = "review_changed", wakes: true, work: false;
     /// A comment or review to act on.
-    Feedback = "feedback";
+    Feedback = "feedback", wakes: true, work: true;
     /// Any other comment.
-    Note = "note";
+    Note = "note", wakes: false, work: false;
     /// It conflicts with its base.
-    Conflict = "conflict";
+    Conflict = "conflict", wakes: true, work: true;
     /// The merge queue dropped it.
-    Dequeued = "dequeued";
+    Dequeued = "dequeued", wakes: true, work: true;
     /// Its stack parent merged.
-    ParentMerged = "parent_merged";
+    ParentMerged = "parent_merged", wakes: true, work: false;
     /// Someone else moved the head.
-    Pushed = "pushed";
+    Pushed = "pushed", wakes: false, work: false;
     /// It is behind its base, or ready to merge.
-    MergeState = "merge_state";
+    MergeState = "merge_state", wakes: false, work: false;
     /// It was merged.
-    Merged = "merged";
+    Merged = "merged", wakes: false, work: false;
     /// It was closed.
-    Closed = "closed";
+    Closed = "closed", wakes: false, work: false;
     /// It was reopened.
-    Reopened = "reopened";
+    Reopened = "reopened", wakes: false, work: false;
     /// It cannot be read.
-    Unreachable = "unreachable";
+    Unreachable = "unreachable", wakes: false, work: false;
 }
 
 impl Kind {
     /// The kind with that name.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name() == name)
+    }
+}
+
+/// Why one event may wake although its kind does not.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Urgency {
+    /// Its kind decides.
+    #[default]
+    Normal,
+    /// The session is waiting for it. It wakes unless `notify.wake_on` leaves its kind out.
+    Awaited,
+    /// The session asked to be woken for it.
+    Requested,
+}
+
+/// Something that an event says is so. The event is withdrawn once a read shows that it no longer is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    /// What the fact is about.
+    pub key: String,
+    /// Which occurrence it is; empty for any.
+    pub version: String,
+}
+
+/// Evidence from GitHub about one thing, such as a failed check or a comment.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Quote {
+    /// The lines, most important first.
+    pub lines: Vec<Text>,
+    /// The job whose log belongs here. A slow log can arrive after its event.
+    pub job: Option<u64>,
+    /// The log lines, filled in from `job` when the event is read.
+    #[serde(skip)]
+    pub log: Vec<Text>,
+}
+
+/// One piece of news for one session. This is the form that the ledger stores.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// Its kind.
+    pub kind: Kind,
+    /// One line in our words, apart from cleaned names.
+    pub detail: String,
+    /// Text from GitHub, which is always shown quoted.
+    #[serde(default)]
+    pub evidence: Vec<Quote>,
+    /// Who wrote what it reports.
+    #[serde(default)]
+    pub author: Option<Text>,
+    /// Whether it wakes although its kind does not.
+    #[serde(default)]
+    pub urgency: Urgency,
+    /// What must stay true for it to be delivered.
+    #[serde(default)]
+    pub facts: Vec<Fact>,
+}
+
+impl Event {
+    /// An event with no evidence, which nothing withdraws.
+    pub fn new(kind: Kind, detail: String) -> Self {
+        Self { kind, detail, evidence: Vec::new(), author: None, urgency: Urgency::Normal, facts: Vec::new() }
     }
 }

@@ -4,16 +4,54 @@
 
 pub mod action;
 
+pub mod attention;
+
+pub mod budget;
+
+pub mod checks;
+
 pub mod command;
+
+pub mod diff;
+
+pub mod digest;
 
 pub mod event;
 
 pub mod excerpt;
 
+pub mod hook;
+
+pub mod hosts;
+
+pub mod lookup;
+
+pub mod message;
+
+pub mod posts;
+
 pub mod reference;
+
+pub mod remark;
+
+pub mod schedule;
+
+pub mod schema;
+
+pub mod session;
 
 pub mod settings;
 
 mod shell;
 
+pub mod snapshot;
+
+pub mod stack;
+
 pub mod text;
+
+pub mod time;
+
+pub mod trouble;
+
+pub mod wake;

@@ -28,7 +28,7 @@ pub use api::bodies_in_json;
 pub use mcp::{classify_mcp, mcp_may_matter};
 
 /// A command as the host reports it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CommandLine {
     /// A script for a POSIX shell.
     Posix(String),

@@ -1,0 +1,120 @@
+//! How much of an account's API quota the tracker may use.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::schedule::Heat;
+use crate::settings::Settings;
+use crate::time::Timestamp;
+
+/// What a request is for, which decides how early the budget stops it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Priority {
+    /// Someone is waiting for it. Only GitHub's own limit stops it.
+    Asked,
+    /// A PR is due.
+    Due(Heat),
+    /// A full read on the slow timer.
+    Sweep,
+}
+
+/// Why a request is not made, and until when.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Denial {
+    /// GitHub said to wait.
+    RateLimited(Timestamp),
+    /// The account has under a tenth of its quota left.
+    Reserve(Timestamp),
+    /// `github.points_per_hour` is used up, for work of this priority.
+    Budget(Timestamp),
+}
+
+impl Denial {
+    /// When to ask again.
+    pub fn until(self) -> Timestamp {
+        match self {
+            Self::RateLimited(until) | Self::Reserve(until) | Self::Budget(until) => until,
+        }
+    }
+}
+
+/// What GitHub last said of an account's quota.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quota {
+    /// Points an hour.
+    pub limit: u64,
+    /// Points left.
+    pub remaining: u64,
+    /// When they come back.
+    pub resets_at: Timestamp,
+}
+
+/// One account's use of the API. This is the form that the ledger stores.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Meter {
+    /// `None` on a server that has no limit.
+    pub quota: Option<Quota>,
+    /// Points spent, by minute since the epoch.
+    spent: BTreeMap<i64, u64>,
+    limited_until: Option<Timestamp>,
+    limited_streak: u32,
+}
+
+impl Meter {
+    /// Points that the tracker spent in the last hour.
+    pub fn spent(&self, now: Timestamp) -> u64 {
+        self.spent.range(minute(now) - 60..=minute(now)).map(|(_, points)| points).sum()
+    }
+
+    /// Counts a request.
+    pub fn spend(&mut self, points: u64, now: Timestamp) {
+        self.spent.retain(|&at, _| (minute(now) - 60..=minute(now)).contains(&at));
+        *self.spent.entry(minute(now)).or_default() += points;
+    }
+
+    /// Notes a reply that was not a rate limit.
+    pub fn answered(&mut self) {
+        self.limited_streak = 0;
+    }
+
+    /// Notes a rate limit, and returns when it ends: as GitHub says, else after a minute that doubles.
+    pub fn limited(&mut self, retry_after: Option<Duration>, quota: Option<Quota>, now: Timestamp) -> Timestamp {
+        let reset = quota.filter(|quota| quota.remaining == 0 && quota.resets_at > now).map(|quota| quota.resets_at);
+        let guess = now + Duration::from_mins(1 << self.limited_streak.min(5));
+        let until = retry_after.map(|wait| now + wait).or(reset).unwrap_or(guess).min(now + Duration::from_hours(2));
+        self.limited_streak += 1;
+        *self.limited_until.insert(until)
+    }
+
+    /// Whether hot PRs should slow down to make the rest of the budget last.
+    pub fn is_thrifty(&self, settings: &Settings, now: Timestamp) -> bool {
+        self.spent(now) * 100 >= u64::from(settings.github.points_per_hour) * 80
+    }
+
+    /// Why a request that costs about `points` may not be made now.
+    pub fn denial(&self, priority: Priority, points: u64, settings: &Settings, now: Timestamp) -> Option<Denial> {
+        if let Some(until) = self.limited_until.filter(|&until| until > now) {
+            return Some(Denial::RateLimited(until));
+        }
+        let percent = match priority {
+            Priority::Asked => return None,
+            Priority::Due(Heat::Hot) => 100,
+            Priority::Due(Heat::Warm) => 85,
+            Priority::Due(Heat::Cold) => 70,
+            Priority::Sweep => 40,
+        };
+        if let Some(quota) = self.quota.filter(|quota| quota.resets_at > now && quota.remaining * 10 < quota.limit) {
+            return Some(Denial::Reserve(quota.resets_at));
+        }
+        let (spent, budget) = (self.spent(now), u64::from(settings.github.points_per_hour));
+        let next_minute = Timestamp::from_seconds((minute(now) + 1) * 60);
+        (spent * 100 >= budget * percent || spent + points > budget).then_some(Denial::Budget(next_minute))
+    }
+}
+
+fn minute(time: Timestamp) -> i64 {
+    time.seconds().div_euclid(60)
+}

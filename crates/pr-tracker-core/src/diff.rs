@@ -1,0 +1,228 @@
+//! From a snapshot and what a session has been told, to what it should hear now.
+//!
+//! Each rule reports the facts that are true of the PR. A fact that the session has not been told is
+//! news; a queued event whose fact is no longer true is withdrawn. So the result depends on the state
+//! alone, never on which reads happened to see it change.
+
+mod checks;
+mod merging;
+mod remarks;
+mod report;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use self::report::Report;
+use crate::event::{Event, Fact, Kind};
+use crate::settings::Settings;
+use crate::snapshot::{Part, Snapshot, State};
+use crate::time::Timestamp;
+
+/// The rules for an open PR, in the order that their events are told.
+const RULES: &[fn(&Situation<'_>, &mut Report)] = &[
+    merging::pushed,
+    checks::failed,
+    checks::blocked,
+    checks::base_recovered,
+    checks::passed,
+    remarks::verdicts,
+    remarks::feedback,
+    merging::conflict,
+    merging::dequeued,
+    merging::parent_merged,
+    merging::merge_state,
+];
+
+/// What the first read of a PR is to a session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    /// The session made the PR: red checks, a conflict and later feedback are news.
+    Recorded,
+    /// The session came to the PR: all of it is the baseline.
+    Baseline,
+    /// The Python tool tracked it: what that tool did not watch is the baseline.
+    Upgraded,
+}
+
+/// A session's side of following one PR. This is the form that the ledger stores.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Follower {
+    /// What the first read is to it.
+    pub start: Start,
+    /// When it began to follow.
+    pub since: Timestamp,
+    /// A hook saw it create the PR, so the call may have begun before `since`.
+    #[serde(default)]
+    pub is_creator: bool,
+    /// It asked to be woken by green.
+    #[serde(default)]
+    pub wake_on_green: bool,
+    /// When a hook saw it push, until that push shows.
+    pub pushed_at: Option<Timestamp>,
+    /// The checks that it ran again, until they fail again.
+    #[serde(default)]
+    retried: BTreeSet<String>,
+    /// It ran checks again and waits for the result.
+    #[serde(default)]
+    awaits_rerun: bool,
+    /// The facts that it has been told or has queued, with their versions.
+    #[serde(default)]
+    told: BTreeMap<String, String>,
+    /// The parts that have been read for it at least once; `None` before its first read.
+    primed: Option<BTreeSet<Part>>,
+}
+
+impl Follower {
+    /// A session that has been told nothing.
+    pub fn new(start: Start, since: Timestamp) -> Self {
+        Self {
+            start,
+            since,
+            is_creator: false,
+            wake_on_green: false,
+            pushed_at: None,
+            retried: BTreeSet::new(),
+            awaits_rerun: false,
+            told: BTreeMap::new(),
+            primed: None,
+        }
+    }
+
+    /// A session from the Python tool's ledger, which knows whatever that tool last read.
+    pub fn upgraded(known: Option<&Snapshot>, now: Timestamp) -> Self {
+        let mut follower = Self::new(Start::Upgraded, now);
+        if let Some(snapshot) = known {
+            let context = Context { session: "", followers: &[], settings: &Settings::default(), last_read_at: None };
+            follower.told = observe(&Situation { snapshot, follower: &follower, context: &context }).remembered();
+        }
+        follower
+    }
+
+    /// Whether the PR has yet to be read for it.
+    pub fn is_new(&self) -> bool {
+        self.primed.is_none()
+    }
+
+    /// Whether it comes with what the Python tool had told it.
+    fn has_history(&self) -> bool {
+        self.start == Start::Upgraded && !self.told.is_empty()
+    }
+
+    /// Whether it ran checks again and has not heard the result.
+    pub fn awaits_rerun(&self) -> bool {
+        self.awaits_rerun
+    }
+
+    /// Notes that the session ran checks again, so that the same failure is news once more.
+    pub fn reran(&mut self) {
+        self.awaits_rerun = true;
+        self.retried = self.told.keys().filter(|key| key.starts_with(checks::FAILED)).cloned().collect();
+    }
+}
+
+/// What a rule needs to know beyond the PR and the follower.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    /// The follower's session.
+    pub session: &'a str,
+    /// Every session that follows the PR.
+    pub followers: &'a [String],
+    /// The settings.
+    pub settings: &'a Settings,
+    /// When the PR was read before this.
+    pub last_read_at: Option<Timestamp>,
+}
+
+/// What one read means for one session.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// News to queue.
+    pub raised: Vec<Event>,
+    /// News that is kept from the session, and why.
+    pub suppressed: Vec<(Event, &'static str)>,
+    /// The positions of the queued events that are no longer true.
+    pub withdrawn: Vec<usize>,
+}
+
+struct Situation<'a> {
+    snapshot: &'a Snapshot,
+    follower: &'a Follower,
+    context: &'a Context<'a>,
+}
+
+impl Situation<'_> {
+    fn number(&self) -> u32 {
+        self.snapshot.pr.number()
+    }
+
+    /// A key for a fact about the head commit.
+    fn key(&self, topic: &str, name: &str) -> String {
+        checks::key(topic, &self.snapshot.pull.head_sha, name)
+    }
+}
+
+/// Compares `snapshot` with what `follower` has been told and has `queued`, and brings `follower` up to date.
+pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], context: &Context<'_>) -> Changes {
+    let mut report = observe(&Situation { snapshot, follower, context });
+    let withdrawn: Vec<usize> = (0..queued.len()).filter(|&i| !report.upholds(&queued[i])).collect();
+    if !withdrawn.is_empty() {
+        // The session never heard these, so whatever is still true of them is news again.
+        for fact in withdrawn.iter().flat_map(|&i| &queued[i].facts) {
+            follower.told.remove(&fact.key);
+        }
+        report = observe(&Situation { snapshot, follower, context });
+    }
+
+    let is_baseline = follower.is_new() && follower.start == Start::Baseline;
+    let head_moved = follower.told.get(merging::HEAD).is_some_and(|head| *head != snapshot.pull.head_sha);
+    follower.told = report.remembered();
+    let (mut raised, mut suppressed) = report.into_events();
+    if is_baseline {
+        let notable = raised.drain(..).filter(|event| event.kind.wakes_by_default());
+        suppressed.extend(notable.map(|event| (event, "it was already so when this session began to follow")));
+    }
+
+    for event in raised.iter().filter(|event| event.kind == Kind::ChecksFailed) {
+        follower.retried.retain(|key| !event.facts.iter().any(|fact| fact.key == *key));
+    }
+    let has_verdict = raised.iter().any(|event| matches!(event.kind, Kind::ChecksPassed | Kind::ChecksFailed));
+    if head_moved || has_verdict && !snapshot.checks.is_running() {
+        follower.awaits_rerun = false;
+        follower.retried.clear();
+    }
+    if head_moved {
+        follower.pushed_at = None;
+    }
+    let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
+    follower.primed.get_or_insert_default().extend(read);
+    Changes { raised, suppressed, withdrawn }
+}
+
+/// What a pending event from the Python tool's ledger claims, so that it too can be withdrawn.
+pub fn legacy_facts(kind: Kind, signature: &str, known: &Snapshot) -> Vec<Fact> {
+    let fact = |topic, head: &str, name: &str| Fact { key: checks::key(topic, head, name), version: String::new() };
+    match kind {
+        Kind::ChecksPassed => vec![fact(checks::GREEN, signature, "")],
+        Kind::ChecksFailed => {
+            let listed = format!(",{signature},");
+            let named = known.checks.runs.iter().filter(|run| listed.contains(&format!(",{},", run.name)));
+            let facts: Vec<Fact> = named.map(|run| fact(checks::FAILED, &known.pull.head_sha, &run.name)).collect();
+            if facts.is_empty() { vec![fact(checks::FAILED, "", signature)] } else { facts }
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn observe(situation: &Situation<'_>) -> Report {
+    let mut report = Report::new(situation.follower.told.clone());
+    merging::lifecycle(situation, &mut report);
+    if situation.snapshot.pull.state == State::Open {
+        RULES.iter().for_each(|rule| rule(situation, &mut report));
+    } else {
+        // Remembered, so that a reopening does not tell everything again.
+        report.dormant_from("");
+    }
+    report
+}

@@ -1,0 +1,8 @@
+//! The hook contract: what a host sends, and what it takes back.
+
+mod json;
+mod payload;
+mod reply;
+
+pub use payload::{Mode, Moment, Payload, Prompt, ToolCall};
+pub use reply::{Continuation, Reply, can_wait};

@@ -1,0 +1,161 @@
+-- Times are milliseconds since the epoch. A column marked JSON holds the core type that it names.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+
+CREATE TABLE sessions (
+  id            TEXT PRIMARY KEY,
+  agent         TEXT    NOT NULL,
+  cwd           TEXT,
+  first_seen_at INTEGER NOT NULL,
+  active_at     INTEGER NOT NULL,
+  ended_at      INTEGER,
+  cleared       INTEGER NOT NULL DEFAULT 0,  -- it ended with /clear, and nobody has taken over yet
+  mid_turn      INTEGER NOT NULL DEFAULT 0,
+  host          TEXT,                        -- JSON Process
+  waiter        TEXT,                        -- JSON Process
+  waiter_token  INTEGER,
+  waiter_queues INTEGER NOT NULL DEFAULT 0,  -- the waiter wakes through `codex queue`
+  line_sent_at  INTEGER,                     -- a queued line that has not yet come back as a prompt
+  woke_at       INTEGER,
+  rearmed       INTEGER NOT NULL DEFAULT 0,
+  dropped       INTEGER NOT NULL DEFAULT 0   -- events lost at the queue's limit, and not yet owned up to
+) WITHOUT ROWID;
+
+CREATE TABLE prs (
+  id             INTEGER PRIMARY KEY AUTOINCREMENT,
+  host           TEXT    NOT NULL,
+  repo           TEXT    NOT NULL COLLATE NOCASE,
+  number         INTEGER NOT NULL,
+  created_at     INTEGER NOT NULL,
+  local_path     TEXT,
+  stack_id       TEXT,
+  stack_pos      INTEGER,
+  paused_until   INTEGER,
+
+  -- Copied from the snapshot, so that a list reads no JSON.
+  node_id        TEXT,
+  state          TEXT    NOT NULL DEFAULT 'open',
+  is_draft       INTEGER NOT NULL DEFAULT 0,
+  title          TEXT,
+  body           TEXT,
+  head_ref       TEXT,
+  head_sha       TEXT,
+  from_fork      INTEGER NOT NULL DEFAULT 0,
+  base_ref       TEXT,
+  default_branch TEXT,
+  mergeable      TEXT,
+  review_state   TEXT,
+  checks_rollup  TEXT,
+  checks_pass    INTEGER NOT NULL DEFAULT 0,
+  checks_fail    INTEGER NOT NULL DEFAULT 0,
+  checks_pending INTEGER NOT NULL DEFAULT 0,
+  checks_skip    INTEGER NOT NULL DEFAULT 0,
+  unread         TEXT,                        -- the parts that the last read could not get, in words
+  alert          TEXT,                        -- JSON Alert
+
+  fingerprint    TEXT,                        -- null asks for a full read
+  read_at        INTEGER,                     -- when the last good read began
+  detail_at      INTEGER,                     -- and the last full one
+  changed_at     INTEGER,
+  hot_until      INTEGER NOT NULL DEFAULT 0,
+  due_at         INTEGER,                     -- null once it is no longer read
+  trouble        TEXT,                        -- JSON Trouble
+  terminal_at    INTEGER,                     -- when it merged or closed, or its watch ended
+  UNIQUE (number, repo, host)
+);
+-- The few rows that are still read, however long the history.
+CREATE INDEX prs_due ON prs (due_at) WHERE due_at IS NOT NULL;
+-- The open ones, for the same reason.
+CREATE INDEX prs_open ON prs (id) WHERE state = 'open';
+-- A branch's PRs: stacks, and references by branch.
+CREATE INDEX prs_head ON prs (head_ref) WHERE head_ref IS NOT NULL;
+
+CREATE TABLE snapshots (
+  pr_id    INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
+  snapshot TEXT NOT NULL                      -- JSON Snapshot
+);
+
+CREATE TABLE logs (
+  pr_id INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  job   INTEGER NOT NULL,
+  lines TEXT    NOT NULL,                     -- JSON list of Text
+  PRIMARY KEY (pr_id, job)
+);
+
+-- Who has to do with which PR.
+CREATE TABLE links (
+  pr_id          INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  session_id     TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  role           TEXT    NOT NULL,            -- follows, worked_on
+  source         TEXT    NOT NULL,
+  created_at     INTEGER NOT NULL,
+  turn           INTEGER NOT NULL,            -- the live follower with the highest is the one to wake
+  follower       TEXT,                        -- JSON Follower
+  wakes_feedback INTEGER NOT NULL DEFAULT 0,
+  wakes_other    INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (pr_id, session_id)
+) WITHOUT ROWID;
+-- A session's PRs.
+CREATE INDEX links_session ON links (session_id);
+
+-- What discovery must leave alone. An empty session stands for all.
+CREATE TABLE untracked (
+  url        TEXT    NOT NULL COLLATE NOCASE,
+  session_id TEXT    NOT NULL,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (url, session_id)
+) WITHOUT ROWID;
+
+CREATE TABLE events (
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  pr_id        INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  session_id   TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  event        TEXT    NOT NULL,              -- JSON Event
+  created_at   INTEGER NOT NULL,
+  status       TEXT    NOT NULL,              -- queued, delivered, drained, flushed, withdrawn, suppressed, dropped
+  lease        INTEGER,
+  leased_until INTEGER,
+  settled_at   INTEGER,
+  woke         INTEGER NOT NULL DEFAULT 0,
+  reason       TEXT                           -- why it did not wake
+);
+-- A session's queue.
+CREATE INDEX events_queued ON events (session_id) WHERE status = 'queued';
+-- A PR's log, and deleting the PR.
+CREATE INDEX events_pr ON events (pr_id);
+
+-- PRs whose URL was never seen.
+CREATE TABLE lookups (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  session_id TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  lookup     TEXT    NOT NULL,                -- JSON Lookup
+  created_at INTEGER NOT NULL,
+  due_at     INTEGER NOT NULL,
+  UNIQUE (session_id, lookup)
+);
+
+-- Commands that are still running in the background, with secrets masked.
+CREATE TABLE tasks (
+  output_path TEXT    NOT NULL PRIMARY KEY,
+  session_id  TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  command     TEXT    NOT NULL,
+  created_at  INTEGER NOT NULL
+);
+
+-- Posts that a hook saw, until a read finds them.
+CREATE TABLE posts (
+  id         INTEGER PRIMARY KEY,
+  sighting   TEXT    NOT NULL,                -- JSON Sighting
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE accounts (
+  host  TEXT NOT NULL,
+  name  TEXT NOT NULL,                        -- from github.accounts; empty for the host's default
+  login TEXT,                                 -- who GitHub says it is
+  meter TEXT NOT NULL,                        -- JSON Meter
+  PRIMARY KEY (host, name)
+) WITHOUT ROWID;
+
+-- The alerts that a person has been told.
+CREATE TABLE alerts (key TEXT PRIMARY KEY, seen_at INTEGER NOT NULL) WITHOUT ROWID;
