@@ -1,1 +1,65 @@
-//! The effects of pr-tracker.
+//! Record the pull requests that coding agents open, watch them on GitHub, and hand the news back.
+//!
+//! [`Tracker`] is the whole API. The `pr-tracker` command is a thin layer over it, and any number of
+//! either can share one ledger.
+//!
+//! ```
+//! use pr_tracker_sdk::{HookOptions, Scope, Tracker};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let tracker = Tracker::builder().state_dir(folder.path()).build()?;
+//! let payload = r#"{
+//!     "session_id": "abc123",
+//!     "tool_name": "Bash",
+//!     "tool_input": {"command": "gh pr create --fill"},
+//!     "tool_response": "https://github.com/acme/web/pull/42"
+//! }"#;
+//! assert_eq!(tracker.hook(payload, &HookOptions::default())?, None);
+//! assert_eq!(tracker.list(Scope::Session(Some("abc123")))?.prs[0].number, 42);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod alerts;
+mod deliver;
+mod diagnose;
+mod environment;
+mod error;
+mod follow;
+mod git;
+mod github;
+mod hook;
+mod ledger;
+mod logfile;
+mod pause;
+mod process;
+mod refresh;
+mod report;
+mod resolve;
+mod standing;
+mod state;
+mod tracker;
+mod wait;
+mod watch;
+
+pub use pr_tracker_core::attention::Need;
+pub use pr_tracker_core::event::Kind;
+pub use pr_tracker_core::hook::Mode as HookMode;
+pub use pr_tracker_core::message::QUOTE_NOTICE;
+pub use pr_tracker_core::reference::PrRef;
+pub use pr_tracker_core::remark::Source;
+pub use pr_tracker_core::settings::Settings;
+pub use pr_tracker_core::text::printable;
+pub use pr_tracker_core::time::{brief as brief_span, parse_span};
+
+pub use self::deliver::Claim;
+pub use self::diagnose::LoginCheck;
+pub use self::error::{Error, ErrorKind, Result};
+pub use self::follow::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};
+pub use self::hook::HookOptions;
+pub use self::refresh::{Refresh, Refreshed};
+pub use self::report::*;
+pub use self::tracker::{Tracker, TrackerBuilder};
+pub use self::wait::WaitOptions;
+pub use self::watch::WatchEnd;

@@ -1,0 +1,211 @@
+//! Handing events over. A claim is a short lease, so a message may repeat but is never lost.
+
+use std::time::Duration;
+
+use pr_tracker_core::hook::Reply;
+use pr_tracker_core::message::{Audience, Item, Message, render};
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::wake::{self, Quiet, Standing};
+use serde_json::Value;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{Ledger, Queued};
+use crate::standing::Standings;
+
+/// Longer than a hook's time-out, so that only a crash lets a lease lapse.
+const LEASE: Duration = Duration::from_secs(15);
+
+/// Text for a host. Pass it to [`Tracker::acknowledge`] once the host has it, or else to [`Tracker::release`].
+/// If neither happens, its events are queued again after fifteen seconds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Claim {
+    text: String,
+    reply: Option<Reply>,
+    lease: Option<Lease>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Lease {
+    session: String,
+    id: i64,
+    occasion: Occasion,
+    dropped: i64,
+}
+
+impl Claim {
+    /// Text that holds no event, or leaves its events queued.
+    pub(crate) fn unleased(text: String) -> Self {
+        Self { text, reply: None, lease: None }
+    }
+
+    pub(crate) fn answer_with(self, reply: impl FnOnce(String) -> Reply) -> Self {
+        Self { reply: Some(reply(self.text.clone())), ..self }
+    }
+
+    /// The message.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The message as the JSON that the host expects, if this answers a hook.
+    pub fn reply(&self) -> Option<Value> {
+        self.reply.as_ref().map(Reply::to_json)
+    }
+}
+
+/// Why events are being handed over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    /// The agent is at work anyway.
+    Context,
+    /// To start or continue a turn. Nothing is claimed unless an event is worth it.
+    Wake,
+    /// `drain`.
+    Drain,
+}
+
+/// An event that is free to be delivered.
+pub(crate) struct Ready {
+    queued: Queued,
+    standing: Standing,
+    pub(crate) quiet: Option<Quiet>,
+}
+
+impl Tracker {
+    /// Claims a session's pending events, as `drain` prints them. Those that do not fit one message stay queued.
+    pub fn claim(&self, session: Option<&str>) -> Result<Option<Claim>> {
+        let session = self.session_or_current(session)?;
+        self.open_ledger()?
+            .map_or(Ok(None), |ledger| self.claim_for(&ledger, &self.settings(), &session, Occasion::Drain))
+    }
+
+    /// What [`Tracker::claim`] would give, leaving it queued.
+    pub fn peek(&self, session: Option<&str>) -> Result<Option<String>> {
+        let session = self.session_or_current(session)?;
+        self.open_ledger()?
+            .map_or(Ok(None), |ledger| self.peek_for(&ledger, &self.settings(), &session, Audience::Drain))
+    }
+
+    /// Marks a claim's events delivered.
+    pub fn acknowledge(&self, claim: &Claim) -> Result<()> {
+        let Some(lease) = &claim.lease else { return Ok(()) };
+        let status = if lease.occasion == Occasion::Drain { "drained" } else { "delivered" };
+        let ledger = self.create_ledger()?;
+        ledger.write(|| ledger.acknowledge(&lease.session, lease.id, status, lease.dropped, self.now()))
+    }
+
+    /// Puts a claim's events back in the queue.
+    pub fn release(&self, claim: &Claim) -> Result<()> {
+        let Some(lease) = &claim.lease else { return Ok(()) };
+        let ledger = self.create_ledger()?;
+        ledger.write(|| ledger.release(&lease.session, lease.id))
+    }
+
+    /// Marks pending events delivered without showing them: one session's, or with `None` every session's.
+    /// Returns how many there were.
+    pub fn flush(&self, session: Option<&str>) -> Result<usize> {
+        let Some(ledger) = self.open_ledger()? else { return Ok(0) };
+        ledger.write(|| {
+            let sessions = ledger
+                .queue_lengths()?
+                .into_iter()
+                .map(|(id, _)| id)
+                .filter(|id| session.is_none_or(|only| only == id));
+            sessions.map(|id| ledger.flush(&id, self.now())).sum()
+        })
+    }
+
+    pub(crate) fn claim_for(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        session: &str,
+        occasion: Occasion,
+    ) -> Result<Option<Claim>> {
+        let is_worth_it =
+            |ready: &[Ready]| ready.iter().any(|event| occasion != Occasion::Wake || event.quiet.is_none());
+        // Most calls find nothing to do, and take no write lock to learn it.
+        let (is_empty, ready) =
+            ledger.read(|| Ok((!ledger.has_queue(session)?, self.ready(ledger, settings, session)?)))?;
+        if is_empty && self.state().is_marked(session) {
+            ledger.tidy_marker(session);
+            let _ = ledger.write(|| Ok(()));
+        }
+        if !is_worth_it(&ready) {
+            return Ok(None);
+        }
+        ledger.write(|| {
+            let mut ready = self.ready(ledger, settings, session)?;
+            if !is_worth_it(&ready) {
+                return Ok(None);
+            }
+            let audience = if occasion == Occasion::Drain { Audience::Drain } else { Audience::Agent };
+            let (message, dropped) =
+                self.compose(ledger, settings, session, &mut ready, audience, occasion == Occasion::Wake)?;
+            let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), occasion, dropped };
+            for event in message.included.iter().map(|&i| &ready[i]) {
+                let why_not = event.quiet.map(Quiet::reason).or(match occasion {
+                    Occasion::Wake => None,
+                    Occasion::Context => Some("the session was at work, and got it with a tool call or prompt"),
+                    Occasion::Drain => Some("it was drained first"),
+                });
+                ledger.lease(event.queued.id, lease.id, self.now() + LEASE, why_not)?;
+            }
+            Ok(Some(Claim { text: message.text, reply: None, lease: Some(lease) }))
+        })
+    }
+
+    pub(crate) fn peek_for(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        session: &str,
+        audience: Audience,
+    ) -> Result<Option<String>> {
+        ledger.read(|| {
+            let mut ready = self.ready(ledger, settings, session)?;
+            (!ready.is_empty())
+                .then(|| Ok(self.compose(ledger, settings, session, &mut ready, audience, false)?.0.text))
+                .transpose()
+        })
+    }
+
+    /// The session's queue, less what is paused or in another hook's hands.
+    pub(crate) fn ready(&self, ledger: &Ledger, settings: &Settings, session: &str) -> Result<Vec<Ready>> {
+        let now = self.now();
+        let mut standings = Standings::new(ledger, Some(session), now)?;
+        // A lease that ends too far ahead was taken before the clock was set back.
+        let is_free = |queued: &Queued| queued.leased_until.is_none_or(|until| until <= now || until > now + LEASE * 2);
+        let mut ready = Vec::new();
+        for queued in ledger.queue(session)?.into_iter().filter(is_free) {
+            let standing = standings.of(&queued)?;
+            if !standing.paused {
+                ready.push(Ready { quiet: wake::quiet(&queued.event, standing, settings), standing, queued });
+            }
+        }
+        Ok(ready)
+    }
+
+    fn compose(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        session: &str,
+        ready: &mut [Ready],
+        audience: Audience,
+        is_wake: bool,
+    ) -> Result<(Message, i64)> {
+        for event in ready.iter_mut() {
+            ledger.fill_logs(&mut event.queued)?;
+        }
+        let items = ready.iter().map(|Ready { queued, standing, quiet }| {
+            let wakes = is_wake && quiet.is_none();
+            let is_last_wake = wakes && wake::is_last_wake(queued.event.kind, standing.wakes, settings);
+            Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake }
+        });
+        let dropped = ledger.session(session)?.map_or(0, |row| row.dropped);
+        Ok((render(&items.collect::<Vec<_>>(), dropped.unsigned_abs(), audience, settings), dropped))
+    }
+}

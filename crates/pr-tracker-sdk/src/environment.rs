@@ -1,0 +1,72 @@
+//! The one place where the process's environment is read.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{PathBuf, absolute};
+
+use pr_tracker_core::session::SESSION_VARIABLES;
+
+const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
+/// What a tracker takes from its process. The default is a process with nothing set.
+#[derive(Clone, Default)]
+pub(crate) struct Environment {
+    /// gh, its logins and the proxy variables may be used.
+    pub(crate) is_inherited: bool,
+    pub(crate) home: Option<PathBuf>,
+    pub(crate) state_dir: Option<PathBuf>,
+    pub(crate) settings_path: Option<PathBuf>,
+    pub(crate) log_path: Option<PathBuf>,
+    pub(crate) gh_hosts_path: Option<PathBuf>,
+    pub(crate) api_url: Option<String>,
+    pub(crate) tokens: BTreeMap<&'static str, String>,
+    /// The session and the agent whose variable named it.
+    pub(crate) session: Option<(String, Option<&'static str>)>,
+    pub(crate) claude_pid: Option<u32>,
+    pub(crate) hooks_disabled: bool,
+    pub(crate) discovery_disabled: bool,
+    pub(crate) unattended: bool,
+}
+
+impl Environment {
+    pub(crate) fn from_env() -> Self {
+        let text = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+        let is_off = |value: &str| ["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str());
+        let home = env::home_dir().filter(|home| home.is_absolute());
+        let path = |name: &str| {
+            let path = PathBuf::from(env::var_os(name)?);
+            let expanded = path.strip_prefix("~").ok().zip(home.as_ref()).map(|(rest, home)| home.join(rest));
+            absolute(expanded.unwrap_or(path)).ok()
+        };
+        // The XDG specification has an empty or relative value ignored.
+        let xdg = |name: &str, default: &str| {
+            let set = env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+            set.or_else(|| Some(home.as_ref()?.join(default)))
+        };
+        let config = xdg("XDG_CONFIG_HOME", ".config");
+        Self {
+            is_inherited: true,
+            state_dir: path("PR_TRACKER_STATE_DIR")
+                .or_else(|| Some(xdg("XDG_STATE_HOME", ".local/state")?.join("pr-tracker"))),
+            settings_path: path("PR_TRACKER_CONFIG")
+                .or_else(|| Some(config.as_ref()?.join("pr-tracker/settings.toml"))),
+            log_path: path("PR_TRACKER_LOG_FILE"),
+            gh_hosts_path: path("GH_CONFIG_DIR")
+                .or_else(|| Some(config.as_ref()?.join("gh")))
+                .map(|dir| dir.join("hosts.yml")),
+            api_url: text("PR_TRACKER_GITHUB_API_URL"),
+            tokens: TOKEN_VARIABLES.into_iter().filter_map(|name| Some((name, text(name)?))).collect(),
+            session: SESSION_VARIABLES.into_iter().find_map(|(name, agent)| Some((text(name)?, agent))),
+            claude_pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
+            hooks_disabled: text("PR_TRACKER_DISABLE").is_some_and(|value| !is_off(&value)),
+            discovery_disabled: text("PR_TRACKER_DISCOVER").is_some_and(|value| is_off(&value)),
+            unattended: text("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| is_off(&value)),
+            home,
+        }
+    }
+
+    /// Read only when GitHub is first asked, so that the hook never pays for it.
+    pub(crate) fn proxy(&self) -> Option<ureq::Proxy> {
+        self.is_inherited.then(ureq::Proxy::try_from_env)?
+    }
+}

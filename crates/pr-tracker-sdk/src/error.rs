@@ -1,0 +1,99 @@
+//! What can go wrong.
+
+use std::io;
+use std::path::Path;
+
+use pr_tracker_core::reference::BadReference;
+use pr_tracker_core::text::printable;
+use rusqlite::ErrorCode;
+
+/// The result of anything that the tracker does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument makes no sense.
+    InvalidInput,
+    /// The call needs a session, and none was given or found.
+    NoSession,
+    /// The PR does not exist, is hidden from this login, or is not tracked.
+    NotFound,
+    /// There is no token, or GitHub refused it.
+    LoggedOut,
+    /// GitHub said to wait.
+    RateLimited,
+    /// GitHub could not be reached, or failed.
+    Network,
+    /// `refresh.enabled` is off.
+    Disabled,
+    /// The state folder cannot be written to, as in a sandbox.
+    ReadOnly,
+    /// The ledger is locked, damaged, full or from a newer version.
+    Ledger,
+    /// Some other file or program failed.
+    Io,
+}
+
+/// An error with a kind to act on, and a message that says what to do next.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| {
+            let is_refusal =
+                matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied);
+            let kind = if is_refusal { ErrorKind::ReadOnly } else { ErrorKind::Io };
+            Self::new(kind, format!("cannot use {}: {error}", printable(&path.to_string_lossy())))
+        }
+    }
+
+    /// Names the ledger in full, where an error from SQLite could only give its file name.
+    pub(crate) fn in_ledger(self, path: &Path) -> Self {
+        Self { message: self.message.replacen("ledger prs.db", &format!("ledger {}", path.display()), 1), ..self }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        const SET_ASIDE: &str = "It was left as it is; restore a backup, or move it aside to start afresh";
+        let (kind, problem) = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                (ErrorKind::Ledger, "is locked by another process; try again".to_owned())
+            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => (
+                ErrorKind::ReadOnly,
+                format!("cannot be written here ({error}); check its permissions, or leave the sandbox"),
+            ),
+            Some(ErrorCode::DiskFull) => {
+                (ErrorKind::Ledger, "cannot grow because the disk is full; free some space".to_owned())
+            }
+            Some(ErrorCode::SystemIoFailure) => {
+                (ErrorKind::Ledger, format!("failed ({error}); check the disk and its free space"))
+            }
+            _ => (ErrorKind::Ledger, format!("is damaged ({error}). {SET_ASIDE}")),
+        };
+        Self::new(kind, format!("the ledger prs.db {problem}"))
+    }
+}
+
+impl From<BadReference> for Error {
+    fn from(error: BadReference) -> Self {
+        Self::new(ErrorKind::InvalidInput, error.to_string())
+    }
+}

@@ -1,0 +1,86 @@
+//! What a checkout says about itself. Nothing here changes one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
+
+use crate::process;
+
+const LIMIT: Duration = Duration::from_secs(5);
+
+/// A checkout or worktree.
+pub(crate) struct Checkout {
+    pub(crate) root: PathBuf,
+}
+
+impl Checkout {
+    /// The checkout that `dir` is in.
+    pub(crate) fn around(dir: &Path) -> Option<Self> {
+        dir.ancestors().find(|dir| dir.join(".git").exists()).map(|root| Self { root: root.to_owned() })
+    }
+
+    /// The branch that is checked out. It is read from the file where it can be, since the hook asks.
+    pub(crate) fn branch(&self) -> Option<String> {
+        let dot_git = self.root.join(".git");
+        let pointer = fs::read_to_string(&dot_git).ok();
+        let git_dir =
+            pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")).map(|dir| self.root.join(dir.trim()));
+        let head = fs::read_to_string(git_dir.unwrap_or(dot_git).join("HEAD")).ok()?;
+        let branch = match head.trim().strip_prefix("ref: refs/heads/")? {
+            // A reftable repository keeps its refs where only git can read them.
+            ".invalid" => self.git(&["branch", "--show-current"]).trim().to_owned(),
+            branch => branch.to_owned(),
+        };
+        is_branch(&branch).then_some(branch)
+    }
+
+    /// The name that `branch` has on its remote, if that is another.
+    pub(crate) fn pushed_name(&self, branch: &str) -> Option<String> {
+        let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
+        upstream.trim().strip_prefix("refs/heads/").filter(|name| *name != branch).map(str::to_owned)
+    }
+
+    /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
+    pub(crate) fn remotes(&self, is_allowed: impl Fn(&str) -> bool) -> Vec<Repo> {
+        // The first lists URLs as they were written, and the second after `insteadOf`.
+        let written = self.git(&["config", "--get-regexp", r"^remote\..*\.(push)?url$"]);
+        let rewritten = self.git(&["remote", "-v"]);
+        let mut remotes: Vec<(&str, &str)> =
+            written.lines().chain(rewritten.lines()).filter_map(name_and_url).collect();
+        remotes.sort_by_key(|(name, _)| {
+            ["upstream", "github", "origin"].iter().position(|known| known == name).unwrap_or(3)
+        });
+        remotes.dedup();
+        let mut repos = Vec::new();
+        for (_, url) in remotes.into_iter().filter(|(_, url)| url.contains(':')) {
+            let repo = Repo::parse(url).and_then(|repo| match is_allowed(repo.host()) || url.starts_with("http") {
+                true => Some(repo),
+                false => Repo::parse(&format!("git@{}:{}", ssh_host(repo.host())?, repo.full_name())),
+            });
+            repos.extend(repo.filter(|repo| is_allowed(repo.host()) && !repos.contains(repo)));
+        }
+        repos
+    }
+
+    fn git(&self, args: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&self.root).args(args).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+        process::run(&mut git, LIMIT).unwrap_or_default()
+    }
+}
+
+fn name_and_url(line: &str) -> Option<(&str, &str)> {
+    let mut words = line.split_whitespace();
+    let name = words.next()?;
+    let name = name.strip_prefix("remote.").and_then(|key| key.rsplit_once('.')).map_or(name, |(name, _)| name);
+    Some((name, words.next()?))
+}
+
+/// The host behind an alias in the SSH configuration, which is how people keep two accounts apart. Offline.
+fn ssh_host(alias: &str) -> Option<String> {
+    let config = process::run(Command::new("ssh").args(["-G", "--", alias]), LIMIT).ok()?;
+    canonical_host(config.lines().find_map(|line| line.strip_prefix("hostname "))?)
+}

@@ -1,0 +1,110 @@
+//! Reading from GitHub. Nothing here writes to it.
+
+mod auth;
+mod branches;
+mod client;
+mod detail;
+mod fingerprint;
+mod logs;
+mod parse;
+mod query;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
+use pr_tracker_core::budget::Denial;
+use pr_tracker_core::text::Text;
+use pr_tracker_core::trouble::Cause;
+
+pub(crate) use self::auth::Account;
+pub(crate) use self::client::Client;
+pub(crate) use self::detail::Detail;
+pub(crate) use self::fingerprint::BATCH;
+use crate::error::{Error, ErrorKind};
+
+/// What a tracker keeps between requests, in memory only.
+#[derive(Default)]
+pub(crate) struct Connections {
+    agent: OnceLock<ureq::Agent>,
+    loopback_agent: OnceLock<ureq::Agent>,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    tokens: BTreeMap<Account, (String, Instant)>,
+    /// The pieces of a query that a host's schema lacks.
+    unsupported: BTreeMap<String, BTreeSet<&'static str>>,
+    /// Until when an account's REST quota, which only logs use, is spent.
+    rest_limited: BTreeMap<Account, Instant>,
+}
+
+impl Connections {
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// How much else a failed request says will fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// This request, for all we know.
+    Request,
+    /// Everything about its repository.
+    Repository,
+    /// Everything with its account.
+    Account,
+}
+
+/// Why a request gave nothing.
+#[derive(Debug, Clone)]
+pub(crate) enum Failure {
+    /// It was not made, or GitHub said to wait.
+    Denied(Denial),
+    /// The repository is visible and the PR is not in it.
+    Missing,
+    Failed {
+        cause: Cause,
+        reach: Reach,
+        message: Text,
+    },
+    /// Something failed on this machine.
+    Local(Error),
+}
+
+impl Failure {
+    fn new(cause: Cause, reach: Reach, message: &str) -> Self {
+        Self::Failed { cause, reach, message: Text::line(message, 400) }
+    }
+
+    fn outage(message: &str) -> Self {
+        Self::new(Cause::Outage, Reach::Request, message)
+    }
+
+    /// The error for someone who asked about `what` on `host`.
+    pub(crate) fn into_error(self, what: &str, host: &str) -> Error {
+        match self {
+            Self::Denied(denial) => Error::new(
+                ErrorKind::RateLimited,
+                format!("GitHub's rate limit is reached; try again after {}", denial.until().iso()),
+            ),
+            Self::Missing => Error::new(ErrorKind::NotFound, format!("{what} does not exist; check the number")),
+            Self::Failed { cause, message, .. } => {
+                let kind = match cause {
+                    Cause::Hidden => ErrorKind::NotFound,
+                    Cause::Login | Cause::Sso => ErrorKind::LoggedOut,
+                    _ => ErrorKind::Network,
+                };
+                Error::new(kind, format!("cannot read {what}: {message}; {}", cause.fix(host)))
+            }
+            Self::Local(error) => error,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Local(error)
+    }
+}

@@ -1,0 +1,81 @@
+//! Which token a request gets.
+
+use std::io;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use pr_tracker_core::hosts::{account_for, token_variables};
+use pr_tracker_core::reference::Repo;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::trouble::Cause;
+
+use super::{Failure, Reach};
+use crate::{Tracker, process};
+
+/// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
+const TOKEN_LIFE: Duration = Duration::from_mins(5);
+
+/// A login on a host.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Account {
+    pub(crate) host: String,
+    /// From `github.accounts`; empty for the host's default.
+    pub(crate) name: String,
+}
+
+impl Account {
+    pub(crate) fn for_repo(repo: &Repo, settings: &Settings) -> Self {
+        Self { host: repo.host().to_owned(), name: account_for(repo, settings).unwrap_or_default().to_owned() }
+    }
+
+    pub(super) fn token(&self, tracker: &Tracker, settings: &Settings) -> Result<String, Failure> {
+        let refuse = |why: String| Failure::new(Cause::Login, Reach::Account, &why);
+        if !tracker.is_allowed_host(&self.host, settings) {
+            return Err(refuse(format!("{} is neither in github.hosts nor logged in with gh", self.host)));
+        }
+        let variables = token_variables(&self.host);
+        let from_variable =
+            variables.iter().find_map(|name| tracker.env().tokens.get(name)).filter(|_| self.name.is_empty());
+        let token = match from_variable {
+            Some(token) => token.trim().to_owned(),
+            None => self.token_from_gh(tracker).map_err(|error| {
+                let why =
+                    if error.kind() == io::ErrorKind::NotFound { "gh is not installed" } else { "gh is not logged in" };
+                match self.name.as_str() {
+                    "" => refuse(format!("no token for {}: {} is not set and {why}", self.host, variables[0])),
+                    name => refuse(format!("no token for the login {name} on {}: {why}", self.host)),
+                }
+            })?,
+        };
+        if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(refuse(format!("the token for {} is empty or malformed", self.host)));
+        }
+        Ok(token)
+    }
+
+    pub(super) fn forget_token(&self, tracker: &Tracker) {
+        tracker.connections().memory().tokens.remove(self);
+    }
+
+    fn token_from_gh(&self, tracker: &Tracker) -> io::Result<String> {
+        if let Some((token, _)) =
+            tracker.connections().memory().tokens.get(self).filter(|(_, at)| at.elapsed() < TOKEN_LIFE)
+        {
+            return Ok(token.clone());
+        }
+        if !tracker.env().is_inherited {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let mut gh = Command::new("gh");
+        gh.args(["auth", "token", "--hostname", &self.host]);
+        if !self.name.is_empty() {
+            gh.args(["--user", &self.name]);
+            for variable in token_variables(&self.host) {
+                gh.env_remove(variable);
+            }
+        }
+        let token = process::run(&mut gh, Duration::from_secs(10))?.trim().to_owned();
+        tracker.connections().memory().tokens.insert(self.clone(), (token.clone(), Instant::now()));
+        Ok(token)
+    }
+}

@@ -1,0 +1,54 @@
+//! Finding the open PRs from a branch.
+
+use pr_tracker_core::budget::Priority;
+use pr_tracker_core::lookup::Candidate;
+use pr_tracker_core::reference::{PrRef, Repo};
+use serde_json::{Value, json};
+
+use super::parse::nodes;
+use super::{Client, Failure};
+
+// A popular repository has many PRs from forks' `main` or `patch-1`, so the newest hundred are asked for.
+const QUERY: &str = "query Branch($owner: String!, $name: String!, $branch: String!) { rateLimit { cost }
+    repository(owner: $owner, name: $name) { nameWithOwner defaultBranchRef { name } ...Open parent { ...Open } } }
+  fragment Open on Repository {
+    pullRequests(headRefName: $branch, states: OPEN, first: 100, orderBy: {field: CREATED_AT, direction: DESC}) {
+      nodes { url viewerDidAuthor author { login } headRepository { nameWithOwner } } } }";
+
+/// What a repository and the one it was forked from have for a branch name.
+#[derive(Default)]
+pub(crate) struct BranchPrs {
+    pub(crate) candidates: Vec<Candidate>,
+    /// The repository under its current name.
+    pub(crate) repo: Option<Repo>,
+    pub(crate) is_default_branch: bool,
+}
+
+impl Client<'_> {
+    pub(crate) fn branch_prs(&self, repo: &Repo, branch: &str, priority: Priority) -> Result<BranchPrs, Failure> {
+        let reply =
+            self.post(QUERY, &json!({"owner": repo.owner(), "name": repo.name(), "branch": branch}), priority, 1)?;
+        let found = &reply.data["repository"];
+        if found.is_null() && !reply.errors.iter().any(|error| error["path"] == json!(["repository"])) {
+            return Err(reply.failure());
+        }
+        let on_host = |name: &Value| Repo::new(repo.host(), name.as_str()?);
+        let candidate = |node: &Value| {
+            let named = PrRef::from_url(node["url"].as_str()?)?;
+            Some(Candidate {
+                pr: Repo::new(repo.host(), named.repo().full_name())?.pull(named.number())?,
+                by_user: node["viewerDidAuthor"] == true,
+                author: node["author"]["login"].as_str().unwrap_or_default().to_owned(),
+                head_repo: on_host(&node["headRepository"]["nameWithOwner"]),
+            })
+        };
+        Ok(BranchPrs {
+            candidates: nodes(found, "/pullRequests")
+                .chain(nodes(found, "/parent/pullRequests"))
+                .filter_map(candidate)
+                .collect(),
+            repo: on_host(&found["nameWithOwner"]),
+            is_default_branch: found["defaultBranchRef"]["name"] == branch,
+        })
+    }
+}

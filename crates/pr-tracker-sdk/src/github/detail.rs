@@ -1,0 +1,213 @@
+//! The full read of one PR: every page of everything, and what explains its failures.
+
+use std::collections::BTreeSet;
+
+use pr_tracker_core::budget::Priority;
+use pr_tracker_core::checks::{Check, Outcome};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::snapshot::{Part, Reading, Snapshot};
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::trouble::Cause;
+use serde_json::{Value, json};
+
+use super::client::Reply;
+use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, PRINT, Piece};
+use super::{Client, Failure, Reach, fingerprint, parse};
+
+/// A list longer than this many pages is reported as unread rather than followed for ever.
+const MAX_PAGES: usize = 100;
+const DIAGNOSES_A_REQUEST: usize = 50;
+
+/// A full read.
+#[derive(Debug, Clone)]
+pub(crate) struct Detail {
+    pub(crate) reading: Reading,
+    pub(crate) fingerprint: String,
+    /// When the read began. Of two reads, the one that began later is the truth.
+    pub(crate) began_at: Timestamp,
+}
+
+struct Read<'a> {
+    client: &'a Client<'a>,
+    variables: Value,
+    priority: Priority,
+    unread: BTreeSet<Part>,
+}
+
+impl Client<'_> {
+    /// Reads a PR. With `settle_for_less`, a failure whose explanation cannot be had goes without one.
+    pub(crate) fn detail(
+        &self,
+        pr: &PrRef,
+        earlier: Option<&Snapshot>,
+        priority: Priority,
+        settle_for_less: bool,
+    ) -> Result<Detail, Failure> {
+        let began_at = self.tracker.now();
+        let variables = json!({"owner": pr.repo().owner(), "name": pr.repo().name(), "number": pr.number()});
+        let mut read = Read { client: self, variables, priority, unread: BTreeSet::new() };
+        let (mut repository, pieces) = read.first_pages(pr)?;
+        let pull = &mut repository["pullRequest"];
+        let fingerprint = fingerprint::of(pull);
+        // Having begun, it is cheaper to finish than to begin again.
+        read.priority = Priority::Asked;
+        for piece in pieces {
+            if !read.unread.contains(&piece.part) && !read.later_pages(pull, piece)? {
+                read.unread.insert(piece.part);
+            }
+        }
+        if !read.long_threads(pull)? {
+            read.unread.insert(Part::Threads);
+        }
+
+        let fresh = parse::snapshot(&repository, pr, read.unread.clone(), self.settings);
+        let mut fresh = fresh.ok_or_else(|| Failure::outage("GitHub's reply does not describe that pull request"))?;
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.pull.node_id.is_empty()) {
+            if earlier.pull.node_id != fresh.pull.node_id && earlier.pull.opened_at != fresh.pull.opened_at {
+                return Err(Failure::new(Cause::Hidden, Reach::Request, "another repository has taken its name"));
+            }
+            fresh.checks.inherit(&earlier.checks);
+        }
+        let base_runs = match read.explain(&mut fresh) {
+            Err(Failure::Failed { cause: Cause::Outage, .. }) if settle_for_less => {
+                fresh.unread.insert(Part::Other);
+                None
+            }
+            explained => explained?,
+        };
+        Ok(Detail { reading: Reading { fresh, base_runs }, fingerprint, began_at })
+    }
+}
+
+impl Read<'_> {
+    /// Asks until the PR comes back: an error in a field that cannot be null takes the whole PR with it.
+    fn first_pages(&mut self, pr: &PrRef) -> Result<(Value, Vec<&'static Piece>), Failure> {
+        let (mut refused, mut with_viewer) = (BTreeSet::new(), true);
+        loop {
+            let mut pieces = self.client.supported(PRINT.iter().chain(DETAIL));
+            pieces.retain(|piece| !refused.contains(piece.key));
+            let mut reply =
+                self.client.post(&query::detail(&pieces, with_viewer), &self.variables, self.priority, 1)?;
+            if self.client.learn_schema(&reply, &pieces) {
+                continue;
+            }
+            if with_viewer && reply.errors_under(&[json!("viewer")]).next().is_some() {
+                with_viewer = false;
+                continue;
+            }
+            let failed: Vec<&Piece> = pieces.iter().copied().filter(|piece| has_failed(&reply, piece)).collect();
+            self.unread.extend(failed.iter().map(|piece| piece.part));
+            if reply.data["repository"]["pullRequest"].is_object() && !reply.has_stray_error() {
+                return Ok((reply.data["repository"].take(), pieces));
+            }
+            if failed.is_empty() {
+                return Err(self.why_absent(&reply, pr));
+            }
+            refused.extend(failed.iter().map(|piece| piece.key));
+        }
+    }
+
+    fn why_absent(&self, reply: &Reply, pr: &PrRef) -> Failure {
+        let account = &self.client.account;
+        let login = reply.data["viewer"]["login"].as_str().unwrap_or(&account.name);
+        let at = |path: Value| reply.errors.iter().find(|error| error["path"] == path);
+        let whole_repository = |cause, what: &str| {
+            account.forget_token(self.client.tracker);
+            Failure::new(cause, Reach::Repository, &format!("{} {what} the login {login}", pr.repo()))
+        };
+        match (at(json!(["repository"])), at(json!(["repository", "pullRequest"]))) {
+            (Some(error), _) if error["type"] == "NOT_FOUND" => {
+                whole_repository(Cause::Hidden, "is gone, or hidden from")
+            }
+            (Some(error), _) if error["extensions"]["saml_failure"] == true => {
+                whole_repository(Cause::Sso, "needs single sign-on (SAML) for")
+            }
+            (_, Some(error)) if error["type"] == "NOT_FOUND" => Failure::Missing,
+            (Some(error), _) | (_, Some(error)) if error["type"] == "FORBIDDEN" => {
+                whole_repository(Cause::Login, "is forbidden to")
+            }
+            _ => reply.failure(),
+        }
+    }
+
+    /// One page of a piece, or `None` if an error touched it.
+    fn page(&self, piece: &Piece, after: &Value) -> Result<Option<Value>, Failure> {
+        let mut variables = self.variables.clone();
+        variables["after"] = after.clone();
+        let mut reply = self.client.post(&query::page(piece), &variables, self.priority, 1)?;
+        Ok(reply.data.pointer_mut("/repository/pullRequest").map(Value::take).filter(|_| reply.errors.is_empty()))
+    }
+
+    /// Adds a piece's later pages to `pull`. Returns whether it is now whole.
+    fn later_pages(&self, pull: &mut Value, piece: &Piece) -> Result<bool, Failure> {
+        let Some(pointer) = piece.pages else { return Ok(true) };
+        let commit = format!("/{}/nodes/0/commit/oid", piece.key);
+        let first_commit = pull.pointer(&commit).cloned();
+        let Some(connection) = pull.pointer_mut(pointer) else { return Ok(true) };
+        follow(connection, |after| {
+            // A push between two pages would mix two commits' checks.
+            let page = self.page(piece, after)?.filter(|page| page.pointer(&commit) == first_commit.as_ref());
+            Ok(page.and_then(|mut page| page.pointer_mut(pointer).map(Value::take)))
+        })
+    }
+
+    fn long_threads(&self, pull: &mut Value) -> Result<bool, Failure> {
+        let threads = pull.pointer_mut("/threads/nodes").and_then(Value::as_array_mut);
+        for thread in threads.into_iter().flatten() {
+            let id = thread["id"].clone();
+            let Some(comments) = thread.get_mut("comments") else { continue };
+            let is_whole = follow(comments, |after| {
+                let mut reply =
+                    self.client.post(&query::thread_page(), &json!({"id": id, "after": after}), self.priority, 1)?;
+                Ok(reply.data.pointer_mut("/node/comments").map(Value::take).filter(|_| reply.errors.is_empty()))
+            })?;
+            if !is_whole {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds the steps and annotations of new failures, and returns the base's runs if anything has failed.
+    fn explain(&self, snapshot: &mut Snapshot) -> Result<Option<Vec<Check>>, Failure> {
+        let is_open = snapshot.pull.state == pr_tracker_core::snapshot::State::Open;
+        let mut failed: Vec<&mut Check> =
+            snapshot.checks.runs.iter_mut().filter(|run| run.outcome == Outcome::Failed).collect();
+        if failed.is_empty() || !is_open {
+            return Ok(None);
+        }
+        failed.retain(|run| run.diagnosis.is_none() && run.node_id.is_some());
+        for runs in failed.chunks_mut(DIAGNOSES_A_REQUEST) {
+            let ids: Vec<_> = runs.iter().map(|run| &run.node_id).collect();
+            let reply = self.client.post(DIAGNOSIS, &json!({"ids": ids}), self.priority, 1)?;
+            for (index, run) in runs.iter_mut().enumerate() {
+                run.diagnosis = parse::diagnosis(&reply.data["nodes"][index]);
+            }
+        }
+        let Some(mut base) = self.page(&BASE, &Value::Null)? else { return Ok(None) };
+        Ok(self.later_pages(&mut base, &BASE)?.then(|| parse::runs(&base, BASE_CHECKS)))
+    }
+}
+
+fn has_failed(reply: &Reply, piece: &Piece) -> bool {
+    reply.errors_under(&[json!("repository"), json!("pullRequest"), json!(piece.key)]).next().is_some()
+}
+
+/// Appends every later page to a connection's nodes. Returns whether it got them all.
+fn follow(connection: &mut Value, fetch: impl Fn(&Value) -> Result<Option<Value>, Failure>) -> Result<bool, Failure> {
+    let mut info = connection["pageInfo"].clone();
+    for _ in 0..MAX_PAGES {
+        if info["hasNextPage"] != true {
+            return Ok(true);
+        }
+        let Some(page) = fetch(&info["endCursor"])? else { break };
+        let (Some(nodes), Some(more)) =
+            (connection.get_mut("nodes").and_then(Value::as_array_mut), page["nodes"].as_array())
+        else {
+            break;
+        };
+        nodes.extend_from_slice(more);
+        info = page["pageInfo"].clone();
+    }
+    Ok(false)
+}

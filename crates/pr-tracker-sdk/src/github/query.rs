@@ -1,0 +1,211 @@
+//! The GraphQL. A PR is asked for in pieces, so that one which a server lacks or refuses can be left out.
+
+use pr_tracker_core::snapshot::Part;
+use serde_json::Value;
+
+use super::client::{Client, Reply};
+
+/// One field of a PR.
+pub(super) struct Piece {
+    /// Its key in the reply.
+    pub(super) key: &'static str,
+    /// What is unknown if it fails.
+    pub(super) part: Part,
+    selection: &'static str,
+    /// Where its pages are, as a JSON pointer from the PR.
+    pub(super) pages: Option<&'static str>,
+    /// Words in it that an older Enterprise Server may not know.
+    recent: &'static [&'static str],
+}
+
+const fn piece(key: &'static str, part: Part, selection: &'static str) -> Piece {
+    Piece { key, part, selection, pages: None, recent: &[] }
+}
+
+impl Piece {
+    const fn paged(self, pointer: &'static str) -> Self {
+        Self { pages: Some(pointer), ..self }
+    }
+
+    const fn recent(self, words: &'static [&'static str]) -> Self {
+        Self { recent: words, ..self }
+    }
+
+    fn text(&self, after: &str) -> String {
+        format!("{}: {}", self.key, expand(self.selection).replace("AFTER", after))
+    }
+}
+
+pub(super) const PRINT_FIELDS: [&str; 7] = ["id", "url", "state", "isDraft", "updatedAt", "headRefOid", "baseRefName"];
+
+/// The fingerprint. Four connections a PR make two points for fifty.
+pub(super) const PRINT: &[Piece] = &[
+    piece("mergeable", Part::Mergeability, "mergeable"),
+    piece("decision", Part::Decision, "reviewDecision"),
+    piece("said", Part::Other, "totalCommentsCount").recent(&["totalCommentsCount"]),
+    piece("queue", Part::Queue, "mergeQueueEntry { state }").recent(&["mergeQueueEntry"]),
+    piece(
+        "lastComment",
+        Part::Other,
+        "comments(first: 1, orderBy: {field: UPDATED_AT, direction: DESC}) { totalCount nodes { id updatedAt } }",
+    ),
+    piece("lastReview", Part::Other, "reviews(last: 1) { totalCount nodes { id state updatedAt } }"),
+    // The last run's id shows a re-run that began and ended between two reads.
+    piece(
+        "tip",
+        Part::Other,
+        "commits(last: 1) { nodes { commit { oid statusCheckRollup { state contexts(last: 1) {
+           checkRunCountsByState { state count } statusContextCountsByState { state count }
+           nodes { ... on CheckRun { databaseId } } } } } } }",
+    )
+    .recent(&["CountsByState"]),
+];
+
+pub(super) const CHECKS: &str = "/checks/nodes/0/commit/statusCheckRollup/contexts";
+pub(super) const SUITES: &str = "/suites/nodes/0/commit/checkSuites";
+pub(super) const BASE_CHECKS: &str = "/base/target/statusCheckRollup/contexts";
+
+pub(super) const DETAIL: &[Piece] = &[
+    piece("mergeState", Part::Mergeability, "mergeStateStatus").recent(&["mergeStateStatus"]),
+    piece("protection", Part::Rules, "baseRef { refUpdateRule { requiredStatusCheckContexts } }").recent(&["refUpdateRule"]),
+    piece(
+        "rulesets",
+        Part::Rules,
+        "baseRef { rules(first: 100, after: AFTER) { PAGE
+           nodes { parameters { ... on RequiredStatusChecksParameters { requiredStatusChecks { context } } } } } }",
+    )
+    .paged("/rulesets/rules")
+    .recent(&["\"rules\"", "'rules'", "RequiredStatusChecksParameters"]),
+    piece(
+        "checks",
+        Part::Checks,
+        "commits(last: 1) { nodes { commit { oid statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE
+           nodes { CONTEXT ... on RequirableByPullRequest { isRequired(pullRequestNumber: $number) } } } } } } }",
+    )
+    .paged(CHECKS),
+    piece(
+        "suites",
+        Part::Checks,
+        "commits(last: 1) { nodes { commit { oid checkSuites(first: 100, after: AFTER) { PAGE nodes { status conclusion SUITE } } } } }",
+    )
+    .paged(SUITES),
+    piece("talk", Part::Comments, "comments(first: 100, after: AFTER) { PAGE nodes { SAID isMinimized } }").paged("/talk"),
+    piece(
+        "verdicts",
+        Part::Reviews,
+        "reviews(first: 100, after: AFTER) { PAGE nodes { SAID state submittedAt authorCanPushToRepository } }",
+    )
+    .paged("/verdicts"),
+    piece("hiddenReviews", Part::Other, "reviews(first: 100, after: AFTER) { PAGE nodes { id isMinimized } }")
+        .paged("/hiddenReviews")
+        .recent(&["isMinimized"]),
+    piece(
+        "threads",
+        Part::Threads,
+        "reviewThreads(first: 100, after: AFTER) { PAGE
+           nodes { id isResolved isOutdated path line originalLine comments(first: 50) { INLINE } } }",
+    )
+    .paged("/threads"),
+    piece("requests", Part::Other, "reviewRequests(first: 100) { nodes { REVIEWER } }"),
+    piece(
+        "asked",
+        Part::Other,
+        "timelineItems(last: 100, itemTypes: [REVIEW_REQUESTED_EVENT]) { nodes { ... on ReviewRequestedEvent { REVIEWER } } }",
+    ),
+    piece(
+        "removed",
+        Part::Queue,
+        "timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes { ... on RemovedFromMergeQueueEvent { id reason } } }",
+    )
+    .recent(&["REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"]),
+];
+
+/// Asked for only beside a failure.
+pub(super) const BASE: Piece = piece(
+    "base",
+    Part::Other,
+    "baseRef { target { ... on Commit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
+)
+.paged(BASE_CHECKS);
+
+pub(super) const DIAGNOSIS: &str =
+    "query Diagnosis($ids: [ID!]!) { rateLimit { cost } nodes(ids: $ids) { ... on CheckRun {
+    title summary steps(first: 100) { nodes { name conclusion } }
+    annotations(first: 50) { nodes { path message annotationLevel location { start { line } } } } } } }";
+
+/// Shorthands, each of which may use the ones after it.
+const SHORTHANDS: [(&str, &str); 6] = [
+    (
+        "CONTEXT",
+        "__typename ... on StatusContext { context state description targetUrl createdAt }
+         ... on CheckRun { id databaseId name status conclusion startedAt completedAt detailsUrl checkSuite { SUITE } }",
+    ),
+    ("SUITE", "databaseId app { slug } workflowRun { databaseId event workflow { databaseId name } }"),
+    ("INLINE", "PAGE nodes { SAID state publishedAt isMinimized pullRequestReview { id } }"),
+    ("SAID", "id url body createdAt lastEditedAt authorAssociation viewerDidAuthor author { __typename login }"),
+    ("REVIEWER", "requestedReviewer { ... on User { login } }"),
+    ("PAGE", "pageInfo { hasNextPage endCursor }"),
+];
+
+fn expand(text: &str) -> String {
+    SHORTHANDS.iter().fold(text.to_owned(), |text, (short, long)| text.replace(short, long))
+}
+
+fn first_pages(pieces: &[&Piece]) -> String {
+    pieces.iter().map(|piece| piece.text("null")).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn fingerprints(pieces: &[&Piece]) -> String {
+    let (fields, pieces) = (PRINT_FIELDS.join(" "), first_pages(pieces));
+    format!(
+        "query Fingerprint($ids: [ID!]!) {{ rateLimit {{ cost }} nodes(ids: $ids) {{ ... on PullRequest {{ {fields} {pieces} }} }} }}"
+    )
+}
+
+pub(super) fn detail(pieces: &[&Piece], with_viewer: bool) -> String {
+    let (fields, pieces) = (PRINT_FIELDS.join(" "), first_pages(pieces));
+    let viewer = if with_viewer { "viewer { login }" } else { "" };
+    format!(
+        "query Detail($owner: String!, $name: String!, $number: Int!) {{ rateLimit {{ cost }} {viewer}
+           repository(owner: $owner, name: $name) {{ isPrivate defaultBranchRef {{ name }} pullRequest(number: $number) {{
+             {fields} title body createdAt headRefName isCrossRepository
+             authorAssociation viewerDidAuthor author {{ __typename login }} {pieces} }} }} }}"
+    )
+}
+
+pub(super) fn page(piece: &Piece) -> String {
+    format!(
+        "query Page($owner: String!, $name: String!, $number: Int!, $after: String) {{ rateLimit {{ cost }}
+           repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {} }} }} }}",
+        piece.text("$after")
+    )
+}
+
+pub(super) fn thread_page() -> String {
+    expand(
+        "query Thread($id: ID!, $after: String) { rateLimit { cost }
+           node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { INLINE } } } }",
+    )
+}
+
+impl Client<'_> {
+    /// Those of `pieces` that this host is not known to lack.
+    pub(super) fn supported(&self, pieces: impl IntoIterator<Item = &'static Piece>) -> Vec<&'static Piece> {
+        let memory = self.tracker.connections().memory();
+        let lacking = memory.unsupported.get(&self.account.host);
+        pieces.into_iter().filter(|piece| lacking.is_none_or(|keys| !keys.contains(piece.key))).collect()
+    }
+
+    /// Learns which of `pieces` made a server refuse the whole query. Returns whether asking again could help.
+    pub(super) fn learn_schema(&self, reply: &Reply, pieces: &[&'static Piece]) -> bool {
+        let is_about_schema = |error: &&Value| error["type"].is_null() && reply.data.is_null();
+        let complaints = reply.errors.iter().filter(is_about_schema).filter_map(|error| error["message"].as_str());
+        let complaints: Vec<&str> = complaints.filter_map(|message| message.split("Did you mean").next()).collect();
+        let is_named =
+            |piece: &&&Piece| piece.recent.iter().any(|word| complaints.iter().any(|text| text.contains(word)));
+        let lacking: Vec<&str> = pieces.iter().filter(is_named).map(|piece| piece.key).collect();
+        let mut memory = self.tracker.connections().memory();
+        memory.unsupported.entry(self.account.host.clone()).or_default().extend(&lacking);
+        !lacking.is_empty()
+    }
+}

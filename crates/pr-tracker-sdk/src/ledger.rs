@@ -1,0 +1,180 @@
+//! The ledger: one SQLite file with a rollback journal. All SQL is in this module's children.
+
+mod accounts;
+mod events;
+mod legacy;
+mod links;
+mod migrate;
+mod notes;
+mod prs;
+mod retention;
+mod sessions;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use pr_tracker_core::time::Timestamp;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::events::Queued;
+pub(crate) use self::notes::PendingLookup;
+pub(crate) use self::prs::{PrId, PrRow, Schedule};
+pub(crate) use self::sessions::{SessionRow, Visitor};
+use crate::error::{Error, Result};
+use crate::state::{StateDir, open_private};
+
+const LOCK_WAIT: Duration = Duration::from_secs(3);
+
+pub(crate) struct Ledger {
+    db: Connection,
+    state: StateDir,
+    /// The sessions whose queues the transaction under way may have emptied.
+    emptied: RefCell<BTreeSet<String>>,
+}
+
+impl Ledger {
+    /// Opens the ledger, creating or upgrading it if need be.
+    pub(crate) fn open(state: &StateDir, now: Timestamp) -> Result<Self> {
+        let open = || {
+            let ledger = Self { db: connect(state)?, state: state.clone(), emptied: RefCell::default() };
+            ledger.migrate(now)?;
+            // Emptying the journal saves creating and deleting it, and an empty one troubles no reader.
+            ledger.db.execute_batch(
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = TRUNCATE",
+            )?;
+            if !state.has_markers() {
+                // A sandbox cannot write them, and can still read.
+                let _ = ledger.write(|| ledger.rebuild_markers());
+            }
+            Ok(ledger)
+        };
+        open().map_err(|error: Error| error.in_ledger(&state.ledger()))
+    }
+
+    /// Runs `work` under the write lock, and commits all of it or none.
+    pub(crate) fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let value = self.transact(TransactionBehavior::Immediate, work)?;
+        if !self.emptied.borrow().is_empty() {
+            // A marker that stays behind only costs the next hook a look at the ledger.
+            let _ = self.transact(TransactionBehavior::Immediate, || self.remove_spent_markers());
+        }
+        Ok(value)
+    }
+
+    /// Runs `work` on one state of the ledger.
+    pub(crate) fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, work)
+    }
+
+    fn transact<T>(&self, behavior: TransactionBehavior, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let run = || {
+            let transaction = Transaction::new_unchecked(&self.db, behavior)?;
+            let value = work()?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        run().map_err(|error: Error| error.in_ledger(&self.state.ledger()))
+    }
+
+    /// What SQLite finds wrong with the file.
+    pub(crate) fn integrity_problems(&self) -> Result<Vec<String>> {
+        let mut rows: Vec<String> = self.all("PRAGMA integrity_check(5)", [], |row| row.get(0))?;
+        rows.retain(|row| row != "ok");
+        Ok(rows)
+    }
+
+    pub(crate) fn time(&self, key: &str) -> Result<Option<Timestamp>> {
+        self.one("SELECT CAST(value AS INTEGER) FROM meta WHERE key = ?", [key], |row| time(row, 0))
+    }
+
+    pub(crate) fn set_time(&self, key: &str, time: Timestamp) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, time.millis())).map(drop)
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.db.prepare_cached(sql)?.exists(params)?)
+    }
+}
+
+/// When a refresh last read something.
+pub(crate) const LAST_TICK: &str = "last_tick_at";
+/// Until when all news is held back.
+pub(crate) const PAUSED_UNTIL: &str = "paused_until";
+
+fn connect(state: &StateDir) -> Result<Connection> {
+    // Closing any descriptor of a file drops the process's locks on it, so no other thread may have it open yet.
+    static CREATING: Mutex<()> = Mutex::new(());
+    let path = state.ledger();
+    let creating = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
+    if !path.exists() {
+        open_private(&state.refresh_lock())?;
+        let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
+    }
+    drop(creating);
+    let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    db.busy_timeout(LOCK_WAIT)?;
+    db.set_prepared_statement_cache_capacity(64);
+    Ok(db)
+}
+
+/// A column that holds a value as JSON.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let text =
+            serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        Ok(text.into())
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+    }
+}
+
+fn json<T: DeserializeOwned>(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<T> {
+    row.get::<_, Json<T>>(column).map(|json| json.0)
+}
+
+fn maybe_json<T: DeserializeOwned>(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<Option<T>> {
+    Ok(row.get::<_, Option<Json<T>>>(column)?.map(|json| json.0))
+}
+
+fn time(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<Timestamp> {
+    row.get(column).map(Timestamp::from_millis)
+}
+
+fn maybe_time(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<Option<Timestamp>> {
+    Ok(row.get::<_, Option<i64>>(column)?.map(Timestamp::from_millis))
+}

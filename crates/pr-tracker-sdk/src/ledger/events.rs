@@ -1,0 +1,237 @@
+//! The sessions' queues, and what became of each event.
+
+use pr_tracker_core::event::{Event, Kind};
+use pr_tracker_core::message::QUEUE_LIMIT;
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::time::Timestamp;
+use rusqlite::Row;
+
+use super::prs::pr_ref;
+use super::{Json, Ledger, PrId, json, maybe_time, time};
+use crate::error::Result;
+
+/// A row of `events`, with its PR.
+#[derive(Debug, Clone)]
+pub(crate) struct Queued {
+    pub(crate) id: i64,
+    pub(crate) pr_id: PrId,
+    pub(crate) pr: PrRef,
+    pub(crate) session: String,
+    pub(crate) event: Event,
+    pub(crate) created_at: Timestamp,
+    pub(crate) leased_until: Option<Timestamp>,
+    pub(crate) paused_until: Option<Timestamp>,
+}
+
+/// What became of an event.
+#[derive(Debug, Clone)]
+pub(crate) struct Settled {
+    pub(crate) status: String,
+    pub(crate) at: Option<Timestamp>,
+    pub(crate) woke: bool,
+    pub(crate) reason: Option<String>,
+}
+
+const SELECT: &str = "SELECT events.id, pr_id, host, repo, number, session_id, event, events.created_at, leased_until,
+    paused_until, status, settled_at, woke, reason FROM events JOIN prs ON prs.id = pr_id";
+
+fn queued(row: &Row<'_>) -> rusqlite::Result<Queued> {
+    Ok(Queued {
+        id: row.get(0)?,
+        pr_id: row.get(1)?,
+        pr: pr_ref(row, 2)?,
+        session: row.get(5)?,
+        event: json(row, 6)?,
+        created_at: time(row, 7)?,
+        leased_until: maybe_time(row, 8)?,
+        paused_until: maybe_time(row, 9)?,
+    })
+}
+
+impl Ledger {
+    /// A session's queue, oldest first.
+    pub(crate) fn queue(&self, session: &str) -> Result<Vec<Queued>> {
+        self.all(&format!("{SELECT} WHERE session_id = ? AND status = 'queued' ORDER BY events.id"), [session], queued)
+    }
+
+    pub(crate) fn queued_about(&self, pr: PrId, session: &str) -> Result<Vec<Queued>> {
+        let sql = format!("{SELECT} WHERE pr_id = ? AND +session_id = ? AND status = 'queued' ORDER BY events.id");
+        self.all(&sql, (pr, session), queued)
+    }
+
+    pub(crate) fn has_queue(&self, session: &str) -> Result<bool> {
+        self.exists("SELECT 1 FROM events WHERE session_id = ? AND status = 'queued'", [session])
+    }
+
+    /// Adds the log lines that have come in for an event's failures.
+    pub(crate) fn fill_logs(&self, queued: &mut Queued) -> Result<()> {
+        for quote in &mut queued.event.evidence {
+            quote.log = quote.job.map(|job| self.job_log(queued.pr_id, job)).transpose()?.flatten().unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    /// The sessions that have a queue, each with its length.
+    pub(crate) fn queue_lengths(&self) -> Result<Vec<(String, u32)>> {
+        let sql = "SELECT session_id, count(*) FROM events WHERE status = 'queued' GROUP BY session_id";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// The last `limit` events, oldest first.
+    pub(crate) fn history(
+        &self,
+        pr: Option<PrId>,
+        session: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<(Queued, Settled)>> {
+        let of_pr = if pr.is_some() { "pr_id = ?1" } else { "?1 IS NULL" };
+        let sql =
+            format!("{SELECT} WHERE {of_pr} AND (?2 IS NULL OR session_id = ?2) ORDER BY events.id DESC LIMIT ?3");
+        let mut rows = self.all(&sql, (pr, session, limit), |row| {
+            Ok((
+                queued(row)?,
+                Settled { status: row.get(10)?, at: maybe_time(row, 11)?, woke: row.get(12)?, reason: row.get(13)? },
+            ))
+        })?;
+        rows.reverse();
+        Ok(rows)
+    }
+
+    /// Queues events. Past the queue's limit the oldest go, and are counted.
+    pub(crate) fn enqueue(&self, pr: PrId, session: &str, events: &[Event], now: Timestamp) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        for event in events {
+            let sql = "INSERT INTO events (pr_id, session_id, event, created_at, status) VALUES (?, ?, ?, ?, 'queued')";
+            self.run(sql, (pr, session, Json(event), now.millis()))?;
+        }
+        let dropped = self.run(
+            "UPDATE events SET status = 'dropped', settled_at = ?, reason = 'the queue was full' WHERE id IN
+               (SELECT id FROM events WHERE session_id = ? AND status = 'queued' ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            (now.millis(), session, QUEUE_LIMIT as i64),
+        )?;
+        if dropped > 0 {
+            self.run("UPDATE sessions SET dropped = dropped + ? WHERE id = ?", (dropped as i64, session))?;
+        }
+        self.state.mark(session)
+    }
+
+    /// Keeps an event for the log alone.
+    pub(crate) fn suppress(&self, pr: PrId, session: &str, event: &Event, why: &str, now: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO events (pr_id, session_id, event, created_at, status, settled_at, reason)
+             VALUES (?1, ?2, ?3, ?4, 'suppressed', ?4, ?5)",
+            (pr, session, Json(event), now.millis(), why),
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn withdraw(&self, id: i64, why: &str, now: Timestamp) -> Result<()> {
+        self.run(
+            "UPDATE events SET status = 'withdrawn', settled_at = ?, reason = ? WHERE id = ?",
+            (now.millis(), why, id),
+        )
+        .map(drop)
+    }
+
+    /// Takes an event out of the queue's view until `until`, noting whether it wakes and why not.
+    pub(crate) fn lease(&self, id: i64, lease: i64, until: Timestamp, quiet: Option<&str>) -> Result<()> {
+        let sql = "UPDATE events SET lease = ?1, leased_until = ?2, woke = ?3 IS NULL, reason = ?3 WHERE id = ?4";
+        self.run(sql, (lease, until.millis(), quiet, id)).map(drop)
+    }
+
+    pub(crate) fn release(&self, session: &str, lease: i64) -> Result<()> {
+        self.run(
+            "UPDATE events SET lease = NULL, leased_until = NULL, woke = 0, reason = NULL
+             WHERE session_id = ? AND status = 'queued' AND lease = ?",
+            (session, lease),
+        )?;
+        self.state.ring(session);
+        Ok(())
+    }
+
+    /// Settles a lease as `status`, counts its wakes, and takes `dropped` off the count that is owed.
+    pub(crate) fn acknowledge(
+        &self,
+        session: &str,
+        lease: i64,
+        status: &str,
+        dropped: i64,
+        now: Timestamp,
+    ) -> Result<()> {
+        let settled: Vec<(PrId, Event, bool)> = self.all(
+            "UPDATE events SET status = ?, settled_at = ?, leased_until = NULL
+             WHERE session_id = ? AND status = 'queued' AND lease = ? RETURNING pr_id, event, woke",
+            (status, now.millis(), session, lease),
+            |row| Ok((row.get(0)?, json(row, 1)?, row.get(2)?)),
+        )?;
+        let mut wakes: Vec<(PrId, bool)> = settled
+            .iter()
+            .filter(|(.., woke)| *woke)
+            .map(|(pr, event, _)| (*pr, event.kind == Kind::Feedback))
+            .collect();
+        wakes.sort_unstable();
+        wakes.dedup();
+        for (pr, is_feedback) in &wakes {
+            self.run(
+                "UPDATE links SET wakes_feedback = wakes_feedback + ?1, wakes_other = wakes_other + (NOT ?1)
+                 WHERE pr_id = ?2 AND session_id = ?3",
+                (is_feedback, pr, session),
+            )?;
+        }
+        if !wakes.is_empty() {
+            self.run(
+                "UPDATE sessions SET woke_at = ?, rearmed = 0, mid_turn = 1 WHERE id = ?",
+                (now.millis(), session),
+            )?;
+        }
+        if dropped > 0 && !settled.is_empty() {
+            self.run("UPDATE sessions SET dropped = max(0, dropped - ?) WHERE id = ?", (dropped, session))?;
+        }
+        self.tidy_marker(session);
+        Ok(())
+    }
+
+    pub(crate) fn requeue(&self, event: &Queued) -> Result<()> {
+        self.run(
+            "UPDATE events SET status = 'queued', lease = NULL, settled_at = NULL, reason = NULL WHERE id = ?",
+            [event.id],
+        )?;
+        self.state.mark(&event.session)
+    }
+
+    /// Empties a session's queue, and returns how long it was.
+    pub(crate) fn flush(&self, session: &str, now: Timestamp) -> Result<usize> {
+        let count = self.run(
+            "UPDATE events SET status = 'flushed', settled_at = ?, woke = 0, reason = 'it was flushed'
+             WHERE session_id = ? AND status = 'queued'",
+            (now.millis(), session),
+        )?;
+        self.run("UPDATE sessions SET dropped = 0 WHERE id = ?", [session])?;
+        self.tidy_marker(session);
+        Ok(count)
+    }
+
+    /// Has the session's marker removed after the commit, if its queue is empty then.
+    pub(crate) fn tidy_marker(&self, session: &str) {
+        self.emptied.borrow_mut().insert(session.to_owned());
+    }
+
+    /// Removing a marker before the commit would hide the queue if that commit failed, so this takes the lock anew.
+    pub(super) fn remove_spent_markers(&self) -> Result<()> {
+        for session in self.emptied.take() {
+            if !self.has_queue(&session)? {
+                self.state.unmark(&session);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn rebuild_markers(&self) -> Result<()> {
+        for (session, _) in self.queue_lengths()? {
+            self.state.mark(&session)?;
+        }
+        self.state.declare_markers_ready()
+    }
+}

@@ -1,0 +1,123 @@
+//! Which session follows which PR.
+
+use pr_tracker_core::diff::Follower;
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::wake::WakeCount;
+
+use super::{Json, Ledger, PrId, json};
+use crate::error::Result;
+
+/// A session that follows a PR.
+#[derive(Debug, Clone)]
+pub(crate) struct Link {
+    pub(crate) session: String,
+    pub(crate) follower: Follower,
+}
+
+impl Ledger {
+    /// A PR's followers, the latest first.
+    pub(crate) fn links(&self, pr: PrId) -> Result<Vec<Link>> {
+        let sql = "SELECT session_id, follower FROM links WHERE pr_id = ? AND role = 'follows' ORDER BY turn DESC";
+        self.all(sql, [pr], |row| Ok(Link { session: row.get(0)?, follower: json(row, 1)? }))
+    }
+
+    /// A PR's followers, the latest first, with how often it has woken each.
+    pub(crate) fn followers(&self, pr: PrId) -> Result<Vec<(String, WakeCount)>> {
+        let sql = "SELECT session_id, wakes_feedback, wakes_other FROM links WHERE pr_id = ? AND role = 'follows' ORDER BY turn DESC";
+        self.all(sql, [pr], |row| Ok((row.get(0)?, WakeCount { feedback: row.get(1)?, other: row.get(2)? })))
+    }
+
+    pub(crate) fn follower(&self, pr: PrId, session: &str) -> Result<Option<Follower>> {
+        let sql = "SELECT follower FROM links WHERE pr_id = ? AND session_id = ? AND role = 'follows'";
+        self.one(sql, (pr, session), |row| json(row, 0))
+    }
+
+    /// Makes the session the PR's latest follower. One that already follows keeps what it has been told.
+    pub(crate) fn follow(
+        &self,
+        pr: PrId,
+        session: &str,
+        source: &str,
+        follower: &Follower,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.run(
+            "INSERT INTO links (pr_id, session_id, role, source, created_at, turn, follower)
+             VALUES (?1, ?2, 'follows', ?3, ?4, max(?4, coalesce((SELECT max(turn) + 1 FROM links WHERE pr_id = ?1), 0)), ?5)
+             ON CONFLICT DO UPDATE SET role = 'follows', turn = excluded.turn, follower = coalesce(follower, ?5)",
+            (pr, session, source, now.millis(), Json(follower)),
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn save_follower(&self, pr: PrId, session: &str, follower: &Follower) -> Result<()> {
+        self.run("UPDATE links SET follower = ? WHERE pr_id = ? AND session_id = ?", (Json(follower), pr, session))
+            .map(drop)
+    }
+
+    pub(crate) fn update_follower(&self, pr: PrId, session: &str, change: impl FnOnce(&mut Follower)) -> Result<()> {
+        let Some(mut follower) = self.follower(pr, session)? else { return Ok(()) };
+        change(&mut follower);
+        self.save_follower(pr, session, &follower)
+    }
+
+    /// Returns whether the session followed the PR.
+    pub(crate) fn unfollow(&self, pr: PrId, session: &str, now: Timestamp) -> Result<bool> {
+        for event in self.queued_about(pr, session)? {
+            self.withdraw(event.id, "the PR was untracked", now)?;
+        }
+        self.tidy_marker(session);
+        self.state.ring(session);
+        Ok(self.run("DELETE FROM links WHERE pr_id = ? AND session_id = ?", (pr, session))? > 0)
+    }
+
+    /// Moves a PR to another session, with what the first was told and its pending events.
+    pub(crate) fn hand_over(&self, pr: PrId, from: &str, to: &str) -> Result<()> {
+        self.run("DELETE FROM links WHERE pr_id = ? AND session_id = ?", (pr, to))?;
+        self.run("UPDATE links SET session_id = ?3, wakes_feedback = 0, wakes_other = 0 WHERE pr_id = ?1 AND session_id = ?2", (pr, from, to))?;
+        let sql = "UPDATE events SET session_id = ?3, lease = NULL, leased_until = NULL
+                   WHERE pr_id = ?1 AND session_id = ?2 AND status = 'queued'";
+        if self.run(sql, (pr, from, to))? > 0 {
+            self.state.mark(to)?;
+        }
+        self.tidy_marker(from);
+        Ok(())
+    }
+
+    /// Moves all that one session follows or awaits to another.
+    pub(crate) fn hand_over_all(&self, from: &str, to: &str) -> Result<()> {
+        self.followed_prs(from)?.iter().try_for_each(|row| self.hand_over(row.id, from, to))?;
+        for table in ["lookups", "tasks", "untracked"] {
+            self.run(&format!("UPDATE OR IGNORE {table} SET session_id = ?2 WHERE session_id = ?1"), (from, to))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the session has an open PR, or awaits one.
+    pub(crate) fn has_work(&self, session: &str, now: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM links JOIN prs ON id = pr_id
+                   WHERE session_id = ? AND role = 'follows' AND state = 'open' AND due_at IS NOT NULL";
+        Ok(self.exists(sql, [session])? || self.lookups(now)?.iter().any(|pending| pending.session == session))
+    }
+
+    /// How many open PRs the session follows.
+    pub(crate) fn open_count(&self, session: &str) -> Result<u32> {
+        let sql = "SELECT count(*) FROM links JOIN prs ON id = pr_id WHERE session_id = ? AND role = 'follows' AND state = 'open'";
+        Ok(self.one(sql, [session], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// Keeps discovery from picking the PR up again.
+    pub(crate) fn shun(&self, pr: &PrRef, session: Option<&str>, now: Timestamp) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO untracked VALUES (?, ?, ?)", (pr.url(), session.unwrap_or(""), now.millis()))
+            .map(drop)
+    }
+
+    /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's word counts.
+    pub(crate) fn is_shunned(&self, pr: &PrRef, session: &str, has_followers: bool) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM untracked WHERE url = ? AND (session_id = ? OR NOT ?)",
+            (pr.url(), session, has_followers),
+        )
+    }
+}

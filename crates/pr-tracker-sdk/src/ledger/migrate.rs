@@ -1,0 +1,119 @@
+//! Bringing a ledger to the current format.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
+use pr_tracker_core::time::Timestamp;
+
+use super::{LOCK_WAIT, Ledger};
+use crate::error::{Error, ErrorKind, Result};
+use crate::state::open_private;
+
+enum Format {
+    Empty,
+    Python(i64),
+    Ours(usize),
+}
+
+impl Ledger {
+    pub(super) fn migrate(&self, now: Timestamp) -> Result<()> {
+        let is_current = |format: &Format| matches!(format, Format::Ours(version) if *version == MIGRATIONS.len());
+        if is_current(&self.read(|| self.format())?) {
+            return Ok(());
+        }
+        // A backup cannot be made inside a transaction, so upgraders take turns by a lock of their own.
+        let _turn = self.take_turn()?;
+        let format = self.format()?;
+        match format {
+            _ if is_current(&format) => return Ok(()),
+            Format::Empty => {}
+            Format::Python(version) => self.back_up(&format!("python-v{version}"))?,
+            Format::Ours(version) => self.back_up(&format!("v{version}"))?,
+        }
+        let path = self.state.ledger();
+        fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::io(&path))?;
+        // This also folds in a write-ahead log that was left behind.
+        self.db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON")?;
+        self.write(|| {
+            let inherited = matches!(format, Format::Python(_)).then(|| self.take_python_tables()).transpose()?;
+            let done = if let Format::Ours(version) = format { version } else { 0 };
+            for step in &MIGRATIONS[done..] {
+                self.db.execute_batch(step)?;
+            }
+            if let Some(tables) = inherited {
+                self.import(&tables, now)?;
+            }
+            self.db.execute_batch(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))?;
+            self.rebuild_markers()
+        })
+    }
+
+    fn format(&self) -> Result<Format> {
+        let refuse =
+            |why: String| Err(Error::new(ErrorKind::Ledger, format!("the ledger prs.db {why}. It was left as it is")));
+        let newer = |found: i64, known: i64| {
+            refuse(format!(
+                "is from a newer version (format {found}; this one reads up to {known}); upgrade pr-tracker"
+            ))
+        };
+        let version: i64 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        match usize::try_from(version) {
+            Ok(0) => {}
+            Ok(version) if version <= MIGRATIONS.len() => return Ok(Format::Ours(version)),
+            _ => return newer(version, MIGRATIONS.len() as i64),
+        }
+        let tables = self.table_names()?;
+        let has = |name: &str| tables.iter().any(|table| table == name);
+        if tables.is_empty() {
+            return Ok(Format::Empty);
+        }
+        let sql = "SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'schema_version'";
+        match has("meta").then(|| self.one(sql, [], |row| row.get(0))).transpose()?.flatten().unwrap_or(1) {
+            version if version > LAST_PYTHON_VERSION => newer(version, LAST_PYTHON_VERSION),
+            version if has("prs") && has("session_prs") => Ok(Format::Python(version)),
+            _ => refuse("is a database of some other program; move it aside".to_owned()),
+        }
+    }
+
+    pub(super) fn table_names(&self) -> Result<Vec<String>> {
+        self.all("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'", [], |row| {
+            row.get(0)
+        })
+    }
+
+    fn take_turn(&self) -> Result<fs::File> {
+        let lock = open_private(&self.state.0.join("upgrade.lock"))?;
+        let deadline = Instant::now() + LOCK_WAIT;
+        while lock.try_lock().is_err() {
+            if Instant::now() > deadline {
+                return Err(Error::new(
+                    ErrorKind::Ledger,
+                    "the ledger prs.db is being upgraded by another process; try again",
+                ));
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+        Ok(lock)
+    }
+
+    /// The copy gets its name only once it is whole, and never replaces an earlier one.
+    fn back_up(&self, label: &str) -> Result<()> {
+        let partial = self.state.0.join("prs.db.partial");
+        let _ = fs::remove_file(&partial);
+        let file = open_private(&partial)?;
+        if let Err(error) = self.db.execute("VACUUM INTO ?", [partial.to_string_lossy()]) {
+            let _ = fs::remove_file(&partial);
+            return Err(error.into());
+        }
+        file.sync_all().map_err(Error::io(&partial))?;
+        let name = |copy: u32| match copy {
+            1 => self.state.0.join(format!("prs.db.{label}.bak")),
+            _ => self.state.0.join(format!("prs.db.{label}.{copy}.bak")),
+        };
+        let backup = name((1..1000).find(|&copy| !name(copy).exists()).unwrap_or(1000));
+        fs::rename(&partial, &backup).map_err(Error::io(&backup))
+    }
+}

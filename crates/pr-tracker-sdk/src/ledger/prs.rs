@@ -1,0 +1,312 @@
+//! Pull requests, their snapshots and their logs.
+
+use pr_tracker_core::attention::{Alert, alert_for};
+use pr_tracker_core::reference::{PrRef, Repo};
+use pr_tracker_core::schedule::JUST_AFTER;
+use pr_tracker_core::snapshot::{Snapshot, State};
+use pr_tracker_core::text::Text;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::trouble::Trouble;
+use rusqlite::{Row, params};
+
+use super::{Json, Ledger, json, maybe_json, maybe_time, time};
+use crate::error::Result;
+
+pub(crate) type PrId = i64;
+
+/// A row of `prs`.
+#[derive(Debug, Clone)]
+pub(crate) struct PrRow {
+    pub(crate) id: PrId,
+    pub(crate) pr: PrRef,
+    pub(crate) created_at: Timestamp,
+    pub(crate) local_path: Option<String>,
+    pub(crate) stack_id: Option<String>,
+    pub(crate) stack_pos: Option<u32>,
+    pub(crate) paused_until: Option<Timestamp>,
+    pub(crate) node_id: Option<String>,
+    pub(crate) state: State,
+    pub(crate) is_draft: bool,
+    pub(crate) title: Option<String>,
+    pub(crate) body: Option<String>,
+    pub(crate) head_ref: Option<String>,
+    pub(crate) head_sha: Option<String>,
+    pub(crate) from_fork: bool,
+    pub(crate) base_ref: Option<String>,
+    pub(crate) default_branch: Option<String>,
+    pub(crate) mergeable: Option<String>,
+    pub(crate) review_state: Option<String>,
+    pub(crate) checks_rollup: Option<String>,
+    pub(crate) checks_pass: u32,
+    pub(crate) checks_fail: u32,
+    pub(crate) checks_pending: u32,
+    pub(crate) checks_skip: u32,
+    pub(crate) unread: Option<String>,
+    pub(crate) alert: Option<Alert>,
+    pub(crate) fingerprint: Option<String>,
+    pub(crate) read_at: Option<Timestamp>,
+    pub(crate) detail_at: Option<Timestamp>,
+    pub(crate) changed_at: Option<Timestamp>,
+    pub(crate) hot_until: Timestamp,
+    pub(crate) due_at: Option<Timestamp>,
+    pub(crate) trouble: Option<Trouble>,
+    pub(crate) terminal_at: Option<Timestamp>,
+}
+
+/// When a PR was read and is read next.
+pub(crate) struct Schedule {
+    pub(crate) read_at: Timestamp,
+    pub(crate) hot_until: Timestamp,
+    pub(crate) due_at: Option<Timestamp>,
+    pub(crate) terminal_at: Option<Timestamp>,
+}
+
+const COLUMNS: &str = "id, host, repo, number, prs.created_at, local_path, stack_id, stack_pos, paused_until, node_id, state,
+    is_draft, title, body, head_ref, head_sha, from_fork, base_ref, default_branch, mergeable, review_state, checks_rollup,
+    checks_pass, checks_fail, checks_pending, checks_skip, unread, alert, fingerprint, read_at, detail_at, changed_at,
+    hot_until, due_at, trouble, terminal_at";
+
+/// Reads host, repository and number from three columns. What is not canonical is never polled or shown.
+pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
+    let (host, name): (String, String) = (row.get(first)?, row.get(first + 1)?);
+    let number = row.get(first + 2)?;
+    let invalid =
+        || rusqlite::Error::FromSqlConversionFailure(first, rusqlite::types::Type::Text, "not a PR's name".into());
+    Repo::new(&host, &name).and_then(|repo| repo.pull(number)).ok_or_else(invalid)
+}
+
+fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
+    Ok(PrRow {
+        id: row.get(0)?,
+        pr: pr_ref(row, 1)?,
+        created_at: time(row, 4)?,
+        local_path: row.get(5)?,
+        stack_id: row.get(6)?,
+        stack_pos: row.get(7)?,
+        paused_until: maybe_time(row, 8)?,
+        node_id: row.get(9)?,
+        state: State::from_name(&row.get::<_, String>(10)?).unwrap_or_default(),
+        is_draft: row.get(11)?,
+        title: row.get(12)?,
+        body: row.get(13)?,
+        head_ref: row.get(14)?,
+        head_sha: row.get(15)?,
+        from_fork: row.get(16)?,
+        base_ref: row.get(17)?,
+        default_branch: row.get(18)?,
+        mergeable: row.get(19)?,
+        review_state: row.get(20)?,
+        checks_rollup: row.get(21)?,
+        checks_pass: row.get(22)?,
+        checks_fail: row.get(23)?,
+        checks_pending: row.get(24)?,
+        checks_skip: row.get(25)?,
+        unread: row.get(26)?,
+        alert: maybe_json(row, 27)?,
+        fingerprint: row.get(28)?,
+        read_at: maybe_time(row, 29)?,
+        detail_at: maybe_time(row, 30)?,
+        changed_at: maybe_time(row, 31)?,
+        hot_until: time(row, 32)?,
+        due_at: maybe_time(row, 33)?,
+        trouble: maybe_json(row, 34)?,
+        terminal_at: maybe_time(row, 35)?,
+    })
+}
+
+impl Ledger {
+    fn prs_where(&self, condition: &str, params: impl rusqlite::Params) -> Result<Vec<PrRow>> {
+        let mut rows = self.all(&format!("SELECT {COLUMNS} FROM prs {condition}"), params, pr_row)?;
+        rows.sort_by_key(|row| row.id);
+        Ok(rows)
+    }
+
+    pub(crate) fn pr(&self, id: PrId) -> Result<Option<PrRow>> {
+        Ok(self.prs_where("WHERE id = ?", [id])?.pop())
+    }
+
+    pub(crate) fn find_pr(&self, pr: &PrRef) -> Result<Option<PrRow>> {
+        let key = (pr.repo().host(), pr.repo().full_name(), pr.number());
+        Ok(self.prs_where("WHERE host = ? AND repo = ? AND number = ?", key)?.pop())
+    }
+
+    pub(crate) fn all_prs(&self) -> Result<Vec<PrRow>> {
+        self.prs_where("", [])
+    }
+
+    /// The open PRs, those whose watch has ended included.
+    pub(crate) fn open_prs(&self) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE state = 'open'", [])
+    }
+
+    /// The PRs that are still read, and are due by `time`.
+    pub(crate) fn prs_due_by(&self, time: Timestamp) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE due_at <= ?", [time.millis()])
+    }
+
+    pub(crate) fn followed_prs(&self, session: &str) -> Result<Vec<PrRow>> {
+        self.prs_where("JOIN links ON pr_id = id WHERE session_id = ? AND role = 'follows'", [session])
+    }
+
+    /// The PRs in `repo` whose branch is `head`.
+    pub(crate) fn prs_from_branch(&self, repo: &Repo, head: &str) -> Result<Vec<PrRow>> {
+        self.prs_where(
+            "WHERE host = ? AND repo = ? AND head_ref = ? AND NOT from_fork",
+            (repo.host(), repo.full_name(), head),
+        )
+    }
+
+    pub(crate) fn prs_numbered(&self, number: u32) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE number = ?", [number])
+    }
+
+    pub(crate) fn prs_with_head(&self, branch: &str) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE head_ref = ?", [branch])
+    }
+
+    pub(crate) fn pr_count(&self) -> Result<u32> {
+        Ok(self.one("SELECT count(*) FROM prs", [], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    pub(crate) fn has_open_pr(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM prs WHERE due_at IS NOT NULL AND state = 'open'", [])
+    }
+
+    /// The times at which PRs come due, earliest first.
+    pub(crate) fn ticks(&self) -> Result<Vec<Timestamp>> {
+        self.all("SELECT DISTINCT due_at FROM prs WHERE due_at IS NOT NULL ORDER BY due_at", [], |row| time(row, 0))
+    }
+
+    /// Adds a PR if it is new, and has it read in full at once. A watch that had ended starts again.
+    pub(crate) fn add_pr(&self, pr: &PrRef, dir: Option<&str>, now: Timestamp) -> Result<PrId> {
+        let id = self.one(
+            "INSERT INTO prs (host, repo, number, created_at, local_path, due_at, hot_until) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6)
+             ON CONFLICT DO UPDATE SET local_path = coalesce(?5, local_path), due_at = ?4, hot_until = max(hot_until, ?6),
+               fingerprint = NULL, trouble = NULL, terminal_at = iif(state = 'open', NULL, terminal_at)
+             RETURNING id",
+            (pr.repo().host(), pr.repo().full_name(), pr.number(), now.millis(), dir, (now + JUST_AFTER).millis()),
+            |row| row.get(0),
+        )?;
+        Ok(id.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    /// Has a PR read by `due_at` at the latest.
+    pub(crate) fn bring_forward(&self, id: PrId, due_at: Timestamp) -> Result<()> {
+        self.run("UPDATE prs SET due_at = ?2 WHERE id = ?1 AND due_at > ?2 AND trouble IS NULL", (id, due_at.millis()))
+            .map(drop)
+    }
+
+    /// Makes a PR hot, because its session has just done something to it.
+    pub(crate) fn stir(&self, id: PrId, due_at: Timestamp, now: Timestamp) -> Result<()> {
+        self.run(
+            "UPDATE prs SET hot_until = max(hot_until, ?), fingerprint = NULL WHERE id = ?",
+            ((now + JUST_AFTER).millis(), id),
+        )?;
+        self.bring_forward(id, due_at)
+    }
+
+    pub(crate) fn postpone(&self, id: PrId, due_at: Timestamp) -> Result<()> {
+        self.run("UPDATE prs SET due_at = ? WHERE id = ? AND due_at IS NOT NULL", (due_at.millis(), id)).map(drop)
+    }
+
+    pub(crate) fn set_schedule(&self, id: PrId, schedule: &Schedule) -> Result<()> {
+        let Schedule { read_at, hot_until, due_at, terminal_at } = schedule;
+        self.run(
+            "UPDATE prs SET read_at = ?, hot_until = ?, due_at = ?, terminal_at = ?, trouble = NULL WHERE id = ?",
+            (
+                read_at.millis(),
+                hot_until.millis(),
+                due_at.map(Timestamp::millis),
+                terminal_at.map(Timestamp::millis),
+                id,
+            ),
+        )
+        .map(drop)
+    }
+
+    /// With no `retry_at`, the watch ends.
+    pub(crate) fn set_trouble(&self, id: PrId, trouble: &Trouble, retry_at: Option<Timestamp>) -> Result<()> {
+        self.run(
+            "UPDATE prs SET trouble = ?1, due_at = ?2, terminal_at = coalesce(terminal_at, iif(?2 IS NULL, ?3, NULL)) WHERE id = ?4",
+            (Json(trouble), retry_at.map(Timestamp::millis), trouble.last_at.millis(), id),
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn set_detail(
+        &self,
+        id: PrId,
+        fingerprint: Option<&str>,
+        at: Timestamp,
+        changed_at: Timestamp,
+    ) -> Result<()> {
+        let values = (fingerprint, at.millis(), changed_at.millis(), id);
+        self.run("UPDATE prs SET fingerprint = ?, detail_at = ?, changed_at = ? WHERE id = ?", values).map(drop)
+    }
+
+    pub(crate) fn set_stack(&self, id: PrId, stack: &str, position: usize) -> Result<()> {
+        self.run("UPDATE prs SET stack_id = ?, stack_pos = ? WHERE id = ?", (stack, position as i64, id)).map(drop)
+    }
+
+    /// With no `id`, every PR's pause is set.
+    pub(crate) fn set_paused(&self, id: Option<PrId>, until: Option<Timestamp>) -> Result<()> {
+        let sql = "UPDATE prs SET paused_until = ?1 WHERE (?2 IS NULL OR id = ?2) AND paused_until IS NOT ?1";
+        self.run(sql, (until.map(Timestamp::millis), id)).map(drop)
+    }
+
+    pub(crate) fn delete_pr(&self, id: PrId) -> Result<()> {
+        self.run("DELETE FROM prs WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Makes one PR of two rows that turned out to be the same, as after a rename.
+    pub(crate) fn merge_prs(&self, from: PrId, into: PrId) -> Result<()> {
+        // A session that had both keeps the queue that goes with the link it keeps.
+        let twice = "SELECT session_id FROM links WHERE pr_id = ?2";
+        self.run(
+            &format!("DELETE FROM events WHERE pr_id = ?1 AND status = 'queued' AND session_id IN ({twice})"),
+            (from, into),
+        )?;
+        self.run("UPDATE OR IGNORE links SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
+        self.run("UPDATE events SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
+        self.delete_pr(from)
+    }
+
+    pub(crate) fn snapshot(&self, id: PrId) -> Result<Option<Snapshot>> {
+        self.one("SELECT snapshot FROM snapshots WHERE pr_id = ?", [id], |row| json(row, 0))
+    }
+
+    /// Stores a snapshot, and the columns that are copied from it.
+    pub(crate) fn store_snapshot(&self, id: PrId, snapshot: &Snapshot) -> Result<()> {
+        let (pull, tally) = (&snapshot.pull, snapshot.checks.tally());
+        let unread: Vec<&str> = snapshot.unread.iter().map(|part| part.label()).collect();
+        self.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (id, Json(snapshot)))?;
+        self.run(
+            "UPDATE prs SET repo = ?, node_id = ?, state = ?, is_draft = ?, title = ?, body = ?, head_ref = ?, head_sha = ?,
+               from_fork = ?, base_ref = ?, default_branch = ?, mergeable = ?, review_state = ?, checks_rollup = ?, checks_pass = ?,
+               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, alert = ? WHERE id = ?",
+            params![
+                snapshot.pr.repo().full_name(), pull.node_id, pull.state.name(), pull.draft, pull.title.as_str(), pull.body.as_deref(),
+                pull.head_ref.as_str(), pull.head_sha, pull.from_fork, pull.base_ref.as_str(), pull.default_branch.as_deref(),
+                snapshot.mergeable(), snapshot.review_state(), snapshot.rollup(), tally.pass as i64, tally.fail as i64,
+                tally.pending as i64, tally.skip as i64, (!unread.is_empty()).then(|| unread.join(", ")),
+                alert_for(snapshot).map(Json), id,
+            ],
+        )?;
+        let jobs: Vec<u64> = snapshot.checks.runs.iter().filter_map(|run| run.log_job()).collect();
+        self.run("DELETE FROM logs WHERE pr_id = ? AND job NOT IN (SELECT value FROM json_each(?))", (id, Json(jobs)))
+            .map(drop)
+    }
+
+    pub(crate) fn job_log(&self, id: PrId, job: u64) -> Result<Option<Vec<Text>>> {
+        self.one("SELECT lines FROM logs WHERE pr_id = ? AND job = ?", (id, job.cast_signed()), |row| json(row, 0))
+    }
+
+    /// Does nothing if the PR was forgotten while its log came in.
+    pub(crate) fn store_job_log(&self, id: PrId, job: u64, lines: &[Text]) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO logs SELECT id, ?, ? FROM prs WHERE id = ?",
+            (job.cast_signed(), Json(lines), id),
+        )
+        .map(drop)
+    }
+}

@@ -1,0 +1,152 @@
+//! Sessions and their waiters.
+
+use pr_tracker_core::session::{Process, Signs};
+use pr_tracker_core::time::Timestamp;
+use rusqlite::Row;
+
+use super::{Json, Ledger, maybe_json, maybe_time, time};
+use crate::error::Result;
+use crate::process;
+
+/// A row of `sessions`.
+#[derive(Debug, Clone)]
+pub(crate) struct SessionRow {
+    pub(crate) id: String,
+    pub(crate) agent: String,
+    pub(crate) cwd: Option<String>,
+    pub(crate) active_at: Timestamp,
+    pub(crate) ended_at: Option<Timestamp>,
+    pub(crate) cleared: bool,
+    pub(crate) mid_turn: bool,
+    pub(crate) host: Option<Process>,
+    pub(crate) waiter: Option<Process>,
+    pub(crate) waiter_token: Option<i64>,
+    pub(crate) line_sent_at: Option<Timestamp>,
+    pub(crate) woke_at: Option<Timestamp>,
+    pub(crate) rearmed: bool,
+    pub(crate) dropped: i64,
+}
+
+impl SessionRow {
+    /// Looks at its processes.
+    pub(crate) fn signs(&self) -> Signs {
+        let is_over = self.ended_at.is_some();
+        Signs {
+            ended_at: self.ended_at,
+            host_is_gone: !is_over && self.host.as_ref().is_some_and(|host| !process::is_running(host)),
+            has_waiter: !is_over && self.waiter.as_ref().is_some_and(process::is_running),
+            active_at: self.active_at,
+        }
+    }
+}
+
+/// A session that shows signs of life.
+#[derive(Debug, Clone)]
+pub(crate) struct Visitor {
+    pub(crate) id: String,
+    /// Labels a new session, and never an old one.
+    pub(crate) agent: String,
+    pub(crate) cwd: Option<String>,
+    pub(crate) host: Option<Process>,
+}
+
+const SELECT: &str =
+    "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
+    woke_at, rearmed, dropped FROM sessions";
+
+fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
+    Ok(SessionRow {
+        id: row.get(0)?,
+        agent: row.get(1)?,
+        cwd: row.get(2)?,
+        active_at: time(row, 3)?,
+        ended_at: maybe_time(row, 4)?,
+        cleared: row.get(5)?,
+        mid_turn: row.get(6)?,
+        host: maybe_json(row, 7)?,
+        waiter: maybe_json(row, 8)?,
+        waiter_token: row.get(9)?,
+        line_sent_at: maybe_time(row, 10)?,
+        woke_at: maybe_time(row, 11)?,
+        rearmed: row.get(12)?,
+        dropped: row.get(13)?,
+    })
+}
+
+impl Ledger {
+    pub(crate) fn session(&self, id: &str) -> Result<Option<SessionRow>> {
+        self.one(&format!("{SELECT} WHERE id = ?"), [id], session_row)
+    }
+
+    /// Every session, the most recently active first.
+    pub(crate) fn sessions(&self) -> Result<Vec<SessionRow>> {
+        self.all(&format!("{SELECT} ORDER BY active_at DESC"), [], session_row)
+    }
+
+    /// Adds a session, or notes that it is live. Its folder stays the one it began in, which is where it resumes.
+    pub(crate) fn touch_session(&self, visitor: &Visitor, now: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, host) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
+             ON CONFLICT DO UPDATE SET cwd = coalesce(cwd, ?3), active_at = ?4, ended_at = NULL, cleared = 0,
+               host = coalesce(?5, iif(ended_at IS NULL, host, NULL))",
+            (&visitor.id, &visitor.agent, &visitor.cwd, now.millis(), visitor.host.as_ref().map(Json)),
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn forget_host(&self, id: &str) -> Result<()> {
+        self.run("UPDATE sessions SET host = NULL WHERE id = ?", [id]).map(drop)
+    }
+
+    pub(crate) fn end_session(&self, id: &str, cleared: bool, now: Timestamp) -> Result<()> {
+        self.run(
+            "UPDATE sessions SET ended_at = coalesce(ended_at, ?), cleared = ?, mid_turn = 0, waiter = NULL, waiter_token = NULL
+             WHERE id = ?",
+            (now.millis(), cleared, id),
+        )?;
+        self.state.ring(id);
+        Ok(())
+    }
+
+    /// A prompt retires a waiter that queues, since the turn's own hooks now deliver.
+    pub(crate) fn begin_turn(&self, id: &str, by_user: bool) -> Result<()> {
+        self.run(
+            "UPDATE sessions SET mid_turn = 1, line_sent_at = NULL, rearmed = rearmed AND NOT ?,
+               waiter = iif(waiter_queues, NULL, waiter), waiter_token = iif(waiter_queues, NULL, waiter_token) WHERE id = ?",
+            (by_user, id),
+        )?;
+        if by_user {
+            self.run("UPDATE links SET wakes_feedback = 0, wakes_other = 0 WHERE session_id = ? AND wakes_feedback + wakes_other", [id])?;
+        }
+        self.state.ring(id);
+        Ok(())
+    }
+
+    pub(crate) fn end_turn(&self, id: &str) -> Result<()> {
+        self.run("UPDATE sessions SET mid_turn = 0 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Makes this the session's one waiter.
+    pub(crate) fn set_waiter(&self, id: &str, waiter: Option<&Process>, token: i64, queues: bool) -> Result<()> {
+        self.run(
+            "UPDATE sessions SET waiter = ?, waiter_token = ?, waiter_queues = ? WHERE id = ?",
+            (waiter.map(Json), token, queues, id),
+        )?;
+        self.state.ring(id);
+        Ok(())
+    }
+
+    pub(crate) fn clear_waiter(&self, id: &str, token: i64, now: Timestamp) -> Result<()> {
+        let sql =
+            "UPDATE sessions SET waiter = NULL, waiter_token = NULL, active_at = ? WHERE id = ? AND waiter_token = ?";
+        self.run(sql, (now.millis(), id, token)).map(drop)
+    }
+
+    pub(crate) fn set_line_sent(&self, id: &str, at: Option<Timestamp>) -> Result<()> {
+        self.run("UPDATE sessions SET line_sent_at = ? WHERE id = ?", (at.map(Timestamp::millis), id)).map(drop)
+    }
+
+    pub(crate) fn set_rearmed(&self, id: &str) -> Result<()> {
+        self.run("UPDATE sessions SET rearmed = 1 WHERE id = ?", [id]).map(drop)
+    }
+}

@@ -1,0 +1,144 @@
+//! Reading the PRs that are due.
+
+mod apply;
+mod lookups;
+mod pass;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+use pr_tracker_core::schedule::REOPEN_WINDOW;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::snapshot::State;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::trouble::Cause;
+use serde::Serialize;
+
+pub(crate) use self::apply::{Applier, Logs};
+use self::pass::Pass;
+use crate::Tracker;
+use crate::error::Result;
+use crate::github::Account;
+use crate::ledger::{LAST_TICK, Ledger, PrRow};
+use crate::state::open_private;
+
+/// How long a watcher's pass may go on with first reads before it looks again at what is due.
+const WATCHER_SLICE: Duration = Duration::from_secs(4);
+
+/// Which PRs a refresh reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refresh {
+    /// Those that are due, within the budget. Nothing, if another refresh or a watcher is at work.
+    Due,
+    /// All open ones, now. Only GitHub's own rate limit stops it.
+    Force,
+}
+
+/// What a refresh did. GitHub failing is no error: [`Tracker::status`] says why.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Refreshed {
+    /// PRs that were read.
+    pub read: u32,
+    /// PRs that could not be read, or were put off by a limit.
+    pub failed: u32,
+    /// Events that were queued.
+    pub events: u32,
+}
+
+/// The watcher reads PRs whose requests fail on a thread of their own, so that a hang holds up no other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    Both(Refresh),
+    Healthy,
+    Failing,
+}
+
+impl Lane {
+    pub(crate) fn of(row: &PrRow) -> Self {
+        if row.trouble.as_ref().is_some_and(|trouble| trouble.cause == Cause::Outage) {
+            Self::Failing
+        } else {
+            Self::Healthy
+        }
+    }
+
+    fn is_forced(self) -> bool {
+        self == Self::Both(Refresh::Force)
+    }
+}
+
+impl Tracker {
+    /// Reads PRs from GitHub and queues their news. With none to read it makes no request.
+    pub fn refresh(&self, which: Refresh) -> Result<Refreshed> {
+        let Some(ledger) = self.open_ledger()? else { return Ok(Refreshed::default()) };
+        let settings = self.settings();
+        let lock = self.try_refresh_lock()?;
+        if lock.is_none() && which == Refresh::Due {
+            return Ok(Refreshed::default());
+        }
+        ledger.write(|| ledger.forget_the_past(&settings, self.now()))?;
+        let done = self.refresh_lane(&ledger, &settings, Lane::Both(which))?;
+        self.tell_the_person(&ledger, &settings)?;
+        Ok(done)
+    }
+
+    /// The lock is freed when its holder ends, however that happens.
+    pub(crate) fn try_refresh_lock(&self) -> Result<Option<File>> {
+        let lock = open_private(&self.state().refresh_lock())?;
+        Ok(lock.try_lock().is_ok().then_some(lock))
+    }
+
+    pub(crate) fn refresh_lane(&self, ledger: &Ledger, settings: &Settings, lane: Lane) -> Result<Refreshed> {
+        let mut done = Refreshed::default();
+        if !settings.refresh.enabled {
+            return Ok(done);
+        }
+        let mut rows = if lane.is_forced() { forced(ledger, self.now())? } else { ledger.prs_due_by(self.now())? };
+        rows.retain(|row| matches!(lane, Lane::Both(_)) || lane == Lane::of(row));
+        self.read_prs(ledger, settings, lane, rows, &mut done)?;
+        // Last, because it runs other programs; and in the watcher beside the failing PRs, for the same reason.
+        if lane != Lane::Healthy {
+            let found = self.resolve_lookups(ledger, settings, lane.is_forced())?;
+            if lane != Lane::Failing {
+                let rows = found.into_iter().filter_map(|id| ledger.pr(id).transpose()).collect::<Result<_>>()?;
+                self.read_prs(ledger, settings, lane, rows, &mut done)?;
+            }
+        }
+        if done.read > 0 {
+            ledger.write(|| ledger.set_time(LAST_TICK, self.now()))?;
+        }
+        Ok(done)
+    }
+
+    fn read_prs(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        lane: Lane,
+        rows: Vec<PrRow>,
+        done: &mut Refreshed,
+    ) -> Result<()> {
+        let mut by_account: BTreeMap<(bool, Account), Vec<PrRow>> = BTreeMap::new();
+        for row in rows {
+            by_account
+                .entry((Lane::of(&row) == Lane::Failing, Account::for_repo(row.pr.repo(), settings)))
+                .or_default()
+                .push(row);
+        }
+        let yields_at = (!matches!(lane, Lane::Both(_))).then(|| Instant::now() + WATCHER_SLICE);
+        for ((_, account), rows) in by_account {
+            Pass::new(self, ledger, settings, account, lane.is_forced(), yields_at)?.run(rows, done)?;
+        }
+        Ok(())
+    }
+}
+
+/// Every open PR, and the closed ones that could yet be reopened.
+fn forced(ledger: &Ledger, now: Timestamp) -> Result<Vec<PrRow>> {
+    let mut rows = ledger.prs_due_by(now + REOPEN_WINDOW * 30)?;
+    rows.retain(|row| row.state != State::Open);
+    rows.extend(ledger.open_prs()?);
+    Ok(rows)
+}

@@ -1,0 +1,141 @@
+//! Finding the PRs whose URL no hook saw.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use pr_tracker_core::budget::Priority;
+use pr_tracker_core::diff::{Follower, Start};
+use pr_tracker_core::lookup::{self, Purpose};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::schedule::Heat;
+use pr_tracker_core::settings::Settings;
+
+use crate::error::Result;
+use crate::github::Failure;
+use crate::ledger::{Ledger, PendingLookup, PrId};
+use crate::resolve::{Found, Place};
+use crate::{Tracker, process};
+
+impl Tracker {
+    /// Tries the lookups that are due, or all. Returns the PRs that sessions have come to follow.
+    pub(super) fn resolve_lookups(&self, ledger: &Ledger, settings: &Settings, forced: bool) -> Result<Vec<PrId>> {
+        let mut followed = Vec::new();
+        for pending in ledger.lookups(self.now())?.iter().filter(|pending| forced || pending.due_at <= self.now()) {
+            let priority = if forced { Priority::Asked } else { Priority::Due(Heat::Hot) };
+            let found = self.look_up(ledger, settings, pending, priority);
+            let retry_at = lookup::retry_at(pending.created_at, self.now());
+            ledger.write(|| match &found {
+                Err(Failure::Local(error)) => Err(error.clone()),
+                Err(Failure::Denied(denial)) => ledger.postpone_lookup(pending.id, denial.until()),
+                Err(_) => ledger.postpone_lookup(pending.id, retry_at),
+                Ok(Found::NotYet) if pending.lookup.purpose.is_worth_retrying() => {
+                    ledger.postpone_lookup(pending.id, retry_at)
+                }
+                Ok(Found::Prs(prs)) if self.must_wait_for_old_session(ledger, pending, prs)? => {
+                    ledger.postpone_lookup(pending.id, retry_at)
+                }
+                Ok(found) => {
+                    if let (true, Found::Prs(prs)) = (ledger.finish_lookup(pending)?, found) {
+                        for (position, pr) in prs.iter().enumerate() {
+                            followed.extend(self.attach_found(ledger, pending, pr, position)?);
+                        }
+                    }
+                    Ok(())
+                }
+            })?;
+        }
+        followed.sort_unstable();
+        followed.dedup();
+        Ok(followed)
+    }
+
+    fn look_up(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        pending: &PendingLookup,
+        priority: Priority,
+    ) -> Result<Found, Failure> {
+        let lookup = &pending.lookup;
+        let place = Place::new(self, settings, Path::new(&lookup.dir), lookup.repo.as_deref());
+        if let Some(number) = lookup.number {
+            return Ok(place
+                .repos
+                .first()
+                .and_then(|repo| repo.pull(number))
+                .map_or(Found::Never, |pr| Found::Prs(vec![pr])));
+        }
+        if lookup.purpose == Purpose::Stack {
+            let mut gh = Command::new("gh");
+            let view =
+                process::run(gh.args(["stack", "view", "--json"]).current_dir(&lookup.dir), Duration::from_secs(20));
+            match view.map(|json| lookup::stack_prs(&json, place.repos.first()).unwrap_or_default()) {
+                Ok(prs) if !prs.is_empty() => {
+                    return Ok(Found::Prs(
+                        prs.into_iter().filter(|pr| self.is_allowed_host(pr.repo().host(), settings)).collect(),
+                    ));
+                }
+                Ok(_) => self.write_log(&format!("`gh stack view --json` in {} listed no pull request", lookup.dir)),
+                Err(error) => self.write_log(&format!("`gh stack view --json` in {} failed: {error}", lookup.dir)),
+            }
+        }
+        match &lookup.branch {
+            Some(branch) => self.find_by_branch(
+                Some(ledger),
+                settings,
+                &place,
+                branch,
+                lookup.purpose == Purpose::Adopted,
+                priority,
+            ),
+            None if lookup.purpose == Purpose::Stack => Ok(Found::NotYet),
+            None => Ok(Found::Never),
+        }
+    }
+
+    /// Codex ends a cleared session about a minute after the new one starts.
+    fn must_wait_for_old_session(&self, ledger: &Ledger, pending: &PendingLookup, prs: &[PrRef]) -> Result<bool> {
+        let is_patient = pending.lookup.purpose == Purpose::Handover
+            && self.now().since(pending.created_at) < Duration::from_mins(3);
+        let Some(row) = prs.first().filter(|_| is_patient).map(|pr| ledger.find_pr(pr)).transpose()?.flatten() else {
+            return Ok(false);
+        };
+        Ok(self.live_follower(ledger, row.id)?.is_some_and(|session| session != pending.session))
+    }
+
+    fn attach_found(
+        &self,
+        ledger: &Ledger,
+        pending: &PendingLookup,
+        pr: &PrRef,
+        position: usize,
+    ) -> Result<Option<PrId>> {
+        let PendingLookup { session, lookup, created_at, .. } = pending;
+        let now = self.now();
+        let known = ledger.find_pr(pr)?;
+        let is_discovery = matches!(lookup.purpose, Purpose::Discovery | Purpose::Handover);
+        let mut followers = known.as_ref().map(|row| ledger.followers(row.id)).transpose()?.unwrap_or_default();
+        if is_discovery {
+            let is_taken =
+                known.as_ref().map(|row| self.live_follower(ledger, row.id)).transpose()?.flatten().is_some();
+            let is_over = ledger.session(session)?.is_none_or(|row| !row.signs().is_live(now));
+            if is_taken || is_over || ledger.is_shunned(pr, session, !followers.is_empty())? {
+                return Ok(None);
+            }
+        }
+        let id = ledger.add_pr(pr, Some(&lookup.dir), now)?;
+        if is_discovery && !followers.is_empty() {
+            ledger.hand_over(id, &followers.swap_remove(0).0, session)?;
+        }
+        let start = if is_discovery || lookup.purpose == Purpose::Adopted { Start::Baseline } else { Start::Recorded };
+        let mut follower = Follower::new(start, *created_at);
+        follower.is_creator = matches!(lookup.purpose, Purpose::Created | Purpose::Stack);
+        ledger.follow(id, session, lookup.purpose.source(), &follower, now)?;
+        ledger.update_follower(id, session, |follower| follower.wake_on_green |= lookup.wake_on_green)?;
+        if lookup.purpose == Purpose::Stack {
+            ledger.set_stack(id, &lookup.dir, position)?;
+        }
+        Ok(Some(id))
+    }
+}

@@ -1,0 +1,11 @@
+//! What the tracker says about itself and its PRs. These types are the JSON that it prints; times are Unix seconds.
+
+mod history;
+mod list;
+mod show;
+mod status;
+
+pub use self::history::{LogEntry, LogOptions};
+pub use self::list::{Config, Listing, PullRequest, Scope};
+pub use self::show::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
+pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, Status, Summary};

@@ -1,0 +1,100 @@
+//! What became of each event: why an agent was woken, or was not.
+
+use std::path::Path;
+
+use pr_tracker_core::event::Kind;
+use pr_tracker_core::message::evidence_lines;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::wake;
+use serde::Serialize;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::standing::Standings;
+
+/// Which events to look at.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogOptions {
+    /// Only those about this tracked PR.
+    pub reference: Option<String>,
+    /// Only those for this session.
+    pub session: Option<String>,
+    /// Only the last so many; by default 200.
+    pub limit: Option<u32>,
+}
+
+/// One event for one session.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LogEntry {
+    /// Rises with each event.
+    pub id: i64,
+    /// The PR.
+    pub url: String,
+    /// The session.
+    pub session_id: String,
+    /// Its kind.
+    pub kind: Kind,
+    /// Its line in a message.
+    pub detail: String,
+    /// Its evidence, which is from GitHub.
+    pub evidence: Vec<String>,
+    /// When it was raised.
+    pub created_at: i64,
+    /// `queued`, `delivered`, `drained`, `flushed`, `withdrawn`, `suppressed` or `dropped`.
+    pub status: String,
+    /// When it left the queue.
+    pub settled_at: Option<i64>,
+    /// It started or continued a turn.
+    pub woke: bool,
+    /// Why it did not, or has not yet.
+    pub reason: Option<String>,
+}
+
+impl Tracker {
+    /// The latest events, oldest first, with those that were suppressed or withdrawn. It reads only the ledger.
+    pub fn log(&self, options: &LogOptions) -> Result<Vec<LogEntry>> {
+        let (ledger, settings, now) = (self.open_ledger()?, self.settings(), self.now());
+        let pr = options
+            .reference
+            .as_deref()
+            .map(|typed| self.require_tracked(ledger.as_ref(), typed, Path::new(".")))
+            .transpose()?;
+        let Some(ledger) = ledger else { return Ok(Vec::new()) };
+        ledger.read(|| {
+            let mut standings = Standings::new(&ledger, None, now)?;
+            let mut entries = Vec::new();
+            for (mut queued, mut settled) in
+                ledger.history(pr.map(|row| row.id), options.session.as_deref(), options.limit.unwrap_or(200))?
+            {
+                if settled.status == "queued" {
+                    let session = ledger.session(&queued.session)?;
+                    let signs = session.as_ref().map(|row| row.signs()).unwrap_or_default();
+                    let reason = match wake::quiet(&queued.event, standings.of(&queued)?, &settings) {
+                        Some(quiet) => quiet.reason(),
+                        None if !signs.is_live(now) => "its session has ended",
+                        None if !signs.has_waiter => "no waiter is listening for its session; see `pr-tracker doctor`",
+                        None => "the waiter is holding it to batch it with others (notify.batch_seconds)",
+                    };
+                    settled.reason = Some(reason.to_owned());
+                }
+                ledger.fill_logs(&mut queued)?;
+                entries.push(LogEntry {
+                    id: queued.id,
+                    url: queued.pr.url(),
+                    kind: queued.event.kind,
+                    evidence: queued.event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
+                    detail: queued.event.detail,
+                    session_id: queued.session,
+                    created_at: queued.created_at.seconds(),
+                    woke: settled.woke && settled.status == "delivered",
+                    status: settled.status,
+                    settled_at: settled.at.map(Timestamp::seconds),
+                    reason: settled.reason,
+                });
+            }
+            Ok(entries)
+        })
+    }
+}

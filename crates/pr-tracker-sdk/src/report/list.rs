@@ -1,0 +1,212 @@
+//! The tracked PRs, each stack in order.
+
+use std::collections::BTreeSet;
+
+use pr_tracker_core::snapshot::State;
+use pr_tracker_core::stack::{Member, Placement, arrange};
+use pr_tracker_core::time::Timestamp;
+use serde::Serialize;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{LAST_TICK, Ledger, PrRow};
+
+/// Which PRs to list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope<'a> {
+    /// Every open one.
+    Open,
+    /// Every one.
+    All,
+    /// Those that a session follows, in any state. `None` is the environment's session.
+    Session(Option<&'a str>),
+}
+
+/// The result of [`Tracker::list`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The PRs.
+    pub prs: Vec<PullRequest>,
+    /// When a refresh last read something.
+    pub last_tick_at: Option<i64>,
+    /// The settings that a display of them needs.
+    pub config: Config,
+}
+
+/// Some of the settings, by their own names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Config {
+    pub interval_seconds: u32,
+    pub jitter_seconds: u32,
+    pub stale_after_multiple: u32,
+    pub terminal_ttl_days: u32,
+    pub post_tool_use: bool,
+    pub stop_surface: bool,
+    pub wake: bool,
+    pub theme: String,
+}
+
+/// A tracked PR. What GitHub has not yet been asked for is `None`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PullRequest {
+    /// Its id in the ledger.
+    pub id: i64,
+    /// `OWNER/NAME`.
+    pub repo: String,
+    /// Its number.
+    pub number: u32,
+    /// Its canonical URL.
+    pub url: String,
+    /// Its title.
+    pub title: Option<String>,
+    /// Its branch.
+    pub head_ref: Option<String>,
+    /// The branch that it would merge into.
+    pub base_ref: Option<String>,
+    /// Its head commit.
+    pub head_sha: Option<String>,
+    /// Its description, unless a stranger wrote it.
+    pub body: Option<String>,
+    /// `open`, `merged` or `closed`.
+    pub state: String,
+    /// 1 for a draft, else 0.
+    pub is_draft: u8,
+    /// `MERGEABLE`, `CONFLICTING` or `UNKNOWN`.
+    pub mergeable: Option<String>,
+    /// `approved`, `changes_requested`, `review_required` or `none`.
+    pub review_state: Option<String>,
+    /// `SUCCESS`, `FAILURE` or `PENDING`.
+    pub checks_rollup: Option<String>,
+    /// Checks that passed.
+    pub checks_pass: u32,
+    /// Checks that failed or were cancelled.
+    pub checks_fail: u32,
+    /// Checks with no result yet.
+    pub checks_pending: u32,
+    /// Checks that were skipped.
+    pub checks_skip: u32,
+    /// The checkout in which `gh stack` listed it.
+    pub stack_id: Option<String>,
+    /// Its place in that stack, from the trunk.
+    pub stack_pos: Option<u32>,
+    /// The folder that it was recorded in.
+    pub local_path: Option<String>,
+    /// 1 until it has been read from GitHub, then 0.
+    pub needs_hydrate: u8,
+    /// When it was recorded.
+    pub created_at: i64,
+    /// When it was last read.
+    pub last_refreshed_at: Option<i64>,
+    /// When it was seen to merge or close, or its watch ended.
+    pub terminal_at: Option<i64>,
+    /// Its base is neither the default branch nor another tracked PR's head.
+    pub orphan: bool,
+    /// How many of its ancestors are listed above it.
+    pub depth: usize,
+    /// It is the last child of its parent, or a root.
+    pub is_last: bool,
+    /// Its GitHub host.
+    pub host: String,
+    /// It is still being read from GitHub.
+    pub watching: bool,
+}
+
+impl Tracker {
+    /// The tracked PRs, each child under its parent. It reads only the ledger.
+    pub fn list(&self, scope: Scope<'_>) -> Result<Listing> {
+        let session = if let Scope::Session(given) = scope { Some(self.session_or_current(given)?) } else { None };
+        let (prs, last_tick_at) = match self.open_ledger()? {
+            Some(ledger) => {
+                ledger.read(|| Ok((listed(&ledger, scope, session.as_deref())?, ledger.time(LAST_TICK)?)))?
+            }
+            None => Default::default(),
+        };
+        let settings = self.settings();
+        let config = Config {
+            interval_seconds: settings.refresh.interval_seconds,
+            jitter_seconds: settings.refresh.jitter_seconds,
+            stale_after_multiple: settings.refresh.stale_after_multiple,
+            terminal_ttl_days: settings.retention.terminal_ttl_days,
+            post_tool_use: settings.notify.post_tool_use,
+            stop_surface: settings.notify.stop_surface,
+            wake: settings.notify.wake,
+            theme: settings.picker.theme,
+        };
+        Ok(Listing { prs, last_tick_at: last_tick_at.map(Timestamp::seconds), config })
+    }
+}
+
+fn listed(ledger: &Ledger, scope: Scope<'_>, session: Option<&str>) -> Result<Vec<PullRequest>> {
+    let mut rows = match session {
+        Some(session) => ledger.followed_prs(session)?,
+        None if scope == Scope::Open => ledger.open_prs()?,
+        None => ledger.all_prs()?,
+    };
+    let count = rows.len();
+    // A parent that is out of scope still keeps its child from being an orphan.
+    let heads: BTreeSet<_> = rows.iter().map(|row| (row.pr.repo().to_string(), row.head_ref.clone())).collect();
+    let mut unlisted = Vec::new();
+    for row in rows.iter().filter(|row| scope != Scope::All && row.base_ref != row.default_branch) {
+        if let Some(base) =
+            row.base_ref.as_ref().filter(|_| !heads.contains(&(row.pr.repo().to_string(), row.base_ref.clone())))
+        {
+            unlisted.extend(ledger.prs_from_branch(row.pr.repo(), base)?);
+        }
+    }
+    rows.extend(unlisted);
+    let members: Vec<Member<'_>> = rows.iter().map(member).collect();
+    Ok(arrange(&members, |index| index < count)
+        .into_iter()
+        .map(|place| describe(rows[place.index].clone(), place))
+        .collect())
+}
+
+fn member(row: &PrRow) -> Member<'_> {
+    Member {
+        pr: &row.pr,
+        open: row.state == State::Open,
+        head: row.head_ref.as_deref().filter(|_| !row.from_fork),
+        base: row.base_ref.as_deref(),
+        default_branch: row.default_branch.as_deref(),
+        position: row.stack_pos,
+    }
+}
+
+fn describe(row: PrRow, place: Placement) -> PullRequest {
+    PullRequest {
+        id: row.id,
+        repo: row.pr.repo().full_name().to_owned(),
+        number: row.pr.number(),
+        url: row.pr.url(),
+        title: row.title,
+        head_ref: row.head_ref,
+        base_ref: row.base_ref,
+        head_sha: row.head_sha,
+        body: row.body,
+        state: row.state.name().to_owned(),
+        is_draft: row.is_draft.into(),
+        mergeable: row.mergeable,
+        review_state: row.review_state,
+        checks_rollup: row.checks_rollup,
+        checks_pass: row.checks_pass,
+        checks_fail: row.checks_fail,
+        checks_pending: row.checks_pending,
+        checks_skip: row.checks_skip,
+        stack_id: row.stack_id,
+        stack_pos: row.stack_pos,
+        local_path: row.local_path,
+        needs_hydrate: row.read_at.is_none().into(),
+        created_at: row.created_at.seconds(),
+        last_refreshed_at: row.read_at.map(Timestamp::seconds),
+        terminal_at: row.terminal_at.map(Timestamp::seconds),
+        orphan: place.orphan,
+        depth: place.depth,
+        is_last: place.is_last,
+        host: row.pr.repo().host().to_owned(),
+        watching: row.due_at.is_some(),
+    }
+}

@@ -1,0 +1,265 @@
+//! The state of the tracker itself.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use pr_tracker_core::attention::Need;
+use pr_tracker_core::budget::{Denial, Priority};
+use pr_tracker_core::schedule::Heat;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::snapshot::State;
+use pr_tracker_core::time::Timestamp;
+use serde::Serialize;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
+
+/// The result of [`Tracker::status`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The ledger.
+    pub ledger_path: PathBuf,
+    /// The settings file, which need not exist.
+    pub settings_path: Option<PathBuf>,
+    /// Each setting that is bad or unknown.
+    pub settings_problems: Vec<String>,
+    /// PRs in the ledger.
+    pub prs: u32,
+    /// Those that are open.
+    pub open_prs: u32,
+    /// PRs whose URL was not seen, and which are being looked for.
+    pub awaited_prs: u32,
+    /// Events that no session has had yet.
+    pub pending_events: u32,
+    /// When a refresh last read something.
+    pub last_tick_at: Option<i64>,
+    /// When the next PR is due.
+    pub next_due_at: Option<i64>,
+    /// The running watcher's process id.
+    pub watcher_pid: Option<u32>,
+    /// All news is held back.
+    pub paused: bool,
+    /// The PRs whose own news is held back.
+    pub paused_prs: Vec<String>,
+    /// Each login that has been used.
+    pub accounts: Vec<AccountStatus>,
+    /// The live sessions that follow an open PR, and any with pending events.
+    pub sessions: Vec<SessionStatus>,
+    /// What cannot be read.
+    pub failures: Vec<RefreshFailure>,
+    /// What needs a person.
+    pub attention: Vec<Attention>,
+}
+
+/// One login's use of the API.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AccountStatus {
+    /// The host.
+    pub host: String,
+    /// The login, once GitHub has named it.
+    pub login: Option<String>,
+    /// Points that the tracker spent in the last hour.
+    pub spent: u64,
+    /// Points that the account has left, if GitHub said so in this hour.
+    pub remaining: Option<u64>,
+    /// Points that the account gets in an hour.
+    pub limit: Option<u64>,
+    /// Why refreshing is stopped or slowed, and what to do.
+    pub held_because: Option<String>,
+    /// Until when.
+    pub held_until: Option<i64>,
+}
+
+/// One session.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionStatus {
+    /// Its id.
+    pub session_id: String,
+    /// Its agent.
+    pub agent: String,
+    /// Its folder.
+    pub cwd: Option<String>,
+    /// It has not ended.
+    pub live: bool,
+    /// It can be woken now.
+    pub listening: bool,
+    /// The open PRs that it follows.
+    pub open_prs: u32,
+    /// Its queue's length.
+    pub pending_events: u32,
+}
+
+/// PRs in one repository that cannot be read, wholly or in part, for one reason.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RefreshFailure {
+    /// The repository.
+    pub repo: String,
+    /// The PRs' numbers.
+    pub numbers: Vec<u32>,
+    /// What goes wrong.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+    /// Since when.
+    pub since: Option<i64>,
+}
+
+/// Something that needs a person.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Attention {
+    /// Why.
+    pub need: Need,
+    /// One line about it.
+    pub text: String,
+    /// The PR, if it is about one.
+    pub url: Option<String>,
+}
+
+/// Counts of open PRs, for a status bar.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// All of them.
+    pub open: u32,
+    /// With a failing check.
+    pub failing: u32,
+    /// With checks still to come, and none failing.
+    pub running: u32,
+    /// With changes requested.
+    pub changes_requested: u32,
+    /// With a conflict.
+    pub conflicting: u32,
+    /// Green and ready to merge.
+    pub ready: u32,
+    /// Whose last read failed.
+    pub stale: u32,
+}
+
+impl Tracker {
+    /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It reads only the ledger.
+    pub fn status(&self) -> Result<Status> {
+        let (settings, settings_problems) = self.load_settings();
+        let (ledger_path, settings_path, watcher_pid) = (self.ledger_path(), self.settings_path(), self.watcher_pid());
+        let bare = Status { ledger_path, settings_path, settings_problems, watcher_pid, ..Status::default() };
+        let Some(ledger) = self.open_ledger()? else { return Ok(bare) };
+        let now = self.now();
+        ledger.read(|| {
+            let open = ledger.open_prs()?;
+            let queues: BTreeMap<String, u32> = ledger.queue_lengths()?.into_iter().collect();
+            let alerts = self.alerts(&ledger, &settings)?.into_iter();
+            Ok(Status {
+                prs: ledger.pr_count()?,
+                open_prs: open.len() as u32,
+                awaited_prs: ledger.lookups(now)?.len() as u32,
+                pending_events: queues.values().sum(),
+                last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
+                next_due_at: ledger.ticks()?.first().map(|due| due.seconds()),
+                paused: ledger.time(PAUSED_UNTIL)?.is_some_and(|until| until > now),
+                paused_prs: open.iter().filter(|row| row.paused_until > Some(now)).map(|row| row.pr.url()).collect(),
+                accounts: accounts(&ledger, &settings, now)?,
+                sessions: sessions(&ledger, &queues, now)?,
+                failures: failures(&open),
+                attention: alerts
+                    .map(|alert| Attention { need: alert.need, text: alert.text, url: alert.url })
+                    .collect(),
+                ..bare
+            })
+        })
+    }
+
+    /// Counts of a session's open PRs, or with `None` of all. It reads only the ledger.
+    pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
+        let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
+        let rows = session.map_or_else(|| ledger.open_prs(), |session| ledger.followed_prs(session))?;
+        let count =
+            |test: fn(&PrRow) -> bool| rows.iter().filter(|row| row.state == State::Open && test(row)).count() as u32;
+        Ok(Summary {
+            open: count(|_| true),
+            failing: count(|row| row.checks_fail > 0),
+            running: count(|row| row.checks_rollup.as_deref() == Some("PENDING")),
+            changes_requested: count(|row| row.review_state.as_deref() == Some("changes_requested")),
+            conflicting: count(|row| row.mergeable.as_deref() == Some("CONFLICTING")),
+            ready: count(|row| row.alert.as_ref().is_some_and(|alert| alert.need == Need::Ready)),
+            stale: count(|row| row.trouble.is_some()),
+        })
+    }
+}
+
+fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<AccountStatus>> {
+    let describe =
+        |(account, login, meter): (crate::github::Account, Option<String>, pr_tracker_core::budget::Meter)| {
+            let quota = meter.quota.filter(|quota| quota.resets_at > now);
+            let denial = meter.denial(Priority::Due(Heat::Cold), 1, settings, now);
+            let held_because = denial.map(|denial| match denial {
+                Denial::RateLimited(_) => "GitHub's rate limit is reached; refreshing resumes by itself",
+                Denial::Reserve(_) => "under 10% of the account's quota is left, and is kept for your agents",
+                Denial::Budget(_) => {
+                    "the hourly budget is running out; raise github.points_per_hour, or untrack old PRs"
+                }
+            });
+            AccountStatus {
+                host: account.host,
+                login: login.or(Some(account.name)).filter(|login| !login.is_empty()),
+                spent: meter.spent(now),
+                remaining: quota.map(|quota| quota.remaining),
+                limit: quota.map(|quota| quota.limit),
+                held_because: held_because.map(str::to_owned),
+                held_until: denial
+                    .filter(|denial| !matches!(denial, Denial::Budget(_)))
+                    .map(|denial| denial.until().seconds()),
+            }
+        };
+    Ok(ledger.accounts()?.into_iter().map(describe).collect())
+}
+
+fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> Result<Vec<SessionStatus>> {
+    let mut found = Vec::new();
+    for row in ledger.sessions()? {
+        let (signs, open_prs, pending_events) =
+            (row.signs(), ledger.open_count(&row.id)?, queues.get(&row.id).copied().unwrap_or(0));
+        let (live, listening) = (signs.is_live(now), signs.is_listening(now));
+        if live && open_prs > 0 || pending_events > 0 {
+            found.push(SessionStatus {
+                session_id: row.id,
+                agent: row.agent,
+                cwd: row.cwd,
+                live,
+                listening,
+                open_prs,
+                pending_events,
+            });
+        }
+    }
+    Ok(found)
+}
+
+fn failures(open: &[PrRow]) -> Vec<RefreshFailure> {
+    let mut failures: BTreeMap<(String, String), RefreshFailure> = BTreeMap::new();
+    for row in open {
+        let (message, fix, since) = match (&row.trouble, &row.unread) {
+            (Some(trouble), _) if row.due_at.is_none() => {
+                let fix = "once it can be read, run `pr-tracker refresh --force`; or untrack it".to_owned();
+                (format!("{}, so the watch has ended", trouble.message), fix, Some(trouble.since))
+            }
+            (Some(trouble), _) => {
+                (trouble.message.to_string(), trouble.cause.fix(row.pr.repo().host()), Some(trouble.since))
+            }
+            (None, Some(parts)) => {
+                let fix =
+                    "if it lasts, use a token that may read them, such as the one from `gh auth login`".to_owned();
+                (format!("{parts} unavailable"), fix, None)
+            }
+            (None, None) => continue,
+        };
+        let (repo, since) = (row.pr.repo().to_string(), since.map(Timestamp::seconds));
+        let failure = RefreshFailure { repo: repo.clone(), numbers: Vec::new(), message: message.clone(), fix, since };
+        failures.entry((repo, message)).or_insert(failure).numbers.push(row.pr.number());
+    }
+    failures.into_values().collect()
+}

@@ -1,0 +1,209 @@
+//! The waiter, which wakes an idle session.
+
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use pr_tracker_core::hook::{Mode, Moment, Payload, can_wait};
+use pr_tracker_core::message::{QUEUE_LINE, REARM_LINE};
+use pr_tracker_core::schedule::WARM;
+use pr_tracker_core::session::Process;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::wake;
+
+use crate::deliver::{Claim, Occasion};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::state::{open_private, stamp};
+use crate::{Tracker, process};
+
+/// How often the bell is looked at. This is one `stat`.
+const POLL: Duration = Duration::from_millis(150);
+/// How often the ledger is read while events are queued, since a lease, a pause or another session can run out.
+const QUEUED_LOOK: Duration = Duration::from_secs(5);
+/// How often it is read otherwise, and the watcher restarted if it has died.
+const IDLE_LOOK: Duration = Duration::from_mins(1);
+/// Polls between two checks that the host is alive.
+const HOST_CHECK_POLLS: u32 = 10;
+/// How long a waiter that queues leaves the Stop hook, which runs beside it, to claim first.
+const STOP_HEAD_START: Duration = Duration::from_secs(2);
+
+/// How to wait.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitOptions {
+    /// For how long; by default nine minutes.
+    pub timeout: Duration,
+    /// The agent. By default the payload decides.
+    pub agent: Option<String>,
+    /// Wake Codex by running `codex queue`, and leave the events to its prompt hook.
+    pub queue: bool,
+    /// Wait even where Claude Code says that nobody attends the session.
+    pub unattended: bool,
+}
+
+impl Default for WaitOptions {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(540), agent: None, queue: false, unattended: false }
+    }
+}
+
+enum Look {
+    Wake(Claim),
+    Done,
+    Again(Duration),
+}
+
+struct Waiter<'a> {
+    tracker: &'a Tracker,
+    session: &'a str,
+    options: &'a WaitOptions,
+    host: Option<Process>,
+    token: i64,
+    began_at: Timestamp,
+}
+
+impl Tracker {
+    /// Blocks until the payload's session has news worth waking for, and claims all that is queued.
+    ///
+    /// It returns `None` once there is nothing to wait for, the session or its host has ended, a newer waiter
+    /// has started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
+    pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
+        let Some(payload) =
+            Payload::parse(payload).filter(|payload| !self.env().hooks_disabled && !payload.is_subagent())
+        else {
+            return Ok(None);
+        };
+        // Codex is told by its payload whatever the flag says, since it would be blocked for the whole wait.
+        let agent = match payload.agent() {
+            _ if options.queue => "codex",
+            "claude" => options.agent.as_deref().unwrap_or("claude"),
+            other => other,
+        };
+        let visitor = self.visitor(&payload, agent);
+        let is_claude = agent == "claude";
+        let would_block =
+            !options.queue && !can_wait(agent) || is_claude && self.env().unattended && !options.unattended;
+        if would_block || is_claude && self.env().claude_pid.is_some() && visitor.host.is_none() {
+            return Ok(None);
+        }
+        if payload.moment(Mode::Auto) == Some(Moment::Start) {
+            self.start_session(&payload, agent)?;
+        }
+        let notify = self.settings().notify;
+        let Some(ledger) = self.ledger_knowing(&payload)?.filter(|_| notify.wake && notify.post_tool_use) else {
+            return Ok(None);
+        };
+        let (session, began_at) = (payload.session_id.as_str(), self.now());
+        if !ledger.read(|| Ok(ledger.has_work(session, began_at)? || ledger.has_queue(session)?))? {
+            return Ok(None);
+        }
+
+        let waiter =
+            Waiter { tracker: self, session, options, host: visitor.host.clone(), token: fastrand::i64(..), began_at };
+        open_private(&self.state().bell(session))?;
+        ledger.write(|| {
+            ledger.touch_session(&visitor, began_at)?;
+            for row in ledger.followed_prs(session)? {
+                ledger.bring_forward(row.id, row.read_at.unwrap_or(began_at) + WARM)?;
+            }
+            ledger.set_waiter(session, process::identify(std::process::id()).as_ref(), waiter.token, options.queue)
+        })?;
+        let result = waiter.run(cancelled);
+        let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, self.now()));
+        result
+    }
+}
+
+impl Waiter<'_> {
+    fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
+        let bell = self.tracker.state().bell(self.session);
+        let (mut heard, mut next_look, mut looked_at) = (stamp(&bell), self.began_at, self.began_at);
+        for poll in 0.. {
+            let (now, ringing) = (self.tracker.now(), stamp(&bell));
+            if cancelled() || ringing.is_none() || poll % HOST_CHECK_POLLS == 0 && !self.has_host() {
+                break;
+            }
+            let is_time_up = now.since(self.began_at) >= self.options.timeout;
+            if ringing != heard || now >= next_look || now < looked_at || is_time_up {
+                // A ledger that is locked now may not be in a moment.
+                match self.look(ringing != heard, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
+                    Look::Wake(claim) => return Ok(Some(claim)),
+                    Look::Again(after) if !is_time_up => next_look = now + after,
+                    Look::Again(_) | Look::Done => break,
+                }
+                (heard, looked_at) = (ringing, now);
+            }
+            thread::sleep(POLL);
+        }
+        Ok(None)
+    }
+
+    fn has_host(&self) -> bool {
+        self.host.as_ref().is_none_or(process::is_running)
+    }
+
+    fn look(&self, was_rung: bool, is_time_up: bool) -> Result<Look> {
+        let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
+        let Some(ledger) = tracker.open_ledger()? else { return Ok(Look::Done) };
+        if was_rung {
+            // The bell is rung before the commit. The lock is free again only after it.
+            ledger.write(|| Ok(()))?;
+        }
+        let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_host())
+        else {
+            return Ok(Look::Done);
+        };
+        let settings = tracker.settings();
+        if ledger.read(|| tracker.ready(&ledger, &settings, session))?.iter().any(|event| event.quiet.is_none()) {
+            let head_start =
+                if self.options.queue { (self.began_at + STOP_HEAD_START).since(now) } else { Duration::ZERO };
+            let hold = wake::hold(row.woke_at, &settings, now).max(head_start);
+            if !hold.is_zero() && !is_time_up {
+                return Ok(Look::Again(hold));
+            } else if self.options.queue {
+                return self.queue_line(&ledger, &settings, row.line_sent_at);
+            } else if let Some(claim) = tracker.claim_for(&ledger, &settings, session, Occasion::Wake)? {
+                return Ok(Look::Wake(claim));
+            }
+        }
+        if !ledger.read(|| ledger.has_work(session, now))? {
+            return Ok(Look::Done);
+        }
+        if is_time_up
+            && !self.options.queue
+            && ledger.open_count(session)? > 0
+            && wake::should_rearm(self.options.timeout, row.rearmed, &settings)
+        {
+            ledger.write(|| ledger.set_rearmed(session))?;
+            return Ok(Look::Wake(Claim::unleased(REARM_LINE.to_owned())));
+        }
+        tracker.ensure_watcher(&ledger, &settings);
+        Ok(Look::Again(if tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
+    }
+
+    /// A line that has not come back as a prompt is still on its way, and another would start a turn for nothing.
+    fn queue_line(&self, ledger: &Ledger, settings: &Settings, sent_at: Option<Timestamp>) -> Result<Look> {
+        let now = self.tracker.now();
+        self.tracker.ensure_watcher(ledger, settings);
+        if sent_at.is_some_and(|sent_at| now.since(sent_at) < Duration::from_hours(1)) {
+            return Ok(Look::Again(IDLE_LOOK));
+        }
+        ledger.write(|| ledger.set_line_sent(self.session, Some(now)))?;
+        let mut codex = Command::new("codex");
+        // With `=`, an id that starts with a dash is still a value.
+        match self.session.starts_with('-') {
+            true => codex.args(["queue", &format!("--thread={}", self.session)]),
+            false => codex.args(["queue", "--thread", self.session]),
+        };
+        match process::run(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
+            Ok(_) => Ok(Look::Done),
+            Err(error) => {
+                // Ending shows that nobody is listening, so the person is told.
+                self.tracker.write_log(&format!("could not wake Codex with `codex queue`: {error}"));
+                ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done)
+            }
+        }
+    }
+}

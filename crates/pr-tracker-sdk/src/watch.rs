@@ -1,0 +1,223 @@
+//! The watcher, which keeps refreshing while there is work.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::Command;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::time::Timestamp;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::Ledger;
+use crate::refresh::Lane;
+use crate::state::{open_private, stamp};
+use crate::{Tracker, process};
+
+/// How often the ledger file is looked at for new work. This is one `stat`.
+const POLL: Duration = Duration::from_millis(250);
+/// Polls between two looks at the executable and the settings.
+const FILE_CHECK_POLLS: u32 = 4;
+/// How often the person's alerts are worked out when nothing has happened.
+const ALERT_PERIOD: Duration = Duration::from_secs(30);
+const IDLE_LIMIT: Duration = Duration::from_mins(10);
+/// How long a ledger may go on failing before the watcher gives up.
+const ERROR_LIMIT: Duration = Duration::from_mins(10);
+
+/// Why a watcher ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WatchEnd {
+    /// Another one is running.
+    AlreadyRunning,
+    /// There has been no open PR for ten minutes.
+    Idle,
+    /// The executable was replaced, and the new one should take over.
+    Upgraded,
+    /// The state folder was removed.
+    StateRemoved,
+    /// The caller said to stop.
+    Cancelled,
+}
+
+impl WatchEnd {
+    /// The cause, as a phrase.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::AlreadyRunning => "another watcher is running",
+            Self::Idle => "no open pull request for ten minutes",
+            Self::Upgraded => "the executable was replaced",
+            Self::StateRemoved => "the state folder was removed",
+            Self::Cancelled => "it was told to stop",
+        }
+    }
+}
+
+struct Watcher<'a> {
+    tracker: &'a Tracker,
+    /// Reads the failing PRs and tries the lookups, either of which can be slow.
+    slow_lane: Option<JoinHandle<()>>,
+    busy_at: Timestamp,
+    alerted_at: Timestamp,
+    swept_at: Timestamp,
+}
+
+impl Tracker {
+    /// Refreshes whatever comes due, until there is no more work or `cancelled` says so. One runs for a state folder.
+    pub fn watch(&self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
+        self.create_ledger()?;
+        let Some(pid_file) = self.become_the_watcher()? else { return Ok(WatchEnd::AlreadyRunning) };
+        self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
+        let never = Timestamp::default();
+        let mut watcher =
+            Watcher { tracker: self, slow_lane: None, busy_at: self.now(), alerted_at: never, swept_at: never };
+        let end = watcher.run(cancelled);
+        match &end {
+            // Logging would make the folder again.
+            Ok(WatchEnd::StateRemoved) if self.env().log_path.is_none() => {}
+            Ok(end) => self.write_log(&format!("watcher exits: {}", end.reason())),
+            Err(error) => self.write_log(&format!("watcher exits: {error}")),
+        }
+        let _ = pid_file.set_len(0);
+        end
+    }
+
+    /// The running watcher's process id.
+    pub(crate) fn watcher_pid(&self) -> Option<u32> {
+        let path = self.state().watcher_pid();
+        let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+        is_held.then(|| fs::read_to_string(&path).ok().and_then(|pid| pid.trim().parse().ok()).unwrap_or(0))
+    }
+
+    /// Starts a watcher if that is wanted, there is work and none runs. If it fails, the next chance will try again.
+    pub(crate) fn ensure_watcher(&self, ledger: &Ledger, settings: &Settings) {
+        let Some(executable) = self.executable().filter(|_| settings.refresh.autostart && settings.refresh.enabled)
+        else {
+            return;
+        };
+        if self.watcher_pid().is_some() || !self.has_work(ledger).unwrap_or(false) {
+            return;
+        }
+        let mut watcher = Command::new(executable);
+        watcher
+            .args(["refresh", "--watch"])
+            .env("PR_TRACKER_STATE_DIR", &self.state().0)
+            .env("PR_TRACKER_LOG_FILE", self.log_path());
+        watcher.envs(self.settings_path().map(|path| ("PR_TRACKER_CONFIG", path)));
+        watcher
+            .envs(self.env().api_url.as_ref().map(|url| ("PR_TRACKER_GITHUB_API_URL", url)))
+            .envs(&self.env().tokens);
+        if let Err(error) = process::spawn_detached(&mut watcher) {
+            self.write_log(&format!("could not start the watcher from {}: {error}", executable.display()));
+        }
+    }
+
+    fn has_work(&self, ledger: &Ledger) -> Result<bool> {
+        Ok(ledger.has_open_pr()? || !ledger.lookups(self.now())?.is_empty())
+    }
+
+    fn become_the_watcher(&self) -> Result<Option<File>> {
+        let path = self.state().watcher_pid();
+        let mut file = open_private(&path)?;
+        // Whoever checks for a watcher holds the lock for a moment too.
+        let is_ours =
+            (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
+        if is_ours {
+            file.set_len(0).and_then(|()| write!(file, "{}", std::process::id())).map_err(Error::io(&path))?;
+        }
+        Ok(is_ours.then_some(file))
+    }
+}
+
+impl Watcher<'_> {
+    fn run(&mut self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
+        let tracker = self.tracker;
+        let executable = || tracker.executable().and_then(|path| stamp(path));
+        let settings_file = || tracker.settings_path().and_then(|path| stamp(&path));
+        let (first_executable, ledger_path) = (executable(), tracker.ledger_path());
+        let (mut seen_ledger, mut seen_settings) = (None, settings_file());
+        let (mut next_round, mut last_round) = (Timestamp::default(), Timestamp::default());
+        let (mut refresh_lock, mut failing_since) = (None, None);
+        for poll in 0.. {
+            let (now, ledger) = (tracker.now(), stamp(&ledger_path));
+            if cancelled() {
+                break;
+            } else if ledger.is_none() {
+                return Ok(WatchEnd::StateRemoved);
+            } else if poll % FILE_CHECK_POLLS == 0 {
+                if executable().is_some_and(|current| Some(current) != first_executable) {
+                    return Ok(WatchEnd::Upgraded);
+                } else if settings_file() != seen_settings {
+                    (seen_settings, next_round) = (settings_file(), now);
+                }
+            }
+            if refresh_lock.is_none() {
+                refresh_lock = tracker.try_refresh_lock()?;
+            }
+            if refresh_lock.is_some() && (ledger != seen_ledger || now >= next_round || now < last_round) {
+                (seen_ledger, last_round) = (ledger, now);
+                next_round = match self.round() {
+                    Ok(None) => return Ok(WatchEnd::Idle),
+                    Ok(Some(next)) => {
+                        failing_since = None;
+                        next
+                    }
+                    Err(error) if error.kind() == ErrorKind::ReadOnly => return Err(error),
+                    Err(error) => {
+                        let since = *failing_since.get_or_insert_with(|| {
+                            tracker.write_log(&format!("refreshing started failing: {error}"));
+                            now
+                        });
+                        if now.since(since) > ERROR_LIMIT {
+                            return Err(error);
+                        }
+                        // A read that cannot be stored still costs points.
+                        seen_ledger = stamp(&ledger_path);
+                        now + now.since(since).clamp(Duration::from_secs(2), Duration::from_mins(1))
+                    }
+                };
+            }
+            thread::sleep(next_round.since(tracker.now()).clamp(Duration::from_millis(20), POLL));
+        }
+        Ok(WatchEnd::Cancelled)
+    }
+
+    /// Does what is due, and returns when to come back. `None` means never.
+    fn round(&mut self) -> Result<Option<Timestamp>> {
+        let tracker = self.tracker;
+        let (ledger, settings, now) = (tracker.create_ledger()?, tracker.settings(), tracker.now());
+        if now.since(self.swept_at) >= Duration::from_hours(1) {
+            ledger.write(|| ledger.forget_the_past(&settings, now))?;
+            self.swept_at = now;
+        }
+        let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
+            || ledger.prs_due_by(now)?.iter().any(|row| Lane::of(row) == Lane::Failing);
+        if has_slow_work && settings.refresh.enabled && self.slow_lane.as_ref().is_none_or(JoinHandle::is_finished) {
+            let (tracker, settings) = (tracker.clone(), settings.clone());
+            self.slow_lane = Some(thread::spawn(move || {
+                if let Err(error) =
+                    tracker.create_ledger().and_then(|ledger| tracker.refresh_lane(&ledger, &settings, Lane::Failing))
+                {
+                    tracker.write_log(&format!("refreshing failed: {error}"));
+                    thread::sleep(Duration::from_mins(1));
+                }
+            }));
+        }
+        let done = tracker.refresh_lane(&ledger, &settings, Lane::Healthy)?;
+        if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {
+            tracker.tell_the_person(&ledger, &settings)?;
+            self.alerted_at = now;
+        }
+
+        if settings.refresh.enabled && tracker.has_work(&ledger)? {
+            self.busy_at = now;
+        } else if now.since(self.busy_at) >= IDLE_LIMIT {
+            return Ok(None);
+        }
+        let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
+        let due = ledger.ticks()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
+        // What is overdue was left to the slow lane, or for the next round.
+        Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
+    }
+}
