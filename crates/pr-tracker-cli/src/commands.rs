@@ -1,0 +1,126 @@
+//! The command line: one module a command.
+
+mod adopt;
+mod drain;
+mod flush;
+pub(crate) mod hook;
+mod init;
+mod list;
+mod log;
+mod pause;
+mod record;
+mod refresh;
+mod show;
+mod status;
+mod statusline;
+mod untrack;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{PathBuf, absolute};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use pr_tracker_sdk::{ErrorKind, Tracker, TrackerBuilder};
+
+use crate::failure::Failure;
+use crate::output::say;
+
+/// Tells the coding agent that opened a pull request when its checks or reviews change
+#[derive(Parser)]
+#[command(name = "pr-tracker", bin_name = "pr-tracker", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  pr-tracker status               Is it working?
+  pr-tracker adopt                Follow the current branch's pull request
+  pr-tracker log acme/web#7       Why was my agent not woken?")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Status(status::Args),
+    List(list::Args),
+    Show(show::Args),
+    Log(log::Args),
+    Adopt(adopt::Args),
+    Untrack(untrack::Args),
+    Pause(pause::Args),
+    Unpause(pause::UnpauseArgs),
+    Refresh(refresh::Args),
+    Record(record::Args),
+    Drain(drain::Args),
+    Flush(flush::Args),
+    Hook(hook::Args),
+    Statusline(statusline::Args),
+    Init(init::Args),
+}
+
+/// The `--session` flag.
+#[derive(clap::Args)]
+struct Session {
+    /// The session [default: from PR_TRACKER_SESSION_ID, or the variable that the agent sets]
+    #[arg(long = "session", value_name = "ID", allow_hyphen_values = true)]
+    id: Option<String>,
+}
+
+pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error)
+            if !error.use_stderr()
+                || error.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            say(error.render().ansi().to_string().trim_end())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        // Not clap's status 2, which an agent host reads as "block".
+        Err(error) => {
+            return Err(Failure::Message(error.to_string().trim_start_matches("error: ").trim_end().to_owned()));
+        }
+    };
+    match cli.command {
+        Command::Status(args) => status::run(args),
+        Command::List(args) => list::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Log(args) => log::run(args),
+        Command::Adopt(args) => adopt::run(args),
+        Command::Untrack(args) => untrack::run(args),
+        Command::Pause(args) => pause::run(args),
+        Command::Unpause(args) => pause::unpause(args),
+        Command::Refresh(args) => refresh::run(args),
+        Command::Record(args) => record::run(args),
+        Command::Drain(args) => drain::run(args),
+        Command::Flush(args) => flush::run(args),
+        Command::Hook(_) => Ok(ExitCode::SUCCESS),
+        Command::Statusline(args) => statusline::run(args),
+        Command::Init(args) => init::run(args),
+    }
+}
+
+/// The tracker that every command uses.
+pub(crate) fn tracker() -> Result<Tracker, pr_tracker_sdk::Error> {
+    let builder = TrackerBuilder::from_env();
+    match executable() {
+        Some(path) => builder.executable(path),
+        None => builder,
+    }
+    .build()
+}
+
+/// The path that we were run by, where that was one. A package manager's link outlives the file behind it.
+fn executable() -> Option<PathBuf> {
+    let called = env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
+    called.and_then(|path| absolute(path).ok()).or_else(|| env::current_exe().ok())
+}
+
+/// Inside an agent's sandbox the ledger is read-only, and the hook that sees the command carries it out.
+fn leave_to_hook(tracker: &Tracker, error: pr_tracker_sdk::Error) -> Result<ExitCode, Failure> {
+    if error.kind() != ErrorKind::ReadOnly || tracker.current_session().is_none() {
+        return Err(error.into());
+    }
+    say("The ledger is read-only here, so the pr-tracker hook will do this once the command ends.")?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,109 @@
+//! `pr-tracker hook`. It says nothing and exits 0 whatever goes wrong: no tool call is worth breaking.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::panic;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions};
+
+/// A larger payload is ignored.
+const MAX_PAYLOAD_BYTES: u64 = 256 << 20;
+/// The status with which a waiter wakes its host.
+const WAKE: u8 = 2;
+
+/// Record and deliver, as an agent's hook; the payload is JSON on stdin
+// This is only the help. `Call::parse` reads the arguments.
+#[derive(clap::Args)]
+#[command(after_help = "\
+It always exits 0, except that `wait` exits 2 to wake the agent. PR_TRACKER_DISABLE=1 turns it off.
+
+Examples:
+  pr-tracker hook                      At any event: the payload decides
+  pr-tracker hook wait --for 604500    At Stop and SessionStart, with asyncRewake
+  pr-tracker hook wait --queue         At Codex's Stop, with async")]
+pub(crate) struct Args {
+    /// What to do
+    #[arg(default_value = "auto", value_parser = ["auto", "post-bash", "post-mcp", "post-tool", "prompt", "stop", "wait", "guard"])]
+    mode: String,
+    /// Label a new session, and continue a turn as this agent expects
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// wait: for how long
+    #[arg(long = "for", value_name = "SECONDS", default_value = "540")]
+    seconds: String,
+    /// wait: wake Codex, through `codex queue`
+    #[arg(long)]
+    queue: bool,
+    /// wait: even when Claude Code says that nobody attends the session
+    #[arg(long)]
+    unattended: bool,
+}
+
+enum Call {
+    Hook(HookOptions),
+    Wait(WaitOptions),
+}
+
+impl Call {
+    fn parse(arguments: &[OsString]) -> Option<Self> {
+        let (mut mode, mut wait) = (None, WaitOptions::default());
+        let mut words = arguments.iter().map(|word| word.to_str());
+        while let Some(word) = words.next() {
+            let (name, attached) = word?.split_once('=').map_or((word?, None), |(name, value)| (name, Some(value)));
+            let mut value = || attached.or_else(|| words.next()?);
+            match name {
+                "--agent" => wait.agent = Some(value()?.to_owned()),
+                "--for" => wait.timeout = Duration::try_from_secs_f64(value()?.parse().ok()?).ok()?,
+                "--queue" => wait.queue = true,
+                "--unattended" => wait.unattended = true,
+                _ if mode.is_none() => mode = word,
+                _ => return None,
+            }
+        }
+        if mode == Some("wait") {
+            return Some(Self::Wait(wait));
+        }
+        let mut options = HookOptions::default();
+        (options.mode, options.agent) = (HookMode::from_name(mode.unwrap_or("auto"))?, wait.agent);
+        Some(Self::Hook(options))
+    }
+}
+
+pub(crate) fn run(arguments: &[OsString]) -> ExitCode {
+    panic::set_hook(Box::new(|_| {}));
+    panic::catch_unwind(|| answer(arguments)).ok().flatten().unwrap_or(ExitCode::SUCCESS)
+}
+
+fn answer(arguments: &[OsString]) -> Option<ExitCode> {
+    // Read first, so that the host never writes to a closed pipe.
+    let mut bytes = Vec::with_capacity(16 << 10);
+    io::stdin().lock().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
+    let payload =
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    let tracker = super::tracker().ok()?;
+    match Call::parse(arguments)? {
+        Call::Hook(options) => {
+            let claim = tracker.claim_hook(&payload, &options).ok()??;
+            settle(&tracker, &claim, write(io::stdout(), &claim.reply()?.to_string()));
+            None
+        }
+        Call::Wait(options) => {
+            let claim = tracker.wait(&payload, &options, &|| false).ok()??;
+            // A headless host reads only stderr, and an adapter may read only stdout.
+            let delivered = write(io::stdout(), claim.text()) | write(io::stderr(), claim.text());
+            settle(&tracker, &claim, delivered);
+            delivered.then_some(ExitCode::from(WAKE))
+        }
+    }
+}
+
+fn write(mut stream: impl Write, text: &str) -> bool {
+    stream.write_all(format!("{text}\n").as_bytes()).and_then(|()| stream.flush()).is_ok()
+}
+
+/// If this fails, the lease lapses and the events come again.
+fn settle(tracker: &Tracker, claim: &Claim, delivered: bool) {
+    let _ = if delivered { tracker.acknowledge(claim) } else { tracker.release(claim) };
+}

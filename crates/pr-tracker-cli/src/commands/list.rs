@@ -1,0 +1,40 @@
+//! `pr-tracker list`.
+
+use std::process::ExitCode;
+
+use pr_tracker_sdk::Scope;
+
+use super::{Session, tracker};
+use crate::failure::Failure;
+use crate::output::say_json;
+
+/// Print tracked pull requests as JSON, each stack in order
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pr-tracker list --scope session
+  pr-tracker list --scope all | jq -r '.prs[].url'")]
+pub(crate) struct Args {
+    /// Which pull requests
+    #[arg(long, value_enum, default_value_t = Which::Open)]
+    scope: Which,
+    #[command(flatten)]
+    session: Session,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Which {
+    Open,
+    All,
+    Session,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+    let scope = match args.scope {
+        Which::Open => Scope::Open,
+        Which::All => Scope::All,
+        Which::Session => Scope::Session(args.session.id.as_deref()),
+    };
+    say_json(&tracker()?.list(scope)?)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,51 @@
+//! `pr-tracker statusline`.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use serde_json::Value;
+
+use super::{Session, tracker};
+use crate::failure::Failure;
+use crate::output::say;
+
+/// Print one short line about a session's pull requests, for a status bar
+#[derive(clap::Args)]
+#[command(after_help = "\
+The session can also come as {\"session_id\": ...} on stdin, as Claude Code sends it. With none, all
+open pull requests are counted. It prints nothing when there are none, and never asks GitHub.
+
+Examples:
+  pr-tracker statusline --session abc123
+  set -g status-right '#(pr-tracker statusline </dev/null)'      In tmux.conf")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    session: Session,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+    let tracker = tracker()?;
+    let session = args.session.id.or_else(session_on_stdin);
+    let summary = tracker.summary(session.as_deref().or(tracker.current_session()))?;
+    let counts = [
+        (summary.open, if summary.open == 1 { "PR" } else { "PRs" }),
+        (summary.failing, "failing"),
+        (summary.changes_requested, "with changes requested"),
+        (summary.conflicting, "conflicting"),
+        (summary.running, "running"),
+        (summary.ready, "ready"),
+        (summary.stale, "stale"),
+    ];
+    let parts: Vec<String> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if !parts.is_empty() {
+        say(parts.join(" · "))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn session_on_stdin() -> Option<String> {
+    let stdin = Some(io::stdin()).filter(|stdin| !stdin.is_terminal())?;
+    let payload: Value = serde_json::Deserializer::from_reader(stdin.lock()).into_iter().next()?.ok()?;
+    payload["session_id"].as_str().map(str::to_owned)
+}

@@ -1,0 +1,51 @@
+//! Printing. Colour reaches a terminal only, and `NO_COLOR` is honoured.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anstyle::{AnsiColor, Style};
+use pr_tracker_sdk::brief_span;
+use serde::Serialize;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default();
+pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints a line. Unlike `println!`, a closed pipe is an error and not a panic.
+pub(crate) fn say(line: impl Display) -> io::Result<()> {
+    let mut stdout = anstream::stdout();
+    writeln!(stdout, "{line}")?;
+    stdout.flush()
+}
+
+/// Prints a value as one line of JSON.
+pub(crate) fn say_json(value: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    io::stdout().write_all(&line)
+}
+
+pub(crate) fn warn(line: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{} {line}", paint(WARN, "warning:"));
+}
+
+/// Text from GitHub, a line at a time, so that it cannot pass for ours.
+pub(crate) fn quoted(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| format!("    {} {line}", paint(DIM, ">")))
+}
+
+/// A Unix time as `5m ago` or `in 5m`.
+pub(crate) fn relative(seconds: i64) -> String {
+    let time = UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs());
+    match SystemTime::now().duration_since(time) {
+        Ok(past) => format!("{} ago", brief_span(past)),
+        Err(future) => format!("in {}", brief_span(future.duration())),
+    }
+}
