@@ -1,1 +1,4 @@
 //! End-to-end tests, through the real executable.
+
+mod doctor;
+mod setup;

@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod adopt;
+mod doctor;
 mod drain;
 mod flush;
 pub(crate) mod hook;
@@ -10,6 +11,7 @@ mod log;
 mod pause;
 mod record;
 mod refresh;
+mod setup;
 mod show;
 mod status;
 mod statusline;
@@ -31,6 +33,7 @@ use crate::output::say;
 #[command(name = "pr-tracker", bin_name = "pr-tracker", version, arg_required_else_help = true, max_term_width = 100)]
 #[command(after_help = "\
 Examples:
+  pr-tracker setup                Wire it into your agents
   pr-tracker status               Is it working?
   pr-tracker adopt                Follow the current branch's pull request
   pr-tracker log acme/web#7       Why was my agent not woken?")]
@@ -41,6 +44,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Setup(setup::Args),
+    Doctor(doctor::Args),
     Status(status::Args),
     List(list::Args),
     Show(show::Args),
@@ -82,6 +87,8 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         }
     };
     match cli.command {
+        Command::Setup(args) => setup::run(args),
+        Command::Doctor(args) => doctor::run(args),
         Command::Status(args) => status::run(args),
         Command::List(args) => list::run(args),
         Command::Show(args) => show::run(args),

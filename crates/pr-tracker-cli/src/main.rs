@@ -1,8 +1,10 @@
 //! The `pr-tracker` command: a thin layer over [`pr_tracker_sdk::Tracker`].
 
 mod commands;
+mod doctor;
 mod failure;
 mod output;
+mod setup;
 
 use std::env;
 use std::process::ExitCode;

@@ -69,6 +69,16 @@ impl Tracker {
         accounts.into_iter().map(check).collect()
     }
 
+    /// Each setting that is bad or unknown. Unlike [`Tracker::status`], this does not need the ledger.
+    pub fn settings_problems(&self) -> Vec<String> {
+        self.load_settings().1
+    }
+
+    /// Whether `PR_TRACKER_DISABLE` makes every hook do nothing.
+    pub fn hooks_disabled(&self) -> bool {
+        self.env().hooks_disabled
+    }
+
     /// Reads the whole ledger for damage. One that does not exist yet is sound.
     pub fn check_ledger(&self) -> Result<()> {
         let problems = self.open_ledger()?.map(|ledger| ledger.integrity_problems()).transpose()?.unwrap_or_default();

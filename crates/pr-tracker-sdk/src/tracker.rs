@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs;
 use std::io;
-use std::path::{PathBuf, absolute};
+use std::path::{Path, PathBuf, absolute};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -116,6 +116,11 @@ impl Tracker {
     /// A builder that takes nothing from the environment.
     pub fn builder() -> TrackerBuilder {
         TrackerBuilder::default()
+    }
+
+    /// The state folder, whether or not it exists yet.
+    pub fn state_dir(&self) -> &Path {
+        &self.state().0
     }
 
     /// The ledger's path, whether or not it exists yet.

@@ -1,0 +1,88 @@
+//! Whether each host has the hooks that setup would give it.
+
+use super::test_event;
+use crate::setup::finding::{Finding, Verdict};
+use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
+use crate::setup::hosts::{self, Host};
+use crate::setup::machine::Machine;
+
+/// The keys without which a waiter holds up the turn instead of waiting behind it.
+const BACKGROUND_KEYS: [&str; 2] = ["asyncRewake", "async"];
+
+pub(super) fn check(machine: &Machine) -> Vec<Finding> {
+    let installed: Vec<_> = hosts::ALL.iter().copied().filter(|host| host.is_installed(machine)).collect();
+    if installed.is_empty() {
+        let fix = "install one and run `pr-tracker setup`";
+        return vec![Finding::failure("agents", format!("found none of {}", hosts::titles()), fix)];
+    }
+    // Leaving one host out is a choice; having none wired is not.
+    let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|host| !is_untouched(*host, machine));
+    let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
+    let mut findings: Vec<_> = wired.into_iter().flat_map(|host| check_host(host, machine)).collect();
+    findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", setup_command(host))));
+    findings
+}
+
+fn is_untouched(host: &dyn Host, machine: &Machine) -> bool {
+    host.files(machine, false).iter().all(|file| file.entries_on_disk().is_ok_and(|entries| entries.is_empty()))
+}
+
+fn check_host(host: &dyn Host, machine: &Machine) -> Vec<Finding> {
+    let Some(file) = host.hooks_file(machine) else { return host.checks(machine) };
+    let wired = match file.wired() {
+        Ok(wired) => wired,
+        Err(reason) => {
+            let detail = format!("cannot read {}: {reason}", machine.show(&file.path));
+            return vec![Finding::failure(host.title(), detail, format!("repair it, then {}", setup_command(host)))];
+        }
+    };
+    let wiring = judge(host, &file, &wired, machine);
+    // Hooks that are known to be wrong are not run: they may be the Python tool's.
+    let test = (wiring.verdict != Verdict::Failure).then(|| test_event::check(host, &file, &wired, machine));
+    [wiring].into_iter().chain(host.checks(machine)).chain(test).collect()
+}
+
+fn judge(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
+    let (title, path, fix) = (host.title(), machine.show(&file.path), setup_command(host));
+    let mut other_executable = None;
+    for hook in wired {
+        let program = &hook.command.program;
+        match machine.resolve_program(program) {
+            None => return Finding::failure(title, format!("{path} runs {program}, which is not an executable"), fix),
+            Some(found) if !machine.is_this_executable(&found) => other_executable = Some(found),
+            Some(_) => {}
+        }
+    }
+
+    let mut surplus: Vec<_> = wired.iter().collect();
+    let mut missing = Vec::new();
+    for hook in &file.hooks {
+        match surplus.iter().position(|wired| serves_as(wired, hook)) {
+            Some(index) => _ = surplus.remove(index),
+            None if hook.role == Role::Guard => {}
+            None => missing.push(format!("{}{}", hook.event, if hook.role == Role::Hook { "" } else { " (waiter)" })),
+        }
+    }
+    if !missing.is_empty() {
+        Finding::failure(title, format!("{path} lacks the current hooks at {}", missing.join(", ")), fix)
+    } else if let Some(extra) = surplus.first() {
+        Finding::failure(title, format!("{path} has a hook too many at {}: {}", extra.event, extra.command_line), fix)
+    } else if let Some(other) = other_executable {
+        Finding::warning(title, format!("{path} runs {}, not this executable", machine.show(&other)), fix)
+    } else {
+        Finding::ok(title, format!("{} hooks in {path}", wired.len()))
+    }
+}
+
+/// Time limits and wording are the user's to change.
+fn serves_as(wired: &WiredHook, hook: &Hook) -> bool {
+    let runs_alike = BACKGROUND_KEYS
+        .iter()
+        .all(|key| (wired.handler[key] == true) == hook.options.iter().any(|(name, _)| name == key));
+    let tool = wired.matcher.as_deref().filter(|matcher| !["", "*"].contains(matcher));
+    wired.event == hook.event && wired.command.arguments == hook.arguments && tool == hook.matcher && runs_alike
+}
+
+pub(super) fn setup_command(host: &dyn Host) -> String {
+    format!("pr-tracker setup --agent {}", host.name())
+}

@@ -1,0 +1,160 @@
+//! One file's way from what it is to what it should be.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use super::disk::{self, Access, BYTE_ORDER_MARK, body};
+use super::managed::{Entry, ManagedFile};
+use super::receipts::{Receipt, Receipts};
+
+/// In `before` and `after`, `None` is no file.
+pub(super) struct Change {
+    pub(super) path: PathBuf,
+    before: Option<String>,
+    after: Option<String>,
+    /// What to remember. `None` for a removal, which forgets.
+    receipt: Option<Receipt>,
+    pub(super) removed: Vec<String>,
+    pub(super) added: Vec<String>,
+}
+
+impl Change {
+    pub(super) fn wiring(file: &dyn ManagedFile, receipts: &Receipts) -> Result<Self, String> {
+        let before = disk::read(file.path()).map_err(|error| error.to_string())?;
+        let written = keeping_mark(before.as_deref().unwrap_or_default(), |text| file.wire(text))?;
+        let earlier = receipts.get(file.path());
+        let mut created_folders = disk::missing_folders(file.path());
+        if created_folders.is_empty() {
+            created_folders = earlier.map(|receipt| receipt.created_folders.clone()).unwrap_or_default();
+        }
+        let original = without_our_part(file, before.as_deref(), earlier)?;
+        let receipt = Receipt { original, written: written.clone(), created_folders };
+        Self::new(file, before, Some(written), Some(receipt))
+    }
+
+    pub(super) fn removal(file: &dyn ManagedFile, receipts: &Receipts) -> Result<Self, String> {
+        let before = disk::read(file.path()).map_err(|error| error.to_string())?;
+        let after = without_our_part(file, before.as_deref(), receipts.get(file.path()))?;
+        Self::new(file, before, after, None)
+    }
+
+    fn new(
+        file: &dyn ManagedFile,
+        before: Option<String>,
+        after: Option<String>,
+        receipt: Option<Receipt>,
+    ) -> Result<Self, String> {
+        let mut change = Self { path: file.path().to_owned(), before, after, receipt, removed: vec![], added: vec![] };
+        if change.is_needed() {
+            if fs::metadata(file.path()).is_ok_and(|found| found.permissions().readonly()) {
+                return Err("it is read-only".into());
+            }
+            // Parsing the new text also proves that the edit left it readable.
+            let entries = |text: &Option<String>| file.entries(body(text.as_deref().unwrap_or_default()));
+            let (old, new) = (entries(&change.before)?, entries(&change.after)?);
+            (change.removed, change.added) = (lines_only_in(&old, &new), lines_only_in(&new, &old));
+        }
+        Ok(change)
+    }
+
+    pub(super) fn is_needed(&self) -> bool {
+        self.before != self.after
+    }
+
+    pub(super) fn verb(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "create",
+            (_, None) => "delete",
+            _ => "edit",
+        }
+    }
+
+    /// Returns the backup, if it made one.
+    pub(super) fn apply(&self, receipts: &mut Receipts) -> io::Result<Option<PathBuf>> {
+        let backup = if self.is_needed() { self.write(receipts)? } else { None };
+        if self.receipt.is_none() {
+            self.tidy_up(receipts)?;
+        }
+        Ok(backup)
+    }
+
+    fn write(&self, receipts: &mut Receipts) -> io::Result<Option<PathBuf>> {
+        // The user may have taken minutes to answer, and hosts write their own settings.
+        if disk::read(&self.path)? != self.before {
+            return Err(io::Error::other("it changed while setup was waiting"));
+        }
+        let target = disk::follow_links(&self.path)?;
+        let existing = fs::metadata(&target).ok();
+        let access = || existing.as_ref().map_or(Access::Mode(0o644), Access::Like);
+
+        // Text that setup wrote itself must not push the user's own out of the backup, and a file is deleted only
+        // when nothing of theirs is in it.
+        let ours = receipts.get(&self.path).map(|receipt| &receipt.written);
+        let unsaved = self.before.as_ref().filter(|text| Some(*text) != ours && self.after.is_some());
+        if let Some(text) = unsaved {
+            disk::write_atomically(&self.backup_path(), text, access())?;
+        }
+        let backup = unsaved.map(|_| self.backup_path());
+
+        if let Some(receipt) = &self.receipt {
+            receipts.keep(&self.path, receipt.clone())?;
+        }
+        match &self.after {
+            Some(text) => disk::write_atomically(&target, text, access())?,
+            None => fs::remove_file(&target)?,
+        }
+        Ok(backup)
+    }
+
+    /// Takes away a backup that says the same as the file, and the folders that setup made if they are empty.
+    fn tidy_up(&self, receipts: &mut Receipts) -> io::Result<()> {
+        let Some(receipt) = receipts.take(&self.path)? else { return Ok(()) };
+        if self.after.is_some() && disk::read(&self.backup_path()).is_ok_and(|backup| backup == self.after) {
+            fs::remove_file(self.backup_path())?;
+        }
+        for folder in &receipt.created_folders {
+            if fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Beside the link rather than its target, which is often in a repository of dotfiles.
+    fn backup_path(&self) -> PathBuf {
+        self.path.with_added_extension("pr-tracker.bak")
+    }
+}
+
+fn without_our_part(
+    file: &dyn ManagedFile,
+    current: Option<&str>,
+    receipt: Option<&Receipt>,
+) -> Result<Option<String>, String> {
+    let Some(current) = current else { return Ok(None) };
+    let original = match receipt {
+        Some(receipt) if receipt.written == current => return Ok(receipt.original.clone()),
+        Some(receipt) => receipt.original.as_deref(),
+        None => Some(current),
+    };
+    let rest = keeping_mark(current, |text| file.unwire(text, body(original.unwrap_or_default())))?;
+    Ok((!rest.is_empty() || original == Some("")).then_some(rest))
+}
+
+fn keeping_mark(text: &str, edit: impl FnOnce(&str) -> Result<String, String>) -> Result<String, String> {
+    let edited = edit(body(text))?;
+    Ok(if text.starts_with(BYTE_ORDER_MARK) { format!("{BYTE_ORDER_MARK}{edited}") } else { edited })
+}
+
+/// Each entry of `others` cancels one of `entries`, so that a doubled hook shows.
+fn lines_only_in(entries: &[Entry], others: &[Entry]) -> Vec<String> {
+    let mut unmatched: Vec<_> = others.iter().collect();
+    let mut lines = Vec::new();
+    for entry in entries {
+        match unmatched.iter().position(|other| *other == entry) {
+            Some(index) => _ = unmatched.swap_remove(index),
+            None => lines.push(entry.line.clone()),
+        }
+    }
+    lines
+}

@@ -1,0 +1,82 @@
+//! The agent hosts that setup can wire. To add one, write a module that implements `Host` and list it in `ALL`.
+
+mod claude;
+mod codex;
+mod codex_trust;
+mod gemini;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::finding::Finding;
+use super::hooks_file::{Hook, HooksFile, Role};
+use super::machine::Machine;
+use super::managed::ManagedFile;
+
+pub(crate) const ALL: &[&dyn Host] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli];
+
+const HOOK_SECONDS: u32 = 10;
+/// A week, so that a session still listens on Monday after a Friday's turn.
+const WAITER_SECONDS: u32 = 7 * 24 * 60 * 60;
+/// The waiter ends itself this long before the host would kill it without a word.
+const WAITER_MARGIN_SECONDS: u32 = 300;
+
+pub(crate) trait Host {
+    /// The value of `--agent`, and the name of the host's program.
+    fn name(&self) -> &'static str;
+
+    fn title(&self) -> &'static str;
+
+    /// Where it keeps its settings.
+    fn folder(&self, machine: &Machine) -> PathBuf;
+
+    fn is_installed(&self, machine: &Machine) -> bool {
+        self.folder(machine).is_dir() || machine.find_program(self.name()).is_some()
+    }
+
+    /// For a host that runs commands as hooks. `doctor` checks these and sends a test event through them.
+    fn hooks_file(&self, machine: &Machine) -> Option<HooksFile>;
+
+    /// Every file that setup edits for it.
+    fn files(&self, machine: &Machine, add_guard: bool) -> Vec<Box<dyn ManagedFile>> {
+        self.hooks_file(machine).into_iter().map(|file| Box::new(file.with_guard(add_guard)) as _).collect()
+    }
+
+    /// What the user must do before a change takes effect.
+    fn next_step(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What `doctor` should know of this host beyond its hooks file.
+    fn checks(&self, machine: &Machine) -> Vec<Finding>;
+
+    /// The command that removes the Python tool's plugin, if the host has it enabled.
+    fn retire_python_plugin(&self, _machine: &Machine) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) fn titles() -> String {
+    ALL.iter().map(|host| host.title()).collect::<Vec<_>>().join(", ")
+}
+
+/// `timeout` is in the host's own unit.
+fn hook(host: &dyn Host, event: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook --agent {}", host.name());
+    Hook { event, role: Role::Hook, arguments, matcher: None, options: vec![("timeout", timeout.into())] }
+}
+
+fn guard(host: &dyn Host, event: &'static str, shell_tool: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook guard --agent {}", host.name());
+    Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(host, event, timeout) }
+}
+
+/// `background` is the handler's keys that keep it from holding up the turn.
+fn waiter(host: &dyn Host, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
+    let mode = if role == Role::QueueWaiter { "wait --queue" } else { "wait" };
+    let arguments = format!("hook {mode} --agent {} --for {}", host.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);
+    let mut waiter = Hook { role, arguments, ..hook(host, event, WAITER_SECONDS) };
+    waiter.options.extend_from_slice(background);
+    waiter
+}
