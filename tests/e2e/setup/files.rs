@@ -147,7 +147,8 @@ fn a_file_that_it_cannot_read_is_left_alone_and_holds_up_no_other() {
         (CLAUDE, b"{\"hooks\": {}, \"hooks\": {}}", "twice"),
         (CLAUDE, b"{\"a\": \"\xff\"}", "UTF-8"),
         (CLAUDE, &[b'['; 100_000], "not valid JSON"),
-        (CODEX, b"// Codex reads no comments\n{}", "not valid JSON"),
+        (CLAUDE, b"{\"env\": {/* mine */}}", "it has comments"),
+        (CODEX, b"// mine\n{}", "it has comments"),
         (SETTINGS, b"\n[refresh\n", "on line 2"),
         (SETTINGS, b"refresh = 5\n", "`refresh` is not a table"),
     ] {

@@ -1,11 +1,9 @@
 //! JSON that keeps its layout and comments through an edit.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::disk;
@@ -18,10 +16,6 @@ pub(crate) enum Comments {
 
 /// Refuses the parser's other liberties: a file that needs them is one that its host cannot read.
 pub(super) fn parse(text: &str, comments: Comments) -> Result<CstRootNode, String> {
-    // The editing parser takes comments whatever its options say.
-    if comments == Comments::Refused && !text.trim().is_empty() {
-        serde_json::from_str::<IgnoredAny>(text).map_err(invalid)?;
-    }
     let options = ParseOptions {
         allow_comments: true,
         allow_loose_object_property_names: false,
@@ -34,11 +28,16 @@ pub(super) fn parse(text: &str, comments: Comments) -> Result<CstRootNode, Strin
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    CstRootNode::parse(text, &options).map_err(invalid)
+    let root = CstRootNode::parse(text, &options).map_err(|error| format!("it is not valid JSON ({error})"))?;
+    // The editing parser takes comments whatever its options say.
+    if comments == Comments::Refused && has_comment(&root.clone().into()) {
+        return Err("it has comments, which make its host ignore the whole file".into());
+    }
+    Ok(root)
 }
 
-fn invalid(error: impl Display) -> String {
-    format!("it is not valid JSON ({error})")
+fn has_comment(node: &CstNode) -> bool {
+    node.is_comment() || node.children().iter().any(has_comment)
 }
 
 /// For a look at another program's settings. A file that is missing or broken is null.

@@ -44,7 +44,7 @@ impl Host for ClaudeCode {
         // A resumed session has had no Stop yet.
         hooks.extend(["SessionStart", "Stop"].map(|event| waiter(self, event, Role::Waiter, &background)));
         hooks.push(guard(self, "PreToolUse", "Bash", HOOK_SECONDS));
-        Some(HooksFile::new(self.settings_path(machine), Comments::Allowed, machine, hooks))
+        Some(HooksFile::new(self.settings_path(machine), Comments::Refused, machine, hooks))
     }
 
     fn checks(&self, machine: &Machine) -> Vec<Finding> {
