@@ -1,0 +1,130 @@
+//! One PR, one session and its queue, with GitHub's side as plain fields.
+
+use std::time::Duration;
+
+use pr_tracker_core::checks::{Check, Checks, Outcome, Suite};
+use pr_tracker_core::diff::{Context, Follower, Start, diff};
+use pr_tracker_core::event::{Event, Kind};
+use pr_tracker_core::posts::{Sighting, attribute};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::snapshot::{Pull, Reading, Snapshot};
+use pr_tracker_core::text::Text;
+use pr_tracker_core::time::Timestamp;
+
+pub(crate) const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
+pub(crate) const NOTHING: [Kind; 0] = [];
+
+pub(crate) fn text(raw: &str) -> Text {
+    Text::line(raw, 5000)
+}
+
+pub(crate) fn pr(number: u32) -> PrRef {
+    PrRef::from_url(&format!("https://github.com/acme/web/pull/{number}")).unwrap()
+}
+
+pub(crate) fn settings(toml: &str) -> Settings {
+    let (settings, problems) = Settings::parse(toml.as_bytes());
+    assert_eq!(problems, [""; 0]);
+    settings
+}
+
+pub(crate) fn run(name: &str, id: u64, outcome: Outcome) -> Check {
+    let node_id = Some(format!("CR{id}"));
+    Check {
+        name: text(name),
+        job: text(name),
+        origin: "ci".into(),
+        run: id,
+        suite: 1,
+        node_id,
+        outcome,
+        ..Check::default()
+    }
+}
+
+pub(crate) struct World {
+    pub(crate) github: Snapshot,
+    pub(crate) runs: Vec<Check>,
+    pub(crate) suites: Vec<Suite>,
+    pub(crate) required: Vec<Text>,
+    pub(crate) base: Option<Vec<Check>>,
+    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) settings: Settings,
+    pub(crate) follower: Follower,
+    pub(crate) known: Option<Snapshot>,
+    pub(crate) queue: Vec<Event>,
+    pub(crate) suppressed: Vec<&'static str>,
+    pub(crate) now: Timestamp,
+    read_at: Option<Timestamp>,
+}
+
+impl World {
+    pub(crate) fn new(start: Start) -> Self {
+        let mut pull =
+            Pull { head_sha: "a".repeat(40), head_ref: text("topic"), base_ref: text("main"), ..Pull::default() };
+        pull.author.is_viewer = true;
+        Self {
+            github: Snapshot::new(pr(7), pull),
+            runs: vec![run("test", 1, Outcome::Pending)],
+            suites: Vec::new(),
+            required: Vec::new(),
+            base: Some(Vec::new()),
+            sightings: Vec::new(),
+            settings: Settings::default(),
+            follower: Follower::new(start, START),
+            known: None,
+            queue: Vec::new(),
+            suppressed: Vec::new(),
+            now: START,
+            read_at: None,
+        }
+    }
+
+    /// A PR that the session opened, read once while its check runs.
+    pub(crate) fn watching() -> Self {
+        let mut world = Self::new(Start::Recorded);
+        assert_eq!(world.hear(), NOTHING);
+        world
+    }
+
+    pub(crate) fn push(&mut self, digit: char) {
+        self.github.pull.head_sha = digit.to_string().repeat(40);
+        self.runs.clear();
+    }
+
+    /// Reads ten seconds later, and leaves the news queued.
+    pub(crate) fn read(&mut self) {
+        self.now = self.now + Duration::from_secs(10);
+        let mut fresh = self.github.clone();
+        fresh.checks = Checks::settle(self.runs.clone(), &self.suites, &self.required);
+        let reading = Reading { fresh, base_runs: self.base.clone() };
+        let mut snapshot = Snapshot::advance(self.known.as_ref(), reading, &self.settings, self.now);
+        let followers = ["s1".to_owned(), "s2".to_owned()];
+        attribute(&mut snapshot, &mut self.sightings, &followers);
+        let context =
+            Context { session: "s1", followers: &followers, settings: &self.settings, last_read_at: self.read_at };
+        let changes = diff(&snapshot, &mut self.follower, &self.queue, &context);
+        for position in changes.withdrawn.into_iter().rev() {
+            self.queue.remove(position);
+        }
+        self.queue.extend(changes.raised);
+        self.suppressed.extend(changes.suppressed.into_iter().map(|(_, why)| why));
+        (self.known, self.read_at) = (Some(snapshot), Some(self.now));
+    }
+
+    /// Reads, and delivers the queue.
+    pub(crate) fn deliver(&mut self) -> Vec<Event> {
+        self.read();
+        std::mem::take(&mut self.queue)
+    }
+
+    pub(crate) fn hear(&mut self) -> Vec<Kind> {
+        self.deliver().into_iter().map(|event| event.kind).collect()
+    }
+
+    pub(crate) fn hear_of(&mut self, runs: &[(&str, u64, Outcome)]) -> Vec<Kind> {
+        self.runs = runs.iter().map(|&(name, id, outcome)| run(name, id, outcome)).collect();
+        self.hear()
+    }
+}
