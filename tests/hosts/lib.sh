@@ -13,6 +13,10 @@ until_true() {
   done
 }
 not() { ! "$@"; }
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+  timeout "$PATIENCE" "$@" >"$OUT/last-output" 2>&1 || { cat "$OUT/last-output" && return 1; }
+}
 
 # check WHAT COMMAND...: the scenario fails unless COMMAND succeeds now.
 check() {
@@ -43,10 +47,10 @@ last_session() { jq -r .session_id "$OUT/hooks.jsonl" | tail -1; }
 # follows SESSION: does the ledger have the PR under that session?
 follows() { pr-tracker list --scope session --session "$1" | grep -qF "$PR_URL"; }
 follows_nothing() { pr-tracker list --scope session --session "$1" | jq -en 'input.prs == []' >/dev/null; }
-waiter_runs() { pgrep -f 'pr-tracker.* hook wait' >/dev/null; }
-stop_hook_runs() { pgrep -f 'pr-tracker.* hook stop' >/dev/null; }
+waiter_runs() { pgrep -f 'pr-tracker hook wait' >/dev/null; }
+hook_runs() { pgrep -f 'pr-tracker hook($| --)' >/dev/null; }
 # idle: the turn is over, so that only a waiter can bring news.
-idle() { fired Stop && waiter_runs && not stop_hook_runs; }
+idle() { fired Stop && waiter_runs && not hook_runs; }
 
 # Interactive hosts run in a private tmux server.
 tm() { tmux -L hosts "$@"; }

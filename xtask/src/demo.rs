@@ -25,9 +25,6 @@ jitter_seconds = 0
 
 [notify]
 batch_seconds = 1
-
-[github]
-points_per_hour = 100000
 ";
 
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 # After /clear, Claude Code's new conversation is woken for the PR that the old one opened.
 setup_claude
-pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes
 
 claude_opens_pr
 opener=$(last_session)

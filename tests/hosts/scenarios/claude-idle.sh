@@ -1,6 +1,6 @@
 # An idle Claude Code is woken by a failing check, and again by a review, with nothing done after `setup`.
 setup_claude
-pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes
 
 claude_opens_pr
 fail_check

@@ -1,6 +1,6 @@
 # A resumed Claude Code is woken before anything is typed.
 setup_claude
-pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes
 
 claude_opens_pr
 say /exit shows 'HOST EXITED'

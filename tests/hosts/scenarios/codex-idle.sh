@@ -1,6 +1,6 @@
 # An idle Codex is woken by a failing check, with nothing done after `setup` but trusting the hooks.
 setup_codex danger-full-access
-pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes
 
 tui codex
 trust_codex_hooks

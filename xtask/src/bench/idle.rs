@@ -19,7 +19,8 @@ const TRACED_WAITERS: u32 = 20;
 
 pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
     let rig = Rig::new(executable);
-    rig.watch(1, json!({"checks": [green("test")]}));
+    // Long quiet: for a while after any activity, a PR is read as often as one whose checks run.
+    rig.watch(1, json!({"checks": [green("test")], "at": "2025-01-01T00:00:00Z"}));
     let mut processes = [("watcher", rig.call(&["refresh", "--watch"]).spawn()), ("waiter", rig.agent().waiter())];
     // Tracing slows a process down, so the traced waiters are others, on a ledger of their own.
     let traced_rig = Rig::new(executable);
