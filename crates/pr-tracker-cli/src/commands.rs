@@ -11,11 +11,14 @@ mod log;
 mod pause;
 mod record;
 mod refresh;
+mod resume;
 mod setup;
 mod show;
 mod status;
 mod statusline;
+mod tell;
 mod untrack;
+pub(crate) mod who;
 
 use std::env;
 use std::ffi::OsString;
@@ -50,6 +53,9 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Log(log::Args),
+    Who(who::Args),
+    Resume(resume::Args),
+    Tell(tell::Args),
     Adopt(adopt::Args),
     Untrack(untrack::Args),
     Pause(pause::Args),
@@ -93,6 +99,9 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::List(args) => list::run(args),
         Command::Show(args) => show::run(args),
         Command::Log(args) => log::run(args),
+        Command::Who(args) => who::run(args),
+        Command::Resume(args) => resume::run(args),
+        Command::Tell(args) => tell::run(args),
         Command::Adopt(args) => adopt::run(args),
         Command::Untrack(args) => untrack::run(args),
         Command::Pause(args) => pause::run(args),

@@ -4,6 +4,7 @@ mod commands;
 mod doctor;
 mod failure;
 mod output;
+mod route;
 mod setup;
 
 use std::env;

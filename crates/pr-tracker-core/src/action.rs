@@ -21,6 +21,15 @@ pub enum Action {
         /// The workflow run, if one was named.
         run: Option<u64>,
     },
+    /// `gh run watch` followed a workflow run.
+    WatchedRun {
+        /// Where the command ran.
+        place: Place,
+        /// The workflow run, if its id can be read.
+        run: Option<u64>,
+    },
+    /// A PR was checked out, reviewed, commented on, edited, readied, updated or merged, or its checks were watched.
+    WorkedOn(Target),
     /// A comment or review was posted.
     Posted(Post),
     /// `pr-tracker adopt` ran, and did not report that it took effect.

@@ -69,6 +69,8 @@ kinds! {
     Reopened = "reopened", wakes: false, work: false;
     /// It cannot be read.
     Unreachable = "unreachable", wakes: false, work: false;
+    /// Someone on this machine sent it with `pr-tracker tell`.
+    Request = "request", wakes: true, work: false;
 }
 
 impl Kind {

@@ -12,6 +12,8 @@ pub mod checks;
 
 pub mod command;
 
+pub mod concern;
+
 pub mod diff;
 
 pub mod digest;
@@ -34,9 +36,13 @@ pub mod reference;
 
 pub mod remark;
 
+pub mod request;
+
 pub mod schedule;
 
 pub mod schema;
+
+pub mod search;
 
 pub mod session;
 
@@ -55,3 +61,5 @@ pub mod time;
 pub mod trouble;
 
 pub mod wake;
+
+pub mod whereabouts;

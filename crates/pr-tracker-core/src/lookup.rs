@@ -26,6 +26,8 @@ pub enum Purpose {
     Handover,
     /// `adopt` ran in a sandbox.
     Adopted,
+    /// The session worked on the branch's PR, and is not to follow it.
+    Worked,
 }
 
 impl Purpose {
@@ -42,6 +44,7 @@ impl Purpose {
             Self::Stack => "stack",
             Self::Discovery | Self::Handover => "discovery",
             Self::Adopted => "adopt",
+            Self::Worked => "work",
         }
     }
 }

@@ -12,7 +12,7 @@ use pr_tracker_core::trouble::Cause;
 use pr_tracker_core::wake::{self, Quiet};
 
 use crate::error::Result;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, PrRow};
 use crate::standing::Standings;
 use crate::{Tracker, process};
 
@@ -22,18 +22,25 @@ const MAX_NOTIFICATIONS: usize = 5;
 impl Tracker {
     /// Everything that needs a person now.
     pub(crate) fn alerts(&self, ledger: &Ledger, settings: &Settings) -> Result<Vec<Alert>> {
+        self.alerts_among(ledger, settings, &ledger.open_prs()?)
+    }
+
+    /// As [`Tracker::alerts`], for a caller that has read all the open PRs already.
+    pub(crate) fn alerts_among(&self, ledger: &Ledger, settings: &Settings, rows: &[PrRow]) -> Result<Vec<Alert>> {
         let now = self.now();
         let mut standings = Standings::new(ledger, None, now)?;
         let mut alerts = Vec::new();
         let mut logins: BTreeMap<String, (Timestamp, String)> = BTreeMap::new();
-        for row in ledger.open_prs()?.into_iter().filter(|row| row.state == State::Open && row.due_at.is_some()) {
-            if let Some(trouble) = row.trouble.filter(|trouble| matches!(trouble.cause, Cause::Login | Cause::Sso)) {
+        for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()) {
+            if let Some(trouble) =
+                row.trouble.as_ref().filter(|trouble| matches!(trouble.cause, Cause::Login | Cause::Sso))
+            {
                 let text =
                     format!("GitHub cannot be read: {}; {}", trouble.message, trouble.cause.fix(row.pr.repo().host()));
                 let (since, _) = logins.entry(trouble.message.to_string()).or_insert((trouble.since, text));
                 *since = trouble.since.min(*since);
             }
-            if let Some(alert) = row.alert.filter(|_| !standings.is_paused(row.paused_until)) {
+            if let Some(alert) = row.alert.clone().filter(|_| !standings.is_paused(row.paused_until)) {
                 alerts.extend((!ledger.followers(row.id)?.is_empty()).then_some(alert));
             }
         }

@@ -5,6 +5,7 @@ use std::env;
 use std::path::{PathBuf, absolute};
 
 use pr_tracker_core::session::SESSION_VARIABLES;
+use pr_tracker_core::whereabouts::PaneName;
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
@@ -23,6 +24,7 @@ pub(crate) struct Environment {
     /// The session and the agent whose variable named it.
     pub(crate) session: Option<(String, Option<&'static str>)>,
     pub(crate) claude_pid: Option<u32>,
+    pub(crate) panes: Vec<PaneName>,
     pub(crate) hooks_disabled: bool,
     pub(crate) discovery_disabled: bool,
     pub(crate) unattended: bool,
@@ -58,6 +60,7 @@ impl Environment {
             tokens: TOKEN_VARIABLES.into_iter().filter_map(|name| Some((name, text(name)?))).collect(),
             session: SESSION_VARIABLES.into_iter().find_map(|(name, agent)| Some((text(name)?, agent))),
             claude_pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
+            panes: PaneName::all_in(text),
             hooks_disabled: text("PR_TRACKER_DISABLE").is_some_and(|value| !is_off(&value)),
             discovery_disabled: text("PR_TRACKER_DISCOVER").is_some_and(|value| is_off(&value)),
             unattended: text("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| is_off(&value)),

@@ -2,7 +2,9 @@
 
 mod guard;
 mod lifecycle;
+mod pane;
 mod record;
+mod work;
 
 use pr_tracker_core::hook::{Continuation, Mode, Moment, Payload, Prompt, Reply};
 use pr_tracker_core::message::Audience;

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod events;
+mod holders;
 mod legacy;
 mod links;
 mod migrate;

@@ -42,16 +42,21 @@ mod state;
 mod tracker;
 mod wait;
 mod watch;
+mod who;
 
 pub use pr_tracker_core::attention::Need;
+pub use pr_tracker_core::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::event::Kind;
 pub use pr_tracker_core::hook::Mode as HookMode;
 pub use pr_tracker_core::message::QUOTE_NOTICE;
 pub use pr_tracker_core::reference::PrRef;
 pub use pr_tracker_core::remark::Source;
+pub use pr_tracker_core::search::Query;
 pub use pr_tracker_core::settings::Settings;
+pub use pr_tracker_core::snapshot::State;
 pub use pr_tracker_core::text::printable;
 pub use pr_tracker_core::time::{brief as brief_span, parse_span};
+pub use pr_tracker_core::whereabouts::Multiplexer;
 
 pub use self::deliver::Claim;
 pub use self::diagnose::LoginCheck;
@@ -63,3 +68,4 @@ pub use self::report::*;
 pub use self::tracker::{Tracker, TrackerBuilder};
 pub use self::wait::WaitOptions;
 pub use self::watch::WatchEnd;
+pub use self::who::{Match, Told, Who, WhoOptions};

@@ -76,8 +76,18 @@ pub(super) fn posts_to(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
         Some(method) => method.eq_ignore_ascii_case("POST"),
         None => invocation.value(FIELD_OPTIONS).or(invocation.value("--input")).is_some(),
     };
+    is_post && is_under(invocation, paths)
+}
+
+pub(super) fn writes_to(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
+    let changes = |method: &str| ["PATCH", "PUT"].iter().any(|known| known.eq_ignore_ascii_case(method));
+    let is_write = invocation.value("-X --method").is_some_and(changes);
+    posts_to(invocation, paths) || is_write && is_under(invocation, paths)
+}
+
+fn is_under(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
     let fits = |path| paths.iter().any(|pattern| Pattern::of_table(pattern).gaps_in(path).is_some());
-    is_post && repo_and_path(invocation).is_some_and(|(_, path)| fits(path))
+    repo_and_path(invocation).is_some_and(|(_, path)| fits(path))
 }
 
 pub(super) fn is_mutation(call: &Call, invocation: &Invocation<'_>, names: &str, output: &str) -> bool {

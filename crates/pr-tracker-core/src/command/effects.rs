@@ -6,7 +6,7 @@ use super::invocation::Invocation;
 use super::output::{Output, Shape};
 use super::tool::{Effect, Prints, Use, When};
 use super::voice::{Heard, Voice};
-use super::{api, post, push};
+use super::{api, post, push, work};
 use crate::action::{Action, Place};
 use crate::reference::PrRef;
 use crate::shell::Call;
@@ -52,7 +52,18 @@ pub(super) fn actions(run: &Run<'_>, voices: &[Voice<'_>], output: &Output) -> V
                     places.into_iter().filter_map(|place| findable(place, call, invocation)).map(Action::Pushed),
                 );
             }
-            Effect::Reruns if worked => actions.push(rerun(call, invocation)),
+            Effect::Reruns if worked => {
+                let (place, run) = workflow_run(call, invocation);
+                actions.push(Action::Reran { place, run });
+            }
+            Effect::WatchesRun if work::watched(&run.heard) => {
+                let (place, run) = workflow_run(call, invocation);
+                actions.push(Action::WatchedRun { place, run });
+            }
+            Effect::Works if worked => actions.extend(work::subject(call, used, &run.heard).map(Action::WorkedOn)),
+            Effect::WatchesChecks if work::watched(&run.heard) => {
+                actions.extend(work::subject(call, used, &run.heard).map(Action::WorkedOn));
+            }
             Effect::Posts => actions.extend(post::posted(call, used, &run.heard, worked).map(Action::Posted)),
             Effect::Adopts | Effect::Untracks
                 if run.heard.iter().all(|h| !complains(h) && !voice.has_format(&h.line.text)) =>
@@ -60,6 +71,7 @@ pub(super) fn actions(run: &Run<'_>, voices: &[Voice<'_>], output: &Output) -> V
                 actions.push(own_command(*effect, call, invocation));
             }
             Effect::Reruns | Effect::Adopts | Effect::Untracks => {}
+            Effect::Works | Effect::WatchesChecks | Effect::WatchesRun => {}
         }
     }
     actions
@@ -114,12 +126,12 @@ fn reported_prs(run: &Run<'_>, voice: &Voice<'_>, used: &Use<'_>, output: &Outpu
     prs
 }
 
-fn rerun(call: &Call, invocation: &Invocation<'_>) -> Action {
+fn workflow_run(call: &Call, invocation: &Invocation<'_>) -> (Place, Option<u64>) {
     let (repo, run) = match api::repo_and_path(invocation) {
         Some((repo, path)) => (repo, path.strip_prefix("actions/runs/").and_then(|rest| rest.split('/').next())),
         None => (None, invocation.operands.first().copied()),
     };
-    Action::Reran { place: invocation.place(call, repo, None), run: run.and_then(|run| run.parse().ok()) }
+    (invocation.place(call, repo, None), run.and_then(|run| run.parse().ok()))
 }
 
 fn own_command(effect: Effect, call: &Call, invocation: &Invocation<'_>) -> Action {

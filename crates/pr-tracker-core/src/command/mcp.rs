@@ -36,6 +36,10 @@ pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: boo
     let start = output.trim_start().chars().take(16).collect::<String>().to_ascii_lowercase();
     let failed = failed || ["failed to", "error", "mcp error"].iter().any(|sign| start.starts_with(sign));
 
+    let pull = number(&["pullNumber", "pull_number", "pr_number"]).filter(|_| place.repo.is_some());
+    let worked_on = pull.and_then(|number| Reference::parse(&number.to_string()).ok());
+    let worked_on = worked_on.map(|pull| Action::WorkedOn(Target { reference: Some(pull), place: place.clone() }));
+
     let action = match effect {
         Effect::Creates => match created_pr(input_json, output, failed) {
             Some(pr) => Some(Action::Created(pr)),
@@ -62,7 +66,8 @@ pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: boo
         }
         _ => None,
     };
-    action.into_iter().collect()
+    let is_work = matches!(action, Some(Action::Posted(_))) || effect == Effect::Works && !failed;
+    action.into_iter().chain(worked_on.filter(|_| is_work)).collect()
 }
 
 fn effect_of(tool_name: &str) -> Option<Effect> {

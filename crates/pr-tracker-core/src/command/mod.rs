@@ -20,6 +20,7 @@ mod template;
 mod tool;
 mod tools;
 mod voice;
+mod work;
 
 use crate::action::{Action, Post};
 use crate::shell::{self, Source, Trace};

@@ -70,7 +70,7 @@ pub(super) fn printed_id(text: &str) -> Option<String> {
     (is_id && id != "null").then(|| id.to_owned())
 }
 
-fn target(call: &Call, invocation: &Invocation<'_>) -> Target {
+pub(super) fn target(call: &Call, invocation: &Invocation<'_>) -> Target {
     match api::repo_and_path(invocation) {
         Some((repo, path)) => {
             let number = path.split('/').nth(1).and_then(|number| Reference::parse(number).ok());

@@ -26,6 +26,10 @@ pub(super) enum When {
     NoOperands,
     /// One of these options is given.
     Given(&'static str),
+    /// This flag is on.
+    Flagged(&'static str),
+    /// It is a REST request other than a read, to one of these paths under `repos/OWNER/NAME/`.
+    WriteTo(&'static [&'static str]),
     /// It is a REST `POST` to one of these paths under `repos/OWNER/NAME/`.
     PostTo(&'static [&'static str]),
     /// It is one of these GraphQL mutations.
@@ -39,8 +43,20 @@ pub(super) enum Effect {
     Pushes,
     Reruns,
     Posts,
+    /// It is work on the PR that it names.
+    Works,
+    /// It waits for the checks of the PR that it names.
+    WatchesChecks,
+    WatchesRun,
     Adopts,
     Untracks,
+}
+
+impl Effect {
+    /// Whether it only tells who has a PR's context.
+    pub(super) fn is_only_work(self) -> bool {
+        matches!(self, Self::Works | Self::WatchesChecks | Self::WatchesRun)
+    }
 }
 
 /// What a command prints when it works.
@@ -76,6 +92,8 @@ impl<'a> Use<'a> {
             When::Always => true,
             When::NoOperands => invocation.operands.is_empty(),
             When::Given(options) => invocation.value(options).is_some(),
+            When::Flagged(flag) => invocation.flag(flag),
+            When::WriteTo(paths) => api::writes_to(invocation, paths),
             When::PostTo(paths) => api::posts_to(invocation, paths),
             When::Mutation(names) => api::is_mutation(call, invocation, names, output),
         })
@@ -130,6 +148,10 @@ pub(super) fn is_mentioned(texts: &[String]) -> bool {
         is_named
             && match tool.when {
                 When::PostTo(paths) => paths.iter().filter_map(|path| path.rsplit('/').next()).any(has),
+                When::WriteTo(_) => {
+                    has("pulls") && ["PATCH", "PUT", "patch", "put", "requested_reviewers"].into_iter().any(has)
+                }
+                When::Flagged(flag) => has(flag.trim_start_matches('-')),
                 When::Mutation(_) => has("graphql"),
                 When::Always | When::NoOperands | When::Given(_) => true,
             }

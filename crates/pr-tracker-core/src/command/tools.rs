@@ -2,9 +2,11 @@
 //!
 //! The first row that fits a command decides, so the catch-all rows come last.
 
-use super::tool::Effect::{Adopts, Creates, Posts, Pushes, Reruns, SubmitsStack, Untracks};
+use super::tool::Effect::{
+    Adopts, Creates, Posts, Pushes, Reruns, SubmitsStack, Untracks, WatchesChecks, WatchesRun, Works,
+};
 use super::tool::Prints::{Anything, ItsSubject, Lines, ManyPrs, NoPrs, OnePr, PushReport};
-use super::tool::When::{Given, Mutation, NoOperands, PostTo};
+use super::tool::When::{Flagged, Given, Mutation, NoOperands, PostTo, WriteTo};
 use super::tool::{Effect, Tool, When};
 
 /// Options that take a value in any command of a program, and so may stand between its words.
@@ -31,9 +33,11 @@ const GH_API: Tool = Tool {
     ..ROW
 };
 
-const GH_POST: Tool = Tool { valued: "-b --body -F --body-file", effects: &[Posts], prints: Lines(&[]), ..ROW };
+const GH_POST: Tool = Tool { valued: "-b --body -F --body-file", effects: &[Posts, Works], prints: Lines(&[]), ..ROW };
 
-const GH_API_POST: Tool = Tool { effects: &[Posts], prints: Lines(&["*\"id\":*", "{number}"]), ..GH_API };
+const GH_WORK: Tool = Tool { effects: &[Works], prints: NoPrs, ..ROW };
+
+const GH_API_POST: Tool = Tool { effects: &[Posts, Works], prints: Lines(&["*\"id\":*", "{number}"]), ..GH_API };
 
 pub(super) const TOOLS: &[Tool] = &[
     // Commands that create PRs.
@@ -134,7 +138,8 @@ pub(super) const TOOLS: &[Tool] = &[
         ..GH_API
     },
     // Commands that post.
-    Tool { commands: &["gh pr|issue comment"], off: "-w --delete-last", ..GH_POST },
+    Tool { commands: &["gh pr comment"], off: "-w --delete-last", ..GH_POST },
+    Tool { commands: &["gh issue comment"], off: "-w --delete-last", effects: &[Posts], ..GH_POST },
     Tool { commands: &["gh pr review"], ..GH_POST },
     Tool { commands: &["gh pr close|reopen"], valued: "-c --comment", when: Given("-c --comment"), ..GH_POST },
     Tool {
@@ -148,6 +153,31 @@ pub(super) const TOOLS: &[Tool] = &[
         ..GH_API_POST
     },
     Tool { when: Mutation(POSTING_MUTATIONS), ..GH_API_POST },
+    // Other work on a PR.
+    Tool {
+        commands: &["gh pr edit"],
+        valued: "-B --base -b --body -F --body-file -m --milestone -t --title --add-assignee --add-label --add-project \
+            --add-reviewer --remove-assignee --remove-label --remove-project --remove-reviewer",
+        effects: &[Works],
+        prints: ItsSubject,
+        ..ROW
+    },
+    Tool { commands: &["gh pr checkout|co", "gh co"], valued: "-b --branch", ..GH_WORK },
+    Tool {
+        commands: &["gh pr merge"],
+        valued: "-A --author-email -b --body -F --body-file -t --subject --match-head-commit",
+        ..GH_WORK
+    },
+    Tool { commands: &["gh pr ready|update-branch"], ..GH_WORK },
+    Tool {
+        commands: &["gh pr checks"],
+        valued: "-i --interval --json -q --jq -t --template",
+        when: Flagged("--watch"),
+        effects: &[WatchesChecks],
+        ..GH_WORK
+    },
+    Tool { commands: &["gh run watch"], valued: "-i --interval", effects: &[WatchesRun], ..ROW },
+    Tool { when: WriteTo(&["pulls/*"]), effects: &[Works], ..GH_API },
     // Our own commands, which cannot write the ledger from inside a sandbox.
     Tool {
         commands: &["pr-tracker adopt"],
@@ -166,15 +196,8 @@ pub(super) const TOOLS: &[Tool] = &[
     // Commands that do nothing to record. Knowing them keeps their output, and their arguments, from being misread.
     Tool { commands: &["gh pr view"], valued: "--json -q --jq -t --template", off: "-w", prints: ItsSubject, ..ROW },
     Tool {
-        commands: &["gh pr edit"],
-        valued: "-B --base -b --body -F --body-file -m --milestone -t --title --add-assignee --add-label --add-project \
-            --add-reviewer --remove-assignee --remove-label --remove-project --remove-reviewer",
-        prints: ItsSubject,
-        ..ROW
-    },
-    Tool {
         commands: &[
-            "gh pr checkout|checks|close|lock|merge|ready|reopen|unlock|update-branch",
+            "gh pr checks|close|lock|reopen|unlock",
             "gh issue create|edit|close",
             "gh auth|label|workflow",
             "git add|branch|checkout|cherry-pick|clone|commit|fetch|merge|pull|rebase|reset|restore|rev-parse|stash",
@@ -191,7 +214,7 @@ pub(super) const TOOLS: &[Tool] = &[
             "gs branch|log|ls|ll",
             "gt info|log|ls|pr",
             "hub api|browse|pr",
-            "pr-tracker list|log|record|show|status|tell|who",
+            "pr-tracker list|log|record|resume|show|status|tell|who",
         ],
         ..ROW
     },
@@ -219,5 +242,11 @@ pub(super) const MCP_TOOLS: &[(Effect, &str)] = &[
         add_pull_request_review_comment_to_pending_review add_reply_to_pull_request_comment add_review_to_pr \
         create_and_submit_pull_request_review create_pull_request_review pull_request_review_write \
         reply_to_review_comment submit_pending_pull_request_review",
+    ),
+    (
+        Works,
+        "enable_auto_merge mark_pull_request_ready_for_review merge_pull_request request_copilot_review \
+        request_pull_request_reviewers update_pull_request update_pull_request_body update_pull_request_branch \
+        update_pull_request_draft_state update_pull_request_title",
     ),
 ];

@@ -256,7 +256,7 @@ impl<'a> Voice<'a> {
                 Manner::Fork => TIE_BREAK,
                 Manner::Subject { .. } if !self.call.stderr_shown => 0,
                 Manner::Creator { .. } | Manner::Subject { .. } if self.call.stderr_shown => SURPRISE,
-                _ if !self.effects().is_empty() => UNLIKELY + LIKELY,
+                _ if !self.effects().iter().all(|effect| effect.is_only_work()) => UNLIKELY + LIKELY,
                 _ if self.call.stderr_shown => UNEXPLAINED_FAILURE,
                 _ => LIKELY,
             },

@@ -5,6 +5,7 @@ mod corpus;
 mod hostile;
 mod mcp;
 mod posts;
+mod work;
 
 use pr_tracker_core::action::{Action, Place};
 use pr_tracker_core::command::{CommandLine, classify};
@@ -20,9 +21,9 @@ fn bash(script: &str) -> CommandLine {
     CommandLine::Posix(script.to_owned())
 }
 
-/// The actions of a script that the host does not say failed.
+/// The actions of a script that the host does not say failed, apart from those that `work` tests.
 fn ran(script: &str, output: &str) -> Vec<Action> {
-    classify(&bash(script), output, false)
+    classify(&bash(script), output, false).into_iter().filter(|action| !matches!(action, Action::WorkedOn(_))).collect()
 }
 
 /// An empty string stands for `None`.

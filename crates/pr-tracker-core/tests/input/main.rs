@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod reference;
+mod search;
 mod settings;
 mod text;
 

@@ -36,7 +36,7 @@ impl Tracker {
             }
             // A resumed session has a new host, even if we cannot see which.
             ledger.forget_host(&visitor.id)?;
-            ledger.touch_session(&visitor, self.now())?;
+            self.greet(&ledger, &visitor)?;
             if let Some(previous) = previous {
                 ledger.hand_over_all(&previous.id, &visitor.id)?;
                 ledger.end_session(&previous.id, false, self.now())?;
@@ -73,7 +73,7 @@ impl Tracker {
         let Some(ledger) = self.ledger_knowing(payload)? else { return Ok(()) };
         let visitor = self.visitor(payload, agent);
         ledger.write(|| {
-            ledger.touch_session(&visitor, self.now())?;
+            self.greet(&ledger, &visitor)?;
             ledger.begin_turn(&visitor.id, *prompt == Prompt::Typed)
         })?;
         match prompt {

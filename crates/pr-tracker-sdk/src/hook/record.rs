@@ -74,8 +74,10 @@ impl Tracker {
             |action| !matches!(action, Action::Created(pr) if !self.is_allowed_host(pr.repo().host(), &settings)),
         );
         let visitor = visitor();
+        let works = self.work_in(&actions, visitor.cwd.as_deref(), &settings);
         let starts_a_ledger = |action: &Action| match action {
-            Action::Reran { .. } | Action::Untracked { .. } => false,
+            Action::Reran { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => false,
+            Action::WorkedOn(_) => !works.is_empty(),
             Action::Pushed(place) => {
                 place.repo.is_some() || Checkout::around(&self.folder(place, visitor.cwd.as_deref())).is_some()
             }
@@ -88,11 +90,12 @@ impl Tracker {
         let recorder =
             Recorder { tracker: self, ledger: &ledger, settings: &settings, visitor: &visitor, source, all: &actions };
         ledger.write(|| {
-            ledger.touch_session(&visitor, self.now())?;
+            self.greet(&ledger, &visitor)?;
             if let Some((path, script)) = task {
                 ledger.add_task(path, &visitor.id, &mask(script), self.now())?;
             }
-            actions.iter().try_for_each(|action| recorder.record(action))
+            actions.iter().try_for_each(|action| recorder.record(action))?;
+            works.iter().try_for_each(|work| self.note_work(&ledger, &visitor, work))
         })?;
         self.ensure_watcher(&ledger, &settings);
         Ok(())
@@ -125,7 +128,7 @@ impl Tracker {
     }
 
     /// Where a command ran. A host may give the folder that the command ended in, so a `cd` can be done already.
-    fn folder(&self, place: &Place, cwd: Option<&str>) -> PathBuf {
+    pub(super) fn folder(&self, place: &Place, cwd: Option<&str>) -> PathBuf {
         let cwd = Path::new(cwd.unwrap_or("/"));
         let moved = place.dir.as_deref().map(|dir| cwd.join(self.expand_home(dir)));
         moved.and_then(|dir| fs::canonicalize(dir).ok()).unwrap_or_else(|| cwd.to_owned())

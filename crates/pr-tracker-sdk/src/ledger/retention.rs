@@ -16,7 +16,7 @@ impl Ledger {
             if dead_since <= cutoff {
                 self.run(
                     "DELETE FROM prs WHERE state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
-                       AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1 AND role = 'follows')",
+                       AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)",
                     [&session.id],
                 )?;
                 self.run("DELETE FROM sessions WHERE id = ?", [&session.id])?;

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use pr_tracker_core::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::{Event, Kind};
 use pr_tracker_core::posts::attribute;
+use pr_tracker_core::remark::Reader;
 use pr_tracker_core::schedule::{self, Heat, REOPEN_WINDOW};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::{Incident, Snapshot, State};
@@ -188,8 +190,11 @@ impl Applier {
 
     pub(crate) fn heat(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<Heat> {
         let now = self.tracker.now();
-        let mut listening = false;
-        for (session, _) in if now < hot_until { Vec::new() } else { ledger.followers(row.id)? } {
+        let (followers, mut listening) = (ledger.followers(row.id)?, false);
+        if followers.is_empty() {
+            return Ok(Heat::Cold);
+        }
+        for (session, _) in if now < hot_until { Vec::new() } else { followers } {
             listening |= ledger.session(&session)?.is_some_and(|session| session.signs().is_listening(now));
         }
         Ok(Heat::of(hot_until, listening, now))
@@ -235,6 +240,9 @@ impl Applier {
             matched.into_iter().try_for_each(|id| ledger.delete_sighting(id))?;
             ledger.store_snapshot(row.id, &snapshot)?;
         }
+        let (session, remarks) = (followers.first().map(String::as_str), &snapshot.remarks);
+        let reader = Reader { session, followers: &followers, remarks, settings: &self.settings };
+        ledger.set_open_feedback(row.id, open_feedback(&reader))?;
 
         let mut count = 0;
         for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {

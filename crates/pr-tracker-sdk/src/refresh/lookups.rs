@@ -86,7 +86,7 @@ impl Tracker {
                 settings,
                 &place,
                 branch,
-                lookup.purpose == Purpose::Adopted,
+                matches!(lookup.purpose, Purpose::Adopted | Purpose::Worked),
                 priority,
             ),
             None if lookup.purpose == Purpose::Stack => Ok(Found::NotYet),
@@ -113,6 +113,10 @@ impl Tracker {
     ) -> Result<Option<PrId>> {
         let PendingLookup { session, lookup, created_at, .. } = pending;
         let now = self.now();
+        if lookup.purpose == Purpose::Worked {
+            let id = ledger.add_cold_pr(pr, now)?;
+            return ledger.note_work(id, session, now).map(|()| Some(id));
+        }
         let known = ledger.find_pr(pr)?;
         let is_discovery = matches!(lookup.purpose, Purpose::Discovery | Purpose::Handover);
         let mut followers = known.as_ref().map(|row| ledger.followers(row.id)).transpose()?.unwrap_or_default();

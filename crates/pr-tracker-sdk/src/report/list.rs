@@ -143,8 +143,8 @@ impl Tracker {
 fn listed(ledger: &Ledger, scope: Scope<'_>, session: Option<&str>) -> Result<Vec<PullRequest>> {
     let mut rows = match session {
         Some(session) => ledger.followed_prs(session)?,
-        None if scope == Scope::Open => ledger.open_prs()?,
-        None => ledger.all_prs()?,
+        None if scope == Scope::Open => ledger.tracked_among(ledger.open_prs()?)?,
+        None => ledger.tracked_among(ledger.all_prs()?)?,
     };
     let count = rows.len();
     // A parent that is out of scope still keeps its child from being an orphan.
@@ -165,7 +165,7 @@ fn listed(ledger: &Ledger, scope: Scope<'_>, session: Option<&str>) -> Result<Ve
         .collect())
 }
 
-fn member(row: &PrRow) -> Member<'_> {
+pub(super) fn member(row: &PrRow) -> Member<'_> {
     Member {
         pr: &row.pr,
         open: row.state == State::Open,

@@ -177,7 +177,12 @@ impl Tracker {
     }
 }
 
-fn describe(snapshot: &Snapshot, logs: &Logs, feedback: Option<Vec<FeedbackItem>>, tracked: bool) -> PrDetail {
+pub(super) fn describe(
+    snapshot: &Snapshot,
+    logs: &Logs,
+    feedback: Option<Vec<FeedbackItem>>,
+    tracked: bool,
+) -> PrDetail {
     let pull = &snapshot.pull;
     let mut checks: Vec<CheckDetail> = snapshot.checks.runs.iter().map(|run| check_detail(run, logs)).collect();
     checks.extend(snapshot.checks.missing.iter().map(|name| CheckDetail {
@@ -230,7 +235,7 @@ fn check_detail(run: &Check, logs: &Logs) -> CheckDetail {
     }
 }
 
-fn feedback_item(remark: &Remark, pr: &PrRef, reader: &Reader<'_>) -> Option<FeedbackItem> {
+pub(super) fn feedback_item(remark: &Remark, pr: &PrRef, reader: &Reader<'_>) -> Option<FeedbackItem> {
     let weight = remark.weigh(reader);
     matches!(weight, Weight::Feedback | Weight::Note).then(|| FeedbackItem {
         reply_to: remark.reply_id(),

@@ -150,7 +150,7 @@ impl Tracker {
         let Some(ledger) = self.open_ledger()? else { return Ok(bare) };
         let now = self.now();
         ledger.read(|| {
-            let open = ledger.open_prs()?;
+            let open = ledger.tracked_among(ledger.open_prs()?)?;
             let queues: BTreeMap<String, u32> = ledger.queue_lengths()?.into_iter().collect();
             let alerts = self.alerts(&ledger, &settings)?.into_iter();
             Ok(Status {
@@ -176,7 +176,8 @@ impl Tracker {
     /// Counts of a session's open PRs, or with `None` of all. It reads only the ledger.
     pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
         let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
-        let rows = session.map_or_else(|| ledger.open_prs(), |session| ledger.followed_prs(session))?;
+        let rows =
+            session.map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_prs(session))?;
         let count =
             |test: fn(&PrRow) -> bool| rows.iter().filter(|row| row.state == State::Open && test(row)).count() as u32;
         Ok(Summary {

@@ -1,0 +1,46 @@
+//! `pr-tracker tell`.
+
+use std::io;
+use std::process::ExitCode;
+
+use super::{tracker, who};
+use crate::failure::Failure;
+use crate::output::{say, say_json};
+
+/// Pass a request to the agent that follows a pull request, and wake it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pr-tracker tell web#7 'Rebase on main, then mark it ready'
+  pr-tracker tell example-app PR 4955 'A review landed; please address it'")]
+pub(crate) struct Args {
+    /// The pull request, in any form that `who` takes
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The request, as one argument; `-` reads it from stdin
+    text: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+    let text = match args.text.as_str() {
+        "-" => io::read_to_string(io::stdin())
+            .map_err(|error| Failure::Message(format!("cannot read the request from stdin: {error}")))?,
+        _ => args.text,
+    };
+    let told = tracker()?.tell(&args.query.join(" "), &text).map_err(|error| match args.query.len() {
+        2.. if error.kind() == pr_tracker_sdk::ErrorKind::NotFound => {
+            Failure::Message(format!("{error}; if some of those words belong to the request, put it in quotes"))
+        }
+        _ => error.into(),
+    })?;
+    let (pr, name) = (&told.recipient.pr, who::name(&told.recipient.holder.session));
+    match &told.held {
+        _ if args.json => say_json(&told)?,
+        Some(why) => say(format_args!("queued for {name} about {pr}; it will not be woken, because {why}"))?,
+        None => say(format_args!("told {name} about {pr}"))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,31 @@
+//! The PR that a call worked on.
+
+use super::api;
+use super::complaint::Complaint;
+use super::links;
+use super::output::Shape;
+use super::post;
+use super::tool::{Prints, Use};
+use super::voice::Heard;
+use crate::action::Target;
+use crate::reference::Reference;
+use crate::shell::Call;
+
+/// The PR by the link that the call printed, else as its arguments name it. `None` if neither can be read.
+pub(super) fn subject(call: &Call, used: &Use<'_>, heard: &[Heard<'_>]) -> Option<Target> {
+    let mut target = post::target(call, &used.invocation);
+    let printed = heard.iter().find_map(|Heard { line, span, .. }| match (used.tool.prints, line.shape) {
+        (Prints::ItsSubject, Shape::Bare) => line.mentions_in(span).next().map(|mention| mention.pr.clone()),
+        (Prints::Lines(_), _) => links::comment(line.text[span.clone()].trim())?.1,
+        _ => None,
+    });
+    // In `pulls/comments/12` and `issues/7/comments`, the number is not known to be a PR's.
+    let is_elsewhere = api::repo_and_path(&used.invocation).is_some_and(|(_, path)| !path.starts_with("pulls/"));
+    target.reference = printed.map(Reference::Exact).or(target.reference.filter(|_| !is_elsewhere));
+    target.reference.is_some().then_some(target)
+}
+
+/// A watch fails when the checks do, so only gh's own errors show that it watched nothing.
+pub(super) fn watched(heard: &[Heard<'_>]) -> bool {
+    !heard.iter().any(|heard| matches!(heard.line.shape, Shape::Complaint(Complaint::NoSuchPr | Complaint::GitHub)))
+}

@@ -1,0 +1,102 @@
+//! Who has each PR and where they are, read for many PRs at once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::whereabouts::Pane;
+
+use super::{Json, Ledger, PrId, PrRow, json};
+use crate::error::Result;
+
+/// A row of `links`, of either role.
+pub(crate) struct Holding {
+    pub(crate) pr: PrId,
+    pub(crate) session: String,
+    pub(crate) follows: bool,
+}
+
+impl Ledger {
+    /// Adds a PR if it is new, to be read once and then seldom. One that is known is left as it is.
+    pub(crate) fn add_cold_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
+        if let Some(row) = self.find_pr(pr)? {
+            return Ok(row.id);
+        }
+        self.run(
+            "INSERT INTO prs (host, repo, number, created_at, due_at) VALUES (?1, ?2, ?3, ?4, ?4)",
+            (pr.repo().host(), pr.repo().full_name(), pr.number(), now.millis()),
+        )?;
+        Ok(self.db.last_insert_rowid())
+    }
+
+    /// Notes that the session worked on the PR. A follower stays one, and keeps its turn.
+    pub(crate) fn note_work(&self, pr: PrId, session: &str, now: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO links (pr_id, session_id, role, source, created_at, turn) VALUES (?1, ?2, 'worked_on', 'work', ?3, ?3)
+             ON CONFLICT DO UPDATE SET turn = ?3 WHERE role = 'worked_on'",
+            (pr, session, now.millis()),
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn open_prs_with_run(&self, run: u64) -> Result<Vec<PrId>> {
+        let sql = "SELECT id FROM prs JOIN snapshots ON pr_id = id WHERE state = 'open' AND instr(snapshot, ?)";
+        let mut found = Vec::new();
+        for id in self.all(sql, [format!("\"workflow_run\":{run}")], |row| row.get(0))? {
+            let checks = self.snapshot(id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
+            found.extend(checks.iter().any(|check| check.workflow_run == Some(run)).then_some(id));
+        }
+        Ok(found)
+    }
+
+    /// Leaves out the PRs that were only worked on, which are known but not tracked.
+    pub(crate) fn tracked_among(&self, mut rows: Vec<PrRow>) -> Result<Vec<PrRow>> {
+        let sql = "SELECT pr_id FROM links GROUP BY pr_id HAVING NOT max(role = 'follows')";
+        let aside: BTreeSet<PrId> = self.all(sql, [], |row| row.get(0))?.into_iter().collect();
+        rows.retain(|row| !aside.contains(&row.id));
+        Ok(rows)
+    }
+
+    /// Every link: followers first, and then the latest first.
+    pub(crate) fn holdings(&self) -> Result<Vec<Holding>> {
+        let sql =
+            "SELECT pr_id, session_id, role = 'follows' AS follows FROM links ORDER BY pr_id, follows DESC, turn DESC";
+        self.all(sql, [], |row| Ok(Holding { pr: row.get(0)?, session: row.get(1)?, follows: row.get(2)? }))
+    }
+
+    /// For each PR with any, how many events have been handed over and how many are queued.
+    pub(crate) fn event_counts(&self) -> Result<BTreeMap<PrId, (u32, u32)>> {
+        let sql = "SELECT pr_id, sum(status IN ('delivered', 'drained', 'flushed')), sum(status = 'queued')
+                   FROM events GROUP BY pr_id";
+        Ok(self.all(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?.into_iter().collect())
+    }
+
+    pub(crate) fn open_feedback_counts(&self) -> Result<BTreeMap<PrId, u32>> {
+        let counts = self.all("SELECT pr_id, count FROM open_feedback", [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(counts.into_iter().collect())
+    }
+
+    pub(crate) fn set_open_feedback(&self, pr: PrId, count: u32) -> Result<()> {
+        match count {
+            0 => self.run("DELETE FROM open_feedback WHERE pr_id = ?", [pr]),
+            _ => self.run("INSERT OR REPLACE INTO open_feedback VALUES (?, ?)", (pr, count)),
+        }
+        .map(drop)
+    }
+
+    pub(crate) fn session_panes(&self) -> Result<BTreeMap<String, Pane>> {
+        let sql = "SELECT session_id, pane FROM session_panes";
+        Ok(self.all(sql, [], |row| Ok((row.get(0)?, json(row, 1)?)))?.into_iter().collect())
+    }
+
+    pub(crate) fn set_session_pane(&self, session: &str, pane: Option<&Pane>) -> Result<()> {
+        match pane {
+            Some(pane) => self.run(
+                "INSERT INTO session_panes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET pane = ?2 WHERE pane != ?2",
+                (session, Json(pane)),
+            ),
+            None => self.run("DELETE FROM session_panes WHERE session_id = ?", [session]),
+        }
+        .map(drop)
+    }
+}

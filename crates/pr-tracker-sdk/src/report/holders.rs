@@ -1,0 +1,104 @@
+//! The sessions that have a PR's context.
+
+use std::collections::BTreeMap;
+
+use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::whereabouts::{Multiplexer, Pane, resume_command};
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::ledger::{Ledger, PrId, SessionRow};
+use crate::{Tracker, process};
+
+/// What a session has to do with a PR.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// It gets the PR's events.
+    Follows,
+    /// It has worked on the PR, and gets no events.
+    WorkedOn,
+}
+
+/// An agent's session, and where to find it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionInfo {
+    /// Its id; `None` for a pane that no hook reports.
+    pub session_id: Option<String>,
+    /// Its host, such as `claude`.
+    pub agent: Option<String>,
+    /// The folder that it began in.
+    pub cwd: Option<String>,
+    /// The id of the pane that it is running in.
+    pub pane: Option<String>,
+    /// Whose pane that is.
+    pub multiplexer: Option<Multiplexer>,
+    /// The socket of that pane's server.
+    pub socket: Option<String>,
+    /// Its host's process id, while that runs and where it is known.
+    pub pid: Option<u32>,
+    /// It has not ended.
+    pub live: bool,
+    /// News would reach it while it is idle.
+    pub listening: bool,
+    /// When it was last seen at work.
+    pub active_at: i64,
+    /// The command that resumes it in `cwd`, as a program and its arguments.
+    pub resume: Option<Vec<String>>,
+}
+
+/// A session that has a PR's context.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Holder {
+    /// Which session, and where it is.
+    #[serde(flatten)]
+    pub session: SessionInfo,
+    /// What it has to do with the PR.
+    pub role: Role,
+}
+
+impl Tracker {
+    /// Each PR's sessions: followers first, then the live ones, then the latest. So the first follower is the one to wake.
+    pub(crate) fn holders(&self, ledger: &Ledger) -> Result<BTreeMap<PrId, Vec<Holder>>> {
+        let (now, panes) = (self.now(), ledger.session_panes()?);
+        let sessions: BTreeMap<String, SessionInfo> = ledger
+            .sessions()?
+            .into_iter()
+            .map(|row| (row.id.clone(), describe(&row, panes.get(&row.id), now)))
+            .collect();
+        let mut holders: BTreeMap<PrId, Vec<Holder>> = BTreeMap::new();
+        for holding in ledger.holdings()? {
+            let role = if holding.follows { Role::Follows } else { Role::WorkedOn };
+            let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
+            holders.entry(holding.pr).or_default().extend(holder);
+        }
+        holders.values_mut().for_each(|all| all.sort_by_key(|holder| (holder.role, !holder.session.live)));
+        Ok(holders)
+    }
+}
+
+fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInfo {
+    let signs = row.signs();
+    let is_running = signs.ended_at.is_none() && !signs.host_is_gone;
+    let pid = row.host.as_ref().filter(|_| is_running).map(|host| host.pid);
+    let is_there = |pane: &&Pane| (pid.is_some() || signs.is_live(now)) && process::is_running(&pane.root);
+    let open_pane = pane.filter(is_there).map(|pane| &pane.name);
+    // A host whose process we do not know went with its pane.
+    let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !signs.has_waiter;
+    SessionInfo {
+        session_id: Some(row.id.clone()),
+        agent: Some(row.agent.clone()),
+        cwd: row.cwd.clone(),
+        pane: open_pane.map(|name| name.id.clone()),
+        multiplexer: open_pane.map(|name| name.multiplexer),
+        socket: open_pane.and_then(|name| name.socket.clone()),
+        pid,
+        live: signs.is_live(now) && !lost_its_pane,
+        listening: signs.is_listening(now),
+        active_at: row.active_at.seconds(),
+        resume: resume_command(&row.agent, &row.id),
+    }
+}

@@ -1,0 +1,230 @@
+//! Every PR with its sessions and what it needs, for a screen. It reads only the ledger.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pr_tracker_core::attention::Alert;
+use pr_tracker_core::concern::{Concern, Condition, concerns};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::remark::Reader;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::snapshot::State;
+use pr_tracker_core::stack::{Member, Placement, arrange};
+use pr_tracker_core::time::{Timestamp, seconds};
+use pr_tracker_core::trouble::Cause;
+use serde::Serialize;
+
+use super::list::member;
+use super::show::{describe, feedback_item};
+use super::{Holder, LogEntry, LogOptions, PrDetail, Role, SessionInfo};
+use crate::Tracker;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
+use crate::state::{Stamp, stamp};
+
+/// The events in a preview.
+const TIMELINE_LENGTH: u32 = 50;
+
+/// The result of [`Tracker::overview`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// Every PR that a session follows, has followed or has worked on, each child under its parent.
+    pub prs: Vec<PrOverview>,
+    /// Every session that has one of them, the most recently active first.
+    pub sessions: Vec<SessionInfo>,
+    /// What needs a person and is about no one PR, such as a failing login.
+    pub notices: Vec<String>,
+    /// All news is held back.
+    pub paused: bool,
+    /// When a refresh last read something.
+    pub last_tick_at: Option<i64>,
+}
+
+/// One PR in an [`Overview`]. What GitHub has not yet been asked for is `None`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PrOverview {
+    /// Which PR it is.
+    #[serde(rename = "url")]
+    pub pr: PrRef,
+    /// `OWNER/NAME`.
+    pub repo: String,
+    /// Its number.
+    pub number: u32,
+    /// Its title.
+    pub title: Option<String>,
+    /// Open, merged or closed.
+    pub state: State,
+    /// It is a draft.
+    pub draft: bool,
+    /// Its branch.
+    pub head_ref: Option<String>,
+    /// The branch that it would merge into.
+    pub base_ref: Option<String>,
+    /// How many of its ancestors are listed above it.
+    pub depth: usize,
+    /// `SUCCESS`, `FAILURE` or `PENDING`.
+    pub checks_rollup: Option<String>,
+    /// Checks that passed.
+    pub checks_pass: u32,
+    /// Checks that failed or were cancelled.
+    pub checks_fail: u32,
+    /// Checks with no result yet.
+    pub checks_pending: u32,
+    /// Checks that were skipped.
+    pub checks_skip: u32,
+    /// `approved`, `changes_requested`, `review_required` or `none`.
+    pub review_state: Option<String>,
+    /// Its events that have been handed over.
+    pub events_delivered: u32,
+    /// Its events that are still queued.
+    pub events_pending: u32,
+    /// Why it needs attention, the most pressing first. A PR that was only worked on never does.
+    pub attention: Vec<Concern>,
+    /// Its base is neither the default branch nor another known PR's head.
+    pub orphan: bool,
+    /// It is open, and its last good read is older than the settings allow.
+    pub stale: bool,
+    /// Its news is held back.
+    pub paused: bool,
+    /// When it was last read.
+    pub last_refreshed_at: Option<i64>,
+    /// Its sessions, followers first. The first follower is the one that its news wakes.
+    pub sessions: Vec<Holder>,
+}
+
+/// The result of [`Tracker::preview`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Preview {
+    /// How it stood at its last read, with log lines and open feedback; `None` before the first.
+    pub detail: Option<PrDetail>,
+    /// Its description, unless a stranger wrote it.
+    pub body: Option<String>,
+    /// Why its last read failed, if it did.
+    pub trouble: Option<String>,
+    /// Its latest events, oldest first.
+    pub timeline: Vec<LogEntry>,
+}
+
+/// Differs from an earlier one once the ledger or the settings have been written to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Revision(Stamp, Stamp);
+
+impl Tracker {
+    /// Every PR with its sessions and its reasons for attention.
+    pub fn overview(&self) -> Result<Overview> {
+        let Some(ledger) = self.open_ledger()? else { return Ok(Overview::default()) };
+        ledger.read(|| self.survey(&ledger, &self.settings()))
+    }
+
+    /// Costs two `stat` calls. Take it before an overview, and take a new overview when it changes.
+    ///
+    /// A PR goes stale and a process dies with no write, so take one every minute or so as well.
+    pub fn revision(&self) -> Revision {
+        Revision(stamp(&self.ledger_path()), self.settings_path().and_then(|path| stamp(&path)))
+    }
+
+    /// What the ledger holds about one PR. Unlike [`Tracker::show`], it never asks GitHub.
+    pub fn preview(&self, pr: &PrRef) -> Result<Preview> {
+        let unknown = || Error::new(ErrorKind::NotFound, format!("{pr} is not tracked"));
+        let (ledger, settings) = (self.open_ledger()?.ok_or_else(unknown)?, self.settings());
+        let (row, detail) = ledger.read(|| {
+            let row = ledger.find_pr(pr)?.ok_or_else(unknown)?;
+            let Some(snapshot) = ledger.snapshot(row.id)? else { return Ok((row, None)) };
+            let mut logs = Vec::new();
+            for job in snapshot.checks.runs.iter().filter_map(|run| run.log_job()) {
+                logs.extend(ledger.job_log(row.id, job)?.map(|lines| (job, lines)));
+            }
+            let followers: Vec<String> = ledger.followers(row.id)?.into_iter().map(|(session, _)| session).collect();
+            let session = followers.first().map(String::as_str);
+            let reader = Reader { session, followers: &followers, remarks: &snapshot.remarks, settings: &settings };
+            let feedback = snapshot.remarks.iter().filter_map(|remark| feedback_item(remark, pr, &reader)).collect();
+            Ok((row, Some(describe(&snapshot, &logs, Some(feedback), true))))
+        })?;
+        let timeline =
+            self.log(&LogOptions { reference: Some(pr.url()), session: None, limit: Some(TIMELINE_LENGTH) })?;
+        Ok(Preview {
+            detail,
+            body: row.body,
+            trouble: row.trouble.map(|trouble| trouble.message.to_string()),
+            timeline,
+        })
+    }
+
+    /// Starts the watcher, if `refresh.autostart` is on, there is work and none runs.
+    pub fn start_watcher(&self) -> Result<()> {
+        if let Some(ledger) = self.open_ledger()? {
+            self.ensure_watcher(&ledger, &self.settings());
+        }
+        Ok(())
+    }
+
+    fn survey(&self, ledger: &Ledger, settings: &Settings) -> Result<Overview> {
+        let (now, rows) = (self.now(), ledger.all_prs()?);
+        let (mut notices, mut alerts) = (Vec::new(), BTreeMap::<String, Vec<Alert>>::new());
+        for alert in self.alerts_among(ledger, settings, &rows)? {
+            match alert.url.clone() {
+                Some(url) => alerts.entry(url).or_default().push(alert),
+                None => notices.push(alert.text),
+            }
+        }
+        let (mut holders, events, feedback) =
+            (self.holders(ledger)?, ledger.event_counts()?, ledger.open_feedback_counts()?);
+        let mut seen = BTreeSet::new();
+        let all_sessions = holders.values().flatten().map(|holder| &holder.session);
+        let mut sessions: Vec<SessionInfo> =
+            all_sessions.filter(|&session| seen.insert((&session.session_id, &session.pane))).cloned().collect();
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
+
+        let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
+        let stale_after = seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple;
+        let placements = arrange(&rows.iter().map(member).collect::<Vec<Member<'_>>>(), |_| true);
+        let mut rows: Vec<Option<PrRow>> = rows.into_iter().map(Some).collect();
+        let entry = |Placement { index, depth, orphan, .. }| {
+            let row = rows[index].take()?;
+            let (is_open, sessions) = (row.state == State::Open, holders.remove(&row.id).unwrap_or_default());
+            let (events_delivered, events_pending) = events.get(&row.id).copied().unwrap_or_default();
+            let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
+            let trouble = row.trouble.as_ref();
+            let condition = Condition {
+                pr: &row.pr,
+                failing: row.checks_fail,
+                conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),
+                changes_requested: row.review_state.as_deref() == Some("changes_requested"),
+                feedback: feedback.get(&row.id).copied().unwrap_or(0),
+                undelivered: events_pending,
+                unreachable: trouble.filter(|_| row.due_at.is_none()).map(|trouble| trouble.message.as_str()),
+                login: trouble.filter(|t| matches!(t.cause, Cause::Login | Cause::Sso)).map(|t| t.message.as_str()),
+                alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
+            };
+            Some(PrOverview {
+                attention: if is_open && is_tracked { concerns(&condition) } else { Vec::new() },
+                repo: row.pr.repo().full_name().to_owned(),
+                number: row.pr.number(),
+                pr: row.pr,
+                title: row.title,
+                state: row.state,
+                draft: row.is_draft,
+                head_ref: row.head_ref,
+                base_ref: row.base_ref,
+                depth,
+                checks_rollup: row.checks_rollup,
+                checks_pass: row.checks_pass,
+                checks_fail: row.checks_fail,
+                checks_pending: row.checks_pending,
+                checks_skip: row.checks_skip,
+                review_state: row.review_state,
+                events_delivered,
+                events_pending,
+                orphan: orphan && is_open,
+                stale: is_open && now.since(row.read_at.unwrap_or(row.created_at)) > stale_after,
+                paused: is_open && (paused || row.paused_until > Some(now)),
+                last_refreshed_at: row.read_at.map(Timestamp::seconds),
+                sessions,
+            })
+        };
+        let prs = placements.into_iter().filter_map(entry).collect();
+        Ok(Overview { prs, sessions, notices, paused, last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds) })
+    }
+}
