@@ -11,7 +11,16 @@ fn the_default_kinds_that_wake() {
     let waking: Vec<&str> = Kind::ALL.iter().filter(|kind| kind.wakes_by_default()).map(|kind| kind.name()).collect();
     assert_eq!(
         waking,
-        ["checks_failed", "base_recovered", "review_changed", "feedback", "conflict", "dequeued", "parent_merged"]
+        [
+            "checks_failed",
+            "base_recovered",
+            "review_changed",
+            "feedback",
+            "conflict",
+            "dequeued",
+            "parent_merged",
+            "request"
+        ]
     );
 }
 
