@@ -83,7 +83,8 @@ fn a_queued_failure_loses_the_checks_that_have_since_passed() {
 
 #[test]
 fn nothing_short_of_everything_is_green() {
-    let spoilers: [(&str, fn(&mut World)); 8] = [
+    type Spoiler = fn(&mut World);
+    let spoilers: [(&str, Spoiler); 8] = [
         ("no checks", |world| world.runs.clear()),
         ("skips alone", |world| world.runs[0].outcome = Skipped),
         ("a cancelled check", |world| world.runs.push(run("lint", 2, Cancelled))),
