@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::reference::{PrRef, Repo};
+use crate::schedule::SETTLE;
 use crate::time::Timestamp;
 
 /// An unresolved lookup lapses after this long.
@@ -34,6 +35,11 @@ impl Purpose {
     /// Whether a PR that is not there yet may still appear.
     pub fn is_worth_retrying(self) -> bool {
         matches!(self, Self::Created | Self::Pushed | Self::Stack)
+    }
+
+    /// How long GitHub gets before the first try. Just after a push it still shows the old head, with its failures.
+    pub fn head_start(self) -> Duration {
+        if self == Self::Pushed { SETTLE } else { Duration::ZERO }
     }
 
     /// How the PR came to the session, as the ledger names it.

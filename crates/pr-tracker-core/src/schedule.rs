@@ -8,6 +8,8 @@ use crate::time::{Timestamp, seconds};
 
 /// How long a PR stays hot after a push or other activity.
 pub const JUST_AFTER: Duration = Duration::from_mins(2);
+/// How long GitHub needs before a push or a re-run is worth looking for.
+pub const SETTLE: Duration = Duration::from_secs(3);
 /// The period while a session listens.
 pub const WARM: Duration = Duration::from_mins(1);
 /// How long a closed PR is still read, in case it is reopened.

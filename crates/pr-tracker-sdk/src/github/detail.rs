@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::checks::{Check, Outcome};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::snapshot::{Part, Reading, Snapshot};
+use pr_tracker_core::schedule::Heat;
+use pr_tracker_core::snapshot::{Part, Reading, Snapshot, State};
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::trouble::Cause;
 use serde_json::{Value, json};
@@ -50,7 +51,9 @@ impl Client<'_> {
         let pull = &mut repository["pullRequest"];
         let fingerprint = fingerprint::of(pull);
         // Having begun, it is cheaper to finish than to begin again.
-        read.priority = Priority::Asked;
+        if priority != Priority::Asked {
+            read.priority = Priority::Due(Heat::Hot);
+        }
         for piece in pieces {
             if !read.unread.contains(&piece.part) && !read.later_pages(pull, piece)? {
                 read.unread.insert(piece.part);
@@ -170,7 +173,7 @@ impl Read<'_> {
 
     /// Adds the steps and annotations of new failures, and returns the base's runs if anything has failed.
     fn explain(&self, snapshot: &mut Snapshot) -> Result<Option<Vec<Check>>, Failure> {
-        let is_open = snapshot.pull.state == pr_tracker_core::snapshot::State::Open;
+        let is_open = snapshot.pull.state == State::Open;
         let mut failed: Vec<&mut Check> =
             snapshot.checks.runs.iter_mut().filter(|run| run.outcome == Outcome::Failed).collect();
         if failed.is_empty() || !is_open {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pr_tracker_core::checks::{Check, Checks, Diagnosis, Outcome, Suite};
-use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::{Incident, Part, Pull, Snapshot, State};
@@ -26,8 +26,7 @@ pub(super) fn snapshot(
     let json = &repository["pullRequest"];
     // The name follows a rename, but the host and number are never GitHub's to change.
     let named = PrRef::from_url(json["url"].as_str()?)?;
-    let pr =
-        pr_tracker_core::reference::Repo::new(asked.repo().host(), named.repo().full_name())?.pull(asked.number())?;
+    let pr = Repo::new(asked.repo().host(), named.repo().full_name())?.pull(asked.number())?;
     let head_sha =
         json["headRefOid"].as_str().filter(|sha| sha.len() <= 64 && sha.bytes().all(|b| b.is_ascii_alphanumeric()))?;
     let pull = Pull {

@@ -14,6 +14,7 @@ use pr_tracker_core::lookup::{Lookup, Purpose};
 use pr_tracker_core::posts::Sighting;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
 use pr_tracker_core::remark::body_digest;
+use pr_tracker_core::schedule::SETTLE;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::text::mask;
@@ -26,8 +27,8 @@ use crate::refresh::Applier;
 
 /// Of a longer file, only the end is read.
 const MAX_FILE_BYTES: u64 = 16 << 20;
-/// How long GitHub needs before a push or a re-run is worth looking for.
-const SETTLE: Duration = Duration::from_secs(3);
+/// How long after a call its hook may run.
+const HOOK_DELAY: Duration = Duration::from_secs(3);
 
 impl Tracker {
     pub(super) fn record_call(&self, payload: &Payload<'_>, mode: Mode, agent: &str) -> Result<()> {
@@ -108,7 +109,7 @@ impl Tracker {
             for (event, settled) in ledger.history(None, Some(&payload.session_id), 1000)? {
                 let age = self.now().since(settled.at.unwrap_or_default());
                 let was_printed = printed.contains(&event.event.detail) && age < Duration::from_mins(10);
-                if settled.status == "drained" && (was_printed || age <= took + SETTLE) {
+                if settled.status == "drained" && (was_printed || age <= took + HOOK_DELAY) {
                     ledger.requeue(&event)?;
                 }
             }

@@ -12,6 +12,8 @@ use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
 use crate::state::open_private;
 
+const MAX_BACKUPS: u32 = 5;
+
 enum Format {
     Empty,
     Python(i64),
@@ -99,7 +101,7 @@ impl Ledger {
         Ok(lock)
     }
 
-    /// The copy gets its name only once it is whole, and never replaces an earlier one.
+    /// The copy gets its name only once it is whole, and leaves the first few that differ from it alone.
     fn back_up(&self, label: &str) -> Result<()> {
         let partial = self.state.0.join("prs.db.partial");
         let _ = fs::remove_file(&partial);
@@ -113,7 +115,10 @@ impl Ledger {
             1 => self.state.0.join(format!("prs.db.{label}.bak")),
             _ => self.state.0.join(format!("prs.db.{label}.{copy}.bak")),
         };
-        let backup = name((1..1000).find(|&copy| !name(copy).exists()).unwrap_or(1000));
+        // An upgrade that keeps failing must not leave a copy at every try.
+        let bytes = fs::read(&partial).map_err(Error::io(&partial))?;
+        let is_free = |copy: &u32| fs::read(name(*copy)).ok().is_none_or(|earlier| earlier == bytes);
+        let backup = name((1..MAX_BACKUPS).find(is_free).unwrap_or(MAX_BACKUPS));
         fs::rename(&partial, &backup).map_err(Error::io(&backup))
     }
 }

@@ -20,8 +20,8 @@ pub(crate) struct PendingLookup {
 impl Ledger {
     /// The same lookup again starts afresh, under a new id so that a refresh under way does not settle it.
     pub(crate) fn add_lookup(&self, session: &str, lookup: &Lookup, now: Timestamp) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO lookups (session_id, lookup, created_at, due_at) VALUES (?1, ?2, ?3, ?3)";
-        self.run(sql, (session, Json(lookup), now.millis())).map(drop)
+        let sql = "INSERT OR REPLACE INTO lookups (session_id, lookup, created_at, due_at) VALUES (?, ?, ?, ?)";
+        self.run(sql, (session, Json(lookup), now.millis(), (now + lookup.purpose.head_start()).millis())).map(drop)
     }
 
     /// The lookups that have not lapsed, oldest first.
