@@ -3,6 +3,7 @@
 mod adopt;
 mod doctor;
 mod drain;
+mod feedback;
 mod flush;
 pub(crate) mod hook;
 mod init;
@@ -56,6 +57,7 @@ enum Command {
     Who(who::Args),
     Resume(resume::Args),
     Tell(tell::Args),
+    Feedback(feedback::Args),
     Adopt(adopt::Args),
     Untrack(untrack::Args),
     Pause(pause::Args),
@@ -102,6 +104,7 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Who(args) => who::run(args),
         Command::Resume(args) => resume::run(args),
         Command::Tell(args) => tell::run(args),
+        Command::Feedback(args) => feedback::run(args),
         Command::Adopt(args) => adopt::run(args),
         Command::Untrack(args) => untrack::run(args),
         Command::Pause(args) => pause::run(args),

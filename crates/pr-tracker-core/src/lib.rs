@@ -22,6 +22,8 @@ pub mod event;
 
 pub mod excerpt;
 
+pub mod feedback;
+
 pub mod hook;
 
 pub mod hosts;

@@ -40,6 +40,19 @@ pub enum Lifecycle {
     Dismissed,
 }
 
+impl Lifecycle {
+    /// The name used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Resolved => "resolved",
+            Self::Outdated => "outdated",
+            Self::Hidden => "hidden",
+            Self::Dismissed => "dismissed",
+        }
+    }
+}
+
 /// A review's verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -164,6 +177,11 @@ pub fn is_signed(raw: &str, signatures: &[String]) -> bool {
 
 /// A body as a reader of the page sees it, cleaned and bounded.
 pub fn visible_body(raw: &str) -> Text {
+    visible_up_to(raw, MAX_BODY_CHARS)
+}
+
+/// As [`visible_body`], with another bound.
+pub fn visible_up_to(raw: &str, max_chars: usize) -> Text {
     let mut pieces = raw.split("<!--");
     let mut shown = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -172,7 +190,7 @@ pub fn visible_body(raw: &str) -> Text {
             None => shown.extend(["<!--", piece]),
         }
     }
-    Text::block(shown.trim(), MAX_BODY_CHARS)
+    Text::block(shown.trim(), max_chars)
 }
 
 /// What a remark is to one session.

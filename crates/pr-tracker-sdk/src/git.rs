@@ -65,10 +65,31 @@ impl Checkout {
         repos
     }
 
+    /// This checkout and the others of its repository, each with its head commit.
+    pub(crate) fn worktrees(&self) -> Vec<(Self, String)> {
+        let worktree = |block: &str| {
+            let field = |name: &str| block.lines().find_map(|line| line.strip_prefix(name));
+            let root = PathBuf::from(field("worktree ")?);
+            root.join(".git").exists().then_some((Self { root }, field("HEAD ")?.to_owned()))
+        };
+        self.git(&["worktree", "list", "--porcelain"]).split("\n\n").filter_map(worktree).collect()
+    }
+
+    /// Whether git says that nothing is changed or untracked. Asked plainly, it would rewrite the index.
+    pub(crate) fn is_clean(&self) -> bool {
+        let status =
+            ["--no-optional-locks", "-c", "core.fsmonitor=", "status", "--porcelain", "--untracked-files=normal"];
+        self.try_git(&status).is_some_and(|changes| changes.is_empty())
+    }
+
     fn git(&self, args: &[&str]) -> String {
+        self.try_git(args).unwrap_or_default()
+    }
+
+    fn try_git(&self, args: &[&str]) -> Option<String> {
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.root).args(args).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-        process::run(&mut git, LIMIT).unwrap_or_default()
+        process::run(git.env_remove("GIT_INDEX_FILE"), LIMIT).ok()
     }
 }
 

@@ -4,6 +4,7 @@ mod auth;
 mod branches;
 mod client;
 mod detail;
+mod feedback;
 mod fingerprint;
 mod logs;
 mod parse;

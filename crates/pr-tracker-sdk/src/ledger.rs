@@ -2,6 +2,7 @@
 
 mod accounts;
 mod events;
+mod feedback;
 mod holders;
 mod legacy;
 mod links;
@@ -25,6 +26,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::events::Queued;
+pub(crate) use self::feedback::SeenRow;
 pub(crate) use self::notes::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
 pub(crate) use self::sessions::{SessionRow, Visitor};

@@ -16,7 +16,7 @@ use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, PRINT, Piece};
 use super::{Client, Failure, Reach, fingerprint, parse};
 
 /// A list longer than this many pages is reported as unread rather than followed for ever.
-const MAX_PAGES: usize = 100;
+pub(super) const MAX_PAGES: usize = 100;
 const DIAGNOSES_A_REQUEST: usize = 50;
 
 /// A full read.
@@ -197,7 +197,10 @@ fn has_failed(reply: &Reply, piece: &Piece) -> bool {
 }
 
 /// Appends every later page to a connection's nodes. Returns whether it got them all.
-fn follow(connection: &mut Value, fetch: impl Fn(&Value) -> Result<Option<Value>, Failure>) -> Result<bool, Failure> {
+pub(super) fn follow(
+    connection: &mut Value,
+    fetch: impl Fn(&Value) -> Result<Option<Value>, Failure>,
+) -> Result<bool, Failure> {
     let mut info = connection["pageInfo"].clone();
     for _ in 0..MAX_PAGES {
         if info["hasNextPage"] != true {

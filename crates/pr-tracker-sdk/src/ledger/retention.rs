@@ -24,6 +24,7 @@ impl Ledger {
                 self.state.remove_bell(&session.id);
             }
         }
+        self.forget_old_feedback(settings, now)?;
         let (a_day_ago, a_month_ago) = (now - days(1), now - days(30));
         for (sql, before) in [
             ("DELETE FROM prs WHERE terminal_at <= ?", cutoff),

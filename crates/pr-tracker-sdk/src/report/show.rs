@@ -115,6 +115,14 @@ pub struct FeedbackItem {
     pub body: Option<String>,
 }
 
+/// A read, once it has been applied.
+pub(crate) struct Applied {
+    pub(crate) snapshot: Snapshot,
+    logs: Logs,
+    /// `None` if the PR is not tracked.
+    pub(crate) followers: Option<Vec<String>>,
+}
+
 const CHECK_ORDER: [&str; 7] = ["failed", "blocked", "cancelled", "missing", "pending", "passed", "skipped"];
 
 impl Tracker {
@@ -138,6 +146,28 @@ impl Tracker {
         with_feedback: bool,
         row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
     ) -> Result<PrDetail, Failure> {
+        let client = Client::new(self, settings, ledger, Account::for_repo(pr.repo(), settings));
+        let Applied { snapshot, logs, followers } =
+            self.read_and_apply(&client, ledger, settings, pr, true, row_for)?;
+        let sessions = followers.as_deref().unwrap_or_default();
+        let reader =
+            Reader { session: self.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
+        let feedback = with_feedback.then(|| {
+            snapshot.remarks.iter().filter_map(|remark| feedback_item(remark, &snapshot.pr, &reader)).collect()
+        });
+        Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
+    }
+
+    /// The read behind [`Tracker::read_now`].
+    pub(crate) fn read_and_apply(
+        &self,
+        client: &Client<'_>,
+        ledger: Option<&Ledger>,
+        settings: &Settings,
+        pr: &PrRef,
+        with_logs: bool,
+        row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
+    ) -> Result<Applied, Failure> {
         let account = Account::for_repo(pr.repo(), settings);
         let applier = ledger.map_or_else(
             || Ok(Applier::offline(self, settings)),
@@ -145,9 +175,8 @@ impl Tracker {
         )?;
         let known = ledger.zip(ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
         let earlier = known.map(|(ledger, id)| ledger.snapshot(id)).transpose()?.flatten();
-        let client = Client::new(self, settings, ledger, account);
         let detail = client.detail(pr, earlier.as_ref(), Priority::Asked, false)?;
-        let jobs = applier.missing_logs(known, earlier.as_ref(), &detail)?;
+        let jobs = if with_logs { applier.missing_logs(known, earlier.as_ref(), &detail)? } else { Vec::new() };
         let mut snapshot = applier.preview(earlier.as_ref(), &detail);
         let mut logs = client.download_logs(snapshot.pr.repo(), &jobs).in_time();
 
@@ -167,13 +196,7 @@ impl Tracker {
             // Reading still works in a sandbox that lets GitHub be asked.
             stored.or_else(|error| if error.kind() == ErrorKind::ReadOnly { Ok(()) } else { Err(error) })?;
         }
-        let sessions = followers.as_deref().unwrap_or_default();
-        let reader =
-            Reader { session: self.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
-        let feedback = with_feedback.then(|| {
-            snapshot.remarks.iter().filter_map(|remark| feedback_item(remark, &snapshot.pr, &reader)).collect()
-        });
-        Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
+        Ok(Applied { snapshot, logs, followers })
     }
 }
 

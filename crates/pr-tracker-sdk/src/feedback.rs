@@ -1,0 +1,204 @@
+//! The feedback queue: the bookkeeping of working through reviews. Nothing here writes to GitHub or to a checkout.
+
+mod checkouts;
+mod survey;
+mod tick;
+mod types;
+
+use pr_tracker_core::feedback::{Entry, Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
+use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::remark::{Remark, body_digest, visible_up_to};
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::snapshot::{Snapshot, State};
+use pr_tracker_core::text::Text;
+
+use self::survey::{Runs, Survey};
+pub use self::types::*;
+use crate::Tracker;
+use crate::error::{Error, ErrorKind, Result};
+use crate::follow::folder;
+use crate::github::Account;
+use crate::ledger::{Ledger, SeenRow};
+
+/// What an agent can make of a record.
+pub const FEEDBACK_OUTCOMES: [&str; 9] = Outcome::NAMES;
+
+impl Tracker {
+    /// Reads every record of some PRs, and marks none as seen. GitHub failing is no error: the result is `partial`.
+    pub fn feedback_list(&self, options: &FeedbackListOptions) -> Result<FeedbackList> {
+        let (ledger, settings) = (self.open_ledger()?, self.settings());
+        let session = self.session_or_current(options.session.as_deref());
+        let mut prs = Vec::new();
+        for typed in &options.references {
+            prs.push(self.resolve(ledger.as_ref(), &settings, &Reference::parse(typed)?, folder(&options.cwd))?);
+        }
+        if prs.is_empty() && !options.mine {
+            let advice = "no session: name a pull request, or pass --mine or --session ID";
+            let session = session.as_ref().map_err(|_| Error::new(ErrorKind::NoSession, advice))?;
+            prs = ledger.as_ref().map(|ledger| open_prs_of(ledger, session)).transpose()?.unwrap_or_default();
+        }
+        let session = session.ok();
+        let mut survey = Survey::new(self, ledger.as_ref(), &settings, session.as_deref());
+        let (mine, mut errors) = if options.mine { survey.discover()? } else { Default::default() };
+        let reads = survey.read(&[prs, mine].concat(), Runs::Finished)?;
+
+        let (rows, mut records) = (seen_rows(ledger.as_ref(), session.as_deref())?, Vec::new());
+        for read in &reads {
+            let row = rows.iter().find(|row| read.snapshot.as_ref().is_some_and(|snapshot| row.is_of(snapshot)));
+            records.extend(read.records.iter().map(|r| FeedbackRecord::brief(r, &read.pr, row.map(|row| &row.seen))));
+            errors.extend(read.errors());
+        }
+        Ok(FeedbackList { schema_version: 1, partial: !errors.is_empty(), errors, records })
+    }
+
+    /// Reads one record with its whole body. A source that cannot be read is an error, never `not_found`.
+    pub fn feedback_show(&self, identity: &str, options: &FeedbackShowOptions) -> Result<FeedbackShown> {
+        let (ledger, settings) = (self.open_ledger()?, self.settings());
+        let session = self.session_or_current(options.session.as_deref()).ok();
+        let mut survey = Survey::new(self, ledger.as_ref(), &settings, session.as_deref());
+        let Some((snapshot, mut record)) = self.find_record(&mut survey, &settings, identity)? else {
+            return Ok(FeedbackShown { status: "not_found".to_owned(), record: None });
+        };
+        let mut is_stale = options.update_key.as_ref().is_some_and(|key| *key != record.update_key);
+        let mut is_cut = false;
+        let is_it = |remark: &&Remark| remark.url(&snapshot.pr) == record.url;
+        if let Some(remark) = snapshot.remarks.iter().find(is_it).filter(|r| r.body.as_ref().is_some_and(Text::is_cut))
+        {
+            let repo = snapshot.pr.repo();
+            let raw = survey.client(Account::for_repo(repo, &settings)).raw_body(&remark.id);
+            let raw = raw.map_err(|failure| failure.into_error(&record.identity.to_string(), repo.host()))?;
+            // An edit between the two reads would put one text under another's key.
+            is_cut = body_digest(&raw) != remark.body_digest;
+            is_stale |= is_cut;
+            record.body = if is_cut { record.body } else { Some(visible_up_to(&raw, WHOLE_CHARS)) };
+        }
+        let rows = seen_rows(ledger.as_ref(), session.as_deref())?;
+        let seen = rows.iter().find(|row| row.is_of(&snapshot)).map(|row| &row.seen);
+        let record = FeedbackRecord { body_truncated: is_cut, ..FeedbackRecord::whole(&record, &snapshot.pr, seen) };
+        Ok(FeedbackShown { status: if is_stale { "stale" } else { "matched" }.to_owned(), record: Some(record) })
+    }
+
+    /// Keeps records out of the session's queue until they are edited. It does so for all of them or none.
+    /// GitHub is asked only about a record that no tick has shown.
+    pub fn feedback_ack(&self, options: &FeedbackAckOptions) -> Result<FeedbackAcked> {
+        let (session, settings) = (self.session_or_current(options.session.as_deref())?, self.settings());
+        let outcome = options.outcome.as_deref().map(Outcome::parse).transpose();
+        let outcome = outcome.map_err(|why| Error::new(ErrorKind::InvalidInput, why))?;
+        let ledger = self.create_ledger()?;
+        let (mut wanted, mut unseen) = (Vec::new(), Vec::new());
+        let (known, mut survey) =
+            (ledger.feedback_seen(&session)?, Survey::new(self, Some(&ledger), &settings, Some(&session)));
+        for typed in &options.identities {
+            let is_known = |identity: &Identity| known.iter().any(|row| holds(row, identity));
+            if let Some(identity) = Identity::parse(typed).filter(is_known) {
+                wanted.push(identity);
+                continue;
+            }
+            let (snapshot, record) = self.find_record(&mut survey, &settings, typed)?.ok_or_else(|| {
+                let message =
+                    format!("there is no feedback {typed:?}; `pr-tracker feedback list` gives the identities");
+                Error::new(ErrorKind::NotFound, message)
+            })?;
+            wanted.push(record.identity.clone());
+            unseen.push((snapshot, record));
+        }
+        ledger.write(|| {
+            let rhythm = ledger.feedback_rhythm(&session)?.unwrap_or_default().0;
+            let mut rows = ledger.feedback_seen(&session)?;
+            for (snapshot, record) in &unseen {
+                let mut row = SeenRow::take(&mut rows, snapshot);
+                row.closed_at = (snapshot.pull.state != State::Open).then(|| self.now());
+                row.seen.entry(record.identity.within_pr()).or_insert_with(|| Entry::new(record));
+                rows.push(row);
+            }
+            if wanted.is_empty() {
+                wanted = pending(&rows);
+            }
+            if wanted.is_empty() && outcome.is_some() {
+                wanted.clone_from(&rhythm.last_queue);
+            }
+            ledger.save_feedback_rhythm(&session, &rhythm, self.now())?;
+            let mut acknowledged = Vec::new();
+            for row in &mut rows {
+                let keys: Vec<String> = wanted.iter().filter(|id| holds(row, id)).map(Identity::within_pr).collect();
+                for (_, entry) in row.seen.iter_mut().filter(|(key, _)| keys.contains(key)) {
+                    entry.acknowledge(outcome.as_ref());
+                    acknowledged.push(entry.identity.to_string());
+                }
+                if !keys.is_empty() {
+                    ledger.save_feedback_seen(&session, row)?;
+                }
+            }
+            Ok(FeedbackAcked { acknowledged, outcome: outcome.as_ref().map(|outcome| outcome.name().to_owned()) })
+        })
+    }
+
+    /// Forgets the session's records, outcomes and streaks, so that its next tick is a baseline.
+    pub fn feedback_reset(&self, session: Option<&str>) -> Result<FeedbackReset> {
+        let session = self.session_or_current(session)?;
+        let Some(ledger) = self.open_ledger()? else { return Ok(FeedbackReset { forgotten: 0 }) };
+        ledger.write(|| {
+            let forgotten = ledger.feedback_seen(&session)?.iter().map(|row| row.seen.len()).sum();
+            ledger.reset_feedback(&session).map(|()| FeedbackReset { forgotten })
+        })
+    }
+
+    /// How the session's queue stands. It does not ask GitHub.
+    pub fn feedback_status(&self, session: Option<&str>) -> Result<FeedbackStatus> {
+        let session = self.session_or_current(session)?;
+        let stored =
+            |ledger: Ledger| ledger.read(|| Ok((ledger.feedback_rhythm(&session)?, ledger.feedback_seen(&session)?)));
+        let (rhythm, rows) = self.open_ledger()?.map(stored).transpose()?.unwrap_or_default();
+        let (rhythm, used_at) = rhythm.unzip();
+        let rhythm = rhythm.unwrap_or_default();
+        Ok(FeedbackStatus {
+            session_id: session,
+            baseline: !rhythm.has_baseline,
+            identities: rows.iter().map(|row| row.seen.len()).sum(),
+            pending: pending(&rows).iter().map(Identity::to_string).collect(),
+            failures: streaks(&rhythm),
+            quiet_streak: rhythm.quiet_streak,
+            used_at: used_at.map(|at| at.seconds()),
+        })
+    }
+
+    fn find_record(
+        &self,
+        survey: &mut Survey<'_>,
+        settings: &Settings,
+        typed: &str,
+    ) -> Result<Option<(Snapshot, Record)>> {
+        let Some(identity) = Identity::parse(typed) else { return Ok(None) };
+        self.check_host(&identity.pr, settings)?;
+        let runs = if identity.origin == Origin::CheckAnnotation { Runs::Finished } else { Runs::None };
+        let read = survey.read(std::slice::from_ref(&identity.pr), runs)?.pop();
+        let Some(mut read) = read.filter(|read| !read.is_missing) else { return Ok(None) };
+        let record = read.records.into_iter().find(|record| record.identity.within_pr() == identity.within_pr());
+        read.unread.remove(&identity.origin).map_or(Ok(read.snapshot.zip(record)), Err)
+    }
+}
+
+/// Whether the row has that record, under the PR's current name or the one it was first seen by.
+fn holds(row: &SeenRow, identity: &Identity) -> bool {
+    row.seen.get(&identity.within_pr()).is_some_and(|entry| row.pr == identity.pr || entry.identity == *identity)
+}
+
+fn pending(rows: &[SeenRow]) -> Vec<Identity> {
+    let entries = rows.iter().filter(|row| row.closed_at.is_none()).flat_map(|row| row.seen.values());
+    entries.filter(|entry| entry.is_pending()).map(|entry| entry.identity.clone()).collect()
+}
+
+fn seen_rows(ledger: Option<&Ledger>, session: Option<&str>) -> Result<Vec<SeenRow>> {
+    ledger.zip(session).map_or(Ok(Vec::new()), |(ledger, session)| ledger.feedback_seen(session))
+}
+
+/// Those whose watch has ended are left out.
+fn open_prs_of(ledger: &Ledger, session: &str) -> Result<Vec<PrRef>> {
+    let rows = ledger.followed_prs(session)?.into_iter();
+    Ok(rows.filter(|row| row.state == State::Open && row.due_at.is_some()).map(|row| row.pr).collect())
+}
+
+fn streaks(rhythm: &Rhythm) -> Vec<FailureStreak> {
+    let streak = |((repo, source), streak)| FailureStreak { repo, source, streak };
+    rhythm.failures.iter().cloned().map(streak).collect()
+}
