@@ -1,5 +1,6 @@
 //! The kinds of news, and one piece of it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
@@ -7,7 +8,7 @@ use crate::text::Text;
 macro_rules! kinds {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, wakes: $wakes:literal, work: $work:literal;)*) => {
         /// A kind of news.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
         #[non_exhaustive]
         pub enum Kind {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*

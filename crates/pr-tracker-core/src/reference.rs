@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The host that references without one belong to.
@@ -105,8 +106,9 @@ pub fn canonical_host(host: &str) -> Option<String> {
 }
 
 /// A pull request's identity: host, repository in any letter case, and number. Serialised as its URL.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
+#[schemars(inline, description = "")]
 pub struct PrRef {
     repo: Repo,
     number: u32,

@@ -1,5 +1,6 @@
 //! Comments, reviews and inline comments, and whose words count.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::digest;
@@ -11,7 +12,7 @@ use crate::time::Timestamp;
 const MAX_BODY_CHARS: usize = 8000;
 
 /// Where on a PR something was written.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     /// The conversation tab.

@@ -2,12 +2,15 @@
 
 mod api_url;
 mod document;
+mod schema;
 mod slot;
 mod table;
 
 use std::collections::BTreeMap;
 
+#[doc(hidden)]
 pub use api_url::check_api_url;
+pub use schema::json_schema;
 
 use crate::event::Kind;
 
@@ -42,9 +45,21 @@ impl Settings {
     /// assert_eq!((settings.notify.max_wakes, problems.len()), (10, 1));
     /// ```
     pub fn parse(bytes: &[u8]) -> (Self, Vec<String>) {
+        let (entries, problems) = document::read(bytes);
+        Self::from_entries(&entries, problems)
+    }
+
+    /// As [`Settings::parse`], from the same sections and keys in JSON.
+    pub fn from_json(json: &serde_json::Value) -> (Self, Vec<String>) {
+        match serde::Deserialize::deserialize(json) {
+            Ok(table) => Self::from_entries(&document::flatten("", table), Vec::new()),
+            Err(error) => (Self::default(), vec![error.to_string()]),
+        }
+    }
+
+    fn from_entries(entries: &[document::Entry], mut problems: Vec<String>) -> (Self, Vec<String>) {
         let mut settings = Self::default();
-        let (entries, mut problems) = document::read(bytes);
-        for entry in &entries {
+        for entry in entries {
             problems.extend(table::apply(&mut settings, entry));
         }
         let GitHub { hosts, api_urls, .. } = &mut settings.github;

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::hook::Reply;
+use pr_tracker_core::hook::{HookReply, Reply};
 use pr_tracker_core::message::{Audience, Item, Message, render};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::wake::{self, Quiet, Standing};
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::Tracker;
 use crate::error::Result;
@@ -18,20 +20,46 @@ const LEASE: Duration = Duration::from_secs(15);
 
 /// Text for a host. Pass it to [`Tracker::acknowledge`] once the host has it, or else to [`Tracker::release`].
 /// If neither happens, its events are queued again after fifteen seconds.
-#[derive(Debug, Clone, PartialEq, Eq)]
+///
+/// It can be serialised, and settled by another process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[must_use]
 pub struct Claim {
+    /// The message.
     text: String,
-    reply: Option<Reply>,
+    /// The message as the JSON that the host expects, if this answers a hook.
+    #[schemars(with = "Option<HookReply<'static>>")]
+    reply: Option<Value>,
+    /// Opaque. Text that holds no event, or leaves its events queued, has none.
+    #[serde(deserialize_with = "Option::deserialize")]
+    #[schemars(with = "Option<String>")]
     lease: Option<Lease>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Serialised as a string, since JavaScript would round the id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 struct Lease {
     session: String,
     id: i64,
     occasion: Occasion,
     dropped: i64,
+}
+
+impl From<Lease> for String {
+    fn from(lease: Lease) -> Self {
+        json!((lease.session, lease.id, lease.occasion, lease.dropped)).to_string()
+    }
+}
+
+impl TryFrom<String> for Lease {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (session, id, occasion, dropped) =
+            serde_json::from_str(&text).map_err(|_| "not a lease; pass the claim as it was given")?;
+        Ok(Self { session, id, occasion, dropped })
+    }
 }
 
 impl Claim {
@@ -41,7 +69,7 @@ impl Claim {
     }
 
     pub(crate) fn answer_with(self, reply: impl FnOnce(String) -> Reply) -> Self {
-        Self { reply: Some(reply(self.text.clone())), ..self }
+        Self { reply: Some(reply(self.text.clone()).to_json()), ..self }
     }
 
     /// The message.
@@ -51,12 +79,12 @@ impl Claim {
 
     /// The message as the JSON that the host expects, if this answers a hook.
     pub fn reply(&self) -> Option<Value> {
-        self.reply.as_ref().map(Reply::to_json)
+        self.reply.clone()
     }
 }
 
 /// Why events are being handed over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Occasion {
     /// The agent is at work anyway.
     Context,
@@ -79,6 +107,11 @@ impl Tracker {
         let session = self.session_or_current(session)?;
         self.open_ledger()?
             .map_or(Ok(None), |ledger| self.claim_for(&ledger, &self.settings(), &session, Occasion::Drain))
+    }
+
+    /// [`Tracker::claim`] and [`Tracker::acknowledge`] in one call, for a caller that cannot fail to pass the text on.
+    pub fn drain(&self, session: Option<&str>) -> Result<Option<String>> {
+        self.claim(session)?.map(|claim| self.acknowledge(&claim).map(|()| claim.text)).transpose()
     }
 
     /// What [`Tracker::claim`] would give, leaving it queued.

@@ -36,6 +36,24 @@ pub enum ErrorKind {
     Io,
 }
 
+impl ErrorKind {
+    /// Its name in snake case, which is an error's `code` in Python and Node.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InvalidInput => "invalid_input",
+            Self::NoSession => "no_session",
+            Self::NotFound => "not_found",
+            Self::LoggedOut => "logged_out",
+            Self::RateLimited => "rate_limited",
+            Self::Network => "network",
+            Self::Disabled => "disabled",
+            Self::ReadOnly => "read_only",
+            Self::Ledger => "ledger",
+            Self::Io => "io",
+        }
+    }
+}
+
 /// An error with a kind to act on, and a message that says what to do next.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]

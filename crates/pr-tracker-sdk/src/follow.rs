@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -43,7 +44,7 @@ pub struct AdoptOptions {
 }
 
 /// A PR that a session now follows.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Adopted {
     /// Which PR it is.
@@ -68,7 +69,7 @@ pub struct UntrackOptions {
 }
 
 /// The result of untracking one PR.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Untracked {
     /// Which PR was meant, if that could be told.

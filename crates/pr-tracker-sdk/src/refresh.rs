@@ -13,6 +13,7 @@ use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::trouble::Cause;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::apply::{Applier, Logs};
@@ -36,7 +37,7 @@ pub enum Refresh {
 }
 
 /// What a refresh did. GitHub failing is no error: [`Tracker::status`] says why.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Refreshed {
     /// PRs that were read.

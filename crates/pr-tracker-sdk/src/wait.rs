@@ -41,11 +41,14 @@ pub struct WaitOptions {
     pub queue: bool,
     /// Wait even where Claude Code says that nobody attends the session.
     pub unattended: bool,
+    /// The caller is inside the host and waits in its background. Any `agent` that it names can be waited for, and
+    /// when the time is up the agent is not woken to ask for a new waiter.
+    pub embedded: bool,
 }
 
 impl Default for WaitOptions {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(540), agent: None, queue: false, unattended: false }
+        Self { timeout: Duration::from_secs(540), agent: None, queue: false, unattended: false, embedded: false }
     }
 }
 
@@ -83,8 +86,9 @@ impl Tracker {
         };
         let visitor = self.visitor(&payload, agent);
         let is_claude = agent == "claude";
+        let is_in_background = options.queue || options.embedded && options.agent.as_deref() == Some(agent);
         let would_block =
-            !options.queue && !can_wait(agent) || is_claude && self.env().unattended && !options.unattended;
+            !is_in_background && !can_wait(agent) || is_claude && self.env().unattended && !options.unattended;
         if would_block || is_claude && self.env().claude_pid.is_some() && visitor.host.is_none() {
             return Ok(None);
         }
@@ -173,6 +177,7 @@ impl Waiter<'_> {
         }
         if is_time_up
             && !self.options.queue
+            && !self.options.embedded
             && ledger.open_count(session)? > 0
             && wake::should_rearm(self.options.timeout, row.rearmed, &settings)
         {

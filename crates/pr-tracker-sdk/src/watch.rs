@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::time::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
@@ -26,7 +28,8 @@ const IDLE_LIMIT: Duration = Duration::from_mins(10);
 const ERROR_LIMIT: Duration = Duration::from_mins(10);
 
 /// Why a watcher ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WatchEnd {
     /// Another one is running.

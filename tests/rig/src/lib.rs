@@ -11,6 +11,7 @@
 //! assert!(rig.told().contains("checks failing on #1"));
 //! ```
 
+mod bindings;
 mod github;
 mod http;
 mod machine;

@@ -1,5 +1,7 @@
 //! What a host takes back.
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 /// How a host can be made to carry on at the end of a turn.
@@ -51,19 +53,59 @@ pub enum Reply {
     },
 }
 
+/// The JSON that a host expects from a hook.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HookReply<'a> {
+    /// Context for the agent, or a refusal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hook_specific_output: Option<HookOutput<'a>>,
+    /// `block` continues the turn; `deny` refuses the tool call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<&'a str>,
+    /// The text that goes with `decision`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    /// Text for the person alone. Its events stay queued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system_message: Option<&'a str>,
+}
+
+/// The part of a reply that depends on the event.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct HookOutput<'a> {
+    /// The event being answered.
+    hook_event_name: &'a str,
+    /// Text for the agent's context.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    additional_context: Option<&'a str>,
+    /// `deny` refuses the tool call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision: Option<&'a str>,
+    /// Why, for the agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision_reason: Option<&'a str>,
+}
+
 impl Reply {
     /// The JSON that the host expects. Codex fails a reply that has any other key.
     pub fn to_json(&self) -> Value {
-        match self {
+        let specific = |output| HookReply { hook_specific_output: Some(output), ..HookReply::default() };
+        let decide = |decision, reason| HookReply { decision, reason, ..HookReply::default() };
+        json!(match self {
             Self::Context { event, text } => {
-                json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+                specific(HookOutput { hook_event_name: event, additional_context: Some(text), ..HookOutput::default() })
             }
-            Self::Block(reason) => json!({"decision": "block", "reason": reason}),
-            Self::Notice(text) => json!({"systemMessage": text}),
-            Self::Deny { event, reason } if event == "BeforeTool" => json!({"decision": "deny", "reason": reason}),
-            Self::Deny { event, reason } => json!({"hookSpecificOutput": {
-                "hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason,
-            }}),
-        }
+            Self::Block(reason) => decide(Some("block"), Some(reason)),
+            Self::Notice(text) => HookReply { system_message: Some(text), ..HookReply::default() },
+            Self::Deny { event, reason } if event == "BeforeTool" => decide(Some("deny"), Some(reason)),
+            Self::Deny { event, reason } => specific(HookOutput {
+                hook_event_name: event,
+                permission_decision: Some("deny"),
+                permission_decision_reason: Some(reason),
+                ..HookOutput::default()
+            }),
+        })
     }
 }

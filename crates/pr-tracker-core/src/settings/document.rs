@@ -61,7 +61,7 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 /// Joining keys with dots also makes an unquoted host name one key again.
-fn flatten(prefix: &str, table: Table) -> Vec<Entry> {
+pub(super) fn flatten(prefix: &str, table: Table) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (name, value) in table {
         let key = join(prefix, &name);

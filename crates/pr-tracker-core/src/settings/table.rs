@@ -11,10 +11,10 @@ use crate::text::Text;
 
 const WEEK: u32 = 7 * 24 * 3600;
 
-type Field = fn(&mut Settings) -> Slot<'_>;
+pub(super) type Field = fn(&mut Settings) -> Slot<'_>;
 
 /// The upper bounds keep an interval times its multiple, and days in seconds, within a `u32`.
-const TABLE: &[(&str, Field)] = &[
+pub(super) const TABLE: &[(&str, Field)] = &[
     ("refresh.enabled", |s| Flag(&mut s.refresh.enabled)),
     ("refresh.autostart", |s| Flag(&mut s.refresh.autostart)),
     ("refresh.interval_seconds", |s| Number(&mut s.refresh.interval_seconds, 1..=WEEK)),

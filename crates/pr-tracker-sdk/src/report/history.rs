@@ -6,6 +6,7 @@ use pr_tracker_core::event::Kind;
 use pr_tracker_core::message::evidence_lines;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::wake;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -25,7 +26,7 @@ pub struct LogOptions {
 }
 
 /// One event for one session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LogEntry {
     /// Rises with each event.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::stack::{Member, Placement, arrange};
 use pr_tracker_core::time::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -23,7 +24,7 @@ pub enum Scope<'a> {
 }
 
 /// The result of [`Tracker::list`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Listing {
     /// The PRs.
@@ -35,7 +36,7 @@ pub struct Listing {
 }
 
 /// Some of the settings, by their own names.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Config {
@@ -50,7 +51,7 @@ pub struct Config {
 }
 
 /// A tracked PR. What GitHub has not yet been asked for is `None`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PullRequest {
     /// Its id in the ledger.

@@ -9,6 +9,7 @@ use pr_tracker_core::remark::{Reader, Remark, Source, Weight};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::{Part, Snapshot};
 use pr_tracker_core::text::Text;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -29,7 +30,7 @@ pub struct ShowOptions {
 }
 
 /// How a PR stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PrDetail {
     /// Which PR it is.
@@ -74,7 +75,7 @@ pub struct PrDetail {
 }
 
 /// One check.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CheckDetail {
     /// `WORKFLOW / JOB`, or the bare name outside Actions.
@@ -94,7 +95,7 @@ pub struct CheckDetail {
 }
 
 /// A comment, review or inline comment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FeedbackItem {
     /// The id that a reply goes to.

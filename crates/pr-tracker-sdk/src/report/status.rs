@@ -9,6 +9,7 @@ use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -16,7 +17,7 @@ use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 
 /// The result of [`Tracker::status`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     /// The ledger.
@@ -54,7 +55,7 @@ pub struct Status {
 }
 
 /// One login's use of the API.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AccountStatus {
     /// The host.
@@ -74,7 +75,7 @@ pub struct AccountStatus {
 }
 
 /// One session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionStatus {
     /// Its id.
@@ -94,7 +95,7 @@ pub struct SessionStatus {
 }
 
 /// PRs in one repository that cannot be read, wholly or in part, for one reason.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RefreshFailure {
     /// The repository.
@@ -110,7 +111,7 @@ pub struct RefreshFailure {
 }
 
 /// Something that needs a person.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attention {
     /// Why.
@@ -122,7 +123,7 @@ pub struct Attention {
 }
 
 /// Counts of open PRs, for a status bar.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
     /// All of them.

@@ -1,0 +1,30 @@
+//! The tables. Each module has the rows for one part of the tracker.
+
+/// Declares the arguments of operations. Each is optional, and an unknown one is an error.
+macro_rules! arguments {
+    ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        struct $name { $($field: $type),* }
+    )*};
+}
+
+mod delivery;
+mod pure;
+mod tracking;
+
+use std::sync::LazyLock;
+
+use crate::table::{Function, Method};
+
+const PARTS: &[fn() -> Vec<Method>] = &[
+    delivery::methods,
+    // One part a line, so that two additions merge.
+    tracking::methods,
+];
+
+/// The methods of a tracker.
+pub static METHODS: LazyLock<Vec<Method>> = LazyLock::new(|| PARTS.iter().flat_map(|part| part()).collect());
+
+/// The functions that need no tracker.
+pub static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(pure::functions);

@@ -1,0 +1,70 @@
+//! The hook, claims and the waiter.
+
+use pr_tracker_core::hook::HookReply;
+use pr_tracker_sdk::{Claim, HookMode, HookOptions, WaitOptions};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::fault::Fault;
+use crate::table::{Call, Method, method, span};
+
+arguments! {
+    Session { session: Option<String> }
+    Hook { agent: Option<String>, mode: Option<String> }
+    Wait { agent: Option<String>, timeout: Option<f64>, unattended: bool }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settle {
+    claim: Claim,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+struct Answer(#[schemars(with = "Option<HookReply<'static>>")] Option<Value>);
+
+pub(super) fn methods() -> Vec<Method> {
+    vec![
+        method("hook", |call, given: Hook| {
+            call.tracker.hook(call.payload, &given.options()?).map(Answer).map_err(Fault::from)
+        }),
+        method("claim_hook", |call, given: Hook| {
+            call.tracker.claim_hook(call.payload, &given.options()?).map_err(Fault::from)
+        }),
+        method("wait", wait),
+        method("claim", |call, Session { session }| call.tracker.claim(session.as_deref())),
+        method("acknowledge", |call, Settle { claim }| call.tracker.acknowledge(&claim)),
+        method("release", |call, Settle { claim }| call.tracker.release(&claim)),
+        method("peek", |call, Session { session }| call.tracker.peek(session.as_deref())),
+        method("drain", |call, Session { session }| call.tracker.drain(session.as_deref())),
+        method("flush", |call, Session { session }| call.tracker.flush(session.as_deref())),
+    ]
+}
+
+impl Hook {
+    fn options(self) -> Result<HookOptions, Fault> {
+        let name = self.mode.as_deref().unwrap_or("auto");
+        let mode = HookMode::from_name(name).ok_or_else(|| {
+            Fault::invalid_input(format!(
+                "mode: {name:?} is not auto, post-bash, post-mcp, post-tool, prompt, stop or guard"
+            ))
+        })?;
+        let mut options = HookOptions::default();
+        (options.mode, options.agent) = (mode, self.agent);
+        Ok(options)
+    }
+}
+
+fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
+    let mut options = WaitOptions::default();
+    (options.agent, options.unattended, options.embedded) = (given.agent, given.unattended, true);
+    options.timeout = span("timeout", given.timeout)?.unwrap_or(options.timeout);
+    match call.tracker.wait(call.payload, &options, call.cancelled)? {
+        // Nobody is left to take it.
+        Some(claim) if (call.cancelled)() => Ok(call.tracker.release(&claim).map(|()| None)?),
+        claim => Ok(claim),
+    }
+}

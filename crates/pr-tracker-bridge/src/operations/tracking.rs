@@ -1,0 +1,96 @@
+//! Following PRs, reading them, and reporting on them.
+
+use std::path::PathBuf;
+
+use pr_tracker_sdk::{AdoptOptions, LogEntry, LogOptions, RecordOptions, Refresh, Scope, ShowOptions, UntrackOptions};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::fault::Fault;
+use crate::table::{Method, method, span};
+
+arguments! {
+    Nothing {}
+    Session { session: Option<String> }
+    Record {
+        urls: Vec<String>,
+        text: Option<String>,
+        session: Option<String>,
+        cwd: Option<PathBuf>,
+        source: Option<String>,
+        agent: Option<String>,
+    }
+    Adopt { reference: String, session: Option<String>, cwd: Option<PathBuf>, wake_on_green: bool }
+    Untrack { reference: String, session: Option<String>, cwd: Option<PathBuf>, all_sessions: bool }
+    List { scope: Option<Which>, session: Option<String> }
+    Show { reference: String, cwd: Option<PathBuf>, comments: bool }
+    Force { force: bool }
+    History { reference: Option<String>, session: Option<String>, limit: Option<u32> }
+    Pause { reference: Option<String>, duration: Option<f64> }
+    Unpause { reference: Option<String> }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Which {
+    Open,
+    All,
+    Session,
+}
+
+/// What became of each event.
+#[derive(Serialize, JsonSchema)]
+struct Log {
+    /// Oldest first.
+    events: Vec<LogEntry>,
+}
+
+pub(super) fn methods() -> Vec<Method> {
+    vec![
+        method("init", |call, Nothing {}| call.tracker.init()),
+        method("record", |call, given: Record| {
+            let mut options = RecordOptions::default();
+            (options.urls, options.text, options.session) = (given.urls, given.text, given.session);
+            (options.cwd, options.source, options.agent) = (given.cwd, given.source, given.agent);
+            call.tracker.record(&options)
+        }),
+        method("adopt", |call, given: Adopt| {
+            let mut options = AdoptOptions::default();
+            (options.session, options.cwd, options.wake_on_green) = (given.session, given.cwd, given.wake_on_green);
+            call.tracker.adopt(&given.reference, &options)
+        }),
+        method("untrack", |call, given: Untrack| {
+            let mut options = UntrackOptions::default();
+            (options.session, options.cwd, options.all_sessions) = (given.session, given.cwd, given.all_sessions);
+            call.tracker.untrack(&given.reference, &options)
+        }),
+        method("untrack_all", |call, Session { session }| call.tracker.untrack_all(session.as_deref())),
+        method("list", |call, List { scope, session }| {
+            call.tracker.list(match (scope, session.as_deref()) {
+                (Some(Which::Open), _) | (None, None) => Scope::Open,
+                (Some(Which::All), _) => Scope::All,
+                (Some(Which::Session) | None, session) => Scope::Session(session),
+            })
+        }),
+        method("show", |call, given: Show| {
+            let mut options = ShowOptions::default();
+            (options.cwd, options.comments) = (given.cwd, given.comments);
+            call.tracker.show(&given.reference, &options)
+        }),
+        method("refresh", |call, Force { force }| {
+            call.tracker.refresh(if force { Refresh::Force } else { Refresh::Due })
+        }),
+        method("watch", |call, Nothing {}| call.tracker.watch(call.cancelled)),
+        method("status", |call, Nothing {}| call.tracker.status()),
+        method("summary", |call, Session { session }| call.tracker.summary(session.as_deref())),
+        method("log", |call, given: History| {
+            let mut options = LogOptions::default();
+            (options.reference, options.session, options.limit) = (given.reference, given.session, given.limit);
+            call.tracker.log(&options).map(|events| Log { events })
+        }),
+        method("pause", |call, Pause { reference, duration }| {
+            call.tracker.pause(reference.as_deref(), span("duration", duration)?).map_err(Fault::from)
+        }),
+        method("unpause", |call, Unpause { reference }| call.tracker.unpause(reference.as_deref())),
+    ]
+}

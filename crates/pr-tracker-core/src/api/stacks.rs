@@ -1,0 +1,81 @@
+//! Stack grouping.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::reference::PrRef;
+use crate::snapshot::State;
+use crate::stack::{Member, arrange};
+
+/// What stacking needs to know about a PR. A row of `pr-tracker list` deserialises as one.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct StackMember {
+    /// Which PR it is.
+    #[serde(rename = "url")]
+    pub pr: PrRef,
+    /// Its branch. Leave it out for a branch in a fork.
+    pub head_ref: Option<String>,
+    /// The branch that it would merge into.
+    pub base_ref: Option<String>,
+    /// The repository's default branch. Without it the PR is never an orphan.
+    pub default_branch: Option<String>,
+    /// Of two PRs from one branch, the open one is the parent.
+    #[serde(default)]
+    pub state: State,
+    /// Its place according to `gh stack`.
+    pub stack_pos: Option<u32>,
+}
+
+impl StackMember {
+    /// An open PR from `head_ref` into `base_ref`.
+    pub fn new(pr: PrRef, head_ref: &str, base_ref: &str) -> Self {
+        let (head_ref, base_ref) = (Some(head_ref.to_owned()), Some(base_ref.to_owned()));
+        Self { pr, head_ref, base_ref, default_branch: None, state: State::Open, stack_pos: None }
+    }
+}
+
+/// Where a PR goes in a list of stacks.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StackPlace {
+    /// Which PR it is.
+    #[serde(rename = "url")]
+    pub pr: PrRef,
+    /// Its position in the input.
+    pub index: usize,
+    /// How many of its ancestors are listed above it.
+    pub depth: usize,
+    /// It is the last child of its parent, or a root.
+    pub is_last: bool,
+    /// Its base is neither the default branch nor another PR's head.
+    pub orphan: bool,
+}
+
+/// Orders PRs so that each comes under the one whose head is its base. Each appears once, even in a cycle.
+///
+/// ```
+/// use pr_tracker_core::{PrRef, StackMember, group_stacks};
+///
+/// let pr = |number| PrRef::from_url(&format!("github.com/acme/web/pull/{number}")).unwrap();
+/// let places = group_stacks(&[StackMember::new(pr(1), "ui", "api"), StackMember::new(pr(2), "api", "main")]);
+/// assert_eq!(places.iter().map(|place| (place.pr.number(), place.depth)).collect::<Vec<_>>(), [(2, 0), (1, 1)]);
+/// ```
+pub fn group_stacks(prs: &[StackMember]) -> Vec<StackPlace> {
+    let members = prs.iter().map(|member| Member {
+        pr: &member.pr,
+        open: member.state == State::Open,
+        head: member.head_ref.as_deref(),
+        base: member.base_ref.as_deref(),
+        default_branch: member.default_branch.as_deref(),
+        position: member.stack_pos,
+    });
+    let placed = arrange(&members.collect::<Vec<_>>(), |_| true).into_iter().map(|place| StackPlace {
+        pr: prs[place.index].pr.clone(),
+        index: place.index,
+        depth: place.depth,
+        is_last: place.is_last,
+        orphan: place.orphan,
+    });
+    placed.collect()
+}

@@ -1,0 +1,44 @@
+//! The settings file's JSON Schema, made from the table that reads the file.
+
+use serde_json::{Value, json};
+
+use super::Settings;
+use super::slot::Slot;
+use super::table::TABLE;
+use crate::event::Kind;
+
+/// The schema of `settings.toml`. It describes the usual spellings; the parser forgives a few more.
+pub fn json_schema() -> Value {
+    let mut sections = json!({});
+    for (key, field) in TABLE {
+        let (section, name) = key.split_once('.').unwrap_or_default();
+        let section = &mut sections[section];
+        (section["type"], section["additionalProperties"]) = (json!("object"), json!(false));
+        section["properties"][name] = describe(field(&mut Settings::default()));
+    }
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "settings.toml",
+        "type": "object",
+        "additionalProperties": false,
+        "properties": sections,
+    })
+}
+
+fn describe(slot: Slot<'_>) -> Value {
+    match slot {
+        Slot::Flag(default) => json!({"type": "boolean", "default": default}),
+        Slot::Number(default, range) => {
+            json!({"type": "integer", "minimum": range.start(), "maximum": range.end(), "default": default})
+        }
+        Slot::Choice(default, choices) => json!({"enum": choices, "default": default}),
+        Slot::Line(_, max_chars) => json!({"type": "string", "maxLength": max_chars}),
+        Slot::Kinds(_) => json!({"type": "array", "items": {"enum": Kind::ALL}}),
+        Slot::Argv(default) | Slot::List(default, _) => {
+            json!({"type": "array", "items": {"type": "string"}, "default": default})
+        }
+        Slot::Map(default, ..) => {
+            json!({"type": "object", "additionalProperties": {"type": "string"}, "default": default})
+        }
+    }
+}

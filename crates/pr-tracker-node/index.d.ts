@@ -1,0 +1,155 @@
+import type * as types from "./types.js";
+
+export type * from "./types.js";
+
+/** A hook's input, as an object or as JSON. */
+export type Payload = object | string | Uint8Array;
+
+export interface TrackerOptions {
+  /** The folder that holds the ledger. */
+  stateDir?: string;
+  /** The settings file, which is read at each call. */
+  settingsPath?: string;
+  /** Settings to use instead of any file, with the sections and keys of `settings.toml`. */
+  settings?: Record<string, Record<string, unknown>>;
+  /** The token, in place of `GH_TOKEN`. */
+  token?: string;
+  /** Replaces the root of github.com's API. Plain HTTP is accepted for loopback only. */
+  apiUrl?: string;
+  /** The `pr-tracker` that `refresh.autostart` runs; by default this package's own. */
+  executable?: string;
+  /** Whether what is not given comes from the environment, as it does for the command. By default it does. */
+  environment?: boolean;
+}
+
+export interface HookOptions {
+  /** Labels a new session, and decides how a turn is continued. By default the payload decides. */
+  agent?: string;
+  /** What to do. By default the payload decides. */
+  mode?: "auto" | "post-bash" | "post-mcp" | "post-tool" | "prompt" | "stop" | "guard";
+}
+
+export interface WaitOptions {
+  /** The agent. By default the payload decides. */
+  agent?: string;
+  /** For how many milliseconds, or `Infinity`; by default nine minutes. */
+  timeout?: number;
+  /** Rejects the wait with the signal's reason. The events stay queued. */
+  signal?: AbortSignal;
+  /** Wait even where Claude Code says that nobody attends the session. */
+  unattended?: boolean;
+}
+
+export interface SessionOptions {
+  /** The session; by default the environment's. */
+  session?: string;
+  /** The checkout; by default the process's folder. */
+  cwd?: string;
+}
+
+/**
+ * Records pull requests, watches them on GitHub, and hands their news to agent sessions. No method blocks.
+ *
+ * A `session` that is left out is the environment's, unless the method says otherwise.
+ * A `reference` is a URL, `OWNER/REPO#7`, a number or a branch; an empty one is the current branch's PR.
+ */
+export class Tracker {
+  constructor(options?: TrackerOptions);
+
+  /** Handles one hook payload, and gives the host's reply if there is one. Its events count as delivered. */
+  hook(payload: Payload, options?: HookOptions): Promise<types.HookReply | null>;
+  /** As `hook`, but the events are only claimed: `acknowledge` or `release` the result. */
+  claimHook(payload: Payload, options?: HookOptions): Promise<types.Claim | null>;
+  /** Claims all that is queued once there is news worth waking for; null at the time-out, or with nothing to await. */
+  wait(payload: Payload, options?: WaitOptions): Promise<types.Claim | null>;
+  /** Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result. */
+  claim(session?: string): Promise<types.Claim | null>;
+  /** Marks a claim's events delivered. Call it once the host has the text. */
+  acknowledge(claim: types.Claim): Promise<void>;
+  /** Puts a claim's events back in the queue. */
+  release(claim: types.Claim): Promise<void>;
+  /** A session's pending events, which stay queued. */
+  peek(session?: string): Promise<string | null>;
+  /** A session's pending events, which then count as delivered. */
+  drain(session?: string): Promise<string | null>;
+  /** Discards pending events, by default every session's, and gives their number. */
+  flush(session?: string): Promise<number>;
+
+  /** Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline. */
+  record(
+    urls: string | readonly string[],
+    options?: SessionOptions & { text?: string; source?: string; agent?: string },
+  ): Promise<string[]>;
+  /** Attaches any PR to a session, and reads it now as the baseline. */
+  adopt(reference?: string, options?: SessionOptions & { wakeOnGreen?: boolean }): Promise<types.Adopted>;
+  /** Detaches a PR from a session, or with `allSessions` forgets it. */
+  untrack(reference?: string, options?: SessionOptions & { allSessions?: boolean }): Promise<types.Untracked>;
+  /** Ends all of a session's watches, and gives the PRs. */
+  untrackAll(session?: string): Promise<string[]>;
+  /** The tracked PRs, each child under its parent: by default those of `session`, or else all open ones. */
+  list(options?: { scope?: "open" | "all" | "session"; session?: string }): Promise<types.Listing>;
+  /** Reads a PR from GitHub now. */
+  show(reference?: string, options?: { cwd?: string; comments?: boolean }): Promise<types.PrDetail>;
+  /** Reads the PRs that are due, or all open ones, and queues their news. If GitHub fails, `status` says why. */
+  refresh(options?: { force?: boolean }): Promise<types.Refreshed>;
+  /** Refreshes whatever comes due, until there is no more work. An abort rejects it with the signal's reason. */
+  watch(options?: { signal?: AbortSignal }): Promise<types.WatchEnd>;
+  /** The ledger, the watcher, the quota, the sessions, and whatever is wrong. */
+  status(): Promise<types.Status>;
+  /** Counts of a session's open PRs, or by default of all. */
+  summary(session?: string): Promise<types.Summary>;
+  /** The latest events, by default of all PRs and sessions: whether each woke its agent, and why not. */
+  log(reference?: string | null, options?: { session?: string; limit?: number }): Promise<types.Log>;
+  /** Holds a PR's news back, or by default all PRs', for `duration` milliseconds or until `unpause`. */
+  pause(reference?: string | null, options?: { duration?: number }): Promise<string | null>;
+  /** Lets a PR's news through again, or by default ends every pause. */
+  unpause(reference?: string | null): Promise<string | null>;
+  /** Creates or upgrades the ledger, and gives its path. */
+  init(): Promise<string>;
+}
+
+export type ErrorCode =
+  | "no_session"
+  | "not_found"
+  | "logged_out"
+  | "rate_limited"
+  | "network"
+  | "disabled"
+  | "read_only"
+  | "ledger"
+  | "io"
+  | "internal";
+
+/**
+ * Something that the tracker could not do. A bad argument is instead a `TypeError` with the code `invalid_type`, or a
+ * `RangeError` with the code `invalid_input`.
+ */
+export class PrTrackerError extends Error {
+  constructor(code: ErrorCode, message: string);
+  readonly code: ErrorCode;
+}
+
+/** One reading of a PR: what `show` gives, or any part of it that has the `url`. */
+export type PrState = Partial<Omit<types.PrDetail, "checks" | "feedback">> & {
+  url: string;
+  checks?: readonly Partial<types.CheckDetail>[];
+  feedback?: readonly Partial<types.FeedbackItem>[] | null;
+};
+
+/** A row of `list`, or any part of one that has the `url`. Without `default_branch` it is never an orphan. */
+export type StackMember = Partial<types.PullRequest> & { url: string; default_branch?: string | null };
+
+/** What a script, or a program with its arguments, did to pull requests, given what it printed. */
+export function classify(
+  command: string | readonly string[],
+  output?: string,
+  options?: { failed?: boolean; shell?: "posix" | "powershell" },
+): types.Effect[];
+/** The canonical URL of every PR that `text` links to, once each, in order. */
+export function extractUrls(text: string): string[];
+/** The news between two readings of one PR. */
+export function diffEvents(before: PrState, after: PrState): types.News[];
+/** Orders PRs so that each comes under the one that it is stacked on. */
+export function groupStacks(prs: readonly StackMember[]): types.StackPlace[];
+
+export const version: string;

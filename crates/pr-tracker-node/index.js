@@ -1,0 +1,219 @@
+// Each operation of the native module, with its signature. index.d.ts has the types and the documentation.
+// @ts-check
+"use strict";
+
+const { existsSync } = require("node:fs");
+const { join } = require("node:path");
+
+const { PrTrackerError, checkOptions, decode, encode, encodePayload, seconds, typeError, wellFormed } =
+  require("./wire.js");
+
+const native = require(join(__dirname, "dist", "pr-tracker.node"));
+const executable = [join(__dirname, "dist", "pr-tracker")].find(existsSync);
+const version = native.VERSION;
+
+/** @typedef {import("./index.d.ts").Tracker} Declared */
+/** @typedef {typeof import("./index.d.ts")} Exports */
+
+/** @implements {Declared} */
+class Tracker {
+  #handle;
+
+  /** @param {unknown} [options] */
+  constructor(options) {
+    const encoded = encode({ executable: checkOptions(options).executable ?? executable }, options);
+    try {
+      this.#handle = new native.Handle(encoded);
+    } catch (refusal) {
+      decode(/** @type {Error} */ (refusal).message);
+    }
+  }
+
+  /**
+   * A request or a lock can take seconds, so a call gets a thread of its own, and leaves libuv's four to the host.
+   * @param {string} name
+   * @param {Record<string, unknown>} positional
+   * @param {unknown} [options]
+   */
+  async #call(name, positional, options) {
+    return decode(await this.#handle.callOnThread(name, encode(positional, options), ""));
+  }
+
+  /**
+   * The hook runs after every tool call and never uses the network, so it does take the pool, which is quicker.
+   * @param {string} name
+   * @param {unknown} payload
+   * @param {unknown} options
+   */
+  async #callHook(name, payload, options) {
+    return decode(await this.#handle.callInPool(name, encode({}, options), encodePayload(payload)));
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} payload
+   * @param {Record<string, unknown>} options
+   * @param {unknown} signal
+   */
+  async #callUntilAborted(name, payload, options, signal) {
+    if (signal != null && !(signal instanceof AbortSignal)) throw typeError("signal: expected an AbortSignal");
+    signal?.throwIfAborted();
+    const cancellation = new native.Cancellation();
+    const cancel = () => cancellation.cancel();
+    signal?.addEventListener("abort", cancel);
+    try {
+      return decode(await this.#handle.callOnThread(name, encode(options), encodePayload(payload), cancellation));
+    } finally {
+      // This also keeps the cancellation from being collected, which would end the call.
+      signal?.removeEventListener("abort", cancel);
+      cancel();
+    }
+  }
+
+  /** @type {Declared["hook"]} */
+  hook(payload, options) {
+    return this.#callHook("hook", payload, options);
+  }
+
+  /** @type {Declared["claimHook"]} */
+  claimHook(payload, options) {
+    return this.#callHook("claim_hook", payload, options);
+  }
+
+  /** @type {Declared["wait"]} */
+  async wait(payload, options) {
+    const { signal, timeout, ...rest } = checkOptions(options);
+    const given = { ...rest, timeout: seconds("timeout", timeout) };
+    const claim = await this.#callUntilAborted("wait", payload, given, signal);
+    if (!options?.signal?.aborted) return claim;
+    // The abort came between the claim and now. If this fails, the claim lapses by itself.
+    if (claim) await this.release(claim).catch(() => {});
+    throw options.signal.reason;
+  }
+
+  /** @type {Declared["claim"]} */
+  claim(session) {
+    return this.#call("claim", { session });
+  }
+
+  /** @type {Declared["acknowledge"]} */
+  async acknowledge(claim) {
+    await this.#call("acknowledge", { claim });
+  }
+
+  /** @type {Declared["release"]} */
+  async release(claim) {
+    await this.#call("release", { claim });
+  }
+
+  /** @type {Declared["peek"]} */
+  peek(session) {
+    return this.#call("peek", { session });
+  }
+
+  /** @type {Declared["drain"]} */
+  drain(session) {
+    return this.#call("drain", { session });
+  }
+
+  /** @type {Declared["flush"]} */
+  flush(session) {
+    return this.#call("flush", { session });
+  }
+
+  /** @type {Declared["record"]} */
+  record(urls, options) {
+    return this.#call("record", { urls: typeof urls === "string" ? [urls] : urls }, options);
+  }
+
+  /** @type {Declared["adopt"]} */
+  adopt(reference, options) {
+    return this.#call("adopt", { reference }, options);
+  }
+
+  /** @type {Declared["untrack"]} */
+  untrack(reference, options) {
+    return this.#call("untrack", { reference }, options);
+  }
+
+  /** @type {Declared["untrackAll"]} */
+  untrackAll(session) {
+    return this.#call("untrack_all", { session });
+  }
+
+  /** @type {Declared["list"]} */
+  list(options) {
+    return this.#call("list", {}, options);
+  }
+
+  /** @type {Declared["show"]} */
+  show(reference, options) {
+    return this.#call("show", { reference }, options);
+  }
+
+  /** @type {Declared["refresh"]} */
+  refresh(options) {
+    return this.#call("refresh", {}, options);
+  }
+
+  /** @type {Declared["watch"]} */
+  async watch(options) {
+    const { signal, ...rest } = checkOptions(options);
+    const end = await this.#callUntilAborted("watch", "", rest, signal);
+    options?.signal?.throwIfAborted();
+    return end;
+  }
+
+  /** @type {Declared["status"]} */
+  status() {
+    return this.#call("status", {});
+  }
+
+  /** @type {Declared["summary"]} */
+  summary(session) {
+    return this.#call("summary", { session });
+  }
+
+  /** @type {Declared["log"]} */
+  log(reference, options) {
+    return this.#call("log", { reference }, options);
+  }
+
+  /** @type {Declared["pause"]} */
+  async pause(reference, options) {
+    return this.#call("pause", { reference, duration: seconds("duration", checkOptions(options).duration) }, options);
+  }
+
+  /** @type {Declared["unpause"]} */
+  unpause(reference) {
+    return this.#call("unpause", { reference });
+  }
+
+  /** @type {Declared["init"]} */
+  init() {
+    return this.#call("init", {});
+  }
+}
+
+/** @type {Exports["classify"]} */
+function classify(command, output, options) {
+  const given = encode({ command: wellFormed(command), output: wellFormed(output) }, options);
+  return decode(native.callFunction("classify", given));
+}
+
+/** @type {Exports["extractUrls"]} */
+function extractUrls(text) {
+  return decode(native.callFunction("extract_urls", encode({ text: wellFormed(text) })));
+}
+
+/** @type {Exports["diffEvents"]} */
+function diffEvents(before, after) {
+  return decode(native.callFunction("diff_events", encode({ before, after })));
+}
+
+/** @type {Exports["groupStacks"]} */
+function groupStacks(prs) {
+  return decode(native.callFunction("group_stacks", encode({ prs })));
+}
+
+module.exports = { PrTrackerError, Tracker, classify, diffEvents, extractUrls, groupStacks, version };

@@ -1,0 +1,91 @@
+// Values to and from the JSON that the native module speaks.
+// @ts-check
+"use strict";
+
+class PrTrackerError extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.name = "PrTrackerError";
+    this.code = code;
+  }
+}
+
+/** @param {string} name */
+const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+/** @param {string} name */
+const camelCase = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+
+/** @param {string} message */
+const typeError = (message) => Object.assign(new TypeError(message), { code: "invalid_type" });
+
+/** @param {string} message */
+const rangeError = (message) => Object.assign(new RangeError(message), { code: "invalid_input" });
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+
+/**
+ * @param {unknown} options
+ * @returns {Record<string, unknown>}
+ */
+function checkOptions(options = {}) {
+  if (!isObject(options)) throw typeError("options: expected an object");
+  return options;
+}
+
+/**
+ * @param {Record<string, unknown>} positional
+ * @param {unknown} [options]
+ */
+function encode(positional, options) {
+  const entries = [...Object.entries(checkOptions(options)), ...Object.entries(positional)];
+  const given = entries.filter(([, value]) => value != null).map(([name, value]) => [snakeCase(name), value]);
+  return JSON.stringify(Object.fromEntries(given));
+}
+
+/** @param {unknown} payload */
+function encodePayload(payload) {
+  if (typeof payload === "string") return payload;
+  if (payload instanceof Uint8Array) return new TextDecoder().decode(payload);
+  if (!isObject(payload)) throw typeError("payload: expected an object, or JSON as a string or bytes");
+  return JSON.stringify(payload);
+}
+
+/**
+ * Replaces halves of surrogate pairs, which text has where it was cut, and which Rust refuses.
+ * @param {unknown} text
+ */
+const wellFormed = (text) => (typeof text === "string" ? text.toWellFormed() : text);
+
+/**
+ * @param {string} name
+ * @param {unknown} milliseconds
+ */
+function seconds(name, milliseconds) {
+  if (milliseconds == null) return undefined;
+  if (typeof milliseconds !== "number") throw typeError(`${name}: expected a number of milliseconds`);
+  if (Number.isNaN(milliseconds)) throw rangeError(`${name}: it cannot be NaN`);
+  // JSON has no infinity.
+  return Math.min(milliseconds, Number.MAX_VALUE) / 1000;
+}
+
+/**
+ * @param {string} envelope
+ * @returns {any}
+ */
+function decode(envelope) {
+  const { ok, error } = JSON.parse(envelope);
+  if (!error) return ok;
+  if (error.code === "invalid_type") throw typeError(error.message.replace(/^\w+(?=:)|`\w+`/g, camelCase));
+  throw error.code === "invalid_input" ? rangeError(error.message) : new PrTrackerError(error.code, error.message);
+}
+
+module.exports = { PrTrackerError, checkOptions, decode, encode, encodePayload, seconds, typeError, wellFormed };

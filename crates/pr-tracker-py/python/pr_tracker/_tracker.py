@@ -1,0 +1,222 @@
+"""The tracker: each operation of the native module, with its types."""
+
+import builtins
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from . import _native, types
+from ._errors import PrTrackerError, error_for
+from ._executable import packaged_executable
+from ._wire import Payload, decode, encode, encode_payload
+
+StrPath = str | os.PathLike[str]
+HookMode = Literal["auto", "post-bash", "post-mcp", "post-tool", "prompt", "stop", "guard"]
+
+
+class Tracker:
+    """Records pull requests, watches them on GitHub, and hands their news to agent sessions.
+
+    It holds no open file between calls, releases the GIL during each, and can be shared by threads.
+    A `session` that is left out is the environment's, unless the method says otherwise.
+    A `reference` is a URL, `OWNER/REPO#7`, a number or a branch; an empty one is the current branch's PR.
+    """
+
+    def __init__(
+        self,
+        *,
+        state_dir: StrPath | None = None,
+        settings_path: StrPath | None = None,
+        settings: Mapping[str, Mapping[str, object]] | None = None,
+        token: str | None = None,
+        api_url: str | None = None,
+        executable: StrPath | None = None,
+        environment: bool = True,
+    ) -> None:
+        """Takes what is not given from the environment, as the command does, unless `environment` is false."""
+        options = {
+            "state_dir": state_dir,
+            "settings_path": settings_path,
+            "settings": settings,
+            "token": token,
+            "api_url": api_url,
+            "executable": executable or packaged_executable(),
+            "environment": environment,
+        }
+        encoded = encode(options)
+        try:
+            self._handle = _native.Handle(encoded)
+        except ValueError as refusal:
+            raise error_for(*refusal.args) from None
+
+    def _call(
+        self, name: str, payload: Payload = "", cancel: threading.Event | None = None, /, **arguments: object
+    ) -> Any:
+        if not (cancel is None or hasattr(cancel, "is_set")):
+            raise TypeError(f"cancel: expected a threading.Event, not {type(cancel).__name__}")
+        is_cancelled = None if cancel is None else cancel.is_set
+        return decode(self._handle.call(name, encode(arguments), encode_payload(payload), is_cancelled))
+
+    def hook(self, payload: Payload, *, agent: str | None = None, mode: HookMode = "auto") -> types.HookReply | None:
+        """Handles one hook payload, and returns the host's reply if there is one. Its events count as delivered."""
+        return self._call("hook", payload, agent=agent, mode=mode)
+
+    def claim_hook(self, payload: Payload, *, agent: str | None = None, mode: HookMode = "auto") -> types.Claim | None:
+        """As `hook`, but the events are only claimed: `acknowledge` or `release` the result."""
+        return self._call("claim_hook", payload, agent=agent, mode=mode)
+
+    def wait(
+        self,
+        payload: Payload,
+        *,
+        agent: str | None = None,
+        timeout: float = 540,
+        unattended: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> types.Claim | None:
+        """Blocks until the payload's session has news worth waking for, and claims all that is queued.
+
+        It returns `None` after `timeout` seconds, once `cancel` is set, or when there is nothing to wait for.
+        """
+        return self._call("wait", payload, cancel, agent=agent, timeout=_finite(timeout), unattended=unattended)
+
+    async def wait_async(
+        self, payload: Payload, *, agent: str | None = None, timeout: float = 540, unattended: bool = False
+    ) -> types.Claim | None:
+        """`wait` for asyncio, on a thread of its own. If the task is cancelled, the events stay queued."""
+        # These take longer to import than all the rest.
+        import asyncio
+        from concurrent.futures import Future
+
+        cancel = threading.Event()
+        outcome: Future[types.Claim | None] = Future()
+        outcome.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                outcome.set_result(
+                    self.wait(payload, agent=agent, timeout=timeout, unattended=unattended, cancel=cancel)
+                )
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, name="pr-tracker wait", daemon=True).start()
+        waiting = asyncio.wrap_future(outcome)
+        try:
+            return await asyncio.shield(waiting)
+        except asyncio.CancelledError:
+            cancel.set()
+            # If this fails, the claim lapses by itself.
+            with contextlib.suppress(PrTrackerError):
+                if claim := await waiting:
+                    await asyncio.to_thread(self.release, claim)
+            raise
+
+    def claim(self, session: str | None = None) -> types.Claim | None:
+        """Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result."""
+        return self._call("claim", session=session)
+
+    def acknowledge(self, claim: types.Claim) -> None:
+        """Marks a claim's events delivered. Call it once the host has the text."""
+        self._call("acknowledge", claim=claim)
+
+    def release(self, claim: types.Claim) -> None:
+        """Puts a claim's events back in the queue."""
+        self._call("release", claim=claim)
+
+    def peek(self, session: str | None = None) -> str | None:
+        """A session's pending events, which stay queued."""
+        return self._call("peek", session=session)
+
+    def drain(self, session: str | None = None) -> str | None:
+        """A session's pending events, which then count as delivered."""
+        return self._call("drain", session=session)
+
+    def flush(self, session: str | None = None) -> int:
+        """Discards pending events, by default every session's, and returns how many there were."""
+        return self._call("flush", session=session)
+
+    def record(
+        self,
+        urls: str | Sequence[str] = (),
+        *,
+        text: str | None = None,
+        session: str | None = None,
+        cwd: StrPath | None = None,
+        source: str | None = None,
+        agent: str | None = None,
+    ) -> builtins.list[str]:
+        """Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline."""
+        urls = [urls] if isinstance(urls, str) else urls
+        return self._call("record", urls=urls, text=text, session=session, cwd=cwd, source=source, agent=agent)
+
+    def adopt(
+        self,
+        reference: str = "",
+        *,
+        session: str | None = None,
+        cwd: StrPath | None = None,
+        wake_on_green: bool = False,
+    ) -> types.Adopted:
+        """Attaches any PR to a session, and reads it now as the baseline."""
+        return self._call("adopt", reference=reference, session=session, cwd=cwd, wake_on_green=wake_on_green)
+
+    def untrack(
+        self, reference: str = "", *, session: str | None = None, cwd: StrPath | None = None, all_sessions: bool = False
+    ) -> types.Untracked:
+        """Detaches a PR from a session, or with `all_sessions` forgets it."""
+        return self._call("untrack", reference=reference, session=session, cwd=cwd, all_sessions=all_sessions)
+
+    def untrack_all(self, session: str | None = None) -> builtins.list[str]:
+        """Ends all of a session's watches, and returns the PRs."""
+        return self._call("untrack_all", session=session)
+
+    def list(
+        self, *, scope: Literal["open", "all", "session"] | None = None, session: str | None = None
+    ) -> types.Listing:
+        """The tracked PRs, each child under its parent: by default those of `session`, or else all open ones."""
+        return self._call("list", scope=scope, session=session)
+
+    def show(self, reference: str = "", *, cwd: StrPath | None = None, comments: bool = False) -> types.PrDetail:
+        """Reads a PR from GitHub now."""
+        return self._call("show", reference=reference, cwd=cwd, comments=comments)
+
+    def refresh(self, *, force: bool = False) -> types.Refreshed:
+        """Reads the PRs that are due, or all open ones, and queues their news. If GitHub fails, `status` says why."""
+        return self._call("refresh", force=force)
+
+    def watch(self, *, cancel: threading.Event | None = None) -> types.WatchEnd:
+        """Blocks, refreshing whatever comes due, until there is no more work or `cancel` is set."""
+        return self._call("watch", "", cancel)
+
+    def status(self) -> types.Status:
+        """The ledger, the watcher, the quota, the sessions, and whatever is wrong."""
+        return self._call("status")
+
+    def summary(self, session: str | None = None) -> types.Summary:
+        """Counts of a session's open PRs, or by default of all."""
+        return self._call("summary", session=session)
+
+    def log(self, reference: str | None = None, *, session: str | None = None, limit: int | None = None) -> types.Log:
+        """The latest events, by default of all PRs and sessions: whether each woke its agent, and why not."""
+        return self._call("log", reference=reference, session=session, limit=limit)
+
+    def pause(self, reference: str | None = None, *, duration: float | None = None) -> str | None:
+        """Holds a PR's news back, or by default all PRs', for `duration` seconds or until `unpause`."""
+        return self._call("pause", reference=reference, duration=_finite(duration))
+
+    def unpause(self, reference: str | None = None) -> str | None:
+        """Lets a PR's news through again, or by default ends every pause."""
+        return self._call("unpause", reference=reference)
+
+    def init(self) -> str:
+        """Creates or upgrades the ledger, and returns its path."""
+        return self._call("init")
+
+
+def _finite(seconds: float | None) -> float | None:
+    """JSON has no infinity."""
+    return sys.float_info.max if seconds == float("inf") else seconds

@@ -1,0 +1,83 @@
+//! One set of cases, run through every frontend. `README.md` describes them.
+
+mod case;
+mod compare;
+mod drivers;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use pr_tracker_bridge::{FUNCTIONS, METHODS};
+use serde_json::Value;
+
+use self::case::Case;
+use self::drivers::Frontend;
+
+/// Each case, with what Rust gave for each of its calls.
+static CASES: LazyLock<Vec<(Case, Vec<Value>)>> = LazyLock::new(|| {
+    let with_outcomes = |case: Case| {
+        let outcomes = case.play(Frontend::Rust);
+        (case, outcomes)
+    };
+    Case::all().into_iter().map(with_outcomes).collect()
+});
+
+#[test]
+fn rust_gives_what_the_cases_expect() {
+    let mut faults = Vec::new();
+    for (case, outcomes) in CASES.iter() {
+        for (call, outcome) in case.calls().zip(outcomes) {
+            if !compare::fits(&call.expected(), outcome) {
+                faults.push(format!(
+                    "{}: {}\n  expected {}\n  and got  {outcome}",
+                    case.name,
+                    call.call,
+                    call.expected()
+                ));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+fn the_command_gives_what_rust_does() {
+    agrees_with_rust(Frontend::Cli);
+}
+
+#[test]
+fn python_gives_what_rust_does() {
+    agrees_with_rust(Frontend::Python);
+}
+
+#[test]
+fn node_gives_what_rust_does() {
+    agrees_with_rust(Frontend::Node);
+}
+
+/// A driver fails on an operation that its frontend lacks, so with this no frontend can be left behind.
+#[test]
+fn every_frontend_is_asked_for_every_operation() {
+    let cases = Case::all();
+    for frontend in [Frontend::Rust, Frontend::Cli, Frontend::Python, Frontend::Node] {
+        let calls = cases.iter().filter(|case| case.suits(frontend)).flat_map(|case| case.calls());
+        let asked: BTreeSet<&str> = calls.filter(|call| call.fails.is_none()).map(|call| call.call.as_str()).collect();
+        let names = METHODS.iter().map(|method| method.name).chain(FUNCTIONS.iter().map(|function| function.name));
+        let missed: Vec<&str> = names.filter(|name| frontend.offers(name) && !asked.contains(name)).collect();
+        assert!(missed.is_empty(), "no case runs {missed:?} through {frontend:?}");
+    }
+}
+
+fn agrees_with_rust(frontend: Frontend) {
+    let mut faults = Vec::new();
+    for (case, from_rust) in CASES.iter().filter(|(case, _)| case.suits(frontend)) {
+        for ((call, rust), ours) in case.calls().zip(from_rust).zip(case.play(frontend)) {
+            // The command prints a line of text for some operations, which holds only a part of the result.
+            let agrees = if frontend == Frontend::Cli { compare::is_part(&ours, rust) } else { ours == *rust };
+            if !agrees {
+                faults.push(format!("{}: {}\n  Rust gave {rust}\n  and {frontend:?} {ours}", case.name, call.call));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
