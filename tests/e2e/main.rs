@@ -1,4 +1,5 @@
 //! End-to-end tests, through the real executable.
 
+mod adapters;
 mod doctor;
 mod setup;

@@ -2,8 +2,10 @@
 //
 // A prompt holding "PLAY_<name>" starts the list of shell commands <name> in the JSON file $PLAYS. Each request after
 // it is answered with a call of the next command, and with "done" once they run out.
+// The shell command in $OUT/before-done, if there is one, runs once, just before that answer.
 // Every request is appended to $OUT/requests.jsonl.
-import { appendFileSync, readFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -110,9 +112,16 @@ function nextCommand(history) {
   return JSON.parse(readFileSync(PLAYS, "utf8"))[name]?.[callsMade];
 }
 
+function beforeDone() {
+  const path = `${OUT}/before-done`;
+  if (!existsSync(path)) return;
+  execSync(readFileSync(path, "utf8"));
+  rmSync(path);
+}
+
 function nextCall({ tools, history }) {
   const command = nextCommand(history);
-  if (!command) return undefined;
+  if (!command) return tools.length > 0 ? beforeDone() : undefined;
   const shell = tools.find(({ name }) => name in SHELLS);
   if (shell) return { tool: shell, input: { [SHELLS[shell.name]]: command } };
   // Codex's models call their tools from JavaScript, through one tool named exec.

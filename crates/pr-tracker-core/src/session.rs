@@ -50,10 +50,12 @@ impl Signs {
 }
 
 /// The variables that name a session, in the order they are tried, each with the agent that sets it.
-pub const SESSION_VARIABLES: [(&str, Option<&str>); 5] = [
+pub const SESSION_VARIABLES: [(&str, Option<&str>); 6] = [
     ("PR_TRACKER_SESSION_ID", None),
     ("CODEX_SESSION_ID", Some("codex")),
     ("PI_SESSION_ID", Some("pi")),
+    // Set by our own plugin.
+    ("OPENCODE_SESSION_ID", Some("opencode")),
     ("CLAUDE_CODE_SESSION_ID", Some("claude")),
     ("CLAUDE_SESSION_ID", Some("claude")),
 ];

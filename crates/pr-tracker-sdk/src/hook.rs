@@ -95,7 +95,8 @@ impl Tracker {
 
     pub(crate) fn visitor(&self, payload: &Payload<'_>, agent: &str) -> Visitor {
         // An agent that Claude Code started inherits its variable.
-        let host = self.env().claude_pid.filter(|_| agent == "claude").and_then(process::identify);
+        let host =
+            payload.host_pid().or(self.env().claude_pid.filter(|_| agent == "claude")).and_then(process::identify);
         Visitor { id: payload.session_id.clone(), agent: agent.to_owned(), cwd: payload.cwd(), host }
     }
 }

@@ -1,5 +1,6 @@
 # The simulator as github.com, for the product and for the real gh, with an empty acme/app.
 export PR_URL=https://github.com/acme/app/pull/1 FAILURE='checks failing on #1'
+export OPEN='gh pr create --head topic --base main --title Fix --body Because'
 
 setup_github() {
   export PR_TRACKER_GITHUB_API_URL=http://127.0.0.1:8099 GH_TOKEN=dummy GH_NO_UPDATE_NOTIFIER=1 GH_TELEMETRY=false
@@ -8,7 +9,7 @@ setup_github() {
   mkdir -p ~/.config/gh
   printf 'version: "1"\nhttp_unix_socket: /tmp/gh.sock\n' >~/.config/gh/config.yml
   git remote add origin https://github.com/acme/app.git
-  play open 'gh pr create --head topic --base main --title Fix --body Because'
+  play open "$OPEN"
   await "GitHub answers" sim repos '{"repo": "acme/app"}'
   await "gh has its socket" test -S /tmp/gh.sock
 }

@@ -14,7 +14,7 @@ use crate::setup::machine::Machine;
 use crate::setup::plan::{Plan, Request};
 use crate::setup::{hosts, leftovers};
 
-/// Wire pr-tracker into Claude Code, Codex and Gemini CLI
+/// Wire pr-tracker into Claude Code, Codex, Gemini CLI, Pi and opencode
 ///
 /// Shows what it will change and asks first. It also turns on refresh.autostart, so that the hooks start the watcher.
 /// Running it again changes nothing.

@@ -4,6 +4,10 @@ mod claude;
 mod codex;
 mod codex_trust;
 mod gemini;
+mod loader;
+mod npm_package;
+mod opencode;
+mod pi;
 
 use std::path::PathBuf;
 
@@ -14,7 +18,8 @@ use super::hooks_file::{Hook, HooksFile, Role};
 use super::machine::Machine;
 use super::managed::ManagedFile;
 
-pub(crate) const ALL: &[&dyn Host] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli];
+pub(crate) const ALL: &[&dyn Host] =
+    &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
 
 const HOOK_SECONDS: u32 = 10;
 /// A week, so that a session still listens on Monday after a Friday's turn.
@@ -33,6 +38,11 @@ pub(crate) trait Host {
 
     fn is_installed(&self, machine: &Machine) -> bool {
         self.folder(machine).is_dir() || machine.find_program(self.name()).is_some()
+    }
+
+    /// Why it cannot be wired yet, and what to do about that.
+    fn obstacle(&self, _machine: &Machine) -> Option<String> {
+        None
     }
 
     /// For a host that runs commands as hooks. `doctor` checks these and sends a test event through them.

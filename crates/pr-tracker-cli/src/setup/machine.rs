@@ -32,7 +32,12 @@ impl Machine {
 
     /// What a shell would run for `name`.
     pub(crate) fn find_program(&self, name: &str) -> Option<PathBuf> {
-        self.search_path.iter().map(|folder| folder.join(name)).find(|path| is_executable(path))
+        self.find_programs(name).next()
+    }
+
+    /// Every program of that name on `PATH`, in order.
+    pub(crate) fn find_programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.search_path.iter().map(move |folder| folder.join(name)).filter(|path| is_executable(path))
     }
 
     /// What a shell would run for the first word of a command, which may start with the home folder.

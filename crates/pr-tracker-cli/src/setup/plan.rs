@@ -56,7 +56,14 @@ impl<'a> Plan<'a> {
         let service = if request.service { Some(Service::available(machine)?) } else { Service::installed(machine) };
 
         let mut plan = Self::new(machine, request, false);
+        let can_wire_any = chosen.iter().any(|host| host.obstacle(machine).is_none());
         for host in chosen {
+            if let Some(obstacle) = host.obstacle(machine) {
+                // A host that merely happens to be installed does not fail the run.
+                let told = if request.hosts.is_empty() && can_wire_any { &mut plan.notes } else { &mut plan.problems };
+                told.push(format!("{} is not wired: {obstacle}, then run setup again", host.title()));
+                continue;
+            }
             for file in host.files(machine, request.guard) {
                 plan.add(host.title(), file.as_ref(), host.next_step());
             }

@@ -178,6 +178,11 @@ impl<'a> Payload<'a> {
         self.fields.text("cwd")
     }
 
+    /// The host's process, where an adapter that runs inside it says so.
+    pub fn host_pid(&self) -> Option<u32> {
+        self.fields.raw("host_pid")?.parse().ok()
+    }
+
     /// Whether a subagent made the call. Anything delivered there would vanish with its context.
     pub fn is_subagent(&self) -> bool {
         ["agent_id", "subagent_id"].iter().any(|key| self.fields.raw(key).is_some_and(|id| id != "\"\""))
@@ -207,9 +212,8 @@ impl<'a> Payload<'a> {
             Prompt::Queued
         } else if prompt.starts_with("<task-notification>") {
             output_file().map_or(Prompt::Notice, Prompt::TaskEnded)
-        } else if [HEADING, REARM_LINE, "<system-reminder>", "<hook_prompt"]
-            .iter()
-            .any(|start| prompt.starts_with(start))
+        } else if self.fields.flag("automated")
+            || [HEADING, REARM_LINE, "<system-reminder>", "<hook_prompt"].iter().any(|start| prompt.starts_with(start))
         {
             Prompt::Notice
         } else {

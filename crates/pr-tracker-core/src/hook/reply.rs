@@ -17,7 +17,7 @@ impl Continuation {
     /// The way that `agent` continues, if it has one.
     pub fn of(agent: &str) -> Option<Self> {
         match agent {
-            "claude" | "pi" => Some(Self::Context),
+            "claude" | "pi" | "opencode" => Some(Self::Context),
             "codex" | "gemini" => Some(Self::Block),
             _ => None,
         }
@@ -26,7 +26,7 @@ impl Continuation {
 
 /// Whether `agent` runs a waiter in the background and wakes when it exits. Any other would be blocked by it.
 pub fn can_wait(agent: &str) -> bool {
-    matches!(agent, "claude" | "pi")
+    matches!(agent, "claude" | "pi" | "opencode")
 }
 
 /// A hook's answer.

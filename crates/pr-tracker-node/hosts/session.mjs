@@ -1,0 +1,261 @@
+// One agent session, as the hook contract sees it. Pi's and opencode's adapters only translate their events into this.
+import { delimiter } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+/** @import { Claim, Tracker } from "../index.mjs" */
+
+/**
+ * @typedef {object} Host
+ * @property {string} agent Its name in the ledger.
+ * @property {(problem: string) => void} warn Tells the person, never the model.
+ *
+ * @typedef {object} ToolCall
+ * @property {string} name
+ * @property {unknown} input
+ * @property {string} output
+ * @property {boolean} failed
+ * @property {string} [fullOutputPath] Where the host kept what it cut from the output.
+ * @property {string} [cwd]
+ * @property {boolean} [unseen] Text added to this result would not reach the session's own model.
+ */
+
+const RETRY_MILLISECONDS = 2000;
+/** The longest pause between two tries of a host that keeps refusing a wake. */
+const MAX_RETRY_MILLISECONDS = 5 * 60 * 1000;
+
+/**
+ * Its methods never reject, since a fault of ours must not break the agent's turn.
+ *
+ * Text that one returns is only claimed. It counts as delivered once `confirm` has seen it in the host's conversation,
+ * and goes back to the queue at the end of the turn otherwise.
+ */
+export class Session {
+  #tracker;
+  #host;
+  /** @type {Set<Claim>} */
+  #unconfirmed = new Set();
+  /** @type {AbortController | undefined} */
+  #listener;
+  #continued = false;
+  #lastProblem = "";
+
+  /**
+   * @param {Tracker} tracker
+   * @param {Host} host
+   * @param {string} id
+   * @param {string} cwd
+   */
+  constructor(tracker, host, id, cwd) {
+    this.#tracker = tracker;
+    this.#host = host;
+    this.id = id;
+    this.cwd = cwd;
+  }
+
+  get hasUnconfirmed() {
+    return this.#unconfirmed.size > 0;
+  }
+
+  /**
+   * What is already queued stays queued: no turn runs yet, and the waiter may have to start one for it.
+   *
+   * @param {"startup" | "resume" | "clear" | "fork"} source
+   */
+  async start(source) {
+    await this.#release(await this.#hook("SessionStart", { source }));
+  }
+
+  /**
+   * A turn begins. Returns the news to go with its prompt.
+   *
+   * @param {{ automated: boolean }} origin Only a prompt that a person typed renews the allowance of wakes.
+   */
+  async prompt({ automated }) {
+    this.stopListening();
+    this.#continued = false;
+    return this.#handOver(await this.#hook("UserPromptSubmit", { automated }));
+  }
+
+  /**
+   * Records what the call did. Returns the news to add to its result.
+   *
+   * @param {ToolCall} call
+   */
+  async afterTool(call) {
+    const claim = await this.#hook("PostToolUse", {
+      cwd: call.cwd ?? this.cwd,
+      tool_name: call.name,
+      tool_input: call.input,
+      tool_response: { stdout: call.output, isError: call.failed, persistedOutputPath: call.fullOutputPath },
+      agent_id: call.unseen ? "nested" : undefined,
+    });
+    return this.#handOver(claim);
+  }
+
+  /**
+   * Returns why the call must not run, if it would post an unsigned comment.
+   *
+   * @param {Pick<ToolCall, "name" | "input" | "cwd">} call
+   */
+  async refusal({ name, input, cwd = this.cwd }) {
+    return (await this.#hook("PreToolUse", { cwd, tool_name: name, tool_input: input }, "guard"))?.text;
+  }
+
+  /** The model has finished. Returns news that is worth carrying on for, at most once in a turn. */
+  async continuation() {
+    if (this.#continued) return undefined;
+    await this.#releaseUnconfirmed();
+    const claim = await this.#hook("Stop", {});
+    if (!claim?.reply || "systemMessage" in claim.reply) return undefined;
+    this.#continued = true;
+    return this.#handOver(claim);
+  }
+
+  /** The turn is over. Returns what stays queued, for the person to read. */
+  async settle() {
+    await this.#releaseUnconfirmed();
+    return (await this.#hook("Stop", { stop_hook_active: true }))?.text;
+  }
+
+  /**
+   * Waits in the background for news that is worth a turn, until the next turn begins or nothing is left to wait for.
+   *
+   * @param {(text: string) => boolean | Promise<boolean>} wake Starts a turn. `false` says that the host cannot now.
+   * @param {number} [afterMilliseconds]
+   */
+  listen(wake, afterMilliseconds = 0) {
+    this.stopListening();
+    const listener = (this.#listener = new AbortController());
+    void this.#listen(wake, afterMilliseconds, listener.signal);
+  }
+
+  stopListening() {
+    this.#listener?.abort();
+    this.#listener = undefined;
+  }
+
+  /**
+   * Marks as delivered whatever these texts hold.
+   *
+   * @param {string[]} texts From the conversation as the host has stored it for the model.
+   */
+  async confirm(texts) {
+    const arrived = [...this.#unconfirmed].filter((claim) => texts.some((text) => text.includes(claim.text)));
+    for (const claim of arrived) this.#unconfirmed.delete(claim);
+    await Promise.all(arrived.map((claim) => this.#attempt(() => this.#tracker.acknowledge(claim))));
+  }
+
+  /** Lets go of the session without ending it, as when the host reloads its extensions. */
+  async detach() {
+    this.stopListening();
+    await this.#releaseUnconfirmed();
+  }
+
+  /** @param {"clear" | "other"} reason */
+  async end(reason) {
+    await this.detach();
+    await this.#hook("SessionEnd", { reason });
+  }
+
+  /**
+   * @param {(text: string) => boolean | Promise<boolean>} wake
+   * @param {number} pause
+   * @param {AbortSignal} signal
+   */
+  async #listen(wake, pause, signal) {
+    for (; ; pause = Math.min(Math.max(2 * pause, RETRY_MILLISECONDS), MAX_RETRY_MILLISECONDS)) {
+      try {
+        await sleep(pause, undefined, { signal, ref: false });
+        // Nothing kills a waiter in this process, so it need never wake the agent only to be started again.
+        const options = { agent: this.#host.agent, timeout: Infinity, signal };
+        const claim = await this.#tracker.wait(this.#payload("Stop", {}), options);
+        if (!claim) return;
+        this.#unconfirmed.add(claim);
+        if (!signal.aborted && (await this.#attempt(async () => wake(claim.text)))) return;
+        await this.#release(claim);
+      } catch (error) {
+        if (signal.aborted) return;
+        this.#report(error);
+      }
+    }
+  }
+
+  /**
+   * @param {string} event
+   * @param {Record<string, unknown>} fields
+   */
+  #payload(event, fields) {
+    return { session_id: this.id, cwd: this.cwd, host_pid: process.pid, hook_event_name: event, ...fields };
+  }
+
+  /**
+   * @param {string} event
+   * @param {Record<string, unknown>} fields
+   * @param {"auto" | "guard"} mode
+   */
+  #hook(event, fields, mode = "auto") {
+    return this.#attempt(() => this.#tracker.claimHook(this.#payload(event, fields), { agent: this.#host.agent, mode }));
+  }
+
+  /** @param {Claim | null | undefined} claim */
+  #handOver(claim) {
+    if (claim) this.#unconfirmed.add(claim);
+    return claim?.text;
+  }
+
+  /** @param {Claim | null | undefined} claim */
+  async #release(claim) {
+    if (!claim) return;
+    this.#unconfirmed.delete(claim);
+    await this.#attempt(() => this.#tracker.release(claim));
+  }
+
+  async #releaseUnconfirmed() {
+    await Promise.all([...this.#unconfirmed].map((claim) => this.#release(claim)));
+  }
+
+  /**
+   * @template T
+   * @param {() => Promise<T>} operation
+   */
+  async #attempt(operation) {
+    try {
+      return await operation();
+    } catch (error) {
+      this.#report(error);
+      return undefined;
+    }
+  }
+
+  /**
+   * A broken ledger fails every call alike, and is told once.
+   *
+   * @param {unknown} error
+   */
+  #report(error) {
+    const problem = `pr-tracker: ${error instanceof Error ? error.message : String(error)}`;
+    if (problem !== this.#lastProblem) this.#host.warn(problem);
+    this.#lastProblem = problem;
+  }
+}
+
+/**
+ * The text in a message's or a tool result's content.
+ *
+ * @param {string | readonly { type: string, text?: string }[] | undefined} content
+ */
+export function textOf(content = []) {
+  return typeof content === "string" ? content : content.flatMap((block) => block.text ?? []).join("\n");
+}
+
+/**
+ * A search path on which the agent's shell finds `pr-tracker`, even if only the host installed this package.
+ *
+ * @param {string | undefined} path
+ */
+export function withOurCommands(path) {
+  const folders = path ? path.split(delimiter) : [];
+  const ours = fileURLToPath(new URL("../dist", import.meta.url));
+  return (folders.includes(ours) ? folders : [...folders, ours]).join(delimiter);
+}
