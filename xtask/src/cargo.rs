@@ -11,14 +11,18 @@ use crate::programs::{self, Run};
 
 pub(crate) fn command(args: &[&str]) -> Command {
     let mut cargo = programs::command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // `cargo run` describes xtask in these. Build scripts that watch them would run again, and recompile their C.
+    cargo.args(args);
+    without_package_variables(cargo)
+}
+
+/// `cargo run` describes xtask in these. Build scripts that watch them would run again, and recompile their C.
+pub(crate) fn without_package_variables(mut command: Command) -> Command {
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
-    cargo.args(args);
-    cargo
+    command
 }
 
 /// The pr-tracker that a task runs.
@@ -30,6 +34,10 @@ pub(crate) struct Product {
 }
 
 impl Product {
+    pub(crate) fn is_given(&self) -> bool {
+        self.executable.is_some()
+    }
+
     /// The path of the given executable, or else of one built with this cargo profile.
     pub(crate) fn executable(&self, profile: &str) -> Result<PathBuf> {
         match &self.executable {
@@ -49,4 +57,15 @@ fn build(profile: &str) -> Result<PathBuf> {
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("cargo named no executable")
+}
+
+/// Builds the npm package's native module, unoptimised, and returns its path.
+pub(crate) fn build_node_module() -> Result<PathBuf> {
+    let messages = command(&["build", "--workspace", "--lib", "--message-format=json-render-diagnostics"]).read()?;
+    messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|message| message["target"]["name"] == "pr_tracker_node")
+        .find_map(|message| message["filenames"][0].as_str().map(PathBuf::from))
+        .context("cargo named no native module")
 }

@@ -9,14 +9,14 @@ use anyhow::{Result, ensure};
 use crate::cargo;
 use crate::programs::{self, Run};
 
-type Linter = fn() -> Result<()>;
+pub(crate) type Linter = fn() -> Result<()>;
 
 const LINTERS: [(&str, Linter); 5] =
     [("rustfmt", rustfmt), ("shellcheck", shellcheck), ("eslint", eslint), ("clippy", clippy), ("rustdoc", rustdoc)];
 
 pub(crate) fn run() -> Result<()> {
     let mut failed = Vec::new();
-    for (name, linter) in LINTERS {
+    for (name, linter) in LINTERS.into_iter().chain(crate::lint_packaging::LINTERS) {
         eprintln!("lint: {name}");
         if let Err(error) = linter() {
             eprintln!("{error:#}");
@@ -59,7 +59,7 @@ fn shellcheck() -> Result<()> {
 }
 
 /// Files that git has or would add.
-fn source_files(wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+pub(crate) fn source_files(wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let names =
         programs::command("git").args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).read()?;
     let paths = names.split_terminator('\0').map(|name| crate::root().join(name));

@@ -6,8 +6,11 @@ mod demo;
 mod hosts;
 mod install;
 mod lint;
+mod lint_packaging;
+mod package;
 mod programs;
 mod test;
+mod version;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -30,6 +33,10 @@ enum Task {
     Hosts(hosts::Args),
     /// Measure speed, memory and API cost against their bars
     Bench(bench::Args),
+    /// Build each package, install it outside the checkout, and run the loop from it
+    Package(package::Args),
+    /// Set the version in every manifest
+    Version(version::Args),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +47,8 @@ fn main() -> ExitCode {
         Task::Lint => lint::run(),
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::Package(args) => package::run(args),
+        Task::Version(args) => version::run(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,6 +10,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 
 use self::tools::Tools;
+pub(crate) use self::tools::cache_folder;
 use crate::cargo::Product;
 use crate::programs::{self, Run};
 
@@ -35,11 +36,13 @@ pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
     let tools = Tools::install()?;
     let executable = args.product.executable("dev")?;
+    let needs_module = scenarios.keys().any(|name| name.starts_with("pi-") || name.starts_with("opencode-"));
+    let module = if needs_module { native_module(&args.product, &executable)? } else { PathBuf::new() };
 
     let mut failed = Vec::new();
     for (name, script) in &scenarios {
         println!("\n== {name}");
-        if let Err(error) = play(script, &tools, &executable) {
+        if let Err(error) = play(script, &tools, &executable, &module) {
             println!("{error:#}");
             failed.push(name.as_str());
         }
@@ -69,7 +72,14 @@ fn select(names: &[String]) -> Result<BTreeMap<String, PathBuf>> {
     Ok(scenarios)
 }
 
-fn play(script: &Path, tools: &Tools, executable: &Path) -> Result<()> {
+/// The npm package's native module: the one that came with a given executable, or else a new build.
+fn native_module(product: &Product, executable: &Path) -> Result<PathBuf> {
+    let beside = |name| Some(executable.with_file_name(name)).filter(|path| path.exists());
+    let given = || beside("pr-tracker.node").or_else(|| beside("deps/libpr_tracker_node.so"));
+    product.is_given().then(given).flatten().map_or_else(crate::cargo::build_node_module, Ok)
+}
+
+fn play(script: &Path, tools: &Tools, executable: &Path, module: &Path) -> Result<()> {
     let out = tempfile::Builder::new().prefix("pr-tracker-hosts-").tempdir()?;
     programs::command(folder().join("run"))
         .arg(script)
@@ -77,6 +87,7 @@ fn play(script: &Path, tools: &Tools, executable: &Path) -> Result<()> {
         .env("NODE", &tools.node)
         .env("GH", &tools.gh)
         .env("PRODUCT", executable)
+        .env("NATIVE_MODULE", module)
         .env("OUT", out.path())
         .stdin(Stdio::null())
         .run()

@@ -1,0 +1,47 @@
+//! The linters for what is shipped: the adapters, the versions and the release workflows.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::lint::Linter;
+use crate::programs::{self, Run};
+
+pub(crate) const LINTERS: [(&str, Linter); 3] =
+    [("tsc on the adapters", adapters), ("versions", versions), ("actionlint", workflows)];
+
+/// After the JavaScript linter, which installs tsc.
+fn adapters() -> Result<()> {
+    programs::command("npm")
+        .args(["install", "--no-package-lock", "--omit=optional", "--prefer-offline", "--ignore-scripts"])
+        .args(["--no-audit", "--no-fund", "--loglevel=error"])
+        .current_dir(crate::root().join(".ci/adapters"))
+        .run()?;
+    programs::command(crate::root().join(".ci/node_modules/.bin/tsc")).args(["--project", ".ci/adapters"]).run()
+}
+
+fn versions() -> Result<()> {
+    crate::version::agreed().map(drop)
+}
+
+fn workflows() -> Result<()> {
+    let workflows = crate::lint::source_files(|path| path.starts_with(crate::root().join(".github/workflows")))?;
+    programs::command(actionlint()?).args(workflows).run()
+}
+
+fn actionlint() -> Result<PathBuf> {
+    let (None, Some(micromamba)) = (programs::find("actionlint"), programs::find("micromamba")) else {
+        return programs::require("actionlint", "actionlint, or micromamba to fetch it");
+    };
+    let cache = crate::hosts::cache_folder()?;
+    let program = cache.join("actionlint/bin/actionlint");
+    if !program.exists() {
+        programs::command(micromamba)
+            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
+            .arg(cache.join("actionlint"))
+            .arg("actionlint=1")
+            .env("MAMBA_ROOT_PREFIX", cache.join("mamba"))
+            .run()?;
+    }
+    Ok(program)
+}
