@@ -75,7 +75,8 @@ pub fn may_matter(command: &CommandLine) -> bool {
 ///
 /// let command = CommandLine::Posix("gh pr edit 41 --base main && gh pr create --fill".into());
 /// let output = "https://github.com/acme/web/pull/41\nhttps://github.com/acme/web/pull/45\n";
-/// assert!(matches!(&classify(&command, output, false)[..], [Action::Created(pr)] if pr.number() == 45));
+/// let actions = classify(&command, output, false);
+/// assert!(matches!(&actions[..], [Action::WorkedOn(..), Action::Created(pr)] if pr.number() == 45));
 /// ```
 pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action> {
     if !may_matter(command) {
