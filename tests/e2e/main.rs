@@ -2,4 +2,5 @@
 
 mod adapters;
 mod doctor;
+mod feedback;
 mod setup;

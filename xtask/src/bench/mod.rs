@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: each figure beside its bar, as a Markdown table. `docs/performance.md` has the method.
 
+mod feedback;
 mod hook;
 mod idle;
 mod logs;
@@ -32,6 +33,8 @@ enum Group {
     Hook,
     /// Requests and points of a refresh that finds nothing new
     Quota,
+    /// Requests of a tick of the feedback queue
+    Feedback,
     /// What a huge or stalled CI log costs
     Logs,
     /// The time from a red check to a woken agent
@@ -45,6 +48,7 @@ impl Group {
         match self {
             Self::Hook => hook::measure(executable),
             Self::Quota => quota::measure(executable),
+            Self::Feedback => feedback::measure(executable),
             Self::Logs => logs::measure(executable),
             Self::Wake => wake::measure(executable),
             Self::Idle => idle::measure(executable),
