@@ -24,6 +24,11 @@ fn the_pi_extension() {
 }
 
 #[test]
+fn the_pi_feedback_schedule() {
+    run_tests("pi-feedback");
+}
+
+#[test]
 fn the_opencode_plugin() {
     run_tests("opencode");
 }

@@ -1,6 +1,7 @@
 // The Pi extension.
 import { Tracker } from "../index.mjs";
 import { listing, statusLine } from "./display.mjs";
+import { scheduleFeedbackTicks } from "./pi-feedback.mjs";
 import { Session, textOf, withOurCommands } from "./session.mjs";
 
 /** @import { ExtensionAPI, ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent" */
@@ -29,6 +30,7 @@ export default function prTracker(pi) {
   let isTyped = true;
 
   process.env.PATH = withOurCommands(process.env.PATH);
+  scheduleFeedbackTicks(pi);
 
   /**
    * @param {ExtensionContext} ctx
