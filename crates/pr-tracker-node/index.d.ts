@@ -90,6 +90,26 @@ export class Tracker {
   list(options?: { scope?: "open" | "all" | "session"; session?: string }): Promise<types.Listing>;
   /** Reads a PR from GitHub now. */
   show(reference?: string, options?: { cwd?: string; comments?: boolean }): Promise<types.PrDetail>;
+  /** Every comment, review and annotation of these PRs, by default the session's. It marks none as seen. */
+  feedbackList(
+    references?: string | readonly string[],
+    options?: SessionOptions & { mine?: boolean },
+  ): Promise<types.FeedbackList>;
+  /** One record with its whole text; `stale` if it no longer has `updateKey`. */
+  feedbackShow(identity: string, options?: { updateKey?: string; session?: string }): Promise<types.FeedbackShown>;
+  /** Up to twenty records that the session has not seen, from its open PRs or with `mine` all the user's. */
+  feedbackTick(
+    options?: SessionOptions & { mine?: boolean; attended?: boolean; recheck?: boolean },
+  ): Promise<types.FeedbackTick>;
+  /** Keeps records, by default all that are pending, out of the queue until they are edited. */
+  feedbackAck(
+    identities?: string | readonly string[],
+    options?: { outcome?: string; session?: string },
+  ): Promise<types.FeedbackAcked>;
+  /** Forgets what the session has seen, so that its next tick is a baseline. */
+  feedbackReset(session?: string): Promise<types.FeedbackReset>;
+  /** How the session's queue stands. It works offline. */
+  feedbackStatus(session?: string): Promise<types.FeedbackStatus>;
   /** Reads the PRs that are due, or all open ones, and queues their news. If GitHub fails, `status` says why. */
   refresh(options?: { force?: boolean }): Promise<types.Refreshed>;
   /** Refreshes whatever comes due, until there is no more work. An abort rejects it with the signal's reason. */

@@ -151,6 +151,38 @@ class Tracker {
     return this.#call("show", { reference }, options);
   }
 
+  /** @type {Declared["feedbackList"]} */
+  feedbackList(references, options) {
+    const given = { references: typeof references === "string" ? [references] : references };
+    return this.#call("feedback_list", given, options);
+  }
+
+  /** @type {Declared["feedbackShow"]} */
+  feedbackShow(identity, options) {
+    return this.#call("feedback_show", { identity }, options);
+  }
+
+  /** @type {Declared["feedbackTick"]} */
+  feedbackTick(options) {
+    return this.#call("feedback_tick", {}, options);
+  }
+
+  /** @type {Declared["feedbackAck"]} */
+  feedbackAck(identities, options) {
+    const given = { identities: typeof identities === "string" ? [identities] : identities };
+    return this.#call("feedback_ack", given, options);
+  }
+
+  /** @type {Declared["feedbackReset"]} */
+  feedbackReset(session) {
+    return this.#call("feedback_reset", { session });
+  }
+
+  /** @type {Declared["feedbackStatus"]} */
+  feedbackStatus(session) {
+    return this.#call("feedback_status", { session });
+  }
+
   /** @type {Declared["refresh"]} */
   refresh(options) {
     return this.#call("refresh", {}, options);

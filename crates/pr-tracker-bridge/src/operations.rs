@@ -10,6 +10,7 @@ macro_rules! arguments {
 }
 
 mod delivery;
+mod feedback;
 mod pure;
 mod tracking;
 
@@ -19,6 +20,7 @@ use crate::table::{Function, Method};
 
 const PARTS: &[fn() -> Vec<Method>] = &[
     delivery::methods,
+    feedback::methods,
     // One part a line, so that two additions merge.
     tracking::methods,
 ];

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Request;
 
 /// The arguments that have no flag, in their order.
-const POSITIONAL: [&str; 2] = ["mode", "reference"];
+const POSITIONAL: [&str; 5] = ["mode", "reference", "references", "identity", "identities"];
 
 type Read = fn(&str) -> Value;
 

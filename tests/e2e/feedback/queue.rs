@@ -36,7 +36,10 @@ fn a_record_is_queued_once_for_each_text_and_the_pace_follows() {
     ] {
         rig.github(1, json!({"threads": threads}));
         let tick = tick(&rig, &[]);
-        assert_eq!(json!([tick["queue"], each(&tick["transitions"], "to"), seconds(&tick)]), json!([[], [to], 600]));
+        assert_eq!(
+            json!([tick["queue"], each(&tick["transitions"], "state_key"), seconds(&tick)]),
+            json!([[], [to], 600])
+        );
     }
     rig.github(1, json!({"comments": [said("coverage[bot]", "91%")]}));
     let noise = tick(&rig, &[]);
@@ -157,7 +160,7 @@ fn an_annotation_is_news_again_on_a_new_commit_but_not_on_a_rerun() {
     rig.sim.clear_faults();
 
     rig.github(1, json!({"sha": sha("fix"), "checks": [running("lint")]}));
-    assert_eq!(each(&tick(&rig, &[])["transitions"], "to"), json!(["gone"]));
+    assert_eq!(each(&tick(&rig, &[])["transitions"], "state_key"), json!(["gone"]));
     rig.github(1, json!({"checks": [lint(1)]}));
     assert_eq!(each(&tick(&rig, &[])["queue"], "change"), json!(["edited"]));
 }

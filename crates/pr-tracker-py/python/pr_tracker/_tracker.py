@@ -184,6 +184,51 @@ class Tracker:
         """Reads a PR from GitHub now."""
         return self._call("show", reference=reference, cwd=cwd, comments=comments)
 
+    def feedback_list(
+        self,
+        references: str | Sequence[str] = (),
+        *,
+        mine: bool = False,
+        session: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> types.FeedbackList:
+        """Every comment, review and annotation of these PRs, by default the session's. It marks none as seen."""
+        references = [references] if isinstance(references, str) else references
+        return self._call("feedback_list", references=references, mine=mine, session=session, cwd=cwd)
+
+    def feedback_show(
+        self, identity: str, *, update_key: str | None = None, session: str | None = None
+    ) -> types.FeedbackShown:
+        """One record with its whole text; `stale` if it no longer has `update_key`."""
+        return self._call("feedback_show", identity=identity, update_key=update_key, session=session)
+
+    def feedback_tick(
+        self,
+        *,
+        mine: bool = False,
+        attended: bool = False,
+        recheck: bool = False,
+        session: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> types.FeedbackTick:
+        """Up to twenty records that the session has not seen, from its open PRs or with `mine` all the user's."""
+        return self._call("feedback_tick", mine=mine, attended=attended, recheck=recheck, session=session, cwd=cwd)
+
+    def feedback_ack(
+        self, identities: str | Sequence[str] = (), *, outcome: str | None = None, session: str | None = None
+    ) -> types.FeedbackAcked:
+        """Keeps records, by default all that are pending, out of the queue until they are edited."""
+        identities = [identities] if isinstance(identities, str) else identities
+        return self._call("feedback_ack", identities=identities, outcome=outcome, session=session)
+
+    def feedback_reset(self, session: str | None = None) -> types.FeedbackReset:
+        """Forgets what the session has seen, so that its next tick is a baseline."""
+        return self._call("feedback_reset", session=session)
+
+    def feedback_status(self, session: str | None = None) -> types.FeedbackStatus:
+        """How the session's queue stands. It works offline."""
+        return self._call("feedback_status", session=session)
+
     def refresh(self, *, force: bool = False) -> types.Refreshed:
         """Reads the PRs that are due, or all open ones, and queues their news. If GitHub fails, `status` says why."""
         return self._call("refresh", force=force)

@@ -72,8 +72,8 @@ impl Tracker {
         let transitions = tick.transitions.into_iter().map(|transition| FeedbackTransition {
             identity: transition.identity.to_string(),
             pr_url: reads.open[transition.inventory].pr.clone(),
-            from: transition.from,
-            to: transition.to,
+            earlier_state_key: transition.from,
+            state_key: transition.to,
         });
         Ok(FeedbackTick {
             baseline: tick.baseline,

@@ -61,7 +61,9 @@ fn findings(tick: &FeedbackTick, options: &FeedbackTickOptions) -> Vec<String> {
     lines.extend((tick.overflow > 0).then(|| format!("  and {} more", tick.overflow)));
     if !tick.transitions.is_empty() {
         lines.push(paint(BOLD, "Suppressed updates:"));
-        lines.extend(tick.transitions.iter().map(|t| format!("  {}: {} → {}", t.identity, t.from, t.to)));
+        lines.extend(
+            tick.transitions.iter().map(|t| format!("  {}: {} → {}", t.identity, t.earlier_state_key, t.state_key)),
+        );
     }
     lines.extend(errors(&tick.errors));
     lines.extend(tick.failures.iter().map(streak));
