@@ -41,6 +41,7 @@ CARGO = os.environ.get("CARGO") or "cargo"
 
 # Or maturin would download a toolchain for itself, and the executables would still have none.
 os.environ["MATURIN_NO_INSTALL_RUST"] = "1"
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:

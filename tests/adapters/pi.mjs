@@ -1,5 +1,6 @@
 // The Pi extension on the real bindings, with a stand-in for Pi that can lose what it is given.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -131,6 +132,20 @@ test("quitting gives back what Pi never took, and ends the session", async (t) =
   await pi.tool();
   await pi.emit("session_shutdown", { reason: "quit" });
   assert.match(await tracker.peek("p1"), /checks failing/);
+  assert.ok((await tracker.status()).sessions.every(({ live }) => !live));
+});
+
+test("a session ends with a host that dies without a word", async () => {
+  const { tracker, url } = await world();
+  const host = `
+    const { load } = await import(process.argv[1]);
+    const [{ Tracker }, { Session }] = await Promise.all([load("index.mjs"), load("hosts/session.mjs")]);
+    const [tracker, output] = [new Tracker(), process.argv[2]];
+    const session = new Session(tracker, { agent: "pi" }, "p1", "/");
+    await session.afterTool({ name: "bash", input: { command: "gh pr create" }, output });
+    process.stdout.write(String((await tracker.status()).sessions[0].live));`;
+  const helpers = new URL("world.mjs", import.meta.url).href;
+  assert.equal(String(execFileSync(process.execPath, ["--input-type=module", "--eval", host, helpers, url])), "true");
   assert.ok((await tracker.status()).sessions.every(({ live }) => !live));
 });
 

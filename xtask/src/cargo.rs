@@ -66,6 +66,7 @@ pub(crate) fn build_node_module() -> Result<PathBuf> {
         .lines()
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
         .filter(|message| message["target"]["name"] == "pr_tracker_node")
-        .find_map(|message| message["filenames"][0].as_str().map(PathBuf::from))
+        .flat_map(|message| serde_json::from_value::<Vec<PathBuf>>(message["filenames"].clone()).unwrap_or_default())
+        .find(|path| path.extension().is_some_and(|extension| extension == env::consts::DLL_EXTENSION))
         .context("cargo named no native module")
 }

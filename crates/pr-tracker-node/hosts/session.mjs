@@ -20,6 +20,8 @@ import { fileURLToPath } from "node:url";
  * @property {boolean} [unseen] Text added to this result would not reach the session's own model.
  */
 
+/** Long enough for a host that compacts the conversation first. */
+const TURN_START_MILLISECONDS = 2 * 60 * 1000;
 const RETRY_MILLISECONDS = 2000;
 /** The longest pause between two tries of a host that keeps refusing a wake. */
 const MAX_RETRY_MILLISECONDS = 5 * 60 * 1000;
@@ -172,7 +174,9 @@ export class Session {
         const claim = await this.#tracker.wait(this.#payload("Stop", {}), options);
         if (!claim) return;
         this.#unconfirmed.add(claim);
-        if (!signal.aborted && (await this.#attempt(async () => wake(claim.text)))) return;
+        const isSent = !signal.aborted && (await this.#attempt(async () => wake(claim.text)));
+        // The turn that it starts ends this loop. A host can also fail to start one, without a word.
+        if (isSent) await sleep(TURN_START_MILLISECONDS, undefined, { signal, ref: false });
         await this.#release(claim);
       } catch (error) {
         if (signal.aborted) return;

@@ -8,6 +8,7 @@ play open "$OPEN" "pr-tracker refresh --force" "turn-red first" "gh pr comment 1
 # The pause ends while the model writes its answer, after the last tool call.
 echo 'pr-tracker unpause' >"$OUT/before-done"
 check "pi -p opens a PR and exits" quietly pi -p PLAY_open
+check "the model is offered the skills" saw review-comments
 check "a failure came with a tool's result" in_tool_result "$FAILURE: CI / first"
 check "the guard refused the comment" in_tool_result 'signature'
 check "a later one continued the turn" told_once "$FAILURE: CI / second"
