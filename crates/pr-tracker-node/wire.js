@@ -42,13 +42,25 @@ function checkOptions(options = {}) {
 }
 
 /**
+ * Refuses what JSON would drop. An argument that vanished would leave its default in force.
+ * @param {string} name
+ * @param {unknown} value
+ */
+function kept(name, value) {
+  const type = typeof value;
+  if (["function", "symbol", "bigint"].includes(type)) throw typeError(`${name}: it cannot be a ${type}`);
+  if (typeof value === "number" && !Number.isFinite(value)) throw rangeError(`${name}: it cannot be ${value}`);
+  return value;
+}
+
+/**
  * @param {Record<string, unknown>} positional
  * @param {unknown} [options]
  */
 function encode(positional, options) {
   const entries = [...Object.entries(checkOptions(options)), ...Object.entries(positional)];
-  const given = entries.filter(([, value]) => value != null).map(([name, value]) => [snakeCase(name), value]);
-  return JSON.stringify(Object.fromEntries(given));
+  const given = entries.filter(([, value]) => value != null);
+  return JSON.stringify(Object.fromEntries(given.map(([name, value]) => [snakeCase(name), kept(name, value)])));
 }
 
 /** @param {unknown} payload */
@@ -72,7 +84,6 @@ const wellFormed = (text) => (typeof text === "string" ? text.toWellFormed() : t
 function seconds(name, milliseconds) {
   if (milliseconds == null) return undefined;
   if (typeof milliseconds !== "number") throw typeError(`${name}: expected a number of milliseconds`);
-  if (Number.isNaN(milliseconds)) throw rangeError(`${name}: it cannot be NaN`);
   // JSON has no infinity.
   return Math.min(milliseconds, Number.MAX_VALUE) / 1000;
 }

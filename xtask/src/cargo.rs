@@ -42,19 +42,31 @@ impl Product {
     pub(crate) fn executable(&self, profile: &str) -> Result<PathBuf> {
         match &self.executable {
             Some(path) => path.canonicalize().with_context(|| format!("no executable at {}", path.display())),
-            None => build(profile),
+            None => build(&["build", "--bin", "pr-tracker", "--profile", profile]),
+        }
+    }
+
+    /// Builds the bindings' modules. An executable that was given must have its own in `deps` beside it.
+    pub(crate) fn build_modules(&self, profile: &str) -> Result<()> {
+        match self.executable {
+            Some(_) => Ok(()),
+            None => command(&["build", "--workspace", "--lib", "--profile", profile]).run(),
         }
     }
 }
 
-fn build(profile: &str) -> Result<PathBuf> {
+/// Builds what the tests will need anyway, the bindings' modules included, and returns the executable.
+pub(crate) fn build_for_tests() -> Result<PathBuf> {
+    build(&["test", "--no-run", "--test", "bindings"])
+}
+
+fn build(args: &[&str]) -> Result<PathBuf> {
     // With `--workspace` the dependencies get the features that they have in the tests.
-    let messages = command(&["build", "--workspace", "--bin", "pr-tracker", "--profile", profile])
-        .arg("--message-format=json-render-diagnostics")
-        .read()?;
+    let messages = command(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read()?;
     messages
         .lines()
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|message| message["target"]["name"] == "pr-tracker")
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("cargo named no executable")
 }

@@ -1,5 +1,7 @@
 //! `cargo xtask lint`: every linter, each run even if an earlier one objects.
 
+mod python;
+
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -11,12 +13,21 @@ use crate::programs::{self, Run};
 
 pub(crate) type Linter = fn() -> Result<()>;
 
-const LINTERS: [(&str, Linter); 5] =
-    [("rustfmt", rustfmt), ("shellcheck", shellcheck), ("eslint", eslint), ("clippy", clippy), ("rustdoc", rustdoc)];
+const LINTERS: &[(&str, Linter)] = &[
+    ("rustfmt", rustfmt),
+    ("shellcheck", shellcheck),
+    ("eslint", eslint),
+    ("tsc", tsc),
+    ("ruff", python::ruff),
+    ("mypy", python::mypy),
+    ("clippy", clippy),
+    ("rustdoc", rustdoc),
+    ("stubtest", python::stubtest),
+];
 
 pub(crate) fn run() -> Result<()> {
     let mut failed = Vec::new();
-    for (name, linter) in LINTERS.into_iter().chain(crate::lint_packaging::LINTERS) {
+    for (name, linter) in LINTERS.iter().copied().chain(crate::lint_packaging::LINTERS) {
         eprintln!("lint: {name}");
         if let Err(error) = linter() {
             eprintln!("{error:#}");
@@ -50,6 +61,11 @@ fn eslint() -> Result<()> {
         .args(["--config", ".ci/eslint.config.js", "--max-warnings", "0"])
         .args(source_files(|path| has_extension(path, &["js", "mjs", "cjs"]))?)
         .run()
+}
+
+/// ESLint's step has installed it.
+fn tsc() -> Result<()> {
+    programs::command(crate::root().join(".ci/node_modules/.bin/tsc")).args(["--project", ".ci"]).run()
 }
 
 fn shellcheck() -> Result<()> {

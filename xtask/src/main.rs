@@ -25,9 +25,9 @@ enum Task {
     Install(install::Args),
     /// Watch an agent being woken by a simulated GitHub; needs no account
     Demo(demo::Args),
-    /// Run the simulator's tests and all Rust tests
+    /// Run every test: the simulator's, Rust's and the bindings'
     Test(test::Args),
-    /// Check formatting, and lint the Rust, JavaScript and shell
+    /// Check formatting, and lint the Rust, Python, JavaScript and shell
     Lint,
     /// Run real agent hosts against pr-tracker, offline
     Hosts(hosts::Args),

@@ -1,7 +1,7 @@
 //! Record the pull requests that coding agents open, watch them on GitHub, and hand the news back.
 //!
 //! [`Tracker`] is the whole API. The `pr-tracker` command is a thin layer over it, and any number of
-//! either can share one ledger.
+//! either can share one ledger. Calls block, and every error has an [`ErrorKind`] to act on.
 //!
 //! ```
 //! use pr_tracker_sdk::{HookOptions, Scope, Tracker};
@@ -20,6 +20,10 @@
 //! ```
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct ManualPage;
 
 mod alerts;
 mod deliver;
@@ -49,15 +53,20 @@ pub use pr_tracker_core::attention::Need;
 pub use pr_tracker_core::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::event::Kind;
 pub use pr_tracker_core::hook::Mode as HookMode;
-pub use pr_tracker_core::message::QUOTE_NOTICE;
-pub use pr_tracker_core::reference::PrRef;
+pub use pr_tracker_core::reference::{PrRef, Repo};
 pub use pr_tracker_core::remark::Source;
 pub use pr_tracker_core::search::Query;
-pub use pr_tracker_core::settings::Settings;
+pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::snapshot::State;
-pub use pr_tracker_core::text::printable;
-pub use pr_tracker_core::time::{brief as brief_span, parse_span};
 pub use pr_tracker_core::whereabouts::Multiplexer;
+
+// For the command's own display. They can change in any release.
+#[doc(hidden)]
+pub use pr_tracker_core::{
+    message::QUOTE_NOTICE,
+    text::printable,
+    time::{brief as brief_span, parse_span},
+};
 
 pub use self::deliver::Claim;
 pub use self::diagnose::LoginCheck;

@@ -23,7 +23,7 @@ pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
     let empty_program = compile_empty_program(&rig)?;
     fill_ledger(&rig);
 
-    let idle_call = tool_call(&rig, "cargo test", &"test parser::reads_a_number ... ok\n".repeat(55));
+    let idle_call = idle_call(&rig);
     let recording_call = |number| tool_call(&rig, "gh pr create --fill", &url(("acme/new", number)));
     let hook = || rig.command(executable, &["hook"]);
 
@@ -77,6 +77,11 @@ fn fill_ledger(rig: &Rig) {
         let urls: String = (1..=PRS_PER_SESSION).map(|number| url((repo.as_str(), number)) + "\n").collect();
         rig.call(&["record", "--session", &format!("session-{session}"), "--text", "-"]).stdin(urls).ok();
     }
+}
+
+/// A 2 KB payload with nothing to record.
+pub(super) fn idle_call(rig: &Rig) -> String {
+    tool_call(rig, "cargo test", &"test parser::reads_a_number ... ok\n".repeat(55))
 }
 
 fn tool_call(rig: &Rig, command: &str, stdout: &str) -> String {

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: each figure beside its bar, as a Markdown table. `docs/performance.md` has the method.
 
+mod bindings;
 mod feedback;
 mod hook;
 mod idle;
@@ -27,10 +28,12 @@ pub(crate) struct Args {
     product: Product,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Group {
     /// The hook's time and memory, with 10,000 PRs in the ledger
     Hook,
+    /// An idle hook through Python and Node: its time, and whether the process grows
+    Bindings,
     /// Requests and points of a refresh that finds nothing new
     Quota,
     /// Requests of a tick of the feedback queue
@@ -47,6 +50,7 @@ impl Group {
     fn measure(self, executable: &Path) -> Result<Vec<Figure>> {
         match self {
             Self::Hook => hook::measure(executable),
+            Self::Bindings => bindings::measure(executable),
             Self::Quota => quota::measure(executable),
             Self::Feedback => feedback::measure(executable),
             Self::Logs => logs::measure(executable),
@@ -61,6 +65,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
     let executable = args.product.executable("release")?;
     let groups = if args.groups.is_empty() { Group::value_variants() } else { &args.groups };
+    if groups.contains(&Group::Bindings) {
+        args.product.build_modules("release")?;
+    }
 
     let mut figures = Vec::new();
     for group in groups {

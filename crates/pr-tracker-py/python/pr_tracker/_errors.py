@@ -80,4 +80,4 @@ _BY_CODE["invalid_type"] = TypeError
 
 
 def error_for(code: str, message: str) -> Exception:
-    return _BY_CODE[code](message)
+    return _BY_CODE.get(code, InternalError)(message)

@@ -29,7 +29,12 @@ def encode(arguments: Mapping[str, object]) -> str:
 
 def encode_payload(payload: Payload) -> str:
     if isinstance(payload, Mapping):
-        return _ENCODER.encode(payload)
+        try:
+            return _ENCODER.encode(payload)
+        except ValueError:
+            # JSON has no NaN, and one in a tool's result must not cost the PR beside it.
+            lenient = json.dumps(payload, default=_plain)
+            return json.dumps(json.loads(lenient, parse_constant=lambda _: None))
     if isinstance(payload, bytes):
         return payload.decode(errors="replace")
     if isinstance(payload, str):

@@ -1,0 +1,50 @@
+//! An idle hook through each binding, beside starting the executable for the same payload.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use pr_tracker_rig::{Rig, json};
+
+use super::hook::idle_call;
+use super::measure::{median, milliseconds, wall_time};
+use super::report::{Figure, Unit};
+
+const STARTS: usize = 300;
+/// Enough for a garbage collector's heap to reach its working size.
+const WARM_UP_CALLS: &str = "30000";
+const CALLS: &str = "100000";
+/// V8 otherwise doubles its young generation at a moment of its own choosing, which would pass for a leak.
+const FIXED_NURSERY: &str = "--max-semi-space-size=1";
+
+pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
+    let rig = Rig::new(executable);
+    rig.session("session-0").create(1, json!({}));
+    let payload = idle_call(&rig);
+    let starts = (0..STARTS).map(|_| wall_time(rig.command(executable, &["hook"]), &payload));
+    let start = median(starts.collect::<Result<_>>()?);
+
+    // Inside the repository, `pr-tracker` would name the repository's own package.
+    rig.write("idle_hook.py", include_str!("bindings/idle_hook.py"));
+    rig.write("idle_hook.cjs", include_str!("bindings/idle_hook.cjs"));
+    let programs = [
+        ("Python", rig.python(&["idle_hook.py", WARM_UP_CALLS, CALLS])),
+        ("Node", rig.node(&["--expose-gc", FIXED_NURSERY, "idle_hook.cjs", WARM_UP_CALLS, CALLS])),
+    ];
+    let mut figures = Vec::new();
+    for (language, program) in programs {
+        let report = program.stdin(payload.as_str()).output().exits(0).json();
+        let number = |key: &str| report[key].as_f64().with_context(|| format!("{language} did not report {key}"));
+        // An idle call gives nothing, so only a busy one shows that the payload is understood.
+        ensure!(report["records"] == true, "the hook did nothing in {language}");
+        let call = Duration::from_secs_f64(number("median_seconds")?);
+        let detail = format!("{:.3} ms against {:.2}", milliseconds(call), milliseconds(start));
+        let (speed, growth) = (call.div_duration_f64(start), number("grown_bytes")?.max(0.0) / 1e6);
+        figures.extend([
+            Figure::new(format!("Idle hook in {language}, against the executable"), speed, 0.1, Unit::Times)
+                .detail(detail),
+            Figure::new(format!("Growth of {language} over 100,000 idle hooks"), growth, 1.0, Unit::Megabytes),
+        ]);
+    }
+    Ok(figures)
+}
