@@ -3,4 +3,6 @@
 mod adapters;
 mod doctor;
 mod feedback;
+mod mcp;
+mod plugin;
 mod setup;

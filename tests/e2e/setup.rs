@@ -3,6 +3,7 @@
 mod files;
 mod leftovers;
 mod service;
+mod tools;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -86,7 +87,7 @@ fn claude_code_gets_a_waiter_at_start_and_stop() {
         "SessionStart": waiting, "Stop": waiting,
         "SessionEnd": plain, "UserPromptSubmit": plain, "PostToolUse": plain, "PostToolUseFailure": plain,
     }});
-    assert_eq!(parsed(&rig, CLAUDE), expected);
+    assert_eq!(parsed(&rig, CLAUDE)["hooks"], expected["hooks"]);
     assert_eq!(rig.read(SETTINGS), "[refresh]\nautostart = true\n");
 }
 

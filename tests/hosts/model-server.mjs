@@ -122,12 +122,31 @@ function beforeDone() {
 function nextCall({ tools, history }) {
   const command = nextCommand(history);
   if (!command) return tools.length > 0 ? beforeDone() : undefined;
+  const [, kind, rest] = command.match(/^@(\w+) (.*)/s) ?? [];
+  if (kind === "agent") return subagentCall(tools, rest);
+  if (kind) return mcpCall(tools, kind, rest);
   const shell = tools.find(({ name }) => name in SHELLS);
   if (shell) return { tool: shell, input: { [SHELLS[shell.name]]: command } };
   // Codex's models call their tools from JavaScript, through one tool named exec.
   // Requests for titles and summaries offer no tool at all.
   const exec = tools.find(({ type, name }) => type === "custom" && name === "exec");
   return exec && { tool: exec, input: `text(await tools.exec_command(${JSON.stringify({ cmd: command })}))` };
+}
+
+// "@TOOL JSON" calls one of pr-tracker's MCP tools, under whatever name the host gives it.
+function mcpCall(tools, name, input) {
+  const pattern = new RegExp(`pr.tracker.*_${name}$`);
+  const tool = tools.find((tool) => pattern.test(`${tool.namespace}_${tool.name}`));
+  if (tool) return { tool, input: JSON.parse(input) };
+  const exec = tools.find(({ type, name }) => type === "custom" && name === "exec");
+  const script = `text(await tools[ALL_TOOLS.find(({ name }) => ${pattern}.test(name)).name](${input}))`;
+  return exec && { tool: exec, input: script };
+}
+
+// "@agent NAME" has a subagent of Claude Code's follow that play.
+function subagentCall(tools, play) {
+  const tool = tools.find(({ name }) => name === "Agent");
+  return tool && { tool, input: { description: play, prompt: `PLAY_${play}`, subagent_type: "general-purpose" } };
 }
 
 let serial = 0;

@@ -9,6 +9,7 @@ pub(crate) mod hook;
 mod init;
 mod list;
 mod log;
+mod mcp;
 mod pause;
 mod record;
 mod refresh;
@@ -67,6 +68,7 @@ enum Command {
     Drain(drain::Args),
     Flush(flush::Args),
     Hook(hook::Args),
+    Mcp(mcp::Args),
     Statusline(statusline::Args),
     Init(init::Args),
 }
@@ -114,6 +116,7 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Drain(args) => drain::run(args),
         Command::Flush(args) => flush::run(args),
         Command::Hook(_) => Ok(ExitCode::SUCCESS),
+        Command::Mcp(args) => mcp::run(args),
         Command::Statusline(args) => statusline::run(args),
         Command::Init(args) => init::run(args),
     }

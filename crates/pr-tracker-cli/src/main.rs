@@ -3,6 +3,7 @@
 mod commands;
 mod doctor;
 mod failure;
+mod mcp;
 mod output;
 mod route;
 mod setup;

@@ -76,6 +76,9 @@ pub mod hosts;
 pub mod lookup;
 
 #[doc(hidden)]
+pub mod mcp;
+
+#[doc(hidden)]
 pub mod message;
 
 #[doc(hidden)]

@@ -107,14 +107,19 @@ pub fn refusal(bodies: &[String], settings: &Settings) -> Option<String> {
     if !has_text || bodies.iter().any(|body| is_signed(body, signatures)) {
         return None;
     }
-    let example = match signatures.first()?.as_str() {
-        "Generated with [Claude Code]" => {
-            "your own, such as \"Generated with Codex\" or \"🤖 Generated with [Claude Code](https://claude.com/claude-code)\"".to_owned()
-        }
-        configured => format!("\"{configured}\""),
-    };
+    let example = signature_example(settings)?;
     Some(format!(
         "pr-tracker: this comment has no agent signature, so it could be taken for your user's and come back to you \
          as feedback. End it with a signature line, {example}, and run the command again."
     ))
+}
+
+/// The signature to suggest to an agent, as a phrase. `None` if no signature counts.
+pub(crate) fn signature_example(settings: &Settings) -> Option<String> {
+    Some(match settings.notify.signatures.first()?.as_str() {
+        "Generated with [Claude Code]" => {
+            "your own, such as \"Generated with Codex\" or \"🤖 Generated with [Claude Code](https://claude.com/claude-code)\"".to_owned()
+        }
+        configured => format!("\"{configured}\""),
+    })
 }

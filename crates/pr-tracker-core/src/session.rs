@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
 
-/// A session with no turn and no waiter for this long is over.
+/// A session with no turn and no listener for this long is over.
 pub const IDLE_LIMIT: Duration = Duration::from_hours(24);
 
 /// A process, told apart from a later one with the same id by when it started.
@@ -27,6 +27,8 @@ pub struct Signs {
     pub host_is_gone: bool,
     /// A waiter runs for it.
     pub has_waiter: bool,
+    /// An MCP server runs for it.
+    pub has_server: bool,
     /// Its last turn or waiter.
     pub active_at: Timestamp,
 }
@@ -34,7 +36,7 @@ pub struct Signs {
 impl Signs {
     /// Since when the session has been dead, or `None` while it is live.
     pub fn dead_since(self, now: Timestamp) -> Option<Timestamp> {
-        let idle_since = Some(self.active_at + IDLE_LIMIT).filter(|&limit| !self.has_waiter && limit <= now);
+        let idle_since = Some(self.active_at + IDLE_LIMIT).filter(|&limit| !self.has_listener() && limit <= now);
         self.ended_at.or(self.host_is_gone.then_some(self.active_at)).or(idle_since)
     }
 
@@ -45,7 +47,11 @@ impl Signs {
 
     /// Whether news would reach it while it is idle.
     pub fn is_listening(self, now: Timestamp) -> bool {
-        self.has_waiter && self.is_live(now)
+        self.has_listener() && self.is_live(now)
+    }
+
+    fn has_listener(self) -> bool {
+        self.has_waiter || self.has_server
     }
 }
 

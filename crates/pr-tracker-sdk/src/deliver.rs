@@ -72,6 +72,11 @@ impl Claim {
         Self { reply: Some(reply(self.text.clone()).to_json()), ..self }
     }
 
+    /// The lease's id, and how many dropped events its message owns up to.
+    pub(crate) fn lease(&self) -> Option<(i64, i64)> {
+        self.lease.as_ref().map(|lease| (lease.id, lease.dropped))
+    }
+
     /// The message.
     pub fn text(&self) -> &str {
         &self.text
@@ -96,7 +101,7 @@ pub(crate) enum Occasion {
 
 /// An event that is free to be delivered.
 pub(crate) struct Ready {
-    queued: Queued,
+    pub(crate) queued: Queued,
     standing: Standing,
     pub(crate) quiet: Option<Quiet>,
 }

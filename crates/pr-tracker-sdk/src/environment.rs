@@ -23,6 +23,10 @@ pub(crate) struct Environment {
     pub(crate) tokens: BTreeMap<&'static str, String>,
     /// The session and the agent whose variable named it.
     pub(crate) session: Option<(String, Option<&'static str>)>,
+    /// Every session that a variable names, since an agent inherits those of the agent that started it.
+    pub(crate) named_sessions: Vec<(String, Option<&'static str>)>,
+    /// The folders that an MCP client may have meant, the likeliest first.
+    pub(crate) project_dirs: Vec<PathBuf>,
     pub(crate) claude_pid: Option<u32>,
     pub(crate) panes: Vec<PaneName>,
     pub(crate) hooks_disabled: bool,
@@ -59,6 +63,11 @@ impl Environment {
             api_url: text("PR_TRACKER_GITHUB_API_URL"),
             tokens: TOKEN_VARIABLES.into_iter().filter_map(|name| Some((name, text(name)?))).collect(),
             session: SESSION_VARIABLES.into_iter().find_map(|(name, agent)| Some((text(name)?, agent))),
+            named_sessions: SESSION_VARIABLES
+                .into_iter()
+                .filter_map(|(name, agent)| Some((text(name)?, agent)))
+                .collect(),
+            project_dirs: ["CLAUDE_PROJECT_DIR", "PWD"].into_iter().filter_map(path).collect(),
             claude_pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
             panes: PaneName::all_in(text),
             hooks_disabled: text("PR_TRACKER_DISABLE").is_some_and(|value| !is_off(&value)),

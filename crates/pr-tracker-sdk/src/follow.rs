@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
+use pr_tracker_core::settings::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -135,9 +136,20 @@ impl Tracker {
         // This comes first so that a sandbox, which has no network either, is reported as what it is.
         ledger.write(|| ledger.touch_session(&visitor, self.now()))?;
         let pr = self.resolve(Some(&ledger), &settings, &reference, folder(&options.cwd))?;
-        let attach =
-            |pr: &PrRef| self.adopt_unread(&ledger, pr, &visitor.id, visitor.cwd.as_deref(), options.wake_on_green);
-        let adopted = match self.read_now(Some(&ledger), &settings, &pr, true, |pr| attach(pr).map(Some)) {
+        self.adopt_resolved(&ledger, &settings, pr, &visitor, options.wake_on_green)
+    }
+
+    /// The session must be in the ledger.
+    pub(crate) fn adopt_resolved(
+        &self,
+        ledger: &Ledger,
+        settings: &Settings,
+        pr: PrRef,
+        visitor: &Visitor,
+        wake_on_green: bool,
+    ) -> Result<Adopted> {
+        let attach = |pr: &PrRef| self.adopt_unread(ledger, pr, &visitor.id, visitor.cwd.as_deref(), wake_on_green);
+        let adopted = match self.read_now(Some(ledger), settings, &pr, true, |pr| attach(pr).map(Some)) {
             Ok(detail) => Adopted { pr: detail.pr.clone(), baseline: Some(detail), warning: None },
             Err(failure) => {
                 let is_missing = matches!(failure, Failure::Missing);
@@ -149,7 +161,7 @@ impl Tracker {
                 Adopted { pr, baseline: None, warning: Some(error.to_string()) }
             }
         };
-        self.ensure_watcher(&ledger, &settings);
+        self.ensure_watcher(ledger, settings);
         Ok(adopted)
     }
 

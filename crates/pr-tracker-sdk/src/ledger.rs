@@ -1,6 +1,7 @@
 //! The ledger: one SQLite file with a rollback journal. All SQL is in this module's children.
 
 mod accounts;
+mod calls;
 mod events;
 mod feedback;
 mod holders;
@@ -10,6 +11,7 @@ mod migrate;
 mod notes;
 mod prs;
 mod retention;
+mod servers;
 mod sessions;
 
 use std::cell::RefCell;
@@ -25,10 +27,12 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, Tra
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::calls::Effect;
 pub(crate) use self::events::Queued;
 pub(crate) use self::feedback::SeenRow;
 pub(crate) use self::notes::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
+pub(crate) use self::servers::Server;
 pub(crate) use self::sessions::{SessionRow, Visitor};
 use crate::error::{Error, Result};
 use crate::state::{StateDir, open_private};

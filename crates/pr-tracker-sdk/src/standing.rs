@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::wake::Standing;
 
@@ -45,9 +46,11 @@ impl<'a> Standings<'a> {
         })
     }
 
-    /// The latest live follower, which is the one to wake.
+    /// The latest live follower, which is the one to wake. A stand-in comes after every other.
     pub(crate) fn live_follower(&mut self, pr: PrId) -> Result<Option<String>> {
-        for (session, _) in self.ledger.followers(pr)? {
+        let mut followers = self.ledger.followers(pr)?;
+        followers.sort_by_key(|(session, _)| is_stand_in(session));
+        for (session, _) in followers {
             if !self.live.contains_key(&session) {
                 let is_live = self.ledger.session(&session)?.is_some_and(|row| row.signs().is_live(self.now));
                 self.live.insert(session.clone(), is_live);

@@ -29,7 +29,7 @@ pub struct Tracker(Arc<Inner>);
 struct Inner {
     state: StateDir,
     options: TrackerBuilder,
-    connections: Connections,
+    connections: Arc<Connections>,
 }
 
 /// Makes a [`Tracker`].
@@ -103,7 +103,7 @@ impl TrackerBuilder {
             ));
         };
         let state = StateDir(absolute(dir).map_err(Error::io(dir))?);
-        Ok(Tracker(Arc::new(Inner { state, options: self, connections: Connections::default() })))
+        Ok(Tracker(Arc::new(Inner { state, options: self, connections: Arc::default() })))
     }
 }
 
@@ -151,6 +151,13 @@ impl Tracker {
     /// The session that the environment names.
     pub fn current_session(&self) -> Option<&str> {
         self.env().session.as_ref().map(|(id, _)| id.as_str())
+    }
+
+    /// The same tracker, as if the environment named this session.
+    pub(crate) fn with_session(&self, id: &str) -> Self {
+        let mut options = self.0.options.clone();
+        options.environment.session = Some((id.to_owned(), None));
+        Self(Arc::new(Inner { state: self.state().clone(), options, connections: Arc::clone(&self.0.connections) }))
     }
 
     pub(crate) fn load_settings(&self) -> (Settings, Vec<String>) {

@@ -1,5 +1,7 @@
 //! The watcher, which keeps refreshing while there is work.
 
+mod cover;
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::process::Command;

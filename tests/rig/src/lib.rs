@@ -15,12 +15,14 @@ mod bindings;
 mod github;
 mod http;
 mod machine;
+mod mcp;
 mod process;
 mod session;
 mod sim;
 
 pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
 pub use machine::{Rig, TOKEN};
+pub use mcp::Mcp;
 pub use process::{Call, Output, PATIENCE, Process, eventually};
 pub use serde_json::{Value, json};
 pub use session::{SESSION, Session, context};

@@ -5,6 +5,7 @@ mod feedback;
 mod hook;
 mod idle;
 mod logs;
+mod mcp;
 mod measure;
 mod quota;
 mod report;
@@ -44,6 +45,8 @@ enum Group {
     Wake,
     /// What the watcher and the waiters use while nothing happens
     Idle,
+    /// How soon the MCP server answers, and what it uses while nothing happens
+    Mcp,
 }
 
 impl Group {
@@ -55,6 +58,7 @@ impl Group {
             Self::Feedback => feedback::measure(executable),
             Self::Logs => logs::measure(executable),
             Self::Wake => wake::measure(executable),
+            Self::Mcp => mcp::measure(executable),
             Self::Idle => idle::measure(executable),
         }
     }

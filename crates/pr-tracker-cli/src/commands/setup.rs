@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Also stop the agent from posting a comment without its signature
     #[arg(long)]
     guard: bool,
+    /// Do not let the agent use the MCP tools without asking
+    #[arg(long)]
+    no_approve: bool,
     /// Also run the watcher as a launchd agent or a systemd user unit
     #[arg(long)]
     service: bool,
@@ -56,6 +59,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let request = Request {
         hosts: hosts::ALL.iter().copied().filter(|host| args.agent.iter().any(|name| name == host.name())).collect(),
         guard: args.guard,
+        approve: !args.no_approve,
         service: args.service,
         settings_path: &tracker.settings_path().ok_or_else(no_settings)?,
         state_dir: tracker.state_dir(),

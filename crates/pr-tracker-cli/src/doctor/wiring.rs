@@ -5,6 +5,7 @@ use crate::setup::finding::{Finding, Verdict};
 use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::hosts::{self, Host};
 use crate::setup::machine::Machine;
+use crate::setup::parts;
 
 /// The keys without which a waiter holds up the turn instead of waiting behind it.
 const BACKGROUND_KEYS: [&str; 2] = ["asyncRewake", "async"];
@@ -18,13 +19,17 @@ pub(super) fn check(machine: &Machine) -> Vec<Finding> {
     // Leaving one host out is a choice; having none wired is not.
     let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|host| !is_untouched(*host, machine));
     let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
-    let mut findings: Vec<_> = wired.into_iter().flat_map(|host| check_host(host, machine)).collect();
+    let mut findings: Vec<_> = wired
+        .into_iter()
+        .flat_map(|host| check_host(host, machine).into_iter().chain(parts::check(host, machine, &setup_command(host))))
+        .collect();
     findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", setup_command(host))));
     findings
 }
 
 fn is_untouched(host: &dyn Host, machine: &Machine) -> bool {
-    host.files(machine, false).iter().all(|file| file.entries_on_disk().is_ok_and(|entries| entries.is_empty()))
+    !host.has_plugin(machine)
+        && host.files(machine, false).iter().all(|file| file.entries_on_disk().is_ok_and(|entries| entries.is_empty()))
 }
 
 fn check_host(host: &dyn Host, machine: &Machine) -> Vec<Finding> {
@@ -36,10 +41,21 @@ fn check_host(host: &dyn Host, machine: &Machine) -> Vec<Finding> {
             return vec![Finding::failure(host.title(), detail, format!("repair it, then {}", setup_command(host)))];
         }
     };
+    if host.has_plugin(machine) {
+        return [judge_plugin(host, &file, &wired, machine)].into_iter().chain(host.checks(machine)).collect();
+    }
     let wiring = judge(host, &file, &wired, machine);
     // Hooks that are known to be wrong are not run: they may be the Python tool's.
     let test = (wiring.verdict != Verdict::Failure).then(|| test_event::check(host, &file, &wired, machine));
     [wiring].into_iter().chain(host.checks(machine)).chain(test).collect()
+}
+
+fn judge_plugin(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
+    if wired.iter().all(|hook| hook.command.arguments.starts_with("hook guard")) {
+        return Finding::ok(host.title(), format!("the plugin {} is enabled", parts::OUR_PLUGIN));
+    }
+    let detail = format!("{} has hooks that the plugin brings too", machine.show(&file.path));
+    Finding::warning(host.title(), detail, setup_command(host))
 }
 
 fn judge(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {

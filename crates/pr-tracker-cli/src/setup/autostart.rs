@@ -32,7 +32,7 @@ impl ManagedFile for Autostart {
             };
             return Ok(with_line_endings_of(text, format!("{text}{gap}[{TABLE}]\n{KEY} = true\n")));
         };
-        set(table.as_table_like_mut().ok_or(format!("`{TABLE}` is not a table"))?, true.into());
+        set_keeping_comments(table.as_table_like_mut().ok_or(format!("`{TABLE}` is not a table"))?, KEY, true.into());
         Ok(with_line_endings_of(text, document.to_string()))
     }
 
@@ -47,7 +47,7 @@ impl ManagedFile for Autostart {
             return Ok(text.to_owned());
         };
         match setting(&earlier) {
-            Some(value) => set(table, value.clone()),
+            Some(value) => set_keeping_comments(table, KEY, value.clone()),
             None => _ = table.remove(KEY),
         }
         if table.is_empty() && !earlier.contains_key(TABLE) && !has_comment(&document[TABLE]) {
@@ -62,7 +62,7 @@ impl ManagedFile for Autostart {
     }
 }
 
-fn parse(text: &str) -> Result<DocumentMut, String> {
+pub(super) fn parse(text: &str) -> Result<DocumentMut, String> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let start = error.span().map_or(0, |span| span.start);
         let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
@@ -78,14 +78,13 @@ fn is_on(document: &DocumentMut) -> bool {
     setting(document).and_then(Value::as_bool) == Some(true)
 }
 
-/// Keeps the comments around a value that is already there.
-fn set(table: &mut dyn TableLike, mut value: Value) {
-    match table.get_mut(KEY).and_then(Item::as_value_mut) {
+pub(super) fn set_keeping_comments(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
         Some(old) => {
             *value.decor_mut() = old.decor().clone();
             *old = value;
         }
-        None => _ = table.insert(KEY, Item::Value(value)),
+        None => _ = table.insert(key, Item::Value(value)),
     }
 }
 
@@ -94,7 +93,7 @@ fn has_comment(table: &Item) -> bool {
     around.flatten().any(|text| text.as_str().is_some_and(|text| text.contains('#')))
 }
 
-fn with_line_endings_of(model: &str, text: String) -> String {
+pub(super) fn with_line_endings_of(model: &str, text: String) -> String {
     if model.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 

@@ -29,7 +29,9 @@ impl Change {
         }
         let original = without_our_part(file, before.as_deref(), earlier)?;
         let receipt = Receipt { original, written: written.clone(), created_folders };
-        Self::new(file, before, Some(written), Some(receipt))
+        // Nothing of ours is wanted in it, and nothing else is there.
+        let is_spent = written.is_empty() && before.as_ref().is_none_or(|text| !text.is_empty());
+        Self::new(file, before, (!is_spent).then_some(written), Some(receipt))
     }
 
     pub(super) fn removal(file: &dyn ManagedFile, receipts: &Receipts) -> Result<Self, String> {
@@ -59,6 +61,10 @@ impl Change {
 
     pub(super) fn is_needed(&self) -> bool {
         self.before != self.after
+    }
+
+    pub(super) fn leaves_a_file(&self) -> bool {
+        self.after.is_some()
     }
 
     pub(super) fn verb(&self) -> &'static str {

@@ -62,6 +62,12 @@ impl HooksFile {
         Self { add_guard, ..self }
     }
 
+    /// The plugin has every hook but the guard.
+    pub(crate) fn beside_plugin(mut self, has_plugin: bool) -> Self {
+        self.hooks.retain(|hook| !has_plugin || hook.role == Role::Guard);
+        self
+    }
+
     /// The hooks that the file has on disk.
     pub(crate) fn wired(&self) -> Result<Vec<WiredHook>, String> {
         Ok(self.ours(&json::parse(&disk::read_body(&self.path)?, self.comments)?))
@@ -146,6 +152,9 @@ impl ManagedFile for HooksFile {
         let wired = self.ours(&root);
         let guard = self.add_guard || wired.iter().any(|hook| hook.command.arguments.starts_with("hook guard"));
         let wanted: Vec<_> = self.hooks.iter().filter(|hook| guard || hook.role != Role::Guard).collect();
+        if wanted.is_empty() {
+            return self.unwire(text, text);
+        }
 
         let events = wanted.iter().map(|hook| hook.event).chain(wired.iter().map(|hook| hook.event.as_str()));
         for event in distinct(events) {

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod codex_config;
 mod codex_trust;
 mod gemini;
 mod loader;
@@ -17,6 +18,7 @@ use super::finding::Finding;
 use super::hooks_file::{Hook, HooksFile, Role};
 use super::machine::Machine;
 use super::managed::ManagedFile;
+use super::parts::Part;
 
 pub(crate) const ALL: &[&dyn Host] =
     &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
@@ -48,9 +50,20 @@ pub(crate) trait Host {
     /// For a host that runs commands as hooks. `doctor` checks these and sends a test event through them.
     fn hooks_file(&self, machine: &Machine) -> Option<HooksFile>;
 
-    /// Every file that setup edits for it.
+    /// The files that give it hooks.
     fn files(&self, machine: &Machine, add_guard: bool) -> Vec<Box<dyn ManagedFile>> {
-        self.hooks_file(machine).into_iter().map(|file| Box::new(file.with_guard(add_guard)) as _).collect()
+        let file = self.hooks_file(machine).map(|file| file.with_guard(add_guard));
+        file.into_iter().map(|file| Box::new(file.beside_plugin(self.has_plugin(machine))) as _).collect()
+    }
+
+    /// The MCP server, approval for its tools, and the skills.
+    fn parts(&self, _machine: &Machine) -> Vec<Part> {
+        Vec::new()
+    }
+
+    /// Whether our plugin is enabled. It brings the hooks, the server and the skills, so setup then adds none.
+    fn has_plugin(&self, _machine: &Machine) -> bool {
+        false
     }
 
     /// What the user must do before a change takes effect.
@@ -65,6 +78,11 @@ pub(crate) trait Host {
     fn retire_python_plugin(&self, _machine: &Machine) -> Option<String> {
         None
     }
+}
+
+/// Whether Claude Code starts our MCP server from the user's own settings, as setup has it do.
+pub(crate) fn claude_has_server(machine: &Machine) -> bool {
+    claude::ClaudeCode.server(machine).entries_on_disk().is_ok_and(|entries| !entries.is_empty())
 }
 
 pub(crate) fn titles() -> String {

@@ -7,6 +7,7 @@ use super::change::Change;
 use super::hosts::{self, Host};
 use super::machine::Machine;
 use super::managed::ManagedFile;
+use super::parts;
 use super::receipts::Receipts;
 use super::service::Service;
 use crate::output::{BAD, BOLD, GOOD, paint};
@@ -15,6 +16,8 @@ pub(crate) struct Request<'a> {
     /// Empty for every host that is installed.
     pub(crate) hosts: Vec<&'static dyn Host>,
     pub(crate) guard: bool,
+    /// Let the agent use our MCP tools without asking.
+    pub(crate) approve: bool,
     pub(crate) service: bool,
     pub(crate) settings_path: &'a Path,
     pub(crate) state_dir: &'a Path,
@@ -64,8 +67,11 @@ impl<'a> Plan<'a> {
                 told.push(format!("{} is not wired: {obstacle}, then run setup again", host.title()));
                 continue;
             }
-            for file in host.files(machine, request.guard) {
-                plan.add(host.title(), file.as_ref(), host.next_step());
+            for (position, file) in parts::files(host, machine, request.guard, request.approve).iter().enumerate() {
+                // A host whose hooks are left alone is left alone altogether.
+                if plan.add(host.title(), file.as_ref(), host.next_step()).is_none() && position == 0 {
+                    break;
+                }
             }
             for event in host.hooks_file(machine).iter().flat_map(|file| file.events_with_wrapped_hooks()) {
                 plan.notes.push(format!(
@@ -89,7 +95,7 @@ impl<'a> Plan<'a> {
         let mut is_still_needed = false;
         for host in hosts::ALL {
             let is_chosen = request.hosts.is_empty() || request.hosts.iter().any(|named| named.name() == host.name());
-            for file in host.files(machine, false) {
+            for file in parts::files(*host, machine, false, false) {
                 if is_chosen {
                     plan.add(host.title(), file.as_ref(), None);
                 } else {
@@ -150,7 +156,7 @@ impl<'a> Plan<'a> {
             let (title, path) = (paint(BOLD, title), self.machine.show(&change.path));
             if change.is_needed() {
                 lines.push(format!("{title}: {} {path}", change.verb()));
-            } else if !self.is_removal {
+            } else if !self.is_removal && change.leaves_a_file() {
                 lines.push(format!("{title}: {path} is up to date"));
             }
             for (sign, style, entries) in [('-', BAD, &change.removed), ('+', GOOD, &change.added)] {
@@ -169,7 +175,10 @@ impl<'a> Plan<'a> {
     pub(crate) fn apply(&mut self) {
         for step in std::mem::take(&mut self.steps) {
             match self.apply_step(&step) {
-                Ok(()) if step.change.is_needed() => self.notes.extend(step.note.map(String::from)),
+                Ok(()) if step.change.is_needed() => {
+                    let note = step.note.filter(|note| !self.notes.iter().any(|told| told == note));
+                    self.notes.extend(note.map(String::from));
+                }
                 Ok(()) => {}
                 Err(problem) => self.problems.push(problem),
             }

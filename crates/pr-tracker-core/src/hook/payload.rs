@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::json::{self, Object};
 use crate::action::Action;
 use crate::command::{self, CommandLine};
+use crate::mcp::{SeenCall, SessionTool};
 use crate::message::{HEADING, QUEUE_LINE, REARM_LINE};
 use crate::reference::PrRef;
 
@@ -198,6 +199,11 @@ impl<'a> Payload<'a> {
         ["source", "reason"].iter().any(|key| self.fields.text(key).as_deref() == Some("clear"))
     }
 
+    /// Whether the session starts with its host, and so takes no other's place.
+    pub fn is_startup(&self) -> bool {
+        self.fields.text("source").is_none_or(|source| source == "startup")
+    }
+
     /// Whether the session only starts again after its context was compacted.
     pub fn is_compaction(&self) -> bool {
         self.fields.text("source").as_deref() == Some("compact")
@@ -271,6 +277,21 @@ impl<'a> Payload<'a> {
         let millis = self.fields.raw("duration_ms").and_then(|millis| millis.parse().ok()).unwrap_or(0);
         (words.contains("pr-tracker") && words.contains(" drain") && !words.contains("--peek"))
             .then(|| (Duration::from_millis(millis), self.output(&self.fields.object("tool_response"))))
+    }
+
+    /// The call, if it may have been of one of our MCP tools that act for a session.
+    pub fn served_call(&self) -> Option<SeenCall> {
+        let name = self.fields.raw("tool_name")?.trim_matches('"');
+        let (tool, is_named_ours) = SessionTool::from_host_name(name)?;
+        let millis = self.fields.raw("duration_ms").and_then(|millis| millis.parse().ok()).unwrap_or(0);
+        Some(SeenCall {
+            tool,
+            is_named_ours,
+            id: self.fields.text("tool_use_id"),
+            session: self.session_id.clone(),
+            cwd: self.cwd(),
+            took: Duration::from_millis(millis),
+        })
     }
 
     fn output(&self, response: &Object<'_>) -> String {

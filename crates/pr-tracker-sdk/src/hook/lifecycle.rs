@@ -29,17 +29,23 @@ impl Tracker {
             return Ok(());
         };
         ledger.write(|| {
-            let previous =
-                if discovers && payload.is_clear() { self.cleared_session(&ledger, &visitor)? } else { None };
-            if lookup.is_none() && previous.is_none() && ledger.session(&visitor.id)?.is_none() {
+            let cleared = if payload.is_clear() { self.cleared_session(&ledger, &visitor)? } else { None };
+            // The host keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
+            let host = visitor.host.as_ref().filter(|_| !payload.is_startup());
+            let servers = ledger.servers_of(cleared.as_ref().map(|row| row.id.as_str()), host)?;
+            let served = servers.first().filter(|_| payload.is_clear()).map(|&server| ledger.served_by(server));
+            let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != visitor.id);
+            let previous = cleared.map(|row| row.id).or(served).filter(|_| discovers);
+            if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&visitor.id)?.is_none() {
                 return Ok(());
             }
             // A resumed session has a new host, even if we cannot see which.
             ledger.forget_host(&visitor.id)?;
             self.greet(&ledger, &visitor)?;
+            servers.iter().try_for_each(|&server| ledger.move_server(server, &visitor.id))?;
             if let Some(previous) = previous {
-                ledger.hand_over_all(&previous.id, &visitor.id)?;
-                ledger.end_session(&previous.id, false, self.now())?;
+                ledger.hand_over_all(&previous, &visitor.id)?;
+                ledger.end_session(&previous, false, self.now())?;
             }
             let followed = ledger.followed_prs(&visitor.id)?;
             let is_known =
@@ -61,7 +67,8 @@ impl Tracker {
             _ => {
                 row.cleared
                     && row.agent == visitor.agent
-                    && row.cwd == visitor.cwd
+                    // An MCP server only guesses its session's folder.
+                    && (row.cwd == visitor.cwd || row.hookless)
                     && row.ended_at.is_some_and(|at| self.now().since(at) < CLEAR_GAP)
             }
         };

@@ -35,6 +35,9 @@ impl Tracker {
         if let Some((took, printed)) = payload.subagent_drain(mode) {
             self.return_drained(payload, took, &printed)?;
         }
+        if let Some(call) = payload.served_call() {
+            self.settle_served_call(&call, payload, agent)?;
+        }
         let Some(call) = payload.tool_call(mode) else { return Ok(()) };
         let full_output = call.full_output_path.as_deref().and_then(|path| read_tail(Path::new(path)));
         let actions = call.actions(full_output.as_deref());

@@ -59,6 +59,12 @@ impl Ledger {
         self.all(&sql, (pr, session), queued)
     }
 
+    /// The queued events that a lease holds.
+    pub(crate) fn leased(&self, session: &str, lease: i64) -> Result<Vec<Queued>> {
+        let sql = format!("{SELECT} WHERE session_id = ? AND status = 'queued' AND lease = ? ORDER BY events.id");
+        self.all(&sql, (session, lease), queued)
+    }
+
     pub(crate) fn has_queue(&self, session: &str) -> Result<bool> {
         self.exists("SELECT 1 FROM events WHERE session_id = ? AND status = 'queued'", [session])
     }

@@ -1,6 +1,7 @@
 //! Which session follows which PR.
 
 use pr_tracker_core::diff::Follower;
+use pr_tracker_core::mcp::STAND_IN_PREFIX;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::wake::WakeCount;
@@ -113,11 +114,12 @@ impl Ledger {
             .map(drop)
     }
 
-    /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's word counts.
+    /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's word counts,
+    /// but a stand-in's only for itself.
     pub(crate) fn is_shunned(&self, pr: &PrRef, session: &str, has_followers: bool) -> Result<bool> {
         self.exists(
-            "SELECT 1 FROM untracked WHERE url = ? AND (session_id = ? OR NOT ?)",
-            (pr.url(), session, has_followers),
+            "SELECT 1 FROM untracked WHERE url = ? AND (session_id = ? OR NOT ? AND instr(session_id, ?) != 1)",
+            (pr.url(), session, has_followers, STAND_IN_PREFIX),
         )
     }
 }

@@ -25,6 +25,7 @@ impl Ledger {
             }
         }
         self.forget_old_feedback(settings, now)?;
+        self.forget_dead_servers()?;
         let (a_day_ago, a_month_ago) = (now - days(1), now - days(30));
         for (sql, before) in [
             ("DELETE FROM prs WHERE terminal_at <= ?", cutoff),
@@ -35,6 +36,7 @@ impl Ledger {
             ("DELETE FROM events WHERE settled_at <= ?", cutoff.min(a_day_ago)),
             ("DELETE FROM lookups WHERE created_at <= ?", now - LIFETIME),
             ("DELETE FROM tasks WHERE created_at <= ?", a_day_ago),
+            ("DELETE FROM calls WHERE created_at <= ?", a_day_ago),
             ("DELETE FROM posts WHERE created_at <= ?", now - days(7)),
             ("DELETE FROM alerts WHERE seen_at <= ?", a_month_ago),
             ("DELETE FROM untracked WHERE created_at <= ?", now - days(365)),

@@ -4,7 +4,7 @@ use pr_tracker_core::session::{Process, Signs};
 use pr_tracker_core::time::Timestamp;
 use rusqlite::Row;
 
-use super::{Json, Ledger, maybe_json, maybe_time, time};
+use super::{Json, Ledger, json, maybe_json, maybe_time, time};
 use crate::error::Result;
 use crate::process;
 
@@ -25,15 +25,21 @@ pub(crate) struct SessionRow {
     pub(crate) woke_at: Option<Timestamp>,
     pub(crate) rearmed: bool,
     pub(crate) dropped: i64,
+    /// Only an MCP server has shown that it exists, so it is over when that is.
+    pub(crate) hookless: bool,
+    pub(crate) servers: Vec<Process>,
 }
 
 impl SessionRow {
     /// Looks at its processes.
     pub(crate) fn signs(&self) -> Signs {
         let is_over = self.ended_at.is_some();
+        let has_server = !is_over && self.servers.iter().any(process::is_running);
+        let lost_host = || self.host.as_ref().is_some_and(|host| !process::is_running(host));
         Signs {
+            has_server,
             ended_at: self.ended_at,
-            host_is_gone: !is_over && self.host.as_ref().is_some_and(|host| !process::is_running(host)),
+            host_is_gone: !is_over && if self.hookless { !has_server } else { lost_host() },
             has_waiter: !is_over && self.waiter.as_ref().is_some_and(process::is_running),
             active_at: self.active_at,
         }
@@ -52,7 +58,8 @@ pub(crate) struct Visitor {
 
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
-    woke_at, rearmed, dropped FROM sessions";
+    woke_at, rearmed, dropped, hookless,
+    (SELECT json_group_array(json(process)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
 fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
     Ok(SessionRow {
@@ -70,6 +77,8 @@ fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         woke_at: maybe_time(row, 11)?,
         rearmed: row.get(12)?,
         dropped: row.get(13)?,
+        hookless: row.get("hookless")?,
+        servers: json(row, "servers")?,
     })
 }
 
@@ -87,7 +96,8 @@ impl Ledger {
     pub(crate) fn touch_session(&self, visitor: &Visitor, now: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, host) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
-             ON CONFLICT DO UPDATE SET cwd = coalesce(cwd, ?3), active_at = ?4, ended_at = NULL, cleared = 0,
+             ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0, hookless = 0,
+               cwd = iif(hookless, coalesce(?3, cwd), coalesce(cwd, ?3)),
                host = coalesce(?5, iif(ended_at IS NULL, host, NULL))",
             (&visitor.id, &visitor.agent, &visitor.cwd, now.millis(), visitor.host.as_ref().map(Json)),
         )

@@ -7,6 +7,7 @@ use std::time::Duration;
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::lookup::{self, Purpose};
+use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
@@ -101,7 +102,9 @@ impl Tracker {
         let Some(row) = prs.first().filter(|_| is_patient).map(|pr| ledger.find_pr(pr)).transpose()?.flatten() else {
             return Ok(false);
         };
-        Ok(self.live_follower(ledger, row.id)?.is_some_and(|session| session != pending.session))
+        Ok(self
+            .live_follower(ledger, row.id)?
+            .is_some_and(|session| session != pending.session && !is_stand_in(&session)))
     }
 
     fn attach_found(
@@ -119,18 +122,21 @@ impl Tracker {
         }
         let known = ledger.find_pr(pr)?;
         let is_discovery = matches!(lookup.purpose, Purpose::Discovery | Purpose::Handover);
-        let mut followers = known.as_ref().map(|row| ledger.followers(row.id)).transpose()?.unwrap_or_default();
+        let followers = known.as_ref().map(|row| ledger.followers(row.id)).transpose()?.unwrap_or_default();
         if is_discovery {
-            let is_taken =
-                known.as_ref().map(|row| self.live_follower(ledger, row.id)).transpose()?.flatten().is_some();
+            let owner = known.as_ref().map(|row| self.live_follower(ledger, row.id)).transpose()?.flatten();
+            let is_taken = owner.is_some_and(|owner| owner == *session || !is_stand_in(&owner));
             let is_over = ledger.session(session)?.is_none_or(|row| !row.signs().is_live(now));
             if is_taken || is_over || ledger.is_shunned(pr, session, !followers.is_empty())? {
                 return Ok(None);
             }
         }
         let id = ledger.add_pr(pr, Some(&lookup.dir), now)?;
-        if is_discovery && !followers.is_empty() {
-            ledger.hand_over(id, &followers.swap_remove(0).0, session)?;
+        let previous = followers.iter().map(|(follower, _)| follower).min_by_key(|follower| is_stand_in(follower));
+        match previous.filter(|previous| is_discovery && !is_stand_in(session) && *previous != session) {
+            Some(previous) if is_stand_in(previous) => ledger.inherit_from_stand_in(id, previous, session)?,
+            Some(previous) => ledger.hand_over(id, previous, session)?,
+            None => {}
         }
         let start = if is_discovery || lookup.purpose == Purpose::Adopted { Start::Baseline } else { Start::Recorded };
         let mut follower = Follower::new(start, *created_at);

@@ -75,6 +75,9 @@ impl Tracker {
                     let reason = match wake::quiet(&queued.event, standings.of(&queued)?, &settings) {
                         Some(quiet) => quiet.reason(),
                         None if !signs.is_live(now) => "its session has ended",
+                        None if !signs.has_waiter && signs.has_server => {
+                            "only an MCP server is listening, so it waits for `pending_events` or a hook"
+                        }
                         None if !signs.has_waiter => "no waiter is listening for its session; see `pr-tracker doctor`",
                         None => "the waiter is holding it to batch it with others (notify.batch_seconds)",
                     };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::whereabouts::{Multiplexer, Pane, resume_command};
 use serde::Serialize;
@@ -75,7 +76,10 @@ impl Tracker {
             let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
             holders.entry(holding.pr).or_default().extend(holder);
         }
-        holders.values_mut().for_each(|all| all.sort_by_key(|holder| (holder.role, !holder.session.live)));
+        let stands_in = |holder: &Holder| holder.session.session_id.as_deref().is_some_and(is_stand_in);
+        holders
+            .values_mut()
+            .for_each(|all| all.sort_by_key(|holder| (holder.role, !holder.session.live, stands_in(holder))));
         Ok(holders)
     }
 }

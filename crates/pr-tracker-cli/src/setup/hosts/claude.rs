@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 
 use super::{HOOK_SECONDS, Host, guard, hook, waiter};
+use crate::mcp::NAME;
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::{HooksFile, Role};
 use crate::setup::json::{self, Comments};
 use crate::setup::leftovers::PLUGIN;
 use crate::setup::machine::Machine;
+use crate::setup::mcp_json::{AllowList, ServerEntry};
+use crate::setup::own_files::skills;
+use crate::setup::parts::{OUR_PLUGIN, Part, Purpose};
 
 const EVENTS: [&str; 6] =
     ["SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
@@ -17,6 +21,12 @@ pub(super) struct ClaudeCode;
 impl ClaudeCode {
     fn settings_path(&self, machine: &Machine) -> PathBuf {
         self.folder(machine).join("settings.json")
+    }
+
+    /// Its servers are in a file beside its folder, or inside one that was moved.
+    pub(super) fn server(&self, machine: &Machine) -> ServerEntry {
+        let path = machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json");
+        ServerEntry::new(path, Comments::Refused, &machine.executable)
     }
 }
 
@@ -45,6 +55,23 @@ impl Host for ClaudeCode {
         hooks.extend(["SessionStart", "Stop"].map(|event| waiter(self, event, Role::Waiter, &background)));
         hooks.push(guard(self, "PreToolUse", "Bash", HOOK_SECONDS));
         Some(HooksFile::new(self.settings_path(machine), Comments::Refused, machine, hooks))
+    }
+
+    fn parts(&self, machine: &Machine) -> Vec<Part> {
+        let has_plugin = self.has_plugin(machine);
+        let allow =
+            |server: String| AllowList { path: self.settings_path(machine), prefix: format!("mcp__{server}__") };
+        let mut parts = vec![
+            Part::new(Purpose::Server, self.server(machine), !has_plugin),
+            Part::new(Purpose::Approval, allow(NAME.to_owned()), !has_plugin),
+            Part::new(Purpose::Approval, allow(format!("plugin_{NAME}_{NAME}")), has_plugin),
+        ];
+        parts.extend(skills(self.folder(machine).join("skills"), !has_plugin));
+        parts
+    }
+
+    fn has_plugin(&self, machine: &Machine) -> bool {
+        json::peek(&self.settings_path(machine))["enabledPlugins"][OUR_PLUGIN] == true
     }
 
     fn checks(&self, machine: &Machine) -> Vec<Finding> {

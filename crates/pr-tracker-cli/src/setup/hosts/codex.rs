@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use toml_edit::{DocumentMut, Item};
 
+use super::codex_config::{Approvals, PLUGIN_SERVER, SERVER, Server};
 use super::{HOOK_SECONDS, Host, codex_trust, guard, hook, waiter};
 use crate::setup::disk;
 use crate::setup::finding::Finding;
@@ -11,12 +12,30 @@ use crate::setup::hooks_file::{HooksFile, Role};
 use crate::setup::json::Comments;
 use crate::setup::leftovers::PLUGIN;
 use crate::setup::machine::Machine;
+use crate::setup::own_files::skills;
+use crate::setup::parts::{OUR_PLUGIN, Part, Purpose};
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];
 /// Codex allows no more, and warns about a hook that asks for it.
 const SESSION_END_SECONDS: u32 = 3;
 
 pub(super) struct Codex;
+
+impl Codex {
+    fn config_path(&self, machine: &Machine) -> PathBuf {
+        self.folder(machine).join("config.toml")
+    }
+
+    fn is_enabled(&self, plugin: &str, machine: &Machine) -> bool {
+        let config = disk::read_body(&self.config_path(machine)).ok().and_then(|text| text.parse::<DocumentMut>().ok());
+        let entry = config.as_ref().and_then(|config| config.get("plugins")?.get(plugin));
+        // Removing the plugin may leave the approvals that setup gave it.
+        let is_only_approvals = |entry: &Item| entry.get("enabled").is_none() && entry.get("mcp_servers").is_some();
+        entry.is_some_and(|entry| {
+            entry.get("enabled").and_then(Item::as_bool) != Some(false) && !is_only_approvals(entry)
+        })
+    }
+}
 
 impl Host for Codex {
     fn name(&self) -> &'static str {
@@ -42,6 +61,22 @@ impl Host for Codex {
         Some(HooksFile::new(self.folder(machine).join("hooks.json"), Comments::Refused, machine, hooks))
     }
 
+    fn parts(&self, machine: &Machine) -> Vec<Part> {
+        let (has_plugin, path) = (self.has_plugin(machine), || self.config_path(machine));
+        let mut parts = vec![
+            Part::new(Purpose::Server, Server { path: path(), executable: machine.executable.clone() }, !has_plugin),
+            Part::new(Purpose::Approval, Approvals { path: path(), server: SERVER }, !has_plugin),
+            Part::new(Purpose::Approval, Approvals { path: path(), server: PLUGIN_SERVER }, has_plugin),
+        ];
+        // Not `~/.agents/skills`, where other hosts would find a second copy.
+        parts.extend(skills(self.folder(machine).join("skills"), !has_plugin));
+        parts
+    }
+
+    fn has_plugin(&self, machine: &Machine) -> bool {
+        self.is_enabled(OUR_PLUGIN, machine)
+    }
+
     fn next_step(&self) -> Option<&'static str> {
         Some("Codex skips hooks that you have not trusted: start `codex`, and trust them when it asks for a review.")
     }
@@ -51,8 +86,6 @@ impl Host for Codex {
     }
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {
-        let config: DocumentMut = disk::read_body(&self.folder(machine).join("config.toml")).ok()?.parse().ok()?;
-        let is_enabled = config.get("plugins")?.get(PLUGIN)?.get("enabled").and_then(Item::as_bool) != Some(false);
-        is_enabled.then(|| format!("codex plugin remove {PLUGIN}"))
+        self.is_enabled(PLUGIN, machine).then(|| format!("codex plugin remove {PLUGIN}"))
     }
 }

@@ -2,11 +2,17 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::{HOOK_SECONDS, Host, guard, hook};
+use crate::mcp::NAME;
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::HooksFile;
 use crate::setup::json::{self, Comments};
 use crate::setup::machine::Machine;
+use crate::setup::mcp_json::ServerEntry;
+use crate::setup::own_files::{OwnFile, skills};
+use crate::setup::parts::{Part, Purpose, approval_line, approved_tools};
 
 const EVENTS: [&str; 5] = ["SessionStart", "SessionEnd", "BeforeAgent", "AfterTool", "AfterAgent"];
 const HOOK_MILLISECONDS: u32 = HOOK_SECONDS * 1000;
@@ -37,6 +43,22 @@ impl Host for GeminiCli {
         let mut hooks: Vec<_> = EVENTS.map(|event| hook(self, event, HOOK_MILLISECONDS)).into();
         hooks.push(guard(self, "BeforeTool", "run_shell_command", HOOK_MILLISECONDS));
         Some(HooksFile::new(self.settings_path(machine), Comments::Allowed, machine, hooks))
+    }
+
+    fn parts(&self, machine: &Machine) -> Vec<Part> {
+        let mut server = ServerEntry::new(self.settings_path(machine), Comments::Allowed, &machine.executable);
+        // It hides from a server every variable that looks like a secret, unless the entry names it.
+        server.defaults.push(("env", json!({"GH_TOKEN": "${GH_TOKEN}", "GITHUB_TOKEN": "${GITHUB_TOKEN}"})));
+        let tools: Vec<_> = approved_tools().collect();
+        let rule = |tool| {
+            format!("\n[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"{tool}\"\ndecision = \"allow\"\npriority = 1\n")
+        };
+        let path = self.folder(machine).join("policies/pr-tracker.toml");
+        let policy = OwnFile::toml(path, &tools.iter().map(rule).collect::<String>(), approval_line(&tools));
+        let mut parts = vec![Part::new(Purpose::Server, server, true)];
+        parts.extend(policy.part(Purpose::Approval, true));
+        parts.extend(skills(self.folder(machine).join("skills"), true));
+        parts
     }
 
     fn next_step(&self) -> Option<&'static str> {

@@ -7,8 +7,12 @@ use super::loader::Loader;
 use super::npm_package::{INSTALL, MISSING, NpmPackage};
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::HooksFile;
+use crate::setup::json::Comments;
 use crate::setup::machine::Machine;
 use crate::setup::managed::ManagedFile;
+use crate::setup::mcp_json::ServerEntry;
+use crate::setup::own_files::skills;
+use crate::setup::parts::{Part, Purpose};
 
 const SETUP: &str = "pr-tracker setup --agent opencode";
 
@@ -48,6 +52,20 @@ impl Host for Opencode {
     fn files(&self, machine: &Machine, add_guard: bool) -> Vec<Box<dyn ManagedFile>> {
         let guard = self.loader(machine, "pr-tracker-guard.js", "opencode-guard.mjs").optional(add_guard);
         [Box::new(self.plugin(machine)) as _].into_iter().chain(guard).collect()
+    }
+
+    /// It asks before an MCP tool only if the user has told it to.
+    fn parts(&self, machine: &Machine) -> Vec<Part> {
+        let server = ServerEntry {
+            path: self.folder(machine).join("opencode.json"),
+            comments: Comments::Allowed,
+            table: "mcp",
+            fields: vec![("type", "local".into()), ("command", [machine.executable.as_str(), "mcp"].into())],
+            defaults: Vec::new(),
+        };
+        let mut parts = vec![Part::new(Purpose::Server, server, true)];
+        parts.extend(skills(self.folder(machine).join("skills"), true));
+        parts
     }
 
     fn next_step(&self) -> Option<&'static str> {

@@ -13,6 +13,8 @@ use crate::setup::hooks_file::HooksFile;
 use crate::setup::json::{self, Comments};
 use crate::setup::machine::{Machine, PROGRAM};
 use crate::setup::managed::{Entry, ManagedFile};
+use crate::setup::mcp_json::ServerEntry;
+use crate::setup::parts::{Part, Purpose};
 
 const SETUP: &str = "pr-tracker setup --agent pi";
 const KEY: &str = "packages";
@@ -60,6 +62,12 @@ impl Host for Pi {
         let guard_path = self.folder(machine).join("extensions/pr-tracker-guard.js");
         let guard = Loader::new(guard_path, settings.package.as_ref(), "pi-guard.mjs").optional(add_guard);
         [Box::new(settings) as _].into_iter().chain(guard).collect()
+    }
+
+    /// The package has the skills, and Pi asks before no tool.
+    fn parts(&self, machine: &Machine) -> Vec<Part> {
+        let path = self.folder(machine).join("mcp.json");
+        vec![Part::new(Purpose::Server, ServerEntry::new(path, Comments::Refused, &machine.executable), true)]
     }
 
     fn next_step(&self) -> Option<&'static str> {

@@ -1,0 +1,92 @@
+//! The tools that watch pull requests for a session.
+
+use serde_json::{Value, json};
+
+use super::PR;
+use crate::mcp::tool::{Answer, Effect, Parameter, Shape, Tool};
+
+/// The keys of a listed PR that are worth a model's reading.
+const SUMMARY: [&str; 11] = [
+    "url",
+    "repo",
+    "number",
+    "title",
+    "state",
+    "head_ref",
+    "base_ref",
+    "checks_rollup",
+    "review_state",
+    "mergeable",
+    "last_refreshed_at",
+];
+
+pub(super) const TOOLS: &[Tool] = &[
+    Tool {
+        name: "subscribe",
+        title: "Watch a pull request",
+        description: "Watch a GitHub pull request for this session. From then on pr-tracker polls GitHub for it with \
+                      the user's token, until it merges or closes, and queues its failing checks, reviews, comments \
+                      and conflicts. Returns how it stands now, as `baseline`; none of that comes again as news.",
+        parameters: &[
+            PR,
+            Parameter {
+                name: "wake_on_green",
+                shape: Shape::Flag,
+                required: false,
+                description: "Wake the session when all checks pass, too. Use it only if you have work to do then",
+            },
+        ],
+        result: &[("url", "string"), ("baseline", "object or null"), ("warning", "string or null")],
+        effect: Effect::Adds,
+        asks_github: true,
+        run: |client, call, arguments| {
+            let pr = arguments.text("pr").unwrap_or_default();
+            client.subscribe(call, &pr, arguments.flag("wake_on_green")).map(Answer::new)
+        },
+    },
+    Tool {
+        name: "unsubscribe",
+        title: "Stop watching a pull request",
+        description: "Stop watching a pull request for this session, and discard its unread events. Other sessions \
+                      keep theirs, and nothing changes on GitHub.",
+        parameters: &[PR],
+        result: &[("url", "string or null"), ("was_tracked", "boolean")],
+        effect: Effect::Removes,
+        asks_github: false,
+        run: |client, call, arguments| {
+            client.unsubscribe(call, &arguments.text("pr").unwrap_or_default()).map(Answer::new)
+        },
+    },
+    Tool {
+        name: "subscriptions",
+        title: "List the watched pull requests",
+        description: "List the open pull requests that this session watches, as they were last read. Just after \
+                      start-up it waits up to 30 seconds for the checked-out branch's pull request to be found.",
+        parameters: &[],
+        result: &[("session_id", "string"), ("prs", "array"), ("warning", "string or null")],
+        effect: Effect::Reads,
+        asks_github: false,
+        run: |client, call, _| {
+            let mut answer = Answer::new(client.subscriptions(call)?);
+            for pr in answer.value["prs"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+                pr.retain(|key, _| SUMMARY.contains(&key.as_str()));
+            }
+            Ok(answer)
+        },
+    },
+    Tool {
+        name: "pending_events",
+        title: "Read the news",
+        description: "Read this session's unread pull request events, with their evidence, and mark them read. \
+                      `dropped` says how many older ones were lost because the queue was full. Call it again only \
+                      if `remaining` is above zero; never poll it.",
+        parameters: &[],
+        result: &[("message", "string"), ("events", "array"), ("dropped", "integer"), ("remaining", "integer")],
+        effect: Effect::Advances,
+        asks_github: false,
+        run: |client, call, _| {
+            let pending = client.pending_events(call)?;
+            Ok(Answer { value: json!(pending), text: Some(pending.message), claim: pending.claim })
+        },
+    },
+];

@@ -1,0 +1,92 @@
+//! The MCP servers that run, and the sessions that they serve.
+
+use pr_tracker_core::session::Process;
+use pr_tracker_core::time::Timestamp;
+
+use super::{Json, Ledger, PrId, Visitor, json};
+use crate::error::Result;
+use crate::process;
+
+/// A running MCP server.
+#[derive(Debug, Clone)]
+pub(crate) struct Server {
+    pub(crate) token: i64,
+    pub(crate) process: Process,
+    /// The Claude Code that started it.
+    pub(crate) host: Option<Process>,
+}
+
+impl Ledger {
+    /// Adds a session that no hook has seen, or notes that one is live. What a hook said about it stands.
+    pub(crate) fn touch_served_session(&self, visitor: &Visitor, now: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, hookless) VALUES (?1, ?2, ?3, ?4, ?4, 1)
+             ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0,
+               cwd = iif(hookless, ?3, coalesce(cwd, ?3))",
+            (&visitor.id, &visitor.agent, &visitor.cwd, now.millis()),
+        )
+        .map(drop)
+    }
+
+    /// Returns whether it is new to the session.
+    pub(crate) fn add_server(&self, server: &Server, session: &str) -> Result<bool> {
+        let row = (session, server.token, Json(&server.process), server.host.as_ref().map(Json));
+        Ok(self.run("INSERT OR IGNORE INTO servers VALUES (?, ?, ?, ?)", row)? > 0)
+    }
+
+    /// The sessions that a server serves.
+    pub(crate) fn served_by(&self, token: i64) -> Result<Vec<String>> {
+        self.all("SELECT session_id FROM servers WHERE token = ?", [token], |row| row.get(0))
+    }
+
+    /// The servers of a session that was `cleared`, and those of a host's process.
+    pub(crate) fn servers_of(&self, cleared: Option<&str>, host: Option<&Process>) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT token FROM servers JOIN sessions ON id = session_id
+                   WHERE session_id = ?1 OR servers.host = ?2 OR sessions.host = ?2";
+        self.all(sql, (cleared, host.map(Json)), |row| row.get(0))
+    }
+
+    pub(crate) fn move_server(&self, token: i64, session: &str) -> Result<()> {
+        self.run("UPDATE OR REPLACE servers SET session_id = ? WHERE token = ?", (session, token)).map(drop)
+    }
+
+    /// Its sessions' time as live ones runs from now.
+    pub(crate) fn remove_server(&self, token: i64, now: Timestamp) -> Result<()> {
+        self.keep_served_sessions(token, now)?;
+        self.run("DELETE FROM servers WHERE token = ?", [token]).map(drop)
+    }
+
+    /// A server that is killed cannot say when it ended, so it says now and then that it has not.
+    pub(crate) fn keep_served_sessions(&self, token: i64, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE sessions SET active_at = ?
+                   WHERE hookless AND id IN (SELECT session_id FROM servers WHERE token = ?)";
+        self.run(sql, (now.millis(), token)).map(drop)
+    }
+
+    pub(super) fn forget_dead_servers(&self) -> Result<()> {
+        let servers: Vec<(i64, Process)> =
+            self.all("SELECT DISTINCT token, process FROM servers", [], |row| Ok((row.get(0)?, json(row, 1)?)))?;
+        for (token, _) in servers.iter().filter(|(_, process)| !process::is_running(process)) {
+            self.run("DELETE FROM servers WHERE token = ?", [token])?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn mark_subscribed(&self, pr: PrId, session: &str) -> Result<()> {
+        let sql = "UPDATE links SET source = 'subscribe'
+                   WHERE pr_id = ? AND session_id = ? AND source IN ('adopt', 'discovery')";
+        self.run(sql, (pr, session)).map(drop)
+    }
+
+    /// Gives a session a stand-in's PR, with its pending events. A stand-in that asked for the PR keeps it too.
+    pub(crate) fn inherit_from_stand_in(&self, pr: PrId, stand_in: &str, to: &str) -> Result<()> {
+        let Some(link) = self.saved_link(pr, stand_in)?.filter(|link| link.source != "discovery") else {
+            return self.hand_over(pr, stand_in, to);
+        };
+        self.restore_link(pr, to, &link)?;
+        for queued in self.queued_about(pr, stand_in)? {
+            self.enqueue(pr, to, &[queued.event], queued.created_at)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! What a server does between calls: it discovers, keeps its PRs fresh, and points to news.
+
+use std::collections::BTreeSet;
+use std::thread;
+use std::time::Duration;
+
+use pr_tracker_core::mcp::{pointer_due, pointer_text};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::time::Timestamp;
+
+use super::McpClient;
+use crate::error::Result;
+use crate::ledger::{Ledger, Queued};
+use crate::state::stamp;
+
+/// How often the ledger file is looked at. This is one `stat`.
+const POLL: Duration = Duration::from_millis(250);
+/// How often it is read while events are queued, since a lease or a pause can run out.
+const QUEUED_LOOK: Duration = Duration::from_secs(5);
+const IDLE_LOOK: Duration = Duration::from_mins(1);
+/// How long discovery leaves the SessionStart hook to name the session's folder, which may be a worktree.
+const HOOK_HEAD_START: Duration = Duration::from_millis(1500);
+const HEARTBEAT: Duration = Duration::from_hours(1);
+
+/// A notice that there is news. It holds none of the news, and leaves it queued.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pointer {
+    /// What to tell the agent.
+    pub text: String,
+    /// The PRs.
+    pub prs: Vec<PrRef>,
+}
+
+/// Which events have been pointed to.
+#[derive(Default)]
+struct Pointing {
+    told: BTreeSet<i64>,
+    told_at: Timestamp,
+    /// When an event that is not in `told` was first seen.
+    seen_at: Option<Timestamp>,
+}
+
+impl McpClient {
+    /// Refreshes while the client's sessions have open PRs and no watcher runs, until `cancelled` says so.
+    pub fn keep_fresh(&self, cancelled: &dyn Fn() -> bool) {
+        let has_work = |ledger: &Ledger| {
+            for session in ledger.served_by(self.server.token)? {
+                // A closed PR is still read for a day, in case it is reopened.
+                if ledger.has_work(&session, self.tracker.now())?
+                    || ledger.followed_prs(&session)?.iter().any(|row| row.due_at.is_some())
+                {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        self.tracker.cover_for_watcher(&has_work, cancelled);
+    }
+
+    /// Joins the session and discovers its PR. Then, until `cancelled` says so, calls `push` for news that is worth
+    /// a wake and that no waiter is there to bring.
+    pub fn listen(&self, push: &dyn Fn(Pointer), cancelled: &dyn Fn() -> bool) {
+        let tracker = &self.tracker;
+        if let Err(error) = self.join() {
+            tracker.write_log(&format!("MCP server could not join its session: {error}"));
+        }
+        let (mut pointing, mut seen) = (Pointing::default(), None);
+        let (mut next_look, mut looked_at, mut beat_at) = (self.began_at, self.began_at, self.began_at);
+        while !cancelled() {
+            let (now, file) = (tracker.now(), stamp(&tracker.ledger_path()));
+            if file != seen || now >= next_look || now < looked_at {
+                (seen, looked_at) = (file, now);
+                let look = |ledger: Ledger| {
+                    if now.since(beat_at) >= HEARTBEAT {
+                        ledger.write(|| ledger.keep_served_sessions(self.server.token, now))?;
+                        beat_at = now;
+                    }
+                    self.look(&ledger, &mut pointing, push)
+                };
+                // Whoever uses a failing ledger reports it.
+                let wait = tracker.open_ledger().and_then(|ledger| ledger.map_or(Ok(IDLE_LOOK), look));
+                next_look = now + wait.unwrap_or(QUEUED_LOOK);
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    /// Without an id, the client is taken for its stand-in if that exists, and discovery waits for the first call.
+    fn join(&self) -> Result<()> {
+        if self.first_session.is_none() {
+            let Some(ledger) = self.tracker.open_ledger()? else { return Ok(()) };
+            return ledger.write(|| {
+                if ledger.session(&self.stand_in)?.is_some() && ledger.served_by(self.server.token)?.is_empty() {
+                    self.attach(&ledger, &self.stand_in, false)?;
+                }
+                Ok(())
+            });
+        }
+        let ledger = self.tracker.create_ledger()?;
+        let attach = || ledger.write(|| self.attach(&ledger, &self.own_session(&ledger)?, false));
+        let mut visitor = attach()?;
+        if ledger.session(&visitor.id)?.is_some_and(|row| row.hookless) {
+            thread::sleep(HOOK_HEAD_START);
+            visitor = attach()?;
+        }
+        self.discover(&ledger, &visitor, None)
+    }
+
+    /// Returns how long to leave the ledger if it does not change.
+    fn look(&self, ledger: &Ledger, pointing: &mut Pointing, push: &dyn Fn(Pointer)) -> Result<Duration> {
+        let (settings, now) = (self.tracker.settings(), self.tracker.now());
+        let (mut news, mut has_queue) = (Vec::<Queued>::new(), false);
+        ledger.read(|| {
+            for session in ledger.served_by(self.server.token)? {
+                if !ledger.has_queue(&session)? {
+                    continue;
+                }
+                has_queue = true;
+                if ledger.session(&session)?.map(|row| row.signs()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
+                    let ready = self.tracker.ready(ledger, &settings, &session)?;
+                    news.extend(ready.into_iter().filter(|event| event.quiet.is_none()).map(|event| event.queued));
+                }
+            }
+            Ok(())
+        })?;
+        pointing.told.retain(|id| news.iter().any(|event| event.id == *id));
+        if news.len() == pointing.told.len() {
+            pointing.seen_at = None;
+            return Ok(if has_queue { QUEUED_LOOK } else { IDLE_LOOK });
+        }
+        let unanswered_since = (!pointing.told.is_empty()).then_some(pointing.told_at.min(now));
+        let due = pointer_due((*pointing.seen_at.get_or_insert(now)).min(now), unanswered_since, &settings);
+        if now < due {
+            return Ok(due.since(now));
+        }
+        *pointing = Pointing { told: news.iter().map(|event| event.id).collect(), told_at: now, seen_at: None };
+        news.sort_by_key(|event| event.pr_id);
+        news.dedup_by_key(|event| event.pr_id);
+        let prs: Vec<PrRef> = news.into_iter().map(|event| event.pr).collect();
+        push(Pointer { text: pointer_text(&prs), prs });
+        Ok(QUEUED_LOOK)
+    }
+}

@@ -1,0 +1,63 @@
+//! What a hook knows about an MCP call and the server could not: which session made it, and whether a subagent did.
+
+use pr_tracker_core::hook::Payload;
+use pr_tracker_core::mcp::{SeenCall, is_stand_in};
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{Effect, Ledger};
+
+impl Tracker {
+    /// Undoes a subagent's call, and moves a server that had the wrong session to the right one.
+    pub(crate) fn settle_served_call(&self, seen: &SeenCall, payload: &Payload<'_>, agent: &str) -> Result<()> {
+        // Pi has no subagents. Its extension marks a call from a script in the same way.
+        let is_subagent = payload.is_subagent() && agent != "pi";
+        if !seen.is_named_ours && !is_subagent {
+            return Ok(());
+        }
+        let Some(ledger) = self.open_ledger()? else { return Ok(()) };
+        let now = self.now();
+        ledger.write(|| {
+            let calls = ledger.calls(seen.tool)?;
+            let alike = calls.iter().filter_map(|row| Some((seen.likeness(&row.call, now)?, row)));
+            let Some((_, row)) = alike.max_by_key(|(likeness, _)| *likeness) else { return Ok(()) };
+            ledger.delete_call(row.id)?;
+            let served = row.call.session.as_str();
+            if is_subagent {
+                return ledger.undo_call(served, &row.effect, now);
+            } else if served == seen.session {
+                return Ok(());
+            }
+            ledger.touch_session(&self.visitor(payload, agent), now)?;
+            ledger.move_server(row.server, &seen.session)?;
+            self.redo_call(&ledger, &row.effect, served, &seen.session)
+        })
+    }
+
+    /// Makes a call that was served for one session count for another.
+    fn redo_call(&self, ledger: &Ledger, effect: &Effect, served: &str, session: &str) -> Result<()> {
+        let now = self.now();
+        let asked_for = match effect {
+            Effect::Subscribed { pr, .. } => ledger.follower(*pr, served)?.map(|follower| (*pr, follower)),
+            _ => None,
+        };
+        for row in if is_stand_in(served) { ledger.followed_prs(served)? } else { Vec::new() } {
+            if ledger.follower(row.id, session)?.is_some() {
+                ledger.unfollow(row.id, served, now)?;
+            } else {
+                ledger.hand_over(row.id, served, session)?;
+            }
+        }
+        if let Some((pr, asked)) = asked_for {
+            ledger.follow(pr, session, "subscribe", &asked, now)?;
+            ledger.update_follower(pr, session, |follower| follower.wake_on_green |= asked.wake_on_green)?;
+        }
+        if let Effect::Unsubscribed { pr, .. } = effect
+            && let Some(row) = ledger.pr(*pr)?
+        {
+            self.untrack_row(ledger, &row, Some(session))?;
+        }
+        // The other session may be live, since one opencode runs several through one server.
+        if is_stand_in(served) { Ok(()) } else { ledger.undo_call(served, effect, now) }
+    }
+}

@@ -1,0 +1,57 @@
+//! Refreshing in a process that is not the watcher, while there is none.
+
+use std::thread;
+use std::time::Duration;
+
+use pr_tracker_core::time::Timestamp;
+
+use super::{ALERT_PERIOD, POLL, Watcher};
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::state::stamp;
+
+/// How often to see whether a watcher that has the work is still there.
+const WATCHER_CHECK: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_secs(10);
+
+impl Tracker {
+    /// Does the watcher's rounds while `is_wanted` and none runs. It holds the refresh lock for one round at a time,
+    /// and never the watcher's own, so a watcher can always start and take the work over.
+    pub(crate) fn cover_for_watcher(&self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>, cancelled: &dyn Fn() -> bool) {
+        let never = Timestamp::default();
+        let mut watcher =
+            Watcher { tracker: self, slow_lane: None, busy_at: self.now(), alerted_at: never, swept_at: never };
+        let stamps = || (stamp(&self.ledger_path()), self.settings_path().and_then(|path| stamp(&path)));
+        let (mut seen, mut next_round, mut last_round, mut is_failing) = ((None, None), never, never, false);
+        while !cancelled() {
+            let (now, files) = (self.now(), stamps());
+            if files != seen && !is_failing || now >= next_round || now < last_round {
+                (seen, last_round) = (files, now);
+                let result = watcher.cover(is_wanted);
+                if let (Err(error), false) = (&result, is_failing) {
+                    self.write_log(&format!("refreshing started failing: {error}"));
+                }
+                is_failing = result.is_err();
+                next_round = result.unwrap_or(now + RETRY);
+            }
+            thread::sleep(POLL);
+        }
+    }
+}
+
+impl Watcher<'_> {
+    /// Returns when to come back.
+    fn cover(&mut self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>) -> Result<Timestamp> {
+        let (tracker, now) = (self.tracker, self.tracker.now());
+        if tracker.watcher_pid().is_some() {
+            return Ok(now + WATCHER_CHECK);
+        }
+        let Some(ledger) = tracker.open_ledger()? else { return Ok(now + ALERT_PERIOD) };
+        if !is_wanted(&ledger)? {
+            return Ok(now + ALERT_PERIOD);
+        }
+        let Some(_lock) = tracker.try_refresh_lock()? else { return Ok(now + POLL) };
+        Ok(self.round()?.unwrap_or(now + ALERT_PERIOD))
+    }
+}
