@@ -20,7 +20,7 @@ pub(super) fn ruff() -> Result<()> {
 }
 
 pub(super) fn mypy() -> Result<()> {
-    module("mypy")?.args(["--config-file", ".ci/mypy.ini", SOURCE, "tests/bindings/python/usage.py"]).run()
+    module("mypy")?.args(["--config-file", ".ci/mypy.ini", SOURCE, "packaging", "tests/bindings/python/usage.py"]).run()
 }
 
 /// Compares the stub with the module that it describes.
