@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use pr_tracker_rig::{Call, Rig, Value, context, json, red, running, url};
+use pr_tracker_rig::{Call, REPO, Rig, Value, context, json, red, running, url};
 
 use super::installs::{Driver, Installed};
 use super::source::Source;
@@ -57,7 +57,7 @@ fn records(driver: &Driver) -> Result<()> {
     let rig = Rig::new(&driver[0]);
     open_pr(&rig, driver)?;
     let ledger = fs::read(rig.state().join("prs.db")).context("the library made no ledger")?;
-    ensure!(String::from_utf8_lossy(&ledger).contains(&url(1)), "the library did not record the pull request");
+    ensure!(String::from_utf8_lossy(&ledger).contains(REPO), "the library did not record the pull request");
     Ok(())
 }
 
