@@ -1,6 +1,7 @@
 //! An idle hook through each binding, beside starting the executable for the same payload.
 
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -33,7 +34,12 @@ pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
     ];
     let mut figures = Vec::new();
     for (language, program) in programs {
-        let report = program.stdin(payload.as_str()).output().exits(0).json();
+        let mut process = program.stdin(payload.as_str()).spawn();
+        // On a slow machine this outlasts the rig's patience.
+        while process.is_running() {
+            thread::sleep(Duration::from_millis(200));
+        }
+        let report = process.wait().exits(0).json();
         let number = |key: &str| report[key].as_f64().with_context(|| format!("{language} did not report {key}"));
         // An idle call gives nothing, so only a busy one shows that the payload is understood.
         ensure!(report["records"] == true, "the hook did nothing in {language}");
