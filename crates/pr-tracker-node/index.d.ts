@@ -120,6 +120,12 @@ export class Tracker {
   summary(session?: string): Promise<types.Summary>;
   /** The latest events, by default of all PRs and sessions: whether each woke its agent, and why not. */
   log(reference?: string | null, options?: { session?: string; limit?: number }): Promise<types.Log>;
+  /** The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed. */
+  who(query?: string, options?: { all?: boolean; cwd?: string }): Promise<types.Who>;
+  /** Queues a request for the follower of the one open PR that `query` names, and wakes it. */
+  tell(query: string, text: string): Promise<types.Told>;
+  /** Every PR with its sessions and its reasons for attention. It reads only the ledger. */
+  overview(): Promise<types.Overview>;
   /** Holds a PR's news back, or by default all PRs', for `duration` milliseconds or until `unpause`. */
   pause(reference?: string | null, options?: { duration?: number }): Promise<string | null>;
   /** Lets a PR's news through again, or by default ends every pause. */

@@ -211,6 +211,21 @@ class Tracker {
     return this.#call("log", { reference }, options);
   }
 
+  /** @type {Declared["who"]} */
+  who(query, options) {
+    return this.#call("who", { query }, options);
+  }
+
+  /** @type {Declared["tell"]} */
+  tell(query, text) {
+    return this.#call("tell", { query, text });
+  }
+
+  /** @type {Declared["overview"]} */
+  overview() {
+    return this.#call("overview", {});
+  }
+
   /** @type {Declared["pause"]} */
   async pause(reference, options) {
     return this.#call("pause", { reference, duration: seconds("duration", checkOptions(options).duration) }, options);

@@ -67,6 +67,17 @@ export interface Claim {
   text: string;
 }
 
+/** One reason that a PR needs attention. */
+export interface Concern {
+  /** Its kind. */
+  kind: ConcernKind;
+  /** One line for a person. */
+  text: string;
+}
+
+/** A kind of reason, the most pressing first. */
+export type ConcernKind = "unreachable" | "login" | "blocked" | "capped" | "checks_failed" | "conflict" | "changes_requested" | "feedback" | "ready" | "unheard" | "undelivered";
+
 /** Some of the settings, by their own names. */
 export interface Config {
   interval_seconds: number;
@@ -270,6 +281,34 @@ export interface FeedbackTransition {
   state_key: string;
 }
 
+/** A session that has a PR's context. */
+export interface Holder {
+  /** When it was last seen at work. */
+  active_at: number;
+  /** Its host, such as `claude`. */
+  agent: string | null;
+  /** The folder that it began in. */
+  cwd: string | null;
+  /** News would reach it while it is idle. */
+  listening: boolean;
+  /** It has not ended. */
+  live: boolean;
+  /** Whose pane that is. */
+  multiplexer: Multiplexer | null;
+  /** The id of the pane that it is running in. */
+  pane: string | null;
+  /** Its host's process id, while that runs and where it is known. */
+  pid: number | null;
+  /** The command that resumes it in `cwd`, as a program and its arguments. */
+  resume: string[] | null;
+  /** What it has to do with the PR. */
+  role: Role;
+  /** Its id; null for a pane that no hook reports. */
+  session_id: string | null;
+  /** The socket of that pane's server. */
+  socket: string | null;
+}
+
 /** The part of a reply that depends on the event. */
 export interface HookOutput {
   /** Text for the agent's context. */
@@ -339,6 +378,43 @@ export interface LogEntry {
   woke: boolean;
 }
 
+/** A PR, and one session that has its context. */
+export interface Match {
+  /** When it was last seen at work. */
+  active_at: number;
+  /** Its host, such as `claude`. */
+  agent: string | null;
+  /** The folder that it began in. */
+  cwd: string | null;
+  /** News would reach it while it is idle. */
+  listening: boolean;
+  /** It has not ended. */
+  live: boolean;
+  /** Whose pane that is. */
+  multiplexer: Multiplexer | null;
+  /** The id of the pane that it is running in. */
+  pane: string | null;
+  /** Its host's process id, while that runs and where it is known. */
+  pid: number | null;
+  /** The command that resumes it in `cwd`, as a program and its arguments. */
+  resume: string[] | null;
+  /** What it has to do with the PR. */
+  role: Role;
+  /** Its id; null for a pane that no hook reports. */
+  session_id: string | null;
+  /** The socket of that pane's server. */
+  socket: string | null;
+  /** Open, merged or closed. */
+  state: State;
+  /** Its title, once that has been read. */
+  title: string | null;
+  /** Which PR it is. */
+  url: string;
+}
+
+/** A program that keeps terminals in panes. */
+export type Multiplexer = "tmux" | "herdr";
+
 /** Why a person is needed. */
 export type Need = "blocked" | "capped" | "login" | "unheard" | "ready";
 
@@ -362,6 +438,20 @@ export interface NextTick {
   reason: string;
   /** The wait. */
   seconds: number;
+}
+
+/** The result of `overview`. */
+export interface Overview {
+  /** When a refresh last read something. */
+  last_tick_at: number | null;
+  /** What needs a person and is about no one PR, such as a failing login. */
+  notices: string[];
+  /** All news is held back. */
+  paused: boolean;
+  /** Every PR that a session follows, has followed or has worked on, each child under its parent. */
+  prs: PrOverview[];
+  /** Every session that has one of them, the most recently active first. */
+  sessions: SessionInfo[];
 }
 
 /** How a PR stands. */
@@ -402,6 +492,56 @@ export interface PrDetail {
   tracked: boolean;
   /** The parts that this login could not read. */
   unavailable: string[];
+  /** Which PR it is. */
+  url: string;
+}
+
+/** One PR in an `Overview`. What GitHub has not yet been asked for is null. */
+export interface PrOverview {
+  /** Why it needs attention, the most pressing first. A PR that was only worked on never does. */
+  attention: Concern[];
+  /** The branch that it would merge into. */
+  base_ref: string | null;
+  /** Checks that failed or were cancelled. */
+  checks_fail: number;
+  /** Checks that passed. */
+  checks_pass: number;
+  /** Checks with no result yet. */
+  checks_pending: number;
+  /** `SUCCESS`, `FAILURE` or `PENDING`. */
+  checks_rollup: string | null;
+  /** Checks that were skipped. */
+  checks_skip: number;
+  /** How many of its ancestors are listed above it. */
+  depth: number;
+  /** It is a draft. */
+  draft: boolean;
+  /** Its events that have been handed over. */
+  events_delivered: number;
+  /** Its events that are still queued. */
+  events_pending: number;
+  /** Its branch. */
+  head_ref: string | null;
+  /** When it was last read. */
+  last_refreshed_at: number | null;
+  /** Its number. */
+  number: number;
+  /** Its base is neither the default branch nor another known PR's head. */
+  orphan: boolean;
+  /** Its news is held back. */
+  paused: boolean;
+  /** `OWNER/NAME`. */
+  repo: string;
+  /** `approved`, `changes_requested`, `review_required` or `none`. */
+  review_state: string | null;
+  /** Its sessions, followers first. The first follower is the one that its news wakes. */
+  sessions: Holder[];
+  /** It is open, and its last good read is older than the settings allow. */
+  stale: boolean;
+  /** Open, merged or closed. */
+  state: State;
+  /** Its title. */
+  title: string | null;
   /** Which PR it is. */
   url: string;
 }
@@ -536,6 +676,35 @@ export interface Refreshed {
   read: number;
 }
 
+/** What a session has to do with a PR. */
+export type Role = "follows" | "worked_on";
+
+/** An agent's session, and where to find it. */
+export interface SessionInfo {
+  /** When it was last seen at work. */
+  active_at: number;
+  /** Its host, such as `claude`. */
+  agent: string | null;
+  /** The folder that it began in. */
+  cwd: string | null;
+  /** News would reach it while it is idle. */
+  listening: boolean;
+  /** It has not ended. */
+  live: boolean;
+  /** Whose pane that is. */
+  multiplexer: Multiplexer | null;
+  /** The id of the pane that it is running in. */
+  pane: string | null;
+  /** Its host's process id, while that runs and where it is known. */
+  pid: number | null;
+  /** The command that resumes it in `cwd`, as a program and its arguments. */
+  resume: string[] | null;
+  /** Its id; null for a pane that no hook reports. */
+  session_id: string | null;
+  /** The socket of that pane's server. */
+  socket: string | null;
+}
+
 /** One session. */
 export interface SessionStatus {
   /** Its agent. */
@@ -570,6 +739,9 @@ export interface StackPlace {
   /** Which PR it is. */
   url: string;
 }
+
+/** Open, merged or closed. */
+export type State = "open" | "merged" | "closed";
 
 /** The result of `status`. */
 export interface Status {
@@ -635,6 +807,42 @@ export interface TickedPr {
   url: string;
 }
 
+/** The result of `tell`. */
+export interface Told {
+  /** When it was last seen at work. */
+  active_at: number;
+  /** Its host, such as `claude`. */
+  agent: string | null;
+  /** The folder that it began in. */
+  cwd: string | null;
+  /** Why the request will not wake the session, if it will not. */
+  held: string | null;
+  /** News would reach it while it is idle. */
+  listening: boolean;
+  /** It has not ended. */
+  live: boolean;
+  /** Whose pane that is. */
+  multiplexer: Multiplexer | null;
+  /** The id of the pane that it is running in. */
+  pane: string | null;
+  /** Its host's process id, while that runs and where it is known. */
+  pid: number | null;
+  /** The command that resumes it in `cwd`, as a program and its arguments. */
+  resume: string[] | null;
+  /** What it has to do with the PR. */
+  role: Role;
+  /** Its id; null for a pane that no hook reports. */
+  session_id: string | null;
+  /** The socket of that pane's server. */
+  socket: string | null;
+  /** Open, merged or closed. */
+  state: State;
+  /** Its title, once that has been read. */
+  title: string | null;
+  /** Which PR it is. */
+  url: string;
+}
+
 /** The result of untracking one PR. */
 export interface Untracked {
   /** Which PR was meant, if that could be told. */
@@ -645,3 +853,11 @@ export interface Untracked {
 
 /** Why a watcher ended. */
 export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "cancelled";
+
+/** The result of `who`. */
+export interface Who {
+  /** There is more than one match. */
+  ambiguous: boolean;
+  /** One for each PR and session, followers first. */
+  matches: Match[];
+}

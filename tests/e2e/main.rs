@@ -3,6 +3,9 @@
 mod adapters;
 mod doctor;
 mod feedback;
+mod herdr;
 mod mcp;
+mod picker;
 mod plugin;
 mod setup;
+mod who;

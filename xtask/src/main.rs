@@ -9,6 +9,7 @@ mod lint;
 mod lint_packaging;
 mod package;
 mod programs;
+mod screenshot;
 mod test;
 mod version;
 
@@ -37,6 +38,8 @@ enum Task {
     Package(package::Args),
     /// Set the version in every manifest
     Version(version::Args),
+    /// Redraw the pictures of the picker in docs/images, from made-up pull requests
+    Screenshot(screenshot::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Package(args) => package::run(args),
         Task::Version(args) => version::run(args),
+        Task::Screenshot(args) => screenshot::run(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -21,6 +21,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     programs::require("git", "git")?;
     programs::require("python3", "Python 3.11 or later")?;
+    programs::require("tmux", "tmux")?;
     programs::prepare_simulator()?;
     let home = tempfile::Builder::new().prefix("pr-tracker-home-").tempdir()?;
     let emptied = emptied_environment(home.path());

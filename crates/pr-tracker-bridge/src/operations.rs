@@ -13,6 +13,7 @@ mod delivery;
 mod feedback;
 mod pure;
 mod tracking;
+mod who;
 
 use std::sync::LazyLock;
 
@@ -23,6 +24,7 @@ const PARTS: &[fn() -> Vec<Method>] = &[
     feedback::methods,
     // One part a line, so that two additions merge.
     tracking::methods,
+    who::methods,
 ];
 
 /// The methods of a tracker.

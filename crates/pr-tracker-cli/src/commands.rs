@@ -8,9 +8,11 @@ mod flush;
 pub(crate) mod hook;
 mod init;
 mod list;
-mod log;
+pub(crate) mod log;
+mod manual;
 mod mcp;
 mod pause;
+mod pick;
 mod record;
 mod refresh;
 mod resume;
@@ -55,6 +57,7 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Log(log::Args),
+    Pick(pick::Args),
     Who(who::Args),
     Resume(resume::Args),
     Tell(tell::Args),
@@ -71,6 +74,8 @@ enum Command {
     Mcp(mcp::Args),
     Statusline(statusline::Args),
     Init(init::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 /// The `--session` flag.
@@ -103,6 +108,7 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::List(args) => list::run(args),
         Command::Show(args) => show::run(args),
         Command::Log(args) => log::run(args),
+        Command::Pick(args) => pick::run(args),
         Command::Who(args) => who::run(args),
         Command::Resume(args) => resume::run(args),
         Command::Tell(args) => tell::run(args),
@@ -119,6 +125,8 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Mcp(args) => mcp::run(args),
         Command::Statusline(args) => statusline::run(args),
         Command::Init(args) => init::run(args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
     }
 }
 

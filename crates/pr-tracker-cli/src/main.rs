@@ -5,6 +5,7 @@ mod doctor;
 mod failure;
 mod mcp;
 mod output;
+mod picker;
 mod route;
 mod setup;
 

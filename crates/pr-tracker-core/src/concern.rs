@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::attention::{Alert, Need};
@@ -9,7 +10,7 @@ use crate::reference::PrRef;
 use crate::remark::{Reader, Remark, Verdict, Voice, Weight};
 
 /// A kind of reason, the most pressing first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ConcernKind {
@@ -57,7 +58,7 @@ impl ConcernKind {
 }
 
 /// One reason that a PR needs attention.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Concern {
     /// Its kind.

@@ -225,10 +225,12 @@ impl Default for GitHub {
 pub struct Picker {
     /// `auto`, `light` or `dark`.
     pub theme: String,
+    /// `plain`, or `nerd` for a Nerd Font's.
+    pub icons: String,
 }
 
 impl Default for Picker {
     fn default() -> Self {
-        Self { theme: "auto".to_owned() }
+        Self { theme: "auto".to_owned(), icons: "plain".to_owned() }
     }
 }

@@ -1,11 +1,12 @@
 //! Where a session runs, and the way back to it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::session::Process;
 
 /// A program that keeps terminals in panes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Multiplexer {
@@ -107,4 +108,10 @@ pub fn resume_command(agent: &str, session: &str) -> Option<Vec<String>> {
         _ => return None,
     };
     Some(words.iter().map(|&word| word.to_owned()).collect())
+}
+
+/// The session that a launcher means. For Pi, herdr gives the path of its file, `TIMESTAMP_ID.jsonl`.
+pub fn session_named_by(id_or_path: &str) -> &str {
+    let file = id_or_path.rsplit_once('/').and_then(|(_, file)| file.strip_suffix(".jsonl"));
+    file.and_then(|file| file.split_once('_')).map_or(id_or_path, |(_, id)| id)
 }

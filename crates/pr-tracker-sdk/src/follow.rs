@@ -203,6 +203,8 @@ impl Tracker {
     pub(crate) fn untrack_row(&self, ledger: &Ledger, row: &PrRow, session: Option<&str>) -> Result<bool> {
         ledger.shun(&row.pr, session, self.now())?;
         match session {
+            // With no link at all, a PR that was only worked on would pass for a tracked one.
+            Some(session) if ledger.is_sole_worker(row.id, session)? => ledger.delete_pr(row.id).map(|()| true),
             Some(session) => ledger.unfollow(row.id, session, self.now()),
             None => {
                 ledger

@@ -59,7 +59,7 @@ pub use pr_tracker_core::remark::Source;
 pub use pr_tracker_core::search::Query;
 pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::snapshot::State;
-pub use pr_tracker_core::whereabouts::Multiplexer;
+pub use pr_tracker_core::whereabouts::{Multiplexer, session_named_by};
 
 // For the command's own display. They can change in any release.
 #[doc(hidden)]

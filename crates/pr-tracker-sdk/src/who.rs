@@ -8,6 +8,7 @@ use pr_tracker_core::search::Query;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::text::printable;
 use pr_tracker_core::wake;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -28,7 +29,7 @@ pub struct WhoOptions {
 }
 
 /// The result of [`Tracker::who`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Who {
     /// There is more than one match.
@@ -38,7 +39,7 @@ pub struct Who {
 }
 
 /// A PR, and one session that has its context.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Match {
     /// Which PR it is.
@@ -54,7 +55,7 @@ pub struct Match {
 }
 
 /// The result of [`Tracker::tell`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Told {
     /// The PR, and the session in whose queue the request is.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Request;
 
 /// The arguments that have no flag, in their order.
-const POSITIONAL: [&str; 5] = ["mode", "reference", "references", "identity", "identities"];
+const POSITIONAL: [&str; 6] = ["mode", "reference", "references", "identity", "identities", "query"];
 
 type Read = fn(&str) -> Value;
 
@@ -32,6 +32,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
         "watch" => ("refresh --watch", watch_end),
         "summary" => ("statusline", counts),
         "pause" | "unpause" => (request.name, |out| json!(urls(out).first())),
+        "overview" => ("pick --json", parse),
         "init" => ("init", text),
         _ => (&usual, parse),
     };
@@ -42,6 +43,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
     match code {
         Some(0) => json!({"ok": read(&stdout)}),
         Some(2) if request.name == "wait" => json!({"ok": read(&stdout)}),
+        Some(1) if request.name == "who" && !stdout.is_empty() => json!({"ok": read(&stdout)}),
         _ => json!({"error": {"message": stderr.trim_start_matches("pr-tracker: ").trim_end()}}),
     }
 }
@@ -55,6 +57,10 @@ fn arguments(words: &str, request: &Request<'_>) -> Vec<String> {
     arguments.extend(POSITIONAL.iter().filter_map(|name| request.arguments.get(*name)).flat_map(values));
     for (name, value) in request.arguments.iter().filter(|(name, _)| !POSITIONAL.contains(&name.as_str())) {
         let flag = match name.as_str() {
+            "text" if request.name == "tell" => {
+                arguments.extend(values(value));
+                continue;
+            }
             "urls" => "--url".to_owned(),
             "timeout" | "duration" => "--for".to_owned(),
             name => format!("--{}", name.replace('_', "-")),

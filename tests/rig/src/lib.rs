@@ -18,7 +18,9 @@ mod machine;
 mod mcp;
 mod process;
 mod session;
+mod showcase;
 mod sim;
+mod tmux;
 
 pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
 pub use machine::{Rig, TOKEN};
@@ -26,4 +28,6 @@ pub use mcp::Mcp;
 pub use process::{Call, Output, PATIENCE, Process, eventually};
 pub use serde_json::{Value, json};
 pub use session::{SESSION, Session, context};
+pub use showcase::SHOWCASE_SESSION;
 pub use sim::Sim;
+pub use tmux::{Pane, Tmux};

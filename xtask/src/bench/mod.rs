@@ -7,6 +7,7 @@ mod idle;
 mod logs;
 mod mcp;
 mod measure;
+mod picker;
 mod quota;
 mod report;
 mod wake;
@@ -47,6 +48,8 @@ enum Group {
     Idle,
     /// How soon the MCP server answers, and what it uses while nothing happens
     Mcp,
+    /// The picker's first paint, keys, memory and idle CPU, with 1,000 and 10,000 PRs
+    Picker,
 }
 
 impl Group {
@@ -60,6 +63,7 @@ impl Group {
             Self::Wake => wake::measure(executable),
             Self::Mcp => mcp::measure(executable),
             Self::Idle => idle::measure(executable),
+            Self::Picker => picker::measure(executable),
         }
     }
 }

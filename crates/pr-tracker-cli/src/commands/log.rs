@@ -44,16 +44,22 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn render(entry: &LogEntry) -> String {
-    let fate = match (entry.woke, entry.status.as_str()) {
-        (true, _) => paint(GOOD, "woke it"),
-        (_, "queued") => paint(WARN, "queued"),
-        (_, status) => status.to_owned(),
-    };
+/// What became of an event, and then why, as words that follow each other.
+pub(crate) fn fate(entry: &LogEntry) -> (&str, String) {
     let why = match (&entry.reason, entry.status.as_str()) {
         (Some(reason), "queued" | "delivered" | "drained") => format!(", no wake: {reason}"),
         (Some(reason), _) => format!(": {reason}"),
         (None, _) => String::new(),
+    };
+    (if entry.woke { "woke it" } else { &entry.status }, why)
+}
+
+fn render(entry: &LogEntry) -> String {
+    let (fate, why) = fate(entry);
+    let fate = match fate {
+        _ if entry.woke => paint(GOOD, fate),
+        "queued" => paint(WARN, fate),
+        _ => fate.to_owned(),
     };
     let when = paint(DIM, format_args!("{:>8}", relative(entry.created_at)));
     format!(

@@ -41,6 +41,7 @@ pub(super) const TABLE: &[(&str, Field)] = &[
     ("github.api_urls", |s| Map(&mut s.github.api_urls, host, check_api_url)),
     ("github.points_per_hour", |s| Number(&mut s.github.points_per_hour, 1..=1_000_000)),
     ("picker.theme", |s| Choice(&mut s.picker.theme, &["auto", "light", "dark"])),
+    ("picker.icons", |s| Choice(&mut s.picker.icons, &["plain", "nerd"])),
 ];
 
 /// Puts `entry` into `settings`, and gives its problems.

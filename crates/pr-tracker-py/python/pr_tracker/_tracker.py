@@ -249,6 +249,18 @@ class Tracker:
         """The latest events, by default of all PRs and sessions: whether each woke its agent, and why not."""
         return self._call("log", reference=reference, session=session, limit=limit)
 
+    def who(self, query: str = "", *, all: bool = False, cwd: StrPath | None = None) -> types.Who:
+        """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""
+        return self._call("who", query=query, all=all, cwd=cwd)
+
+    def tell(self, query: str, text: str) -> types.Told:
+        """Queues a request for the follower of the one open PR that `query` names, and wakes it."""
+        return self._call("tell", query=query, text=text)
+
+    def overview(self) -> types.Overview:
+        """Every PR with its sessions and its reasons for attention. It reads only the ledger."""
+        return self._call("overview")
+
     def pause(self, reference: str | None = None, *, duration: float | None = None) -> str | None:
         """Holds a PR's news back, or by default all PRs', for `duration` seconds or until `unpause`."""
         return self._call("pause", reference=reference, duration=_finite(duration))

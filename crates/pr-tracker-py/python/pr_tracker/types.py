@@ -75,6 +75,19 @@ class Claim(TypedDict):
     """The message."""
 
 
+class Concern(TypedDict):
+    """One reason that a PR needs attention."""
+
+    kind: "ConcernKind"
+    """Its kind."""
+    text: "str"
+    """One line for a person."""
+
+
+ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered"]
+"""A kind of reason, the most pressing first."""
+
+
 class Config(TypedDict):
     """Some of the settings, by their own names."""
 
@@ -292,6 +305,35 @@ class FeedbackTransition(TypedDict):
     """Its state key now, or `gone`."""
 
 
+class Holder(TypedDict):
+    """A session that has a PR's context."""
+
+    active_at: "int"
+    """When it was last seen at work."""
+    agent: "str | None"
+    """Its host, such as `claude`."""
+    cwd: "str | None"
+    """The folder that it began in."""
+    listening: "bool"
+    """News would reach it while it is idle."""
+    live: "bool"
+    """It has not ended."""
+    multiplexer: "Multiplexer | None"
+    """Whose pane that is."""
+    pane: "str | None"
+    """The id of the pane that it is running in."""
+    pid: "int | None"
+    """Its host's process id, while that runs and where it is known."""
+    resume: "list[str] | None"
+    """The command that resumes it in `cwd`, as a program and its arguments."""
+    role: "Role"
+    """What it has to do with the PR."""
+    session_id: "str | None"
+    """Its id; null for a pane that no hook reports."""
+    socket: "str | None"
+    """The socket of that pane's server."""
+
+
 class HookOutput(TypedDict):
     """The part of a reply that depends on the event."""
 
@@ -367,6 +409,45 @@ class LogEntry(TypedDict):
     """It started or continued a turn."""
 
 
+class Match(TypedDict):
+    """A PR, and one session that has its context."""
+
+    active_at: "int"
+    """When it was last seen at work."""
+    agent: "str | None"
+    """Its host, such as `claude`."""
+    cwd: "str | None"
+    """The folder that it began in."""
+    listening: "bool"
+    """News would reach it while it is idle."""
+    live: "bool"
+    """It has not ended."""
+    multiplexer: "Multiplexer | None"
+    """Whose pane that is."""
+    pane: "str | None"
+    """The id of the pane that it is running in."""
+    pid: "int | None"
+    """Its host's process id, while that runs and where it is known."""
+    resume: "list[str] | None"
+    """The command that resumes it in `cwd`, as a program and its arguments."""
+    role: "Role"
+    """What it has to do with the PR."""
+    session_id: "str | None"
+    """Its id; null for a pane that no hook reports."""
+    socket: "str | None"
+    """The socket of that pane's server."""
+    state: "State"
+    """Open, merged or closed."""
+    title: "str | None"
+    """Its title, once that has been read."""
+    url: "str"
+    """Which PR it is."""
+
+
+Multiplexer = Literal["tmux", "herdr"]
+"""A program that keeps terminals in panes."""
+
+
 Need = Literal["blocked", "capped", "login", "unheard", "ready"]
 """Why a person is needed."""
 
@@ -393,6 +474,21 @@ class NextTick(TypedDict):
     """Why, as a phrase."""
     seconds: "int"
     """The wait."""
+
+
+class Overview(TypedDict):
+    """The result of `overview`."""
+
+    last_tick_at: "int | None"
+    """When a refresh last read something."""
+    notices: "list[str]"
+    """What needs a person and is about no one PR, such as a failing login."""
+    paused: "bool"
+    """All news is held back."""
+    prs: "list[PrOverview]"
+    """Every PR that a session follows, has followed or has worked on, each child under its parent."""
+    sessions: "list[SessionInfo]"
+    """Every session that has one of them, the most recently active first."""
 
 
 class PrDetail(TypedDict):
@@ -434,6 +530,57 @@ class PrDetail(TypedDict):
     """It is in the ledger."""
     unavailable: "list[str]"
     """The parts that this login could not read."""
+    url: "str"
+    """Which PR it is."""
+
+
+class PrOverview(TypedDict):
+    """One PR in an `Overview`. What GitHub has not yet been asked for is null."""
+
+    attention: "list[Concern]"
+    """Why it needs attention, the most pressing first. A PR that was only worked on never does."""
+    base_ref: "str | None"
+    """The branch that it would merge into."""
+    checks_fail: "int"
+    """Checks that failed or were cancelled."""
+    checks_pass: "int"
+    """Checks that passed."""
+    checks_pending: "int"
+    """Checks with no result yet."""
+    checks_rollup: "str | None"
+    """`SUCCESS`, `FAILURE` or `PENDING`."""
+    checks_skip: "int"
+    """Checks that were skipped."""
+    depth: "int"
+    """How many of its ancestors are listed above it."""
+    draft: "bool"
+    """It is a draft."""
+    events_delivered: "int"
+    """Its events that have been handed over."""
+    events_pending: "int"
+    """Its events that are still queued."""
+    head_ref: "str | None"
+    """Its branch."""
+    last_refreshed_at: "int | None"
+    """When it was last read."""
+    number: "int"
+    """Its number."""
+    orphan: "bool"
+    """Its base is neither the default branch nor another known PR's head."""
+    paused: "bool"
+    """Its news is held back."""
+    repo: "str"
+    """`OWNER/NAME`."""
+    review_state: "str | None"
+    """`approved`, `changes_requested`, `review_required` or `none`."""
+    sessions: "list[Holder]"
+    """Its sessions, followers first. The first follower is the one that its news wakes."""
+    stale: "bool"
+    """It is open, and its last good read is older than the settings allow."""
+    state: "State"
+    """Open, merged or closed."""
+    title: "str | None"
+    """Its title."""
     url: "str"
     """Which PR it is."""
 
@@ -572,6 +719,37 @@ class Refreshed(TypedDict):
     """PRs that were read."""
 
 
+Role = Literal["follows", "worked_on"]
+"""What a session has to do with a PR."""
+
+
+class SessionInfo(TypedDict):
+    """An agent's session, and where to find it."""
+
+    active_at: "int"
+    """When it was last seen at work."""
+    agent: "str | None"
+    """Its host, such as `claude`."""
+    cwd: "str | None"
+    """The folder that it began in."""
+    listening: "bool"
+    """News would reach it while it is idle."""
+    live: "bool"
+    """It has not ended."""
+    multiplexer: "Multiplexer | None"
+    """Whose pane that is."""
+    pane: "str | None"
+    """The id of the pane that it is running in."""
+    pid: "int | None"
+    """Its host's process id, while that runs and where it is known."""
+    resume: "list[str] | None"
+    """The command that resumes it in `cwd`, as a program and its arguments."""
+    session_id: "str | None"
+    """Its id; null for a pane that no hook reports."""
+    socket: "str | None"
+    """The socket of that pane's server."""
+
+
 class SessionStatus(TypedDict):
     """One session."""
 
@@ -608,6 +786,10 @@ class StackPlace(TypedDict):
     """Its base is neither the default branch nor another PR's head."""
     url: "str"
     """Which PR it is."""
+
+
+State = Literal["open", "merged", "closed"]
+"""Open, merged or closed."""
 
 
 class Status(TypedDict):
@@ -677,6 +859,43 @@ class TickedPr(TypedDict):
     """Which PR it is."""
 
 
+class Told(TypedDict):
+    """The result of `tell`."""
+
+    active_at: "int"
+    """When it was last seen at work."""
+    agent: "str | None"
+    """Its host, such as `claude`."""
+    cwd: "str | None"
+    """The folder that it began in."""
+    held: "str | None"
+    """Why the request will not wake the session, if it will not."""
+    listening: "bool"
+    """News would reach it while it is idle."""
+    live: "bool"
+    """It has not ended."""
+    multiplexer: "Multiplexer | None"
+    """Whose pane that is."""
+    pane: "str | None"
+    """The id of the pane that it is running in."""
+    pid: "int | None"
+    """Its host's process id, while that runs and where it is known."""
+    resume: "list[str] | None"
+    """The command that resumes it in `cwd`, as a program and its arguments."""
+    role: "Role"
+    """What it has to do with the PR."""
+    session_id: "str | None"
+    """Its id; null for a pane that no hook reports."""
+    socket: "str | None"
+    """The socket of that pane's server."""
+    state: "State"
+    """Open, merged or closed."""
+    title: "str | None"
+    """Its title, once that has been read."""
+    url: "str"
+    """Which PR it is."""
+
+
 class Untracked(TypedDict):
     """The result of untracking one PR."""
 
@@ -688,3 +907,12 @@ class Untracked(TypedDict):
 
 WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "cancelled"]
 """Why a watcher ended."""
+
+
+class Who(TypedDict):
+    """The result of `who`."""
+
+    ambiguous: "bool"
+    """There is more than one match."""
+    matches: "list[Match]"
+    """One for each PR and session, followers first."""

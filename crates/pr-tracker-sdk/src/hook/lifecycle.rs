@@ -93,7 +93,7 @@ impl Tracker {
     pub(super) fn end_turn(&self, payload: &Payload<'_>, agent: &str) -> Result<Option<Ledger>> {
         let Some(ledger) = self.ledger_knowing(payload)? else { return Ok(None) };
         ledger.write(|| {
-            ledger.touch_session(&self.visitor(payload, agent), self.now())?;
+            self.greet(&ledger, &self.visitor(payload, agent))?;
             ledger.end_turn(&payload.session_id)
         })?;
         Ok(Some(ledger))

@@ -39,6 +39,13 @@ impl Ledger {
         .map(drop)
     }
 
+    /// Whether the PR's one link is this session's work on it.
+    pub(crate) fn is_sole_worker(&self, pr: PrId, session: &str) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM links WHERE pr_id = ? GROUP BY pr_id HAVING min(session_id = ? AND role = 'worked_on')";
+        self.exists(sql, (pr, session))
+    }
+
     pub(crate) fn open_prs_with_run(&self, run: u64) -> Result<Vec<PrId>> {
         let sql = "SELECT id FROM prs JOIN snapshots ON pr_id = id WHERE state = 'open' AND instr(snapshot, ?)";
         let mut found = Vec::new();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::whereabouts::{Multiplexer, Pane, resume_command};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -12,7 +13,7 @@ use crate::ledger::{Ledger, PrId, SessionRow};
 use crate::{Tracker, process};
 
 /// What a session has to do with a PR.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -23,7 +24,7 @@ pub enum Role {
 }
 
 /// An agent's session, and where to find it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionInfo {
     /// Its id; `None` for a pane that no hook reports.
@@ -51,7 +52,7 @@ pub struct SessionInfo {
 }
 
 /// A session that has a PR's context.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Holder {
     /// Which session, and where it is.

@@ -11,6 +11,7 @@ use pr_tracker_core::snapshot::State;
 use pr_tracker_core::stack::{Member, Placement, arrange};
 use pr_tracker_core::time::{Timestamp, seconds};
 use pr_tracker_core::trouble::Cause;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::list::member;
@@ -25,7 +26,7 @@ use crate::state::{Stamp, stamp};
 const TIMELINE_LENGTH: u32 = 50;
 
 /// The result of [`Tracker::overview`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Overview {
     /// Every PR that a session follows, has followed or has worked on, each child under its parent.
@@ -41,7 +42,7 @@ pub struct Overview {
 }
 
 /// One PR in an [`Overview`]. What GitHub has not yet been asked for is `None`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PrOverview {
     /// Which PR it is.
@@ -94,7 +95,7 @@ pub struct PrOverview {
 }
 
 /// The result of [`Tracker::preview`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Preview {
     /// How it stood at its last read, with log lines and open feedback; `None` before the first.

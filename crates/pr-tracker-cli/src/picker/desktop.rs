@@ -1,0 +1,47 @@
+//! The browser and the clipboard.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::execute;
+
+use super::theme::is_remote;
+
+const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+const COPIERS: [&[&str]; 4] =
+    [&["pbcopy"], &["wl-copy"], &["xclip", "-selection", "clipboard"], &["xsel", "--clipboard", "--input"]];
+
+/// In a group of its own, a program outlives the popup that the picker may be in.
+fn start(words: &[&str], stdin: Stdio) -> io::Result<Child> {
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()
+}
+
+/// This can last as long as the browser does.
+pub(super) fn open(urls: &[String]) -> Result<(), String> {
+    let problem = |why: String| format!("{OPENER} {why}; y copies the URL instead");
+    let children: io::Result<Vec<Child>> = urls.iter().map(|url| start(&[OPENER, url], Stdio::null())).collect();
+    let children = children.map_err(|error| problem(format!("cannot be run ({})", error.kind())))?;
+    let failures = children.into_iter().filter_map(|mut child| child.wait().ok()).filter(|status| !status.success());
+    if failures.count() == 0 { Ok(()) } else { Err(problem("found no browser".to_owned())) }
+}
+
+/// Returns whether the text is known to be on the clipboard. A terminal that is asked gives no answer.
+pub(super) fn copy(text: &str) -> io::Result<bool> {
+    let takes_it = |words: &[&str]| {
+        start(words, Stdio::piped()).is_ok_and(|mut child| {
+            let is_written = child.stdin.take().is_some_and(|mut stdin| stdin.write_all(text.as_bytes()).is_ok());
+            child.wait().is_ok_and(|status| status.success()) && is_written
+        })
+    };
+    if !is_remote() && COPIERS.into_iter().any(takes_it) {
+        return Ok(true);
+    }
+    // By default tmux ignores a program's own request, but passes this one on.
+    if std::env::var_os("TMUX").is_some() {
+        takes_it(&["tmux", "load-buffer", "-w", "-"]);
+    }
+    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text)).map(|()| false)
+}
