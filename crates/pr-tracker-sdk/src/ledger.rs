@@ -49,9 +49,16 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// Opens the ledger, creating or upgrading it if need be.
     pub(crate) fn open(state: &StateDir, now: Timestamp) -> Result<Self> {
+        let connected = || connect(state).map(|db| Self { db, state: state.clone(), emptied: RefCell::default() });
         let open = || {
-            let ledger = Self { db: connect(state)?, state: state.clone(), emptied: RefCell::default() };
-            ledger.migrate(now)?;
+            let mut ledger = connected()?;
+            if !ledger.is_current()? {
+                // An open connection would block the upgrader whose turn it is.
+                drop(ledger);
+                let _turn = migrate::take_turn(state)?;
+                ledger = connected()?;
+                ledger.migrate(now)?;
+            }
             // Emptying the journal saves creating and deleting it, and an empty one troubles no reader.
             ledger.db.execute_batch(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = TRUNCATE",

@@ -10,7 +10,7 @@ use pr_tracker_core::time::Timestamp;
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::open_private;
+use crate::state::{StateDir, open_private};
 
 const MAX_BACKUPS: u32 = 5;
 
@@ -20,25 +20,50 @@ enum Format {
     Ours(usize),
 }
 
+impl Format {
+    fn is_current(&self) -> bool {
+        matches!(self, Self::Ours(version) if *version == MIGRATIONS.len())
+    }
+}
+
+/// A backup cannot be made inside a transaction, so upgraders take turns by a lock of their own.
+pub(super) fn take_turn(state: &StateDir) -> Result<fs::File> {
+    let lock = open_private(&state.0.join("upgrade.lock"))?;
+    let busy = "the ledger prs.db is being upgraded by another process; try again";
+    patiently(|| lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy))?;
+    Ok(lock)
+}
+
+fn patiently<E>(attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
+    let deadline = Instant::now() + LOCK_WAIT;
+    loop {
+        match attempt() {
+            Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(5)),
+            outcome => return outcome,
+        }
+    }
+}
+
 impl Ledger {
+    pub(super) fn is_current(&self) -> Result<bool> {
+        Ok(self.read(|| self.format())?.is_current())
+    }
+
+    /// Call it only with the turn from [`take_turn`].
     pub(super) fn migrate(&self, now: Timestamp) -> Result<()> {
-        let is_current = |format: &Format| matches!(format, Format::Ours(version) if *version == MIGRATIONS.len());
-        if is_current(&self.read(|| self.format())?) {
+        let format = self.format()?;
+        if format.is_current() {
             return Ok(());
         }
-        // A backup cannot be made inside a transaction, so upgraders take turns by a lock of their own.
-        let _turn = self.take_turn()?;
-        let format = self.format()?;
+        self.leave_write_ahead_mode()?;
         match format {
-            _ if is_current(&format) => return Ok(()),
             Format::Empty => {}
             Format::Python(version) => self.back_up(&format!("python-v{version}"))?,
             Format::Ours(version) => self.back_up(&format!("v{version}"))?,
         }
         let path = self.state.ledger();
         fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::io(&path))?;
-        // This also folds in a write-ahead log that was left behind.
-        self.db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON")?;
+        self.db.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON")?;
         self.write(|| {
             let inherited = matches!(format, Format::Python(_)).then(|| self.take_python_tables()).transpose()?;
             let done = if let Format::Ours(version) = format { version } else { 0 };
@@ -86,19 +111,9 @@ impl Ledger {
         })
     }
 
-    fn take_turn(&self) -> Result<fs::File> {
-        let lock = open_private(&self.state.0.join("upgrade.lock"))?;
-        let deadline = Instant::now() + LOCK_WAIT;
-        while lock.try_lock().is_err() {
-            if Instant::now() > deadline {
-                return Err(Error::new(
-                    ErrorKind::Ledger,
-                    "the ledger prs.db is being upgraded by another process; try again",
-                ));
-            }
-            thread::sleep(Duration::from_millis(5));
-        }
-        Ok(lock)
+    /// This folds in a log that was left behind. It needs every other connection closed, and SQLite does not wait.
+    fn leave_write_ahead_mode(&self) -> Result<()> {
+        Ok(patiently(|| self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
     }
 
     /// The copy gets its name only once it is whole, and leaves the first few that differ from it alone.
