@@ -194,7 +194,13 @@ impl Tracker {
     }
 
     pub(crate) fn open_ledger(&self) -> Result<Option<Ledger>> {
-        self.ledger_path().exists().then(|| Ledger::open(self.state(), self.now())).transpose()
+        let path = self.ledger_path();
+        match fs::metadata(&path) {
+            Ok(_) => self.create_ledger().map(Some),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            // A ledger that may not be looked at is not an empty one.
+            Err(error) => Err(Error::io(&path)(error)),
+        }
     }
 
     pub(crate) fn create_ledger(&self) -> Result<Ledger> {
