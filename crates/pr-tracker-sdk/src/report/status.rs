@@ -46,7 +46,7 @@ pub struct Status {
     pub paused_prs: Vec<String>,
     /// Each login that has been used.
     pub accounts: Vec<AccountStatus>,
-    /// The live sessions that follow an open PR, and any with pending events.
+    /// The live sessions that follow an open PR, and any that listen or have pending events.
     pub sessions: Vec<SessionStatus>,
     /// What cannot be read.
     pub failures: Vec<RefreshFailure>,
@@ -226,7 +226,7 @@ fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> 
         let (signs, open_prs, pending_events) =
             (row.signs(), ledger.open_count(&row.id)?, queues.get(&row.id).copied().unwrap_or(0));
         let (live, listening) = (signs.is_live(now), signs.is_listening(now));
-        if live && open_prs > 0 || pending_events > 0 {
+        if listening || live && open_prs > 0 || pending_events > 0 {
             found.push(SessionStatus {
                 session_id: row.id,
                 agent: row.agent,
