@@ -76,9 +76,11 @@ pub fn period(state: State, heat: Heat, settings: &Settings, jitter: f64, thrift
     }
 }
 
-/// The next due time. It joins one of the `ticks` that other PRs have, if that is at most half a period early.
+/// The next due time. It joins one of the `ticks` that other PRs have, if that is at most 60% of a period early.
+///
+/// With just half, two ticks half a period apart would each miss the other for good, since reads begin a little late.
 pub fn next_due(now: Timestamp, period: Duration, ticks: &[Timestamp]) -> Timestamp {
-    let window = now + period / 2..=now + period;
+    let window = now + period * 2 / 5..=now + period;
     ticks.iter().copied().filter(|tick| window.contains(tick)).max().unwrap_or(now + period)
 }
 
