@@ -12,4 +12,5 @@ export default [
       "prefer-const": ["error", { destructuring: "all" }],
     },
   },
+  { files: ["crates/pr-tracker-cli/src/dashboard/page/*.js"], languageOptions: { globals: globals.browser } },
 ];

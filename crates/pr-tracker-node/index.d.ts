@@ -114,6 +114,10 @@ export class Tracker {
   refresh(options?: { force?: boolean }): Promise<types.Refreshed>;
   /** Refreshes whatever comes due, until there is no more work. An abort rejects it with the signal's reason. */
   watch(options?: { signal?: AbortSignal }): Promise<types.WatchEnd>;
+  /** Asks `panes.classifier` about each tmux pane whose screen has changed. `force` skips the limits. */
+  scanPanes(options?: { socket?: string; force?: boolean; signal?: AbortSignal }): Promise<types.PaneScan>;
+  /** The scanned panes that are still open, with their PRs. It asks neither tmux nor the classifier. */
+  panes(): Promise<types.PaneInfo[]>;
   /** The ledger, the watcher, the quota, the sessions, and whatever is wrong. */
   status(): Promise<types.Status>;
   /** Counts of a session's open PRs, or by default of all. */

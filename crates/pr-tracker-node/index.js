@@ -196,6 +196,19 @@ class Tracker {
     return end;
   }
 
+  /** @type {Declared["scanPanes"]} */
+  async scanPanes(options) {
+    const { signal, ...rest } = checkOptions(options);
+    const scan = await this.#callUntilAborted("scan_panes", "", rest, signal);
+    options?.signal?.throwIfAborted();
+    return scan;
+  }
+
+  /** @type {Declared["panes"]} */
+  panes() {
+    return this.#call("panes", {});
+  }
+
   /** @type {Declared["status"]} */
   status() {
     return this.#call("status", {});

@@ -297,6 +297,8 @@ export interface Holder {
   multiplexer: Multiplexer | null;
   /** The id of the pane that it is running in. */
   pane: string | null;
+  /** That pane's title, for a pane that no hook reports. */
+  pane_title: string | null;
   /** Its host's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
@@ -394,6 +396,8 @@ export interface Match {
   multiplexer: Multiplexer | null;
   /** The id of the pane that it is running in. */
   pane: string | null;
+  /** That pane's title, for a pane that no hook reports. */
+  pane_title: string | null;
   /** Its host's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
@@ -446,12 +450,56 @@ export interface Overview {
   last_tick_at: number | null;
   /** What needs a person and is about no one PR, such as a failing login. */
   notices: string[];
+  /** Every open pane that has been scanned. */
+  panes: PaneInfo[];
   /** All news is held back. */
   paused: boolean;
   /** Every PR that a session follows, has followed or has worked on, each child under its parent. */
   prs: PrOverview[];
   /** Every session that has one of them, the most recently active first. */
   sessions: SessionInfo[];
+}
+
+/** An open tmux pane, as the last scan saw it. */
+export interface PaneInfo {
+  /** The program in its foreground. */
+  command: string;
+  /** Its folder. */
+  cwd: string;
+  /** tmux's id for it, such as `%3`. */
+  id: string;
+  /** The open PRs that the classifier found it working on, the latest evidence last. */
+  prs: PanePr[];
+  /** The session that the hooks report in it, if they do. */
+  session_id: string | null;
+  /** The socket of its server. */
+  socket: string;
+  /** Its title. */
+  title: string;
+}
+
+/** A PR that a pane has worked on. */
+export interface PanePr {
+  /** Its number. */
+  number: number;
+  /** `OWNER/NAME`. */
+  repo: string;
+  /** Its title, once a refresh has read that. */
+  title: string | null;
+  /** Which PR it is. */
+  url: string;
+}
+
+/** What a scan found. A failing classifier is no error: `problems` says why. */
+export interface PaneScan {
+  /** The ids of those that the classifier was asked about. */
+  asked: string[];
+  /** Every open pane. */
+  panes: PaneInfo[];
+  /** One line for each thing that failed. */
+  problems: string[];
+  /** The ids of those whose screen is new, but is still changing or is held back by a limit. */
+  waiting: string[];
 }
 
 /** How a PR stands. */
@@ -695,6 +743,8 @@ export interface SessionInfo {
   multiplexer: Multiplexer | null;
   /** The id of the pane that it is running in. */
   pane: string | null;
+  /** That pane's title, for a pane that no hook reports. */
+  pane_title: string | null;
   /** Its host's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
@@ -769,7 +819,7 @@ export interface Status {
   pending_events: number;
   /** PRs in the ledger. */
   prs: number;
-  /** The live sessions that follow an open PR, and any with pending events. */
+  /** The live sessions that follow an open PR, and any that listen or have pending events. */
   sessions: SessionStatus[];
   /** The settings file, which need not exist. */
   settings_path: string | null;
@@ -825,6 +875,8 @@ export interface Told {
   multiplexer: Multiplexer | null;
   /** The id of the pane that it is running in. */
   pane: string | null;
+  /** That pane's title, for a pane that no hook reports. */
+  pane_title: string | null;
   /** Its host's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */

@@ -29,6 +29,7 @@ enum Step {
     GitHub { github: Value },
     Faults { faults: Vec<Value> },
     Watcher { watcher: bool },
+    Pane { pane: String },
     Call(Call),
 }
 
@@ -80,6 +81,7 @@ impl Case {
         rig.settings(format!("notify.desktop = false\n{}", self.settings));
         let mut driver = frontend.start(&rig);
         let (mut saved, mut outcomes, mut running) = (BTreeMap::new(), Vec::new(), None);
+        let mut tmux = None;
         for step in &self.steps {
             match step {
                 Step::GitHub { github } => drop(rig.sim.post("prs", github.clone())),
@@ -90,6 +92,11 @@ impl Case {
                 Step::Watcher { watcher } => {
                     running = watcher.then(|| rig.call(&["refresh", "--watch"]).spawn());
                     eventually("the watcher starts or stops", || rig.watcher().is_some() == *watcher);
+                }
+                Step::Pane { pane } => {
+                    let tmux = tmux.get_or_insert_with(|| rig.screens());
+                    tmux.pane(rig.home(), pane);
+                    saved.insert("$socket".to_owned(), json!(tmux.run(&["display", "-p", "#{socket_path}"])));
                 }
                 Step::Call(call) => {
                     let recall =

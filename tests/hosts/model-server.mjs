@@ -1,7 +1,7 @@
 // A scripted model on loopback. It speaks Anthropic Messages, OpenAI Responses and Gemini.
 //
 // A prompt holding "PLAY_<name>" starts the list of shell commands <name> in the JSON file $PLAYS. Each request after
-// it is answered with a call of the next command, and with "done" once they run out.
+// it is answered with a call of the next command, and with "done", or the list closing_words, once they run out.
 // The shell command in $OUT/before-done, if there is one, runs once, just before that answer.
 // Every request is appended to $OUT/requests.jsonl.
 import { execSync } from "node:child_process";
@@ -10,7 +10,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 const { OUT, PLAYS, MODEL_URL } = process.env;
-const DONE = "done";
+const closingWords = () => JSON.parse(readFileSync(PLAYS, "utf8")).closing_words?.[0] ?? "done";
 // Each host's shell tool, and the argument that takes the command.
 const SHELLS = { Bash: "command", bash: "command", exec_command: "cmd", run_shell_command: "command" };
 
@@ -51,7 +51,7 @@ const anthropic = {
       index: 0,
       delta: call
         ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) }
-        : { type: "text_delta", text: DONE },
+        : { type: "text_delta", text: closingWords() },
     },
     { type: "content_block_stop", index: 0 },
     { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: 1 } },
@@ -82,7 +82,7 @@ const responses = {
 
 function responseItem(call, id) {
   if (!call) {
-    return { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: DONE }] };
+    return { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: closingWords() }] };
   }
   const target = { call_id: `call_${id}`, name: call.tool.name, namespace: call.tool.namespace };
   return call.tool.type === "custom"
@@ -99,7 +99,7 @@ const gemini = {
     ),
   }),
   reply(call) {
-    const part = call ? { functionCall: { name: call.tool.name, args: call.input } } : { text: DONE };
+    const part = call ? { functionCall: { name: call.tool.name, args: call.input } } : { text: closingWords() };
     return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }] }];
   },
 };

@@ -3,6 +3,7 @@
 mod bench;
 mod cargo;
 mod demo;
+mod eval_panes;
 mod hosts;
 mod install;
 mod lint;
@@ -38,7 +39,9 @@ enum Task {
     Package(package::Args),
     /// Set the version in every manifest
     Version(version::Args),
-    /// Redraw the pictures of the picker in docs/images, from made-up pull requests
+    /// Score a classifier for `pr-tracker panes` by precision and recall
+    EvalPanes(eval_panes::Args),
+    /// Redraw the pictures of the picker and the dashboard in docs/images, from made-up pull requests
     Screenshot(screenshot::Args),
 }
 
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Package(args) => package::run(args),
         Task::Version(args) => version::run(args),
+        Task::EvalPanes(args) => eval_panes::run(args),
         Task::Screenshot(args) => screenshot::run(args),
     };
     match outcome {

@@ -31,6 +31,24 @@ pub(crate) fn prepare_simulator() -> Result<()> {
     Ok(())
 }
 
+/// Finds tmux and Chromium. As root on Debian, it installs whichever is missing.
+pub(crate) fn prepare_terminal_and_browser() -> Result<()> {
+    let has_browser = pr_tracker_rig::BROWSERS.into_iter().any(|name| find(name).is_some());
+    let packages = [("tmux", find("tmux").is_some()), ("chromium", has_browser), ("fonts-dejavu-core", has_browser)];
+    let missing: Vec<&str> = packages.into_iter().filter(|(_, is_there)| !is_there).map(|(name, _)| name).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let can_install = find("apt-get").is_some() && command("id").arg("-u").read()?.trim() == "0";
+    ensure!(can_install, "{} is not on PATH; on Debian: sudo apt-get install {}", missing[0], missing.join(" "));
+    command("apt-get").args(["update", "-qq"]).run()?;
+    command("apt-get")
+        .args(["install", "-y", "-qq", "--no-install-recommends"])
+        .args(missing)
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()
+}
+
 pub(crate) trait Run {
     /// Runs it with our own stdout and stderr, and fails if it does.
     fn run(&mut self) -> Result<()>;

@@ -1,7 +1,10 @@
-//! `cargo xtask screenshot`: the real picker in a real terminal, drawn as SVG.
+//! `cargo xtask screenshot`: the real picker in a real terminal, drawn as SVG, and then the dashboard.
+
+mod dashboard;
 
 use std::fmt::Write;
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use pr_tracker_rig::Rig;
@@ -18,14 +21,22 @@ const PICTURES: [[&str; 4]; 2] =
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Instead, write each view, size and theme of the dashboard to this folder
+    #[arg(long, value_name = "FOLDER")]
+    dashboards: Option<PathBuf>,
     #[command(flatten)]
     product: Product,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
-    programs::require("tmux", "tmux")?;
-    let rig = Rig::new(args.product.executable("dev")?);
+    programs::prepare_terminal_and_browser()?;
+    let executable = args.product.executable("dev")?;
+    dashboard::draw(&executable, args.dashboards.as_deref())?;
+    if args.dashboards.is_some() {
+        return Ok(());
+    }
+    let rig = Rig::new(executable);
     let (_listener, tmux) = (rig.showcase(), rig.tmux());
     let folder = crate::root().join("docs/images");
     fs::create_dir_all(&folder)?;

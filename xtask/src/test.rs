@@ -21,8 +21,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     programs::require("git", "git")?;
     programs::require("python3", "Python 3.11 or later")?;
-    programs::require("tmux", "tmux")?;
     programs::prepare_simulator()?;
+    programs::prepare_terminal_and_browser()?;
     let home = tempfile::Builder::new().prefix("pr-tracker-home-").tempdir()?;
     let emptied = emptied_environment(home.path());
 

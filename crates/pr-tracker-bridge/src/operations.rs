@@ -11,6 +11,7 @@ macro_rules! arguments {
 
 mod delivery;
 mod feedback;
+mod panes;
 mod pure;
 mod tracking;
 mod who;
@@ -22,6 +23,7 @@ use crate::table::{Function, Method};
 const PARTS: &[fn() -> Vec<Method>] = &[
     delivery::methods,
     feedback::methods,
+    panes::methods,
     // One part a line, so that two additions merge.
     tracking::methods,
     who::methods,

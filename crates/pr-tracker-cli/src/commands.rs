@@ -11,11 +11,13 @@ mod list;
 pub(crate) mod log;
 mod manual;
 mod mcp;
+mod panes;
 mod pause;
 mod pick;
 mod record;
 mod refresh;
 mod resume;
+mod serve;
 mod setup;
 mod show;
 mod status;
@@ -62,6 +64,8 @@ enum Command {
     Resume(resume::Args),
     Tell(tell::Args),
     Feedback(feedback::Args),
+    Panes(panes::Args),
+    Serve(serve::Args),
     Adopt(adopt::Args),
     Untrack(untrack::Args),
     Pause(pause::Args),
@@ -113,6 +117,8 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Resume(args) => resume::run(args),
         Command::Tell(args) => tell::run(args),
         Command::Feedback(args) => feedback::run(args),
+        Command::Panes(args) => panes::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::Adopt(args) => adopt::run(args),
         Command::Untrack(args) => untrack::run(args),
         Command::Pause(args) => pause::run(args),

@@ -1,6 +1,7 @@
 //! The `pr-tracker` command: a thin layer over [`pr_tracker_sdk::Tracker`].
 
 mod commands;
+mod dashboard;
 mod doctor;
 mod failure;
 mod mcp;

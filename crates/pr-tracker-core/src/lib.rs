@@ -82,6 +82,9 @@ pub mod mcp;
 pub mod message;
 
 #[doc(hidden)]
+pub mod panes;
+
+#[doc(hidden)]
 pub mod posts;
 
 #[doc(hidden)]

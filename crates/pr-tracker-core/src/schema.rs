@@ -7,6 +7,7 @@ pub const MIGRATIONS: &[&str] = &[concat!(
     include_str!("schema/1.sql"),
     include_str!("schema/feedback.sql"),
     include_str!("schema/mcp.sql"),
+    include_str!("schema/panes.sql"),
     include_str!("schema/whereabouts.sql")
 )];
 

@@ -32,6 +32,8 @@ pub struct Settings {
     pub github: GitHub,
     /// How `prs` looks.
     pub picker: Picker,
+    /// How tmux panes are read.
+    pub panes: Panes,
 }
 
 impl Settings {
@@ -232,5 +234,36 @@ pub struct Picker {
 impl Default for Picker {
     fn default() -> Self {
         Self { theme: "auto".to_owned(), icons: "plain".to_owned() }
+    }
+}
+
+/// The `[panes]` section.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Panes {
+    /// The program and arguments that read a prompt on stdin and print the answer. With none, no pane is read.
+    pub classifier: Vec<String>,
+    /// Also ask about the panes that the hooks cover.
+    pub all: bool,
+    /// Seconds that a changed screen must stay as it is before it is asked about.
+    pub rest_seconds: u32,
+    /// The fewest seconds between two questions about one pane.
+    pub interval_seconds: u32,
+    /// The most questions in any minute. At least 1.
+    pub calls_per_minute: u32,
+    /// Seconds that the classifier may take. At least 1.
+    pub timeout_seconds: u32,
+}
+
+impl Default for Panes {
+    fn default() -> Self {
+        Self {
+            classifier: Vec::new(),
+            all: false,
+            rest_seconds: 5,
+            interval_seconds: 60,
+            calls_per_minute: 10,
+            timeout_seconds: 30,
+        }
     }
 }

@@ -56,11 +56,7 @@ impl Checkout {
         remotes.dedup();
         let mut repos = Vec::new();
         for (_, url) in remotes.into_iter().filter(|(_, url)| url.contains(':')) {
-            let repo = Repo::parse(url).and_then(|repo| match is_allowed(repo.host()) || url.starts_with("http") {
-                true => Some(repo),
-                false => Repo::parse(&format!("git@{}:{}", ssh_host(repo.host())?, repo.full_name())),
-            });
-            repos.extend(repo.filter(|repo| is_allowed(repo.host()) && !repos.contains(repo)));
+            repos.extend(repo_at(url, &is_allowed).filter(|repo| !repos.contains(repo)));
         }
         repos
     }
@@ -91,6 +87,20 @@ impl Checkout {
         git.arg("-C").arg(&self.root).args(args).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
         process::run(git.env_remove("GIT_INDEX_FILE"), LIMIT).ok()
     }
+}
+
+/// The repository that is the `origin` of the checkout around `dir`, if its host `is_allowed`.
+pub(crate) fn origin(dir: &Path, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+    let url = Checkout::around(dir)?.git(&["remote", "get-url", "origin"]);
+    url.contains(':').then(|| repo_at(url.trim(), is_allowed))?
+}
+
+fn repo_at(url: &str, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+    let repo = Repo::parse(url).and_then(|repo| match is_allowed(repo.host()) || url.starts_with("http") {
+        true => Some(repo),
+        false => Repo::parse(&format!("git@{}:{}", ssh_host(repo.host())?, repo.full_name())),
+    });
+    repo.filter(|repo| is_allowed(repo.host()))
 }
 
 fn name_and_url(line: &str) -> Option<(&str, &str)> {

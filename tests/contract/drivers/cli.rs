@@ -30,6 +30,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
         "list" => ("list", parse),
         "refresh" => ("refresh", |_| json!({})),
         "watch" => ("refresh --watch", watch_end),
+        "scan_panes" => ("panes --json", parse),
         "summary" => ("statusline", counts),
         "pause" | "unpause" => (request.name, |out| json!(urls(out).first())),
         "overview" => ("pick --json", parse),

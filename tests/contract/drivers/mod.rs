@@ -30,7 +30,7 @@ pub(crate) enum Frontend {
 impl Frontend {
     /// The command has no pure functions, and releases a claim only by failing to print it.
     pub(crate) fn offers(self, operation: &str) -> bool {
-        self != Self::Cli || !(operation == "release" || is_function(operation))
+        self != Self::Cli || !(["release", "panes"].contains(&operation) || is_function(operation))
     }
 
     pub(crate) fn start(self, rig: &Rig) -> Driver<'_> {

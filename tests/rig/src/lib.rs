@@ -12,20 +12,26 @@
 //! ```
 
 mod bindings;
+mod browser;
+mod dashboard;
 mod github;
 mod http;
 mod machine;
 mod mcp;
 mod process;
+mod screens;
 mod session;
 mod showcase;
 mod sim;
 mod tmux;
 
+pub use browser::{BROWSERS, Browser};
+pub use dashboard::{Dashboard, Reply};
 pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
 pub use machine::{Rig, TOKEN};
 pub use mcp::Mcp;
 pub use process::{Call, Output, PATIENCE, Process, eventually};
+pub use screens::Screens;
 pub use serde_json::{Value, json};
 pub use session::{SESSION, Session, context};
 pub use showcase::SHOWCASE_SESSION;

@@ -21,9 +21,7 @@ pub struct Pane<'a> {
 impl Rig {
     /// Puts tmux on the rig's PATH. The server starts with the first pane.
     pub fn tmux(&self) -> Tmux<'_> {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let real = std::env::split_paths(&path).map(|folder| folder.join("tmux")).find(|file| file.is_file());
-        let _ = symlink(real.expect("tmux is installed"), self.home().join("bin/tmux"));
+        let _ = symlink(crate::screens::installed(&["tmux"]), self.home().join("bin/tmux"));
         let settings =
             "set -g default-shell /bin/sh\nset -g status off\nset -g remain-on-exit on\nset -s escape-time 0\n";
         self.write(".tmux.conf", settings);

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each figure beside its bar, as a Markdown table. `docs/performance.md` has the method.
 
 mod bindings;
+mod dashboard;
 mod feedback;
 mod hook;
 mod idle;
@@ -50,6 +51,8 @@ enum Group {
     Mcp,
     /// The picker's first paint, keys, memory and idle CPU, with 1,000 and 10,000 PRs
     Picker,
+    /// The dashboard with 1,000 PRs, and 50 unchanged panes
+    Dashboard,
 }
 
 impl Group {
@@ -64,6 +67,7 @@ impl Group {
             Self::Mcp => mcp::measure(executable),
             Self::Idle => idle::measure(executable),
             Self::Picker => picker::measure(executable),
+            Self::Dashboard => dashboard::measure(executable),
         }
     }
 }

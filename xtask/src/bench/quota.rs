@@ -26,7 +26,7 @@ pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
 }
 
 /// Leaves `count` PRs in the ledger, each read in detail.
-fn track(rig: &Rig, count: u32) -> Result<()> {
+pub(super) fn track(rig: &Rig, count: u32) -> Result<()> {
     // The first reads are not the subject, and must not run into the simulator's limit.
     rig.sim.post("config", json!({"rateLimit": 1_000_000}));
     let places = (0..count).map(|index| (format!("acme/service-{}", index / PRS_PER_REPO), index % PRS_PER_REPO + 1));

@@ -91,7 +91,11 @@ pub(super) fn render(matches: &[Match]) -> String {
 /// Such as `claude abc123`.
 pub(crate) fn name(session: &SessionInfo) -> String {
     let words: Vec<&str> = [&session.agent, &session.session_id].into_iter().flatten().map(String::as_str).collect();
-    if words.is_empty() { "a pane".to_owned() } else { printable(&words.join(" ")) }
+    match session.pane_title.as_deref().filter(|title| !title.is_empty()) {
+        _ if !words.is_empty() => printable(&words.join(" ")),
+        Some(title) => format!("the pane \"{title}\""),
+        None => "a pane".to_owned(),
+    }
 }
 
 pub(crate) fn presence(session: &SessionInfo) -> &'static str {

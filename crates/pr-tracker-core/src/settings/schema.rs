@@ -37,6 +37,7 @@ fn describe(slot: Slot<'_>) -> Value {
         Slot::Argv(default) | Slot::List(default, _) => {
             json!({"type": "array", "items": {"type": "string"}, "default": default})
         }
+        Slot::Command(_) => json!({"type": ["string", "array"], "items": {"type": "string"}}),
         Slot::Map(default, ..) => {
             json!({"type": "object", "additionalProperties": {"type": "string"}, "default": default})
         }

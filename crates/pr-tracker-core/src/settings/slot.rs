@@ -21,6 +21,8 @@ pub(super) enum Slot<'a> {
     Line(&'a mut Option<String>, usize),
     Kinds(&'a mut Option<Vec<Kind>>),
     Argv(&'a mut Vec<String>),
+    /// As `Argv`, or one string for `sh -c`.
+    Command(&'a mut Vec<String>),
     /// Entries that stand alone, so that a bad one is dropped and the others count.
     List(&'a mut Vec<String>, Check),
     /// A table, with checks for its keys and its values.
@@ -36,6 +38,7 @@ impl Slot<'_> {
             Self::Line(..) => "a quoted string".to_owned(),
             Self::Kinds(_) => "a list of event kinds, such as [\"checks_failed\", \"feedback\"]".to_owned(),
             Self::Argv(_) => "a program and its arguments, such as [\"notify-send\", \"PRs\"]".to_owned(),
+            Self::Command(_) => "a shell command in quotes, or a list of a program and its arguments".to_owned(),
             Self::List(..) => "a list of quoted strings, such as [\"one\", \"two\"]".to_owned(),
             Self::Map(..) => "a table of \"KEY\" = \"VALUE\"".to_owned(),
         }
@@ -68,7 +71,11 @@ impl Slot<'_> {
                 Ok(kinds) => **field = Some(kinds),
                 Err(fault) => faults.push(fault),
             },
-            Self::Argv(field) => {
+            Self::Command(field) if let Some(line) = value.as_str().filter(|line| !line.contains('\0')) => {
+                **field =
+                    if line.trim().is_empty() { Vec::new() } else { ["/bin/sh", "-c", line].map(str::to_owned).into() };
+            }
+            Self::Argv(field) | Self::Command(field) => {
                 let argv = strings(value)?;
                 if argv.first().is_some_and(|program| program.trim().is_empty()) || argv.concat().contains('\0') {
                     return None;

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::document::{Entry, Unreadable};
-use super::slot::Slot::{self, Argv, Choice, Flag, Kinds, Line, List, Map, Number};
+use super::slot::Slot::{self, Argv, Choice, Command, Flag, Kinds, Line, List, Map, Number};
 use super::slot::{nearest, written};
 use super::{Settings, check_api_url};
 use crate::reference::canonical_host;
@@ -42,6 +42,12 @@ pub(super) const TABLE: &[(&str, Field)] = &[
     ("github.points_per_hour", |s| Number(&mut s.github.points_per_hour, 1..=1_000_000)),
     ("picker.theme", |s| Choice(&mut s.picker.theme, &["auto", "light", "dark"])),
     ("picker.icons", |s| Choice(&mut s.picker.icons, &["plain", "nerd"])),
+    ("panes.classifier", |s| Command(&mut s.panes.classifier)),
+    ("panes.all", |s| Flag(&mut s.panes.all)),
+    ("panes.rest_seconds", |s| Number(&mut s.panes.rest_seconds, 0..=3600)),
+    ("panes.interval_seconds", |s| Number(&mut s.panes.interval_seconds, 0..=WEEK)),
+    ("panes.calls_per_minute", |s| Number(&mut s.panes.calls_per_minute, 1..=10_000)),
+    ("panes.timeout_seconds", |s| Number(&mut s.panes.timeout_seconds, 1..=3600)),
 ];
 
 /// Puts `entry` into `settings`, and gives its problems.

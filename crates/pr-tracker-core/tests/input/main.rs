@@ -1,6 +1,7 @@
 //! What the core makes of input that it cannot trust: text, job logs, settings and references.
 
 mod excerpt;
+mod panes;
 mod reference;
 mod search;
 mod settings;

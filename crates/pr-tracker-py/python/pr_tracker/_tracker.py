@@ -237,6 +237,16 @@ class Tracker:
         """Blocks, refreshing whatever comes due, until there is no more work or `cancel` is set."""
         return self._call("watch", "", cancel)
 
+    def scan_panes(
+        self, *, socket: StrPath | None = None, force: bool = False, cancel: threading.Event | None = None
+    ) -> types.PaneScan:
+        """Asks `panes.classifier` about each tmux pane whose screen has changed. `force` skips the limits."""
+        return self._call("scan_panes", "", cancel, socket=socket, force=force)
+
+    def panes(self) -> builtins.list[types.PaneInfo]:
+        """The scanned panes that are still open, with their PRs. It asks neither tmux nor the classifier."""
+        return self._call("panes")
+
     def status(self) -> types.Status:
         """The ledger, the watcher, the quota, the sessions, and whatever is wrong."""
         return self._call("status")

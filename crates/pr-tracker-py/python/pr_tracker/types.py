@@ -322,6 +322,8 @@ class Holder(TypedDict):
     """Whose pane that is."""
     pane: "str | None"
     """The id of the pane that it is running in."""
+    pane_title: "str | None"
+    """That pane's title, for a pane that no hook reports."""
     pid: "int | None"
     """Its host's process id, while that runs and where it is known."""
     resume: "list[str] | None"
@@ -426,6 +428,8 @@ class Match(TypedDict):
     """Whose pane that is."""
     pane: "str | None"
     """The id of the pane that it is running in."""
+    pane_title: "str | None"
+    """That pane's title, for a pane that no hook reports."""
     pid: "int | None"
     """Its host's process id, while that runs and where it is known."""
     resume: "list[str] | None"
@@ -483,12 +487,59 @@ class Overview(TypedDict):
     """When a refresh last read something."""
     notices: "list[str]"
     """What needs a person and is about no one PR, such as a failing login."""
+    panes: "list[PaneInfo]"
+    """Every open pane that has been scanned."""
     paused: "bool"
     """All news is held back."""
     prs: "list[PrOverview]"
     """Every PR that a session follows, has followed or has worked on, each child under its parent."""
     sessions: "list[SessionInfo]"
     """Every session that has one of them, the most recently active first."""
+
+
+class PaneInfo(TypedDict):
+    """An open tmux pane, as the last scan saw it."""
+
+    command: "str"
+    """The program in its foreground."""
+    cwd: "str"
+    """Its folder."""
+    id: "str"
+    """tmux's id for it, such as `%3`."""
+    prs: "list[PanePr]"
+    """The open PRs that the classifier found it working on, the latest evidence last."""
+    session_id: "str | None"
+    """The session that the hooks report in it, if they do."""
+    socket: "str"
+    """The socket of its server."""
+    title: "str"
+    """Its title."""
+
+
+class PanePr(TypedDict):
+    """A PR that a pane has worked on."""
+
+    number: "int"
+    """Its number."""
+    repo: "str"
+    """`OWNER/NAME`."""
+    title: "str | None"
+    """Its title, once a refresh has read that."""
+    url: "str"
+    """Which PR it is."""
+
+
+class PaneScan(TypedDict):
+    """What a scan found. A failing classifier is no error: `problems` says why."""
+
+    asked: "list[str]"
+    """The ids of those that the classifier was asked about."""
+    panes: "list[PaneInfo]"
+    """Every open pane."""
+    problems: "list[str]"
+    """One line for each thing that failed."""
+    waiting: "list[str]"
+    """The ids of those whose screen is new, but is still changing or is held back by a limit."""
 
 
 class PrDetail(TypedDict):
@@ -740,6 +791,8 @@ class SessionInfo(TypedDict):
     """Whose pane that is."""
     pane: "str | None"
     """The id of the pane that it is running in."""
+    pane_title: "str | None"
+    """That pane's title, for a pane that no hook reports."""
     pid: "int | None"
     """Its host's process id, while that runs and where it is known."""
     resume: "list[str] | None"
@@ -820,7 +873,7 @@ class Status(TypedDict):
     prs: "int"
     """PRs in the ledger."""
     sessions: "list[SessionStatus]"
-    """The live sessions that follow an open PR, and any with pending events."""
+    """The live sessions that follow an open PR, and any that listen or have pending events."""
     settings_path: "str | None"
     """The settings file, which need not exist."""
     settings_problems: "list[str]"
@@ -878,6 +931,8 @@ class Told(TypedDict):
     """Whose pane that is."""
     pane: "str | None"
     """The id of the pane that it is running in."""
+    pane_title: "str | None"
+    """That pane's title, for a pane that no hook reports."""
     pid: "int | None"
     """Its host's process id, while that runs and where it is known."""
     resume: "list[str] | None"

@@ -58,7 +58,8 @@ impl Ledger {
 
     /// Leaves out the PRs that were only worked on, which are known but not tracked.
     pub(crate) fn tracked_among(&self, mut rows: Vec<PrRow>) -> Result<Vec<PrRow>> {
-        let sql = "SELECT pr_id FROM links GROUP BY pr_id HAVING NOT max(role = 'follows')";
+        let sql =
+            "SELECT pr_id FROM links GROUP BY pr_id HAVING NOT max(role = 'follows') UNION SELECT pr_id FROM pane_only";
         let aside: BTreeSet<PrId> = self.all(sql, [], |row| row.get(0))?.into_iter().collect();
         rows.retain(|row| !aside.contains(&row.id));
         Ok(rows)

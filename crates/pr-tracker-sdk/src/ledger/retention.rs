@@ -11,12 +11,14 @@ impl Ledger {
     /// Call this under the write lock.
     pub(crate) fn forget_the_past(&self, settings: &Settings, now: Timestamp) -> Result<()> {
         let cutoff = now - days(settings.retention.terminal_ttl_days);
+        self.forget_closed_panes()?;
         for session in self.sessions()? {
             let Some(dead_since) = session.signs().dead_since(now) else { continue };
             if dead_since <= cutoff {
                 self.run(
                     "DELETE FROM prs WHERE state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
-                       AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)",
+                       AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)
+                       AND id NOT IN (SELECT pr_id FROM pane_prs)",
                     [&session.id],
                 )?;
                 self.run("DELETE FROM sessions WHERE id = ?", [&session.id])?;
@@ -30,7 +32,7 @@ impl Ledger {
         for (sql, before) in [
             ("DELETE FROM prs WHERE terminal_at <= ?", cutoff),
             (
-                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND id NOT IN (SELECT pr_id FROM links)",
+                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND id NOT IN (SELECT pr_id FROM links UNION SELECT pr_id FROM pane_prs)",
                 cutoff,
             ),
             ("DELETE FROM events WHERE settled_at <= ?", cutoff.min(a_day_ago)),

@@ -35,6 +35,8 @@ pub struct SessionInfo {
     pub cwd: Option<String>,
     /// The id of the pane that it is running in.
     pub pane: Option<String>,
+    /// That pane's title, for a pane that no hook reports.
+    pub pane_title: Option<String>,
     /// Whose pane that is.
     pub multiplexer: Option<Multiplexer>,
     /// The socket of that pane's server.
@@ -78,6 +80,7 @@ impl Tracker {
             holders.entry(holding.pr).or_default().extend(holder);
         }
         let stands_in = |holder: &Holder| holder.session.session_id.as_deref().is_some_and(is_stand_in);
+        super::panes::add_holders(ledger, &mut holders)?;
         holders
             .values_mut()
             .for_each(|all| all.sort_by_key(|holder| (holder.role, !holder.session.live, stands_in(holder))));
@@ -98,6 +101,7 @@ fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInf
         agent: Some(row.agent.clone()),
         cwd: row.cwd.clone(),
         pane: open_pane.map(|name| name.id.clone()),
+        pane_title: None,
         multiplexer: open_pane.map(|name| name.multiplexer),
         socket: open_pane.and_then(|name| name.socket.clone()),
         pid,

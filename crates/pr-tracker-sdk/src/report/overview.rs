@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::list::member;
 use super::show::{describe, feedback_item};
-use super::{Holder, LogEntry, LogOptions, PrDetail, Role, SessionInfo};
+use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
@@ -33,6 +33,8 @@ pub struct Overview {
     pub prs: Vec<PrOverview>,
     /// Every session that has one of them, the most recently active first.
     pub sessions: Vec<SessionInfo>,
+    /// Every open pane that has been scanned.
+    pub panes: Vec<PaneInfo>,
     /// What needs a person and is about no one PR, such as a failing login.
     pub notices: Vec<String>,
     /// All news is held back.
@@ -174,13 +176,17 @@ impl Tracker {
             (self.holders(ledger)?, ledger.event_counts()?, ledger.open_feedback_counts()?);
         let mut seen = BTreeSet::new();
         let all_sessions = holders.values().flatten().map(|holder| &holder.session);
-        let mut sessions: Vec<SessionInfo> =
-            all_sessions.filter(|&session| seen.insert((&session.session_id, &session.pane))).cloned().collect();
+        let mut sessions: Vec<SessionInfo> = all_sessions
+            .filter(|&session| seen.insert((&session.session_id, &session.pane, &session.socket)))
+            .cloned()
+            .collect();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
 
         let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
         let stale_after = seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple;
-        let placements = arrange(&rows.iter().map(member).collect::<Vec<Member<'_>>>(), |_| true);
+        let pane_only = ledger.pane_only_prs()?;
+        let is_shown = |index: usize| !pane_only.contains(&rows[index].id) || holders.contains_key(&rows[index].id);
+        let placements = arrange(&rows.iter().map(member).collect::<Vec<Member<'_>>>(), is_shown);
         let mut rows: Vec<Option<PrRow>> = rows.into_iter().map(Some).collect();
         let entry = |Placement { index, depth, orphan, .. }| {
             let row = rows[index].take()?;
@@ -226,6 +232,13 @@ impl Tracker {
             })
         };
         let prs = placements.into_iter().filter_map(entry).collect();
-        Ok(Overview { prs, sessions, notices, paused, last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds) })
+        Ok(Overview {
+            prs,
+            sessions,
+            panes: self.describe_panes(ledger)?,
+            notices,
+            paused,
+            last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
+        })
     }
 }

@@ -1,0 +1,261 @@
+//! One look at every pane, and at most one question. Screens live only here, in memory.
+
+use std::collections::BTreeMap;
+use std::fs::DirBuilder;
+use std::mem;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::Duration;
+
+use pr_tracker_core::panes::{Frames, Question, Screen, has_turn, rests_at, scrollback_lines};
+use pr_tracker_core::reference::Repo;
+use pr_tracker_core::session::Process;
+use pr_tracker_core::settings::Settings;
+use pr_tracker_core::time::Timestamp;
+
+use super::tmux::{Listed, Tmux};
+use super::{ScanOptions, classifier};
+use crate::error::{Error, Result};
+use crate::ledger::{Ledger, PaneFacts, PaneRow};
+use crate::{Tracker, git, process};
+
+/// How long a folder's origin, or its lack of one, is believed.
+const ORIGIN_LIFETIME: Duration = Duration::from_mins(1);
+/// How far behind a busy pane's row may fall. Some titles change many times a second.
+const ROW_LAG: Duration = Duration::from_secs(30);
+
+pub(super) struct Scanner<'a> {
+    tracker: &'a Tracker,
+    tmux: Tmux,
+    force: bool,
+    panes: BTreeMap<String, Watched>,
+}
+
+/// What one step found and did.
+#[derive(Default)]
+pub(super) struct Step {
+    /// The pane that was asked about, and why that failed if it did.
+    pub(super) asked: Option<(String, Option<String>)>,
+    /// Panes with a new screen that has not yet rested.
+    pub(super) restless: Vec<String>,
+    /// Panes with a new screen that a limit holds back.
+    pub(super) held: Vec<String>,
+}
+
+struct Watched {
+    listed: Listed,
+    root: Process,
+    screen: Screen,
+    captured_at: Option<Timestamp>,
+    changed_at: Timestamp,
+    earlier: Frames,
+    origin: Option<CachedOrigin>,
+}
+
+struct CachedOrigin {
+    cwd: String,
+    read_at: Timestamp,
+    repo: Option<Repo>,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(tracker: &'a Tracker, options: &ScanOptions) -> Self {
+        Self { tracker, tmux: Tmux(options.socket.clone()), force: options.force, panes: BTreeMap::new() }
+    }
+
+    /// Asks about the pane that has waited longest, apart from those in `done`.
+    pub(super) fn step(&mut self, settings: &Settings, done: &[String], cancelled: &dyn Fn() -> bool) -> Result<Step> {
+        let (tracker, mut step) = (self.tracker, Step::default());
+        self.look(settings)?;
+        let ledger = if self.panes.is_empty() { tracker.open_ledger()? } else { Some(tracker.create_ledger()?) };
+        let Some(ledger) = ledger else { return Ok(step) };
+        let mut rows = self.store(&ledger, settings)?;
+        let covered = if settings.panes.all { BTreeMap::new() } else { tracker.sessions_in(&ledger, &rows)? };
+        rows.retain(|row| !covered.contains_key(&row.id) && !done.contains(&row.facts.name));
+        rows.sort_by_key(|row| row.asked.map(|asked| asked.at));
+
+        let (now, mut chosen) = (tracker.now(), None);
+        let recent_calls = ledger.recent_classifier_calls(now)?;
+        for row in rows {
+            let Some(pane) = self.watched(&row).filter(|pane| pane.is_news_to(&row)) else { continue };
+            if !self.force && now < rests_at(pane.changed_at, &settings.panes) {
+                step.restless.push(row.facts.name);
+            } else if chosen.is_none() && (self.force || has_turn(row.asked, recent_calls, &settings.panes, now)) {
+                chosen = Some(row);
+            } else {
+                step.held.push(row.facts.name);
+            }
+        }
+        if let Some(row) = chosen {
+            match self.claim(&ledger, &row, settings)? {
+                true => step.asked = Some((row.facts.name.clone(), self.ask(&ledger, &row, settings, cancelled)?)),
+                false => step.held.push(row.facts.name),
+            }
+        }
+        Ok(step)
+    }
+
+    fn look(&mut self, settings: &Settings) -> Result<()> {
+        let listing = self.tmux.list()?;
+        let mut before = mem::take(&mut self.panes);
+        for listed in listing {
+            let known = before.remove(&listed.id).filter(|pane| pane.root.pid == listed.pid);
+            let Some(mut pane) = known.or_else(|| Watched::new(&listed)) else { continue };
+            let (now, quiet_from) = (self.tracker.now(), listed.quiet_from);
+            pane.listed = listed;
+            // A window that has printed nothing since the last capture costs no other.
+            if pane.captured_at.is_none_or(|at| at < quiet_from)
+                && let Some(screen) = self.tmux.capture(&pane.listed, 0)
+            {
+                if screen != pane.screen {
+                    let replaced = mem::replace(&mut pane.screen, screen);
+                    if now >= rests_at(pane.changed_at, &settings.panes) {
+                        pane.earlier.push(replaced);
+                    }
+                    pane.changed_at = now.min(quiet_from);
+                }
+                pane.captured_at = Some(now);
+            }
+            self.panes.insert(pane.listed.id.clone(), pane);
+        }
+        Ok(())
+    }
+
+    /// Brings the ledger's panes up to date, and returns them. It writes only if something has changed.
+    fn store(&self, ledger: &Ledger, settings: &Settings) -> Result<Vec<PaneRow>> {
+        let (rows, now) = (ledger.panes()?, self.tracker.now());
+        let is_behind = |pane: &&Watched| {
+            let facts = pane.facts();
+            let Some(row) = rows.iter().find(|row| pane.is(row)) else { return true };
+            let has_rested = now >= rests_at(pane.changed_at, &settings.panes);
+            pane.changed_at.since(row.active_at) >= ROW_LAG || has_rested && row.facts != facts
+        };
+        let behind: Vec<&Watched> = self.panes.values().filter(is_behind).collect();
+        // A pane's process can outlive it, as under nohup.
+        let is_unlisted = |row: &&PaneRow| {
+            self.watched(row).is_none() && self.panes.values().any(|pane| pane.listed.socket == row.facts.socket)
+        };
+        let has_ended = |row: &&PaneRow| self.watched(row).is_none() && !process::is_running(&row.facts.root);
+        let closed: Vec<&PaneRow> = rows.iter().filter(|row| is_unlisted(row) || has_ended(row)).collect();
+        if behind.is_empty() && closed.is_empty() {
+            return Ok(rows);
+        }
+        ledger.write(|| {
+            closed.iter().try_for_each(|row| ledger.delete_pane(row.id))?;
+            behind.iter().try_for_each(|pane| ledger.save_pane(&pane.facts(), pane.changed_at))?;
+            ledger.forget_closed_panes()?;
+            ledger.panes()
+        })
+    }
+
+    /// Takes the pane's turn under the write lock, so that the limits hold across scanners.
+    fn claim(&self, ledger: &Ledger, row: &PaneRow, settings: &Settings) -> Result<bool> {
+        ledger.write(|| {
+            let now = self.tracker.now();
+            let is_untaken = ledger.panes()?.iter().any(|fresh| (fresh.id, fresh.asked) == (row.id, row.asked));
+            let is_ours = is_untaken
+                && (self.force || has_turn(row.asked, ledger.recent_classifier_calls(now)?, &settings.panes, now));
+            if is_ours {
+                ledger.note_classifier_call(row.id, now)?;
+            }
+            Ok(is_ours)
+        })
+    }
+
+    /// Returns why the classifier failed, if it did. Then the pane's PRs are as they were.
+    fn ask(
+        &mut self,
+        ledger: &Ledger,
+        row: &PaneRow,
+        settings: &Settings,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<String>> {
+        let tracker = self.tracker;
+        let is_allowed = |host: &str| tracker.is_allowed_host(host, settings);
+        let Some(pane) = self.panes.get_mut(&row.facts.name) else { return Ok(None) };
+        let scrollback = scrollback_lines(row.history, pane.listed.history);
+        let Some(current) = self.tmux.capture(&pane.listed, scrollback) else { return Ok(None) };
+        let origin = pane.origin(tracker.now(), is_allowed);
+        let question = Question { origin: origin.as_ref(), earlier: &pane.earlier, current: &current };
+
+        // In a project's folder, an agent would load that project's instructions and settings.
+        let folder = tracker.state().0.join("classifier");
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(Error::io(&folder))?;
+        let answer = classifier::run(&settings.panes, &folder, question.prompt(), cancelled)
+            .and_then(|output| question.read_answer(&output, is_allowed).map_err(|bad| bad.to_string()));
+        let prs = match answer {
+            Ok(prs) => prs,
+            Err(problem) => return Ok(Some(problem)),
+        };
+        ledger
+            .write(|| ledger.store_answer(row.id, (&pane.screen.digest(), pane.listed.history), &prs, tracker.now()))?;
+        tracker.ensure_watcher(ledger, settings);
+        Ok(None)
+    }
+
+    fn watched(&self, row: &PaneRow) -> Option<&Watched> {
+        self.panes.get(&row.facts.name).filter(|pane| pane.is(row))
+    }
+}
+
+impl Watched {
+    /// `None` for a pane whose process has ended.
+    fn new(listed: &Listed) -> Option<Self> {
+        Some(Self {
+            root: process::identify(listed.pid)?,
+            changed_at: listed.quiet_from - Duration::from_secs(1),
+            listed: listed.clone(),
+            screen: Screen::default(),
+            captured_at: None,
+            earlier: Frames::default(),
+            origin: None,
+        })
+    }
+
+    fn is(&self, row: &PaneRow) -> bool {
+        (&self.listed.socket, &self.listed.id, &self.root) == (&row.facts.socket, &row.facts.name, &row.facts.root)
+    }
+
+    /// A blank screen is not worth a call, unless there is scrollback that has never been read.
+    fn is_news_to(&self, row: &PaneRow) -> bool {
+        let has_text = !self.screen.is_blank() || row.answered.is_none() && self.listed.history > 0;
+        has_text && row.answered.as_ref() != Some(&self.screen.digest())
+    }
+
+    fn facts(&self) -> PaneFacts {
+        let Listed { socket, id, cwd, title, command, .. } = self.listed.clone();
+        PaneFacts { socket, name: id, root: self.root.clone(), cwd, title, command }
+    }
+
+    fn origin(&mut self, now: Timestamp, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+        let cwd = &self.listed.cwd;
+        self.origin.take_if(|cached| cached.cwd != *cwd || now.since(cached.read_at) >= ORIGIN_LIFETIME);
+        let read = || CachedOrigin { cwd: cwd.clone(), read_at: now, repo: git::origin(Path::new(cwd), is_allowed) };
+        self.origin.get_or_insert_with(read).repo.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn an_origin_or_its_lack_is_kept_for_a_minute_or_until_the_folder_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let git =
+            |args: &[&str]| assert!(Command::new("git").args(args).current_dir(&folder).status().unwrap().success());
+        let mut pane = Watched::new(&Listed { pid: std::process::id(), ..Listed::default() }).unwrap();
+        let mut origin = |cwd: &str, second| {
+            pane.listed.cwd = folder.path().join(cwd).display().to_string();
+            pane.origin(Timestamp::from_seconds(second), |_| true).map(|repo| repo.to_string())
+        };
+        git(&["init", "-q"]);
+        assert_eq!(origin("", 0), None);
+        git(&["remote", "add", "origin", "git@github.com:acme/web.git"]);
+        assert_eq!([origin("", 59), origin("", 60)], [None, Some("acme/web".to_owned())]);
+        git(&["remote", "set-url", "origin", "https://github.com/acme/api"]);
+        assert_eq!([origin("", 61).unwrap(), origin("src", 62).unwrap()], ["acme/web", "acme/api"]);
+    }
+}
