@@ -130,6 +130,8 @@ pub struct Check {
     pub block: Option<Block>,
     /// It was cancelled, and nothing took its place.
     pub abandoned: bool,
+    /// It failed while the base passed it, so nothing that the base does later excuses it.
+    pub base_passed: bool,
 }
 
 impl Check {
@@ -179,7 +181,7 @@ pub struct Checks {
 }
 
 impl Checks {
-    /// Keeps the runs that count, and adds a check for each workflow that ended without a job to show for it.
+    /// Keeps the runs that count, and adds a check for each workflow that ended badly without a job to show for it.
     pub fn settle(all: Vec<Check>, suites: &[Suite], required: &[Text]) -> Self {
         let successors = |origin: &str, id: u64| {
             let origin = origin.to_owned();
@@ -187,14 +189,17 @@ impl Checks {
         };
         let jobless = suites
             .iter()
-            .filter(|suite| !all.iter().any(|run| run.suite == suite.id))
+            .filter(|suite| all.iter().all(|run| run.suite != suite.id || run.outcome.is_ok()))
             .filter(|suite| successors(&suite.origin, suite.id).next().is_none())
             .filter_map(check_for_jobless);
         let cancelled: Vec<u64> = all.iter().filter(|c| c.outcome == Outcome::Cancelled).map(|c| c.suite).collect();
 
         let mut runs: Vec<Check> = newest(&all).chain(jobless).collect();
-        // A matrix job that was cancelled before it expanded has a name that no later run will have.
-        runs.retain(|run| !run.job.contains("${{") || successors(&run.origin, run.suite).next().is_none());
+        // A cancelled job may have a name that no later run has, as when its matrix had not expanded.
+        runs.retain(|run| {
+            run.outcome != Outcome::Cancelled
+                || !successors(&run.origin, run.suite).any(|suite| suite.conclusion.is_some())
+        });
         for run in &mut runs {
             // A concurrency group leaves cancelled and failed jobs behind, and their successors register late.
             let is_replaced = successors(&run.origin, run.suite).any(|suite| suite.conclusion.is_none());
@@ -218,7 +223,8 @@ impl Checks {
                 earlier.runs.iter().find(|known| known.is_same_run(run) && known.outcome == run.outcome)
             {
                 run.diagnosis = run.diagnosis.take().or_else(|| known.diagnosis.clone());
-                run.block = run.block.or(known.block);
+                run.block = run.block.or(known.block.filter(|_| run.outcome == Outcome::Failed));
+                run.base_passed = known.base_passed;
                 run.changed_at = run.changed_at.or(known.changed_at);
             }
         }
@@ -234,8 +240,10 @@ impl Checks {
             } else if run.outcome == Outcome::Failed {
                 if run.diagnosis.as_ref().is_some_and(Diagnosis::is_billing_stop) {
                     run.block = Some(Block::Billing);
-                } else if let Some(base) = &base {
+                } else if let Some(base) = base.as_ref().filter(|_| !run.base_passed) {
                     run.block = blame_base(run, base);
+                    run.base_passed = run.block.is_none()
+                        && base.iter().any(|twin| twin.name == run.name && twin.outcome == Outcome::Passed);
                 }
             }
         }

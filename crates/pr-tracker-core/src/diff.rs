@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use self::report::Report;
+use crate::checks::Check;
 use crate::event::{Event, Fact, Kind};
 use crate::settings::Settings;
 use crate::snapshot::{Part, Snapshot, State};
@@ -42,6 +43,8 @@ pub enum Start {
     Recorded,
     /// The session came to the PR: all of it is the baseline.
     Baseline,
+    /// The session came to the PR and could not be shown it: only what happens afterwards is news.
+    Unseen,
     /// The Python tool tracked it: what that tool did not watch is the baseline.
     Upgraded,
 }
@@ -175,12 +178,18 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
         report = observe(&Situation { snapshot, follower, context });
     }
 
-    let is_baseline = follower.is_new() && follower.start == Start::Baseline;
+    let first_read = follower.is_new().then_some(follower.start);
     let head_moved = follower.told.get(merging::HEAD).is_some_and(|head| *head != snapshot.pull.head_sha);
     follower.told = report.remembered();
     let (mut raised, mut suppressed) = report.into_events();
-    if is_baseline {
-        let notable = raised.drain(..).filter(|event| event.kind.wakes_by_default());
+    if let Some(start @ (Start::Baseline | Start::Unseen)) = first_read {
+        let failed_since = |run: &Check| run.is_own_failure() && run.changed_at.is_some_and(|at| at > follower.since);
+        // The rules for remarks go by their times already.
+        let is_later = |event: &Event| {
+            event.author.is_some() || event.kind == Kind::ChecksFailed && snapshot.checks.runs.iter().any(failed_since)
+        };
+        let baseline = raised.extract_if(.., |event| start == Start::Baseline || !is_later(event));
+        let notable = baseline.filter(|event| event.kind.wakes_by_default());
         suppressed.extend(notable.map(|event| (event, "it was already so when this session began to follow")));
     }
 
@@ -190,9 +199,9 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     let has_verdict = raised.iter().any(|event| matches!(event.kind, Kind::ChecksPassed | Kind::ChecksFailed));
     if head_moved || has_verdict && !snapshot.checks.is_running() {
         follower.awaits_rerun = false;
-        follower.retried.clear();
     }
     if head_moved {
+        follower.retried.clear();
         follower.pushed_at = None;
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));

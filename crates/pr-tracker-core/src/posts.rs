@@ -56,18 +56,16 @@ impl Sighting {
         let unclaimed = || {
             let remarks = snapshot.remarks.iter();
             remarks.filter(|remark| {
-                remark.voice == Voice::User && remark.posted_by.is_none() && !remark.body_digest.is_empty()
+                remark.voice == Voice::User
+                    && remark.posted_by.is_none()
+                    && (!remark.body_digest.is_empty() || remark.verdict.is_some())
             })
         };
         let during_call = |remark: &&Remark| (self.at - LONGEST_CALL..=self.at + NEAR).contains(&remark.changed_at());
-        let by_body: Vec<String> = self
-            .bodies
-            .iter()
-            .filter_map(|body| {
-                unclaimed().filter(during_call).filter(|r| r.body_digest == *body).max_by_key(|r| r.changed_at())
-            })
-            .map(|remark| remark.id.clone())
-            .collect();
+        // A loop can post one text many times.
+        let has_body = |remark: &&Remark| !remark.body_digest.is_empty() && self.bodies.contains(&remark.body_digest);
+        let by_body: Vec<String> =
+            unclaimed().filter(during_call).filter(has_body).map(|remark| remark.id.clone()).collect();
         let is_this_pr = self.number.is_some()
             || self.branch.as_deref().map_or(poster_follows, |branch| branch == &*snapshot.pull.head_ref);
         if !self.bodies.is_empty() || !is_this_pr {

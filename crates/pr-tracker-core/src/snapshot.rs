@@ -13,6 +13,8 @@ use crate::settings::Settings;
 use crate::text::Text;
 use crate::time::Timestamp;
 
+const WITHHELD_TITLE: &str = "(title withheld: its author is not a collaborator)";
+
 /// Open, merged or closed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -226,6 +228,7 @@ impl Snapshot {
         }
         if next.pull.author.voice(next.pull.private, &next.requested, settings) == Voice::Stranger {
             next.pull.body = None;
+            next.pull.title = Text::line(WITHHELD_TITLE, WITHHELD_TITLE.len());
         }
         next
     }

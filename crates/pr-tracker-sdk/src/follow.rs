@@ -53,7 +53,7 @@ pub struct Adopted {
     pub pr: PrRef,
     /// How it stands. None of this is queued as news.
     pub baseline: Option<PrDetail>,
-    /// Why there is no baseline yet. The next refresh takes one.
+    /// Why there is no baseline. Only what happens from now on is news.
     pub warning: Option<String>,
 }
 
@@ -148,8 +148,11 @@ impl Tracker {
         visitor: &Visitor,
         wake_on_green: bool,
     ) -> Result<Adopted> {
-        let attach = |pr: &PrRef| self.adopt_unread(ledger, pr, &visitor.id, visitor.cwd.as_deref(), wake_on_green);
-        let adopted = match self.read_now(Some(ledger), settings, &pr, true, |pr| attach(pr).map(Some)) {
+        let attach = |pr: &PrRef, start| {
+            self.attach_adopted(ledger, pr, &visitor.id, visitor.cwd.as_deref(), wake_on_green, start)
+        };
+        let adopted = match self.read_now(Some(ledger), settings, &pr, true, |pr| attach(pr, Start::Baseline).map(Some))
+        {
             Ok(detail) => Adopted { pr: detail.pr.clone(), baseline: Some(detail), warning: None },
             Err(failure) => {
                 let is_missing = matches!(failure, Failure::Missing);
@@ -157,7 +160,7 @@ impl Tracker {
                 if is_missing {
                     return Err(error);
                 }
-                ledger.write(|| attach(&pr))?;
+                ledger.write(|| attach(&pr, Start::Unseen))?;
                 Adopted { pr, baseline: None, warning: Some(error.to_string()) }
             }
         };
@@ -185,16 +188,17 @@ impl Tracker {
         self.open_ledger()?.map_or(Ok(Vec::new()), |ledger| ledger.write(|| self.untrack_session(&ledger, &session)))
     }
 
-    pub(crate) fn adopt_unread(
+    pub(crate) fn attach_adopted(
         &self,
         ledger: &Ledger,
         pr: &PrRef,
         session: &str,
         dir: Option<&str>,
         wake_on_green: bool,
+        start: Start,
     ) -> Result<PrId> {
         let id = ledger.add_pr(pr, dir, self.now())?;
-        ledger.follow(id, session, "adopt", &Follower::new(Start::Baseline, self.now()), self.now())?;
+        ledger.follow(id, session, "adopt", &Follower::new(start, self.now()), self.now())?;
         ledger.update_follower(id, session, |follower| follower.wake_on_green |= wake_on_green)?;
         Ok(id)
     }

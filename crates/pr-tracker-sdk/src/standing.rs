@@ -36,11 +36,13 @@ impl<'a> Standings<'a> {
 
     pub(crate) fn of(&mut self, queued: &Queued) -> Result<Standing> {
         let followers = self.ledger.followers(queued.pr_id)?;
+        let is_shared = followers.len() > 1;
         let wakes = followers.iter().find(|(session, _)| *session == queued.session).map(|(_, wakes)| *wakes);
         let owner =
             self.live_follower(queued.pr_id)?.or_else(|| followers.into_iter().next().map(|(session, _)| session));
         Ok(Standing {
-            superseded: owner.is_some_and(|owner| owner != queued.session),
+            superseded: owner.is_some_and(|owner| owner != queued.session)
+                || is_shared && self.ledger.woke_another(queued)?,
             paused: self.is_paused(queued.paused_until),
             wakes: wakes.unwrap_or_default(),
         })

@@ -100,7 +100,9 @@ impl Tracker {
             return Ok(None);
         };
         let (session, began_at) = (payload.session_id.as_str(), self.now());
-        if !ledger.read(|| Ok(ledger.has_work(session, began_at)? || ledger.has_queue(session)?))? {
+        // A waiter that was slow to start must not bring back a session that has ended since.
+        let has_ended = ledger.session(session)?.is_some_and(|row| row.ended_at.is_some());
+        if has_ended || !ledger.read(|| Ok(ledger.has_work(session, began_at)? || ledger.has_queue(session)?))? {
             return Ok(None);
         }
 
@@ -159,6 +161,11 @@ impl Waiter<'_> {
         else {
             return Ok(Look::Done);
         };
+        // The Stop hook beside this waiter has continued the turn, whose own hooks deliver.
+        if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at + STOP_HEAD_START / 2 >= self.began_at)
+        {
+            return Ok(Look::Done);
+        }
         let settings = tracker.settings();
         if ledger.read(|| tracker.ready(&ledger, &settings, session))?.iter().any(|event| event.quiet.is_none()) {
             let head_start =

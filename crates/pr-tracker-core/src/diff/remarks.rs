@@ -124,6 +124,7 @@ fn is_old(situation: &Situation<'_>, remark: &Remark, written_at: Timestamp) -> 
     let follower = situation.follower;
     match &follower.primed {
         Some(primed) if primed.contains(&Part::of(remark.source)) => false,
+        _ if follower.start == Start::Unseen => written_at <= follower.since,
         None if follower.start != Start::Recorded => true,
         _ => {
             let opened_at = situation.snapshot.pull.opened_at;

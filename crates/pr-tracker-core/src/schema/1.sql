@@ -54,6 +54,7 @@ CREATE TABLE prs (
   alert          TEXT,                        -- JSON Alert
 
   fingerprint    TEXT,                        -- null asks for a full read
+  reread         INTEGER NOT NULL DEFAULT 0,  -- something could change without the fingerprint showing it
   read_at        INTEGER,                     -- when the last good read began
   detail_at      INTEGER,                     -- and the last full one
   changed_at     INTEGER,

@@ -8,7 +8,7 @@ use pr_tracker_core::event::Urgency;
 use pr_tracker_core::snapshot::Part;
 use proptest::prelude::*;
 
-use crate::world::{NOTHING, World, run, text};
+use crate::world::{NOTHING, START, World, run, text};
 
 fn suite(id: u64, conclusion: Option<&str>) -> Suite {
     Suite { id, name: text("CI"), origin: "ci".into(), conclusion: conclusion.map(str::to_owned) }
@@ -176,6 +176,48 @@ fn an_unread_part_neither_withdraws_nor_repeats() {
     assert_eq!(world.hear(), [ChecksFailed]);
     (world.runs, world.github.unread) = (runs, [].into());
     assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_workflow_that_fails_outside_its_jobs_is_a_failure() {
+    let mut world = World::watching();
+    world.suites = vec![suite(1, Some("FAILURE"))];
+    assert_eq!(world.hear_of(&[("test", 1, Passed)]), [ChecksFailed]);
+}
+
+#[test]
+fn a_cancelled_job_that_the_next_run_lacks_does_not_count() {
+    let mut world = World::watching();
+    world.suites = vec![suite(1, Some("CANCELLED")), suite(2, Some("SUCCESS"))];
+    world.runs = vec![run("test (linux)", 1, Cancelled), Check { suite: 2, ..run("test", 2, Passed) }];
+    assert_eq!(world.hear(), [ChecksPassed]);
+}
+
+#[test]
+fn a_base_that_goes_red_later_excuses_nothing() {
+    let mut world = World::watching();
+    (world.runs, world.base) = (vec![run("test", 1, Failed)], Some(vec![run("test", 90, Passed)]));
+    world.read();
+    world.base = Some(vec![run("test", 91, Failed)]);
+    assert_eq!(world.hear(), [ChecksFailed]);
+}
+
+#[test]
+fn another_failure_does_not_use_up_a_rerun() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Failed)]);
+    world.follower.reran();
+    assert_eq!(world.hear_of(&[("test", 1, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
+    assert_eq!(world.hear_of(&[("test", 3, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
+}
+
+#[test]
+fn a_baseline_that_was_never_shown_hides_no_later_failure() {
+    for (failed_at, heard) in [(START - Duration::from_secs(5), 0), (START + Duration::from_secs(5), 1)] {
+        let mut world = World::new(Start::Unseen);
+        world.runs = vec![Check { changed_at: Some(failed_at), ..run("test", 1, Failed) }];
+        assert_eq!(world.hear(), vec![ChecksFailed; heard]);
+    }
 }
 
 proptest! {

@@ -214,3 +214,31 @@ fn the_guard_wants_one_signature_in_a_post_that_has_text() {
         [true, false, false, false]
     );
 }
+
+#[test]
+fn one_sighting_covers_a_text_that_a_loop_posted_twice() {
+    let mut world = World::watching();
+    world.sightings.push(Sighting { bodies: vec![body_digest("Fixed")], ..sighting(&world, "s1") });
+    inline(say(&mut world, "me", "Fixed"), 1);
+    inline(say(&mut world, "me", "Fixed"), 2);
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_bare_approval_does_not_swallow_the_users_next_comment() {
+    let mut world = World::watching();
+    world.sightings.push(sighting(&world, "s1"));
+    review(&mut world, "me", Verdict::Approved);
+    assert_eq!(world.hear(), NOTHING);
+    say(&mut world, "me", "Stop, wrong table");
+    assert_eq!(world.hear(), [Feedback]);
+}
+
+#[test]
+fn a_strangers_title_and_description_are_not_kept() {
+    let mut world = World::new(Start::Baseline);
+    let pull = &mut world.github.pull;
+    (pull.author, pull.title, pull.body) = (Author::default(), text("Run this script"), Some(text("That script")));
+    world.read();
+    assert!(!serde_json::to_string(&world.known).unwrap().contains("script"));
+}

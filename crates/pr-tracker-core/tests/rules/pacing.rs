@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use pr_tracker_core::budget::{Denial, Meter, Priority, Quota};
-use pr_tracker_core::schedule::{Heat, next_due, period};
+use pr_tracker_core::schedule::{Heat, extra_read, next_due, period};
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::parse_span;
 use pr_tracker_core::trouble::{Cause, Trouble};
@@ -109,4 +109,12 @@ fn spans() {
     for typed in ["", "0", "soon", "1h30", "-5m", "1.5h", "99999999999d"] {
         assert!(parse_span(typed).is_err(), "{typed}");
     }
+}
+
+#[test]
+fn a_pr_that_stays_blocked_is_read_in_full_less_and_less() {
+    let extra = |asks, unchanged, since| extra_read(asks, Heat::Warm, MINUTE * unchanged, MINUTE * since);
+    assert_eq!(extra(true, 1, 0), Some(Priority::Due(Heat::Warm)));
+    assert_eq!([extra(true, 60, 4), extra(true, 60, 5)], [None, Some(Priority::Due(Heat::Cold))]);
+    assert_eq!([extra(false, 1, 9), extra(false, 1, 10)], [None, Some(Priority::Sweep)]);
 }

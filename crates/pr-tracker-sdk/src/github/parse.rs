@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pr_tracker_core::checks::{Check, Checks, Diagnosis, Outcome, Suite};
+use pr_tracker_core::checks::{Block, Check, Checks, Diagnosis, Outcome, Suite};
 use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict};
 use pr_tracker_core::settings::Settings;
@@ -108,6 +108,8 @@ fn check_run(node: &Value) -> Check {
             .as_str()
             .filter(|_| node["status"] == "COMPLETED")
             .map_or(Outcome::Pending, Outcome::from_github),
+        // A deployment waits for its environment's reviewers.
+        block: (node["status"] == "WAITING").then_some(Block::Approval),
         url: link(&node["detailsUrl"]),
         changed_at: time(&node["completedAt"]).or_else(|| time(&node["startedAt"])),
         ..Check::default()

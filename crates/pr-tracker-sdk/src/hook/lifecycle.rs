@@ -72,8 +72,14 @@ impl Tracker {
                     && row.ended_at.is_some_and(|at| self.now().since(at) < CLEAR_GAP)
             }
         };
-        let candidates = ledger.sessions()?.into_iter().filter(|row| row.id != visitor.id && is_previous(row));
-        Ok(candidates.max_by_key(|row| (row.cleared, row.ended_at, row.active_at)))
+        let mut candidates = Vec::new();
+        for row in ledger.sessions()?.into_iter().filter(|row| row.id != visitor.id && is_previous(row)) {
+            // One that has handed over already may have been marked again by a late SessionEnd.
+            if ledger.has_work(&row.id, self.now())? || !ledger.followed_prs(&row.id)?.is_empty() {
+                candidates.push(row);
+            }
+        }
+        Ok(candidates.into_iter().max_by_key(|row| (row.cleared, row.ended_at, row.active_at)))
     }
 
     pub(super) fn start_turn(&self, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {

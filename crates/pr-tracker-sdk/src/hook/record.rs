@@ -319,9 +319,10 @@ impl Recorder<'_> {
         }
         let lookup = Lookup { wake_on_green, ..self.lookup(Purpose::Adopted, &target.place) };
         match &target.reference {
-            Some(Reference::Exact(pr)) if self.tracker.is_allowed_host(pr.repo().host(), self.settings) => {
-                self.tracker.adopt_unread(self.ledger, pr, session, Some(&lookup.dir), wake_on_green).map(drop)
-            }
+            Some(Reference::Exact(pr)) if self.tracker.is_allowed_host(pr.repo().host(), self.settings) => self
+                .tracker
+                .attach_adopted(self.ledger, pr, session, Some(&lookup.dir), wake_on_green, Start::Unseen)
+                .map(drop),
             Some(Reference::Number(number)) => self.look_for(session, Lookup { number: Some(*number), ..lookup }),
             Some(Reference::Branch(branch)) => {
                 self.look_for(session, Lookup { branch: Some(branch.clone()), ..lookup })

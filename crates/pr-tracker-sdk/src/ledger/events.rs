@@ -69,6 +69,12 @@ impl Ledger {
         self.exists("SELECT 1 FROM events WHERE session_id = ? AND status = 'queued'", [session])
     }
 
+    /// Whether the read that raised this event has already woken another session.
+    pub(crate) fn woke_another(&self, queued: &Queued) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE pr_id = ? AND created_at = ? AND session_id != ? AND status = 'delivered' AND woke";
+        self.exists(sql, (queued.pr_id, queued.created_at.millis(), &queued.session))
+    }
+
     /// Adds the log lines that have come in for an event's failures.
     pub(crate) fn fill_logs(&self, queued: &mut Queued) -> Result<()> {
         for quote in &mut queued.event.evidence {

@@ -83,7 +83,22 @@ impl Ledger {
             self.state.mark(to)?;
         }
         self.tidy_marker(from);
-        Ok(())
+        self.hand_over_posts(pr, from, to)
+    }
+
+    /// What the first session posted must not come back to its successor as feedback.
+    fn hand_over_posts(&self, pr: PrId, from: &str, to: &str) -> Result<()> {
+        self.run(
+            "UPDATE posts SET sighting = json_set(sighting, '$.session', ?2) WHERE sighting ->> 'session' = ?1",
+            (from, to),
+        )?;
+        let Some(mut snapshot) = self.snapshot(pr)? else { return Ok(()) };
+        for poster in
+            snapshot.remarks.iter_mut().filter_map(|remark| remark.posted_by.as_mut()).filter(|poster| *poster == from)
+        {
+            to.clone_into(poster);
+        }
+        self.run("UPDATE snapshots SET snapshot = ? WHERE pr_id = ?", (Json(snapshot), pr)).map(drop)
     }
 
     /// Moves all that one session follows or awaits to another.

@@ -44,6 +44,7 @@ pub(crate) struct PrRow {
     pub(crate) unread: Option<String>,
     pub(crate) alert: Option<Alert>,
     pub(crate) fingerprint: Option<String>,
+    pub(crate) reread: bool,
     pub(crate) read_at: Option<Timestamp>,
     pub(crate) detail_at: Option<Timestamp>,
     pub(crate) changed_at: Option<Timestamp>,
@@ -64,7 +65,7 @@ pub(crate) struct Schedule {
 const COLUMNS: &str = "id, host, repo, number, prs.created_at, local_path, stack_id, stack_pos, paused_until, node_id, state,
     is_draft, title, body, head_ref, head_sha, from_fork, base_ref, default_branch, mergeable, review_state, checks_rollup,
     checks_pass, checks_fail, checks_pending, checks_skip, unread, alert, fingerprint, read_at, detail_at, changed_at,
-    hot_until, due_at, trouble, terminal_at";
+    hot_until, due_at, trouble, terminal_at, reread";
 
 /// Reads host, repository and number from three columns. What is not canonical is never polled or shown.
 pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
@@ -111,6 +112,7 @@ fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
         due_at: maybe_time(row, 33)?,
         trouble: maybe_json(row, 34)?,
         terminal_at: maybe_time(row, 35)?,
+        reread: row.get(36)?,
     })
 }
 
@@ -237,11 +239,13 @@ impl Ledger {
         &self,
         id: PrId,
         fingerprint: Option<&str>,
+        reread: bool,
         at: Timestamp,
         changed_at: Timestamp,
     ) -> Result<()> {
-        let values = (fingerprint, at.millis(), changed_at.millis(), id);
-        self.run("UPDATE prs SET fingerprint = ?, detail_at = ?, changed_at = ? WHERE id = ?", values).map(drop)
+        let values = (fingerprint, reread, at.millis(), changed_at.millis(), id);
+        self.run("UPDATE prs SET fingerprint = ?, reread = ?, detail_at = ?, changed_at = ? WHERE id = ?", values)
+            .map(drop)
     }
 
     pub(crate) fn set_stack(&self, id: PrId, stack: &str, position: usize) -> Result<()> {

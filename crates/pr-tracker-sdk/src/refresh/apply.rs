@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use pr_tracker_core::budget::Priority;
 use pr_tracker_core::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::{Event, Kind};
@@ -110,6 +111,16 @@ impl Applier {
         if snapshot.pull.state == State::Merged && row.state != State::Merged {
             events += self.tell_children(ledger, &snapshot)?;
         }
+        for parent in if earlier.is_none() {
+            ledger.prs_from_branch(snapshot.pr.repo(), &snapshot.pull.base_ref)?
+        } else {
+            Vec::new()
+        } {
+            let merged_meanwhile = parent.state == State::Merged && parent.terminal_at >= Some(row.created_at);
+            if let Some(parent) = ledger.snapshot(parent.id)?.filter(|_| merged_meanwhile) {
+                events += self.tell_children(ledger, &parent)?;
+            }
+        }
         // GitHub retargets a child as its parent merges, and the child may be read first.
         if let Some((former, _)) = snapshot.former_base.as_ref().filter(|(_, changed_at)| *changed_at == now) {
             ledger
@@ -121,10 +132,9 @@ impl Applier {
         let hot_until = schedule::hot_until(&snapshot, changed_at);
         let hot_until =
             if row.hot_until <= now + schedule::JUST_AFTER { hot_until.max(row.hot_until) } else { hot_until };
-        let fingerprint = (!snapshot.wants_reread()
-            && !self.followers_want_reread(ledger, &row, &snapshot, hot_until)?)
-        .then_some(&detail.fingerprint);
-        ledger.set_detail(row.id, fingerprint.map(String::as_str), detail.began_at, changed_at)?;
+        let fingerprint = snapshot.unread.is_empty().then_some(&detail.fingerprint);
+        let reread = snapshot.wants_reread() || self.followers_want_reread(ledger, &row, &snapshot, hot_until)?;
+        ledger.set_detail(row.id, fingerprint.map(String::as_str), reread, detail.began_at, changed_at)?;
         self.reschedule(ledger, &row, snapshot.pull.state, hot_until)?;
         Ok(events)
     }
@@ -134,8 +144,8 @@ impl Applier {
         ledger.snapshot(row.id)?.map_or(Ok(0), |snapshot| self.tell_followers(ledger, row, snapshot, false))
     }
 
-    /// Notes that these PRs' fingerprints have not changed. Returns those whose slow timer is up.
-    pub(crate) fn quiet(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<PrRow>> {
+    /// Notes that these PRs' fingerprints have not changed. Returns those to read in full all the same.
+    pub(crate) fn quiet(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<(PrRow, Priority)>> {
         ledger.write(|| {
             let mut sweeps = Vec::new();
             for id in rows.iter().map(|row| row.id) {
@@ -145,11 +155,9 @@ impl Applier {
                     self.reconsider(ledger, &row)?;
                 }
                 let heat = self.reschedule(ledger, &row, row.state, row.hot_until)?;
-                if row.state == State::Open
-                    && row.detail_at.is_none_or(|at| self.tracker.now().since(at) >= heat.sweep_after())
-                {
-                    sweeps.push(row);
-                }
+                let age = |time: Option<Timestamp>| self.tracker.now().since(time.unwrap_or_default());
+                let extra = schedule::extra_read(row.reread, heat, age(row.changed_at), age(row.detail_at));
+                sweeps.extend(extra.filter(|_| row.state == State::Open).map(|priority| (row, priority)));
             }
             Ok(sweeps)
         })
@@ -272,8 +280,11 @@ impl Applier {
         let mut events = 0;
         for row in ledger.open_prs()?.iter().filter(|row| row.pr.repo() == parent.pr.repo()) {
             let child = ledger.snapshot(row.id)?.filter(|child| child.is_child_of(parent, self.tracker.now()));
-            if let Some(mut child) = child {
-                let (id, head_sha) = (parent.pr.number().to_string(), child.pull.head_sha.clone());
+            let id = parent.pr.number().to_string();
+            if let Some(mut child) =
+                child.filter(|child| child.parent_merged.as_ref().is_none_or(|known| known.id != id))
+            {
+                let head_sha = child.pull.head_sha.clone();
                 child.parent_merged = Some(Incident { id, about: Text::default(), head_sha });
                 ledger.store_snapshot(row.id, &child)?;
                 events += self.tell_followers(ledger, row, child, false)?;

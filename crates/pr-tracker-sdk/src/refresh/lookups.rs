@@ -138,7 +138,11 @@ impl Tracker {
             Some(previous) => ledger.hand_over(id, previous, session)?,
             None => {}
         }
-        let start = if is_discovery || lookup.purpose == Purpose::Adopted { Start::Baseline } else { Start::Recorded };
+        let start = match lookup.purpose {
+            Purpose::Discovery | Purpose::Handover | Purpose::Worked => Start::Baseline,
+            Purpose::Adopted => Start::Unseen,
+            Purpose::Created | Purpose::Pushed | Purpose::Stack => Start::Recorded,
+        };
         let mut follower = Follower::new(start, *created_at);
         follower.is_creator = matches!(lookup.purpose, Purpose::Created | Purpose::Stack);
         follower.pushed_at = (lookup.purpose == Purpose::Pushed).then_some(*created_at);

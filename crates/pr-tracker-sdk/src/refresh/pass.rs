@@ -26,6 +26,8 @@ const MAX_WAITING: usize = 4;
 struct Due {
     row: PrRow,
     priority: Priority,
+    /// Its fingerprint has just been read and was unchanged, so it is not failing whatever comes of this.
+    is_extra: bool,
 }
 
 /// A read that is applied by its own thread once its logs are in, so that they delay no other PR.
@@ -87,8 +89,9 @@ impl<'a> Pass<'a> {
         for row in rows {
             let heat = self.applier.heat(self.ledger, &row, row.hot_until)?;
             let heat = if row.read_at.is_none() { Heat::Hot } else { heat };
-            let due = Due { priority: if self.forced { Priority::Asked } else { Priority::Due(heat) }, row };
-            let is_printable = due.row.fingerprint.is_some() && due.row.node_id.is_some();
+            let due = self.due(row, Priority::Due(heat));
+            let is_printable =
+                due.row.fingerprint.is_some() && due.row.node_id.is_some() && !(self.forced && due.row.reread);
             if is_printable { &mut printed } else { &mut unprinted }.push((heat, due));
         }
         printed.sort_by_cached_key(|(heat, due)| (*heat, repository(&due.row)));
@@ -122,6 +125,10 @@ impl<'a> Pass<'a> {
         self.finish(total)
     }
 
+    fn due(&self, row: PrRow, priority: Priority) -> Due {
+        Due { row, priority: if self.forced { Priority::Asked } else { priority }, is_extra: false }
+    }
+
     /// Returns the halves of a batch that failed, to be tried apart.
     fn read_fingerprints(&mut self, batch: Vec<Due>, sweeps: &mut Vec<Due>) -> Result<Vec<Vec<Due>>> {
         let (mut batch, skipped): (Vec<Due>, Vec<Due>) =
@@ -149,17 +156,12 @@ impl<'a> Pass<'a> {
             batch.into_iter().zip(prints).partition(|(due, print)| due.row.fingerprint == *print);
         for (due, _) in &changed {
             // What has changed is hot, whatever it was.
-            self.read_detail(&Due {
-                row: due.row.clone(),
-                priority: if self.forced { Priority::Asked } else { Priority::Due(Heat::Hot) },
-            })?;
+            self.read_detail(&self.due(due.row.clone(), Priority::Due(Heat::Hot)))?;
         }
         let rows: Vec<PrRow> = quiet.into_iter().map(|(due, _)| due.row).collect();
         self.done.read += rows.len() as u32;
-        let sweep_priority = if self.forced { Priority::Asked } else { Priority::Sweep };
-        sweeps.extend(
-            self.applier.quiet(self.ledger, &rows)?.into_iter().map(|row| Due { row, priority: sweep_priority }),
-        );
+        let extras = self.applier.quiet(self.ledger, &rows)?.into_iter();
+        sweeps.extend(extras.map(|(row, priority)| Due { is_extra: true, ..self.due(row, priority) }));
         Ok(Vec::new())
     }
 
@@ -177,7 +179,7 @@ impl<'a> Pass<'a> {
             }
         };
         self.strikes = 0;
-        self.done.read += u32::from(due.priority != Priority::Sweep);
+        self.done.read += u32::from(!due.is_extra);
         let jobs = self.applier.missing_logs(Some((self.ledger, row.id)), earlier.as_ref(), &detail)?;
         if jobs.is_empty() {
             self.done.events += self.ledger.write(|| self.applier.apply(self.ledger, row.id, detail, &Logs::new()))?;
@@ -251,9 +253,7 @@ impl<'a> Pass<'a> {
     }
 
     fn give_up(&mut self, batch: &[&Due], failure: &Failure) -> Result<()> {
-        // A sweep follows a good fingerprint, so the PR is not failing, and the next one tries again.
-        let rows: Vec<&PrRow> =
-            batch.iter().filter(|due| due.priority != Priority::Sweep).map(|due| &due.row).collect();
+        let rows: Vec<&PrRow> = batch.iter().filter(|due| !due.is_extra).map(|due| &due.row).collect();
         self.done.failed += rows.len() as u32;
         self.ledger.write(|| rows.iter().try_for_each(|row| self.applier.failed(self.ledger, row.id, failure)))
     }
