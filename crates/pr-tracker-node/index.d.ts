@@ -38,6 +38,8 @@ export interface WaitOptions {
   signal?: AbortSignal;
   /** Wait even where Claude Code says that nobody attends the session. */
   unattended?: boolean;
+  /** Wake Codex through `codex queue` instead, and claim nothing. */
+  queue?: boolean;
 }
 
 export interface SessionOptions {

@@ -21,7 +21,10 @@ class Tracker {
 
   /** @param {unknown} [options] */
   constructor(options) {
-    const encoded = encode({ executable: checkOptions(options).executable ?? executable }, options);
+    const given = checkOptions(options);
+    // A watcher inherits the environment.
+    const packaged = given.environment === false ? undefined : executable;
+    const encoded = encode({ executable: given.executable ?? packaged }, options);
     try {
       this.#handle = new native.Handle(encoded);
     } catch (refusal) {
@@ -122,8 +125,9 @@ class Tracker {
   }
 
   /** @type {Declared["record"]} */
-  record(urls, options) {
-    return this.#call("record", { urls: typeof urls === "string" ? [urls] : urls }, options);
+  async record(urls, options) {
+    const text = wellFormed(checkOptions(options).text);
+    return this.#call("record", { urls: typeof urls === "string" ? [urls] : urls, text }, options);
   }
 
   /** @type {Declared["adopt"]} */
@@ -231,7 +235,7 @@ class Tracker {
 
   /** @type {Declared["tell"]} */
   tell(query, text) {
-    return this.#call("tell", { query, text });
+    return this.#call("tell", { query, text: wellFormed(text) });
   }
 
   /** @type {Declared["overview"]} */

@@ -157,3 +157,13 @@ fn the_guard_allows_what_is_signed_or_cannot_be_read() {
         assert_eq!(verdict(&rig, command), Value::Null, "{command}");
     }
 }
+
+#[test]
+fn a_post_stays_the_sessions_own_through_clear() {
+    let rig = watching();
+    post(&rig, SESSION);
+    rig.agent().event("SessionEnd", json!({"reason": "clear"}));
+    rig.session("s2").event("SessionStart", json!({"source": "clear"}));
+    rig.refresh();
+    assert_eq!((rig.session("s2").tracked(), rig.session("s2").told()), (vec![url(1)], String::new()));
+}

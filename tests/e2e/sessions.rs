@@ -217,3 +217,33 @@ fn a_long_dead_session_is_dropped_with_the_prs_nobody_else_follows() {
     clock.skip(2 * DAY).force();
     assert_eq!((rig.tracked(), rig.agent().tracked()), (vec![url(2)], vec![]));
 }
+
+#[test]
+fn news_that_woke_one_session_wakes_no_other_once_that_ends() {
+    let rig = watching();
+    rig.cli(&["adopt", &url(1), "--session", "s2"]);
+    rig.change(1, checks([red("test")]));
+    rig.session("s2").woken().has(FAILING);
+    rig.session("s2").end();
+    assert_eq!(rig.woken(), "");
+    rig.told().has(FAILING);
+}
+
+#[test]
+fn a_late_waiter_does_not_bring_an_ended_session_back() {
+    let rig = watching();
+    rig.agent().end();
+    rig.call(&["hook", "wait", "--for", "1"]).stdin(rig.agent().payload("Stop", json!({})).to_string()).ok();
+    assert!(!rig.cli(&["status", "--json"]).contains("\"live\":true"));
+}
+
+#[test]
+fn a_parent_that_merges_before_the_childs_first_read_is_told() {
+    let rig = rig();
+    rig.watch(1, json!({"head": "a"}));
+    rig.create(2, json!({"head": "b", "base": "a"}));
+    rig.github(1, json!({"state": "merged"}));
+    rig.cli(&["show", &url(1)]);
+    rig.refresh();
+    rig.woken().has_once("parent of #2 was merged");
+}

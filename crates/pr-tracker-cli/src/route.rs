@@ -39,8 +39,11 @@ impl Route {
             (_, None) => format!("the folder of {name} is gone ({place}); to resume it elsewhere, run: {by_hand}"),
             (Some((program, arguments)), Some(cwd)) => {
                 let mut command = Command::new(program);
+                command.args(arguments).current_dir(cwd).env("PWD", cwd);
                 // Ours would send the resumed agent's commands to another session.
-                command.args(arguments).current_dir(cwd).env("PWD", cwd).env_remove("PR_TRACKER_SESSION_ID");
+                for (name, _) in pr_tracker_sdk::SESSION_VARIABLES {
+                    command.env_remove(name);
+                }
                 return Ok(Self::Resume(command));
             }
         };

@@ -76,12 +76,14 @@ pub fn quiet(event: &Event, standing: Standing, settings: &Settings) -> Option<Q
     let is_limited = matches!(event.kind, Kind::Feedback | Kind::ReviewChanged) && !notify.reviewers.is_empty();
     let is_listed =
         event.author.as_ref().is_some_and(|login| notify.reviewers.iter().any(|r| r.eq_ignore_ascii_case(login)));
+    // A request is queued for one session alone.
+    let is_addressed = event.kind == Kind::Request;
     let reasons = [
         (!kind_wakes, Quiet::Kind),
         (is_limited && !is_listed, Quiet::Reviewer),
         (standing.paused, Quiet::Paused),
         (!notify.wake || !notify.post_tool_use, Quiet::SwitchedOff),
-        (standing.superseded, Quiet::Superseded),
+        (standing.superseded && !is_addressed, Quiet::Superseded),
         (standing.wakes.of(event.kind) >= notify.max_wakes, Quiet::Capped),
     ];
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))

@@ -78,6 +78,21 @@ impl Tracker {
         Ok(FeedbackShown { status: if is_stale { "stale" } else { "matched" }.to_owned(), record: Some(record) })
     }
 
+    /// Puts a tick's queue back, for a caller that could not hand it over. The next tick shows it again.
+    pub fn feedback_release(&self, session: Option<&str>, tick: &FeedbackTick) -> Result<()> {
+        let (session, ledger) = (self.session_or_current(session)?, self.create_ledger()?);
+        let was_shown = |identity: String| tick.queue.iter().any(|queued| queued.record.identity == identity);
+        ledger.write(|| {
+            for mut row in ledger.feedback_seen(&session)? {
+                for entry in row.seen.values_mut().filter(|entry| was_shown(entry.identity.to_string())) {
+                    entry.release();
+                }
+                ledger.save_feedback_seen(&session, &row)?;
+            }
+            Ok(())
+        })
+    }
+
     /// Keeps records out of the session's queue until they are edited. It does so for all of them or none.
     /// GitHub is asked only about a record that no tick has shown.
     pub fn feedback_ack(&self, options: &FeedbackAckOptions) -> Result<FeedbackAcked> {

@@ -82,6 +82,7 @@ impl Tracker {
         let agent = match payload.agent() {
             _ if options.queue => "codex",
             "claude" => options.agent.as_deref().unwrap_or("claude"),
+            other if options.embedded => options.agent.as_deref().unwrap_or(other),
             other => other,
         };
         let visitor = self.visitor(&payload, agent);
@@ -110,6 +111,10 @@ impl Tracker {
             Waiter { tracker: self, session, options, host: visitor.host.clone(), token: fastrand::i64(..), began_at };
         open_private(&self.state().bell(session))?;
         ledger.write(|| {
+            // One that is cancelled already must not push out the waiter that replaces it.
+            if cancelled() {
+                return Ok(());
+            }
             ledger.touch_session(&visitor, began_at)?;
             for row in ledger.followed_prs(session)? {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(began_at) + WARM)?;
@@ -162,8 +167,7 @@ impl Waiter<'_> {
             return Ok(Look::Done);
         };
         // The Stop hook beside this waiter has continued the turn, whose own hooks deliver.
-        if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at + STOP_HEAD_START / 2 >= self.began_at)
-        {
+        if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at >= self.began_at) {
             return Ok(Look::Done);
         }
         let settings = tracker.settings();

@@ -78,6 +78,11 @@ impl Tracker {
         let mut watcher =
             Watcher { tracker: self, slow_lane: None, busy_at: self.now(), alerted_at: never, swept_at: never };
         let end = watcher.run(cancelled);
+        // A library's caller may open the ledger itself once this returns.
+        if let Some(lane) = watcher.slow_lane.take() {
+            lane.thread().unpark();
+            let _ = lane.join();
+        }
         match &end {
             // Logging would make the folder again.
             Ok(WatchEnd::StateRemoved) if self.env().log_path.is_none() => {}
@@ -205,7 +210,7 @@ impl Watcher<'_> {
                     tracker.create_ledger().and_then(|ledger| tracker.refresh_lane(&ledger, &settings, Lane::Failing))
                 {
                     tracker.write_log(&format!("refreshing failed: {error}"));
-                    thread::sleep(Duration::from_mins(1));
+                    thread::park_timeout(Duration::from_mins(1));
                 }
             }));
         }

@@ -110,10 +110,12 @@ impl Tracker {
                 Some(queued) => wake::quiet(&queued.event, standings.of(queued)?, &settings),
                 None => None,
             };
+            let has_waiter = ledger.session(session_id)?.is_some_and(|row| row.signs().has_waiter);
             let held = match quiet {
                 Some(quiet) => Some(quiet.reason()),
                 None if !session.live => Some("its session has ended"),
-                None => (!session.listening).then_some("its session is not listening"),
+                None if !session.listening => Some("its session is not listening"),
+                None => (!has_waiter).then_some("its session has no waiter, and only some clients take a push"),
             };
             Ok(Told { held: held.map(str::to_owned), recipient })
         })

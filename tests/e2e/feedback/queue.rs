@@ -187,3 +187,13 @@ fn people_get_quoted_text_and_a_cadence_line() {
         "Quiet tick — checked 1 PR; 1 tracked feedback record unchanged.\nnext-tick: cold (~1200s) — nothing new to act on\n"
     );
 }
+
+#[test]
+fn a_tick_that_could_not_be_printed_comes_again() {
+    let rig = rig();
+    rig.watch(1, json!({"threads": [thread("t", "Please handle None")]}));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    rig.command(rig.executable(), &["feedback", "tick", "--json", "--session", "s1"]).stdout(writer).status().unwrap();
+    assert_eq!([(); 2].map(|()| each(&tick(&rig, &[])["queue"], "change")), [json!(["new"]), json!([])]);
+}

@@ -12,7 +12,7 @@ use crate::table::{Call, Method, method, span};
 arguments! {
     Session { session: Option<String> }
     Hook { agent: Option<String>, mode: Option<String> }
-    Wait { agent: Option<String>, timeout: Option<f64>, unattended: bool }
+    Wait { agent: Option<String>, timeout: Option<f64>, unattended: bool, queue: bool }
 }
 
 #[derive(Deserialize)]
@@ -61,6 +61,7 @@ impl Hook {
 fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
     let mut options = WaitOptions::default();
     (options.agent, options.unattended, options.embedded) = (given.agent, given.unattended, true);
+    options.queue = given.queue;
     options.timeout = span("timeout", given.timeout)?.unwrap_or(options.timeout);
     match call.tracker.wait(call.payload, &options, call.cancelled)? {
         // Nobody is left to take it.

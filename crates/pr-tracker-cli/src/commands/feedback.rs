@@ -106,7 +106,12 @@ pub(crate) fn run(Args { action, session, json }: Args) -> Result<ExitCode, Fail
         Action::Tick { mine, attended, recheck } => {
             let mut options = FeedbackTickOptions::default();
             (options.mine, options.attended, options.recheck, options.session) = (mine, attended, recheck, session);
-            print(&tracker.feedback_tick(&options)?, json, |tick| render::tick(tick, &options))
+            let tick = tracker.feedback_tick(&options)?;
+            let printed = print(&tick, json, |tick| render::tick(tick, &options));
+            if printed.is_err() && !recheck {
+                tracker.feedback_release(options.session.as_deref(), &tick)?;
+            }
+            printed
         }
         Action::Ack { identities, outcome } => {
             let mut options = FeedbackAckOptions::default();

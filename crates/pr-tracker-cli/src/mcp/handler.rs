@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_sdk::{Claim, McpCall, McpClient, Pointer, Tracker, printable};
+use pr_tracker_sdk::{McpCall, McpClient, Pointer, Tracker, printable};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock,
     CustomNotification, Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListToolsResult,
@@ -17,6 +17,7 @@ use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
+use super::tool::Carried;
 use super::tool::Tool;
 use super::{NAME, tools};
 
@@ -31,7 +32,7 @@ pub(super) struct Shared {
     is_spare: bool,
     client: OnceLock<Arc<McpClient>>,
     /// The events in each reply that has not been written yet.
-    claims: Mutex<HashMap<RequestId, Claim>>,
+    claims: Mutex<HashMap<RequestId, Carried>>,
 }
 
 impl Shared {
@@ -42,7 +43,12 @@ impl Shared {
     /// Settles the events of a request's reply. If that fails their lease lapses, and they come again.
     pub(super) fn settle(&self, request: &RequestId, was_written: bool) {
         let Some(claim) = self.claims().remove(request) else { return };
-        let _ = if was_written { self.tracker.acknowledge(&claim) } else { self.tracker.release(&claim) };
+        let _ = match (claim, was_written) {
+            (Carried::Events(claim), true) => self.tracker.acknowledge(&claim),
+            (Carried::Events(claim), false) => self.tracker.release(&claim),
+            (Carried::Feedback(..), true) => Ok(()),
+            (Carried::Feedback(tracker, tick), false) => tracker.feedback_release(None, &tick),
+        };
     }
 
     pub(super) fn end(&self, reason: &str) {
@@ -76,7 +82,7 @@ impl Shared {
         Arc::clone(self.client.get_or_init(start))
     }
 
-    fn claims(&self) -> MutexGuard<'_, HashMap<RequestId, Claim>> {
+    fn claims(&self) -> MutexGuard<'_, HashMap<RequestId, Carried>> {
         self.claims.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pr_tracker_sdk::{Claim, McpCall, McpClient, printable};
+use pr_tracker_sdk::{Claim, FeedbackTick, McpCall, McpClient, Tracker, printable};
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -55,7 +55,14 @@ pub(super) struct Answer {
     pub(super) value: Value,
     /// For a client that shows no structured result; by default the value as JSON.
     pub(super) text: Option<String>,
-    pub(super) claim: Option<Claim>,
+    pub(super) claim: Option<Carried>,
+}
+
+/// What a reply carries that must come again if the reply is never written.
+pub(super) enum Carried {
+    Events(Claim),
+    /// A tick, and the tracker for its session.
+    Feedback(Tracker, FeedbackTick),
 }
 
 impl Answer {

@@ -273,9 +273,17 @@ impl App {
     fn untrack(&mut self, prs: &[PrRef]) -> Result<String, String> {
         let mut options = UntrackOptions::default();
         (options.session, options.all_sessions) = (self.list.scope().map(str::to_owned), self.list.scope().is_none());
-        let outcome = prs.iter().try_for_each(|pr| self.tracker.untrack(&pr.url(), &options).map(drop));
+        let mut detached = Vec::new();
+        let outcome = prs.iter().try_for_each(|pr| {
+            self.tracker
+                .untrack(&pr.url(), &options)
+                .map(|result| detached.extend(result.was_tracked.then(|| pr.clone())))
+        });
         self.list.marks.clear();
-        self.report(outcome, "untracked", prs)
+        match detached.is_empty() {
+            true => self.report(outcome, "this session does not follow", prs),
+            false => self.report(outcome, "untracked", &detached),
+        }
     }
 
     /// Shows a write at once, so that the next key acts on its result.

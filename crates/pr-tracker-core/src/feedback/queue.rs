@@ -67,6 +67,11 @@ impl Entry {
         self.pending.is_some()
     }
 
+    /// Takes an acknowledgement back, so that the next tick queues the record again.
+    pub fn release(&mut self) {
+        self.acknowledged = false;
+    }
+
     /// Acknowledges the text that was seen. A later edit is queued all the same.
     pub fn acknowledge(&mut self, outcome: Option<&Outcome>) {
         (self.acknowledged, self.pending) = (true, None);

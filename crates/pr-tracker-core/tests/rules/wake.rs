@@ -77,3 +77,10 @@ fn a_session_is_live_until_its_end_its_hosts_or_a_silent_day() {
     assert!(!Signs { has_waiter: true, host_is_gone: true, ..signs }.is_live(START));
     assert!(!Signs { ended_at: Some(START), ..signs }.is_live(START));
 }
+
+#[test]
+fn a_request_wakes_its_session_even_once_another_follows() {
+    let standing = Standing { superseded: true, ..Standing::default() };
+    let verdict = |kind| quiet(&Event::new(kind, String::new()), standing, &settings(""));
+    assert_eq!((verdict(Kind::Request), verdict(Kind::Conflict)), (None, Some(Quiet::Superseded)));
+}

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from . import _native, types
 from ._errors import PrTrackerError, error_for
 from ._executable import packaged_executable
-from ._wire import Payload, decode, encode, encode_payload
+from ._wire import Payload, decode, encode, encode_payload, well_formed
 
 StrPath = str | os.PathLike[str]
 HookMode = Literal["auto", "post-bash", "post-mcp", "post-tool", "prompt", "stop", "guard"]
@@ -43,7 +43,7 @@ class Tracker:
             "settings": settings,
             "token": token,
             "api_url": api_url,
-            "executable": executable or packaged_executable(),
+            "executable": executable or (packaged_executable() if environment else None),
             "environment": environment,
         }
         encoded = encode(options)
@@ -75,16 +75,26 @@ class Tracker:
         agent: str | None = None,
         timeout: float = 540,
         unattended: bool = False,
+        queue: bool = False,
         cancel: threading.Event | None = None,
     ) -> types.Claim | None:
         """Blocks until the payload's session has news worth waking for, and claims all that is queued.
 
         It returns `None` after `timeout` seconds, once `cancel` is set, or when there is nothing to wait for.
+        With `queue` it wakes Codex through `codex queue` instead, and claims nothing.
         """
-        return self._call("wait", payload, cancel, agent=agent, timeout=_finite(timeout), unattended=unattended)
+        return self._call(
+            "wait", payload, cancel, agent=agent, timeout=_finite(timeout), unattended=unattended, queue=queue
+        )
 
     async def wait_async(
-        self, payload: Payload, *, agent: str | None = None, timeout: float = 540, unattended: bool = False
+        self,
+        payload: Payload,
+        *,
+        agent: str | None = None,
+        timeout: float = 540,
+        unattended: bool = False,
+        queue: bool = False,
     ) -> types.Claim | None:
         """`wait` for asyncio, on a thread of its own. If the task is cancelled, the events stay queued."""
         # These take longer to import than all the rest.
@@ -98,7 +108,7 @@ class Tracker:
         def run() -> None:
             try:
                 outcome.set_result(
-                    self.wait(payload, agent=agent, timeout=timeout, unattended=unattended, cancel=cancel)
+                    self.wait(payload, agent=agent, timeout=timeout, unattended=unattended, queue=queue, cancel=cancel)
                 )
             except Exception as error:
                 outcome.set_exception(error)
@@ -151,6 +161,7 @@ class Tracker:
     ) -> builtins.list[str]:
         """Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline."""
         urls = [urls] if isinstance(urls, str) else urls
+        text = None if text is None else well_formed(text)
         return self._call("record", urls=urls, text=text, session=session, cwd=cwd, source=source, agent=agent)
 
     def adopt(
@@ -265,7 +276,7 @@ class Tracker:
 
     def tell(self, query: str, text: str) -> types.Told:
         """Queues a request for the follower of the one open PR that `query` names, and wakes it."""
-        return self._call("tell", query=query, text=text)
+        return self._call("tell", query=query, text=well_formed(text))
 
     def overview(self) -> types.Overview:
         """Every PR with its sessions and its reasons for attention. It reads only the ledger."""

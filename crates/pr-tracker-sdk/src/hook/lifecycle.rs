@@ -75,11 +75,11 @@ impl Tracker {
         let mut candidates = Vec::new();
         for row in ledger.sessions()?.into_iter().filter(|row| row.id != visitor.id && is_previous(row)) {
             // One that has handed over already may have been marked again by a late SessionEnd.
-            if ledger.has_work(&row.id, self.now())? || !ledger.followed_prs(&row.id)?.is_empty() {
-                candidates.push(row);
-            }
+            candidates.push((!ledger.followed_prs(&row.id)?.is_empty(), row));
         }
-        Ok(candidates.into_iter().max_by_key(|row| (row.cleared, row.ended_at, row.active_at)))
+        let latest =
+            candidates.into_iter().max_by_key(|(follows, row)| (*follows, row.cleared, row.ended_at, row.active_at));
+        Ok(latest.map(|(_, row)| row))
     }
 
     pub(super) fn start_turn(&self, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {

@@ -186,11 +186,7 @@ impl Ledger {
         wakes.sort_unstable();
         wakes.dedup();
         for (pr, is_feedback) in &wakes {
-            self.run(
-                "UPDATE links SET wakes_feedback = wakes_feedback + ?1, wakes_other = wakes_other + (NOT ?1)
-                 WHERE pr_id = ?2 AND session_id = ?3",
-                (is_feedback, pr, session),
-            )?;
+            self.count_wake(*pr, session, *is_feedback)?;
         }
         if !wakes.is_empty() {
             self.run(
@@ -203,6 +199,15 @@ impl Ledger {
         }
         self.tidy_marker(session);
         Ok(())
+    }
+
+    pub(crate) fn count_wake(&self, pr: PrId, session: &str, is_feedback: bool) -> Result<()> {
+        self.run(
+            "UPDATE links SET wakes_feedback = wakes_feedback + ?1, wakes_other = wakes_other + (NOT ?1)
+                 WHERE pr_id = ?2 AND session_id = ?3",
+            (is_feedback, pr, session),
+        )
+        .map(drop)
     }
 
     pub(crate) fn requeue(&self, event: &Queued) -> Result<()> {

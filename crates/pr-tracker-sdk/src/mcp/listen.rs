@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::Duration;
 
+use pr_tracker_core::event::Kind;
 use pr_tracker_core::mcp::{pointer_due, pointer_text};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::time::Timestamp;
@@ -117,7 +118,9 @@ impl McpClient {
                     continue;
                 }
                 has_queue = true;
-                if ledger.session(&session)?.map(|row| row.signs()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
+                // In the middle of a turn the hooks deliver, and a pointer would lead to nothing.
+                let idle = ledger.session(&session)?.filter(|row| row.hookless || !row.mid_turn);
+                if idle.map(|row| row.signs()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
                     let ready = self.tracker.ready(ledger, &settings, &session)?;
                     news.extend(ready.into_iter().filter(|event| event.quiet.is_none()).map(|event| event.queued));
                 }
@@ -134,6 +137,18 @@ impl McpClient {
         if now < due {
             return Ok(due.since(now));
         }
+        // Only a prompt hook can reset the count, so a session without hooks has none.
+        ledger.write(|| {
+            let mut counted = Vec::new();
+            for queued in &news {
+                let key = (queued.pr_id, queued.event.kind == Kind::Feedback);
+                if !counted.contains(&key) && ledger.session(&queued.session)?.is_some_and(|row| !row.hookless) {
+                    ledger.count_wake(key.0, &queued.session, key.1)?;
+                    counted.push(key);
+                }
+            }
+            Ok(())
+        })?;
         *pointing = Pointing { told: news.iter().map(|event| event.id).collect(), told_at: now, seen_at: None };
         news.sort_by_key(|event| event.pr_id);
         news.dedup_by_key(|event| event.pr_id);

@@ -4,7 +4,7 @@ use pr_tracker_sdk::{
     FEEDBACK_OUTCOMES, FeedbackAckOptions, FeedbackListOptions, FeedbackShowOptions, FeedbackTickOptions,
 };
 
-use crate::mcp::tool::{Answer, Effect, Parameter, Shape, Tool};
+use crate::mcp::tool::{Answer, Carried, Effect, Parameter, Shape, Tool};
 
 const MINE: Parameter = optional("mine", Shape::Flag, "All the user's open pull requests, instead of this session's");
 
@@ -79,7 +79,11 @@ pub(super) const TOOLS: &[Tool] = &[
             let ((tracker, folder), mut options) = (client.tracker_for(call), FeedbackTickOptions::default());
             (options.attended, options.recheck) = (arguments.flag("attended"), arguments.flag("recheck"));
             (options.mine, options.cwd) = (arguments.flag("mine"), Some(folder));
-            tracker.feedback_tick(&options).map(Answer::new)
+            // What a subagent reads vanishes with it, so its tick leaves the queue pending.
+            options.attended |= call.is_subagent;
+            let tick = tracker.feedback_tick(&options)?;
+            let answer = Answer::new(&tick);
+            Ok(Answer { claim: (!options.recheck).then(|| Carried::Feedback(tracker, tick)), ..answer })
         },
     },
     Tool {

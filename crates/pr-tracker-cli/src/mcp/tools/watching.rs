@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::PR;
-use crate::mcp::tool::{Answer, Effect, Parameter, Shape, Tool};
+use crate::mcp::tool::{Answer, Carried, Effect, Parameter, Shape, Tool};
 
 /// The keys of a listed PR that are worth a model's reading.
 const SUMMARY: [&str; 11] = [
@@ -86,7 +86,7 @@ pub(super) const TOOLS: &[Tool] = &[
         asks_github: false,
         run: |client, call, _| {
             let pending = client.pending_events(call)?;
-            Ok(Answer { value: json!(pending), text: Some(pending.message), claim: pending.claim })
+            Ok(Answer { value: json!(pending), text: Some(pending.message), claim: pending.claim.map(Carried::Events) })
         },
     },
 ];
