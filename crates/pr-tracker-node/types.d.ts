@@ -25,7 +25,7 @@ export interface Adopted {
   baseline: PrDetail | null;
   /** Which PR it is. */
   url: string;
-  /** Why there is no baseline yet. The next refresh takes one. */
+  /** Why there is no baseline. Only what happens from now on is news. */
   warning: string | null;
 }
 

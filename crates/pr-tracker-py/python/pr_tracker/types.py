@@ -31,7 +31,7 @@ class Adopted(TypedDict):
     url: "str"
     """Which PR it is."""
     warning: "str | None"
-    """Why there is no baseline yet. The next refresh takes one."""
+    """Why there is no baseline. Only what happens from now on is news."""
 
 
 class Attention(TypedDict):
