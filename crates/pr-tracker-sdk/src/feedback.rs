@@ -79,6 +79,7 @@ impl Tracker {
     }
 
     /// Puts a tick's queue back, for a caller that could not hand it over. The next tick shows it again.
+    #[doc(hidden)]
     pub fn feedback_release(&self, session: Option<&str>, tick: &FeedbackTick) -> Result<()> {
         let (session, ledger) = (self.session_or_current(session)?, self.create_ledger()?);
         let was_shown = |identity: String| tick.queue.iter().any(|queued| queued.record.identity == identity);

@@ -208,7 +208,12 @@ impl Tracker {
         ledger.shun(&row.pr, session, self.now())?;
         match session {
             // With no link at all, a PR that was only worked on would pass for a tracked one.
-            Some(session) if ledger.is_sole_worker(row.id, session)? => ledger.delete_pr(row.id).map(|()| true),
+            Some(session) if ledger.is_sole_worker(row.id, session)? => {
+                match ledger.leave_to_panes(session, Some(row.id))? {
+                    true => ledger.unfollow(row.id, session, self.now()),
+                    false => ledger.delete_pr(row.id).map(|()| true),
+                }
+            }
             Some(session) => ledger.unfollow(row.id, session, self.now()),
             None => {
                 ledger

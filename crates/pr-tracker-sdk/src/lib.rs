@@ -58,6 +58,7 @@ pub use pr_tracker_core::hook::Mode as HookMode;
 pub use pr_tracker_core::reference::{PrRef, Repo};
 pub use pr_tracker_core::remark::Source;
 pub use pr_tracker_core::search::Query;
+#[doc(hidden)]
 pub use pr_tracker_core::session::SESSION_VARIABLES;
 pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::snapshot::State;

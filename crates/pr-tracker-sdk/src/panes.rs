@@ -81,7 +81,7 @@ impl Tracker {
                 _ => break,
             }
         }
-        Ok(PaneScan { panes: self.panes()?, ..scan })
+        Ok(PaneScan { panes: scanner.own_panes()?, ..scan })
     }
 
     /// Keeps scanning until `cancelled` says so. `report` hears of the first look, each problem and each change of PRs.
@@ -101,7 +101,7 @@ impl Tracker {
             let mut scan = PaneScan::default();
             let outcome = self.pane_settings().and_then(|settings| {
                 scan.add(scanner.step(&settings, &[], cancelled)?);
-                self.panes()
+                scanner.own_panes()
             });
             match (outcome, &reported) {
                 (Ok(panes), _) => (scan.panes, failure) = (panes, None),

@@ -81,10 +81,22 @@ impl Frames {
     }
 }
 
-/// How much scrollback to send, for a pane that had `at_last_answer` lines of it then and has `now`.
-pub fn scrollback_lines(at_last_answer: Option<u32>, now: u32) -> u32 {
-    // A full history shrinks as tmux trims it, and then what is new cannot be told.
-    at_last_answer.map_or(BOOTSTRAP_LINES, |then| now.checked_sub(then).unwrap_or(now).min(CATCH_UP_LINES))
+/// How much scrollback to send, for a pane that had `at_last_answer` lines of it then and has `now` of `limit`.
+pub fn scrollback_lines(at_last_answer: Option<u32>, now: u32, limit: u32) -> u32 {
+    // tmux trims a tenth off a full history, and then what is new cannot be told.
+    let is_exact = now < limit - limit / 10;
+    at_last_answer
+        .map_or(BOOTSTRAP_LINES, |then| now.checked_sub(then).filter(|_| is_exact).unwrap_or(now).min(CATCH_UP_LINES))
+}
+
+/// Whether a pane runs one of our commands, which list PRs and work on none.
+pub fn is_our_own(command: &str) -> bool {
+    matches!(command, "pr-tracker" | "prs")
+}
+
+/// Whether a pane runs nothing but its shell.
+pub fn is_shell(command: &str) -> bool {
+    matches!(command.trim_start_matches('-'), "sh" | "bash" | "zsh" | "fish" | "dash" | "ksh" | "nu")
 }
 
 /// One question about one pane.

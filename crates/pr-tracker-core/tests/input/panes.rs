@@ -88,7 +88,8 @@ fn a_key_that_began_above_the_screen_is_masked() {
 #[test]
 fn scrollback_is_read_in_full_once_and_then_only_what_is_new() {
     let cases = [(None, 5), (Some(40), 40), (Some(40), 55), (Some(40), 1900), (Some(2000), 1810), (Some(40), 0)];
-    assert_eq!(cases.map(|(then, now)| scrollback_lines(then, now)), [800, 0, 15, 200, 200, 0]);
+    assert_eq!(cases.map(|(then, now)| scrollback_lines(then, now, 50_000)), [800, 0, 15, 200, 200, 0]);
+    assert_eq!(scrollback_lines(Some(1900), 1910, 2000), 200, "tmux may have trimmed in between");
 }
 
 #[test]

@@ -46,6 +46,14 @@ pub(crate) struct PaneWork {
 }
 
 impl Ledger {
+    /// Before a session's links go: a PR that only it and a pane had becomes the pane's alone. Returns whether one did.
+    pub(crate) fn leave_to_panes(&self, session: &str, only: Option<PrId>) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO pane_only SELECT pr_id FROM links JOIN pane_prs USING (pr_id)
+                   WHERE session_id = ?1 AND coalesce(?2, pr_id) = pr_id
+                     AND pr_id NOT IN (SELECT pr_id FROM links WHERE session_id != ?1)";
+        Ok(self.run(sql, (session, only))? > 0)
+    }
+
     /// Every row, those of panes that have closed included.
     pub(crate) fn panes(&self) -> Result<Vec<PaneRow>> {
         let sql = "SELECT id, socket, name, root, cwd, title, command, active_at, asked_at, failures, answered, history

@@ -21,6 +21,7 @@ impl Ledger {
                        AND id NOT IN (SELECT pr_id FROM pane_prs)",
                     [&session.id],
                 )?;
+                self.leave_to_panes(&session.id, None)?;
                 self.run("DELETE FROM sessions WHERE id = ?", [&session.id])?;
                 self.tidy_marker(&session.id);
                 self.state.remove_bell(&session.id);

@@ -7,7 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
-use pr_tracker_core::panes::{Frames, Question, Screen, has_turn, rests_at, scrollback_lines};
+use pr_tracker_core::panes::{Frames, Question, Screen, has_turn, is_our_own, rests_at, scrollback_lines};
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::session::Process;
 use pr_tracker_core::settings::Settings;
@@ -15,6 +15,7 @@ use pr_tracker_core::time::Timestamp;
 
 use super::tmux::{Listed, Tmux};
 use super::{ScanOptions, classifier};
+use crate::PaneInfo;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PaneFacts, PaneRow};
 use crate::{Tracker, git, process};
@@ -72,6 +73,7 @@ impl<'a> Scanner<'a> {
         let mut rows = self.store(&ledger, settings)?;
         let covered = if settings.panes.all { BTreeMap::new() } else { tracker.sessions_in(&ledger, &rows)? };
         rows.retain(|row| !covered.contains_key(&row.id) && !done.contains(&row.facts.name));
+        rows.retain(|row| !is_our_own(&row.facts.command));
         rows.sort_by_key(|row| row.asked.map(|asked| asked.at));
 
         let (now, mut chosen) = (tracker.now(), None);
@@ -173,9 +175,14 @@ impl<'a> Scanner<'a> {
         let tracker = self.tracker;
         let is_allowed = |host: &str| tracker.is_allowed_host(host, settings);
         let Some(pane) = self.panes.get_mut(&row.facts.name) else { return Ok(None) };
-        let scrollback = scrollback_lines(row.history, pane.listed.history);
-        let Some(current) = self.tmux.capture(&pane.listed, scrollback) else { return Ok(None) };
+        let former_origin = pane.origin.as_ref().map(|cached| cached.repo.clone());
         let origin = pane.origin(tracker.now(), is_allowed);
+        let mut scrollback = scrollback_lines(row.history, pane.listed.history, pane.listed.history_limit);
+        // A bare number from before the pane moved belongs to the repository that it left.
+        if former_origin.is_some_and(|former| former != origin) {
+            (pane.earlier, scrollback) = (Frames::default(), 0);
+        }
+        let Some(current) = self.tmux.capture(&pane.listed, scrollback) else { return Ok(None) };
         let question = Question { origin: origin.as_ref(), earlier: &pane.earlier, current: &current };
 
         // In a project's folder, an agent would load that project's instructions and settings.
@@ -191,6 +198,13 @@ impl<'a> Scanner<'a> {
             .write(|| ledger.store_answer(row.id, (&pane.screen.digest(), pane.listed.history), &prs, tracker.now()))?;
         tracker.ensure_watcher(ledger, settings);
         Ok(None)
+    }
+
+    /// The ledger's panes that are this server's.
+    pub(super) fn own_panes(&self) -> Result<Vec<PaneInfo>> {
+        let mut panes = self.tracker.panes()?;
+        panes.retain(|info| self.panes.get(&info.id).is_some_and(|pane| pane.listed.socket == info.socket));
+        Ok(panes)
     }
 
     fn watched(&self, row: &PaneRow) -> Option<&Watched> {

@@ -14,12 +14,13 @@ use crate::process;
 
 const LIMIT: Duration = Duration::from_secs(10);
 const MAX_NAME_CHARS: usize = 200;
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 10] = [
     "socket_path",
     "pane_id",
     "pane_pid",
     "pane_height",
     "history_size",
+    "history_limit",
     "window_activity",
     "pane_current_path",
     "pane_current_command",
@@ -34,6 +35,7 @@ pub(super) struct Listed {
     pub(super) pid: u32,
     pub(super) height: u32,
     pub(super) history: u32,
+    pub(super) history_limit: u32,
     /// Nothing in its window has printed since.
     pub(super) quiet_from: Timestamp,
     pub(super) cwd: String,
@@ -88,13 +90,16 @@ impl Tmux {
     }
 }
 
-fn parse([socket, id, pid, height, history, activity, cwd, command, title]: &[&str; FIELDS.len()]) -> Option<Listed> {
+fn parse(
+    [socket, id, pid, height, history, history_limit, activity, cwd, command, title]: &[&str; FIELDS.len()],
+) -> Option<Listed> {
     Some(Listed {
         socket: socket.trim_start_matches('\n').to_owned(),
         id: (*id).to_owned(),
         pid: pid.parse().ok()?,
         height: height.parse().ok()?,
         history: history.parse().ok()?,
+        history_limit: history_limit.parse().ok()?,
         // tmux rounds down to the second.
         quiet_from: Timestamp::from_seconds(activity.parse::<i64>().ok()? + 1),
         cwd: (*cwd).to_owned(),

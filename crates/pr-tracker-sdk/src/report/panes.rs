@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_core::panes::is_shell;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::whereabouts::Multiplexer;
 use schemars::JsonSchema;
@@ -89,7 +90,7 @@ impl Tracker {
 
 /// Adds each open pane to the holders of its PRs, unless a session in that pane is already one.
 pub(super) fn add_holders(ledger: &Ledger, holders: &mut BTreeMap<PrId, Vec<Holder>>) -> Result<()> {
-    let panes = ledger.open_panes()?;
+    let (panes, hooked) = (ledger.open_panes()?, ledger.session_panes()?);
     for work in ledger.pane_work()?.into_iter().rev() {
         let Some(PaneRow { facts, active_at, .. }) = panes.iter().find(|row| row.id == work.pane) else { continue };
         let session = SessionInfo {
@@ -103,6 +104,13 @@ pub(super) fn add_holders(ledger: &Ledger, holders: &mut BTreeMap<PrId, Vec<Hold
             ..SessionInfo::default()
         };
         let known = holders.entry(work.id).or_default();
+        // A shell that still shows the transcript of a session which has quit is no second holder.
+        let ran_here = |other: &Holder| {
+            other.session.session_id.as_ref().and_then(|id| hooked.get(id)).is_some_and(|pane| pane.root == facts.root)
+        };
+        if is_shell(&facts.command) && known.iter().any(ran_here) {
+            continue;
+        }
         if !known.iter().any(|other| (&other.session.pane, &other.session.socket) == (&session.pane, &session.socket)) {
             known.push(Holder { session, role: Role::WorkedOn });
         }
