@@ -61,9 +61,10 @@ impl Ledger {
                 ledger = connected()?;
                 ledger.migrate(now)?;
             }
-            // Emptying the journal saves creating and deleting it, and an empty one troubles no reader.
+            // A journal that is kept saves allocating its blocks at every write, and troubles no reader.
             ledger.db.execute_batch(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = TRUNCATE",
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = PERSIST;
+                 PRAGMA journal_size_limit = 262144",
             )?;
             if !state.has_markers() {
                 // A sandbox cannot write them, and can still read.
