@@ -3,13 +3,7 @@
 /// The steps from an empty database to the current format. A ledger's `user_version` is how many it has had.
 ///
 /// A released step never changes; a new format adds one.
-pub const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("schema/1.sql"),
-    include_str!("schema/feedback.sql"),
-    include_str!("schema/mcp.sql"),
-    include_str!("schema/panes.sql"),
-    include_str!("schema/whereabouts.sql")
-)];
+pub const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];
 
 /// The last `meta.schema_version` of the Python tool that can be upgraded.
 pub const LAST_PYTHON_VERSION: i64 = 3;

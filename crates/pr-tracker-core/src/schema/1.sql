@@ -10,6 +10,7 @@ CREATE TABLE sessions (
   active_at     INTEGER NOT NULL,
   ended_at      INTEGER,
   cleared       INTEGER NOT NULL DEFAULT 0,  -- it ended with /clear, and nobody has taken over yet
+  hookless      INTEGER NOT NULL DEFAULT 0,  -- only an MCP server has shown that it exists
   mid_turn      INTEGER NOT NULL DEFAULT 0,
   host          TEXT,                        -- JSON Process
   waiter        TEXT,                        -- JSON Process
@@ -160,3 +161,91 @@ CREATE TABLE accounts (
 
 -- The alerts that a person has been told.
 CREATE TABLE alerts (key TEXT PRIMARY KEY, seen_at INTEGER NOT NULL) WITHOUT ROWID;
+
+-- The feedback queue. It refers to neither sessions nor prs, because a tick must not add a row to either:
+-- that would make a session live, or a PR watched.
+CREATE TABLE feedback_queues (
+  session_id TEXT PRIMARY KEY,
+  rhythm     TEXT    NOT NULL,                -- JSON Rhythm
+  used_at    INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE feedback_seen (
+  session_id TEXT    NOT NULL REFERENCES feedback_queues ON DELETE CASCADE,
+  host       TEXT    NOT NULL,
+  node_id    TEXT    NOT NULL,                -- the PR's, which outlasts a rename
+  url        TEXT    NOT NULL,
+  is_mine    INTEGER NOT NULL,                -- the user opened it
+  closed_at  INTEGER,
+  seen       TEXT    NOT NULL,                -- JSON Seen
+  PRIMARY KEY (session_id, host, node_id)
+);
+
+-- The MCP servers that run, and for whom. One may serve several sessions.
+CREATE TABLE servers (
+  session_id TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  token      INTEGER NOT NULL,
+  process    TEXT    NOT NULL,                -- JSON Process
+  host       TEXT,                            -- JSON Process: the Claude Code that started it
+  PRIMARY KEY (session_id, token)
+) WITHOUT ROWID;
+
+-- MCP calls, until a hook shows who made them.
+CREATE TABLE calls (
+  id         INTEGER PRIMARY KEY,
+  session_id TEXT    NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  server     INTEGER NOT NULL,                -- its token
+  tool       TEXT    NOT NULL,                -- JSON SessionTool
+  call_id    TEXT,                            -- the id that the hook will give, if the client told it
+  is_guess   INTEGER NOT NULL,                -- the client named no session
+  effect     TEXT    NOT NULL,                -- JSON: what it takes to undo the call
+  created_at INTEGER NOT NULL
+);
+
+-- The tmux panes that `panes` has seen. No screen is ever stored.
+CREATE TABLE panes (
+  id        INTEGER PRIMARY KEY AUTOINCREMENT,
+  socket    TEXT    NOT NULL,
+  name      TEXT    NOT NULL,                 -- tmux's id, such as %3
+  root      TEXT    NOT NULL,                 -- JSON Process
+  cwd       TEXT    NOT NULL,
+  title     TEXT    NOT NULL,
+  command   TEXT    NOT NULL,
+  active_at INTEGER NOT NULL,
+  asked_at  INTEGER,
+  failures  INTEGER NOT NULL DEFAULT 0,
+  answered  TEXT,                             -- the digest of the last screen that got an answer
+  history   INTEGER,                          -- the lines of scrollback that it then had
+  UNIQUE (socket, name)
+);
+
+-- What each pane has worked on. The latest evidence has the highest id.
+CREATE TABLE pane_prs (
+  id      INTEGER PRIMARY KEY AUTOINCREMENT,
+  pane_id INTEGER NOT NULL REFERENCES panes ON DELETE CASCADE,
+  pr_id   INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  UNIQUE (pr_id, pane_id)
+);
+-- Finished work retires.
+CREATE TRIGGER pane_prs_retire AFTER UPDATE OF state ON prs WHEN new.state != 'open'
+BEGIN DELETE FROM pane_prs WHERE pr_id = new.id; END;
+
+-- The PRs that only a pane has ever named. They are read for their title and state, and are not tracked.
+CREATE TABLE pane_only (pr_id INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE);
+CREATE TRIGGER pane_only_ends AFTER INSERT ON links
+BEGIN DELETE FROM pane_only WHERE pr_id = new.pr_id; END;
+
+-- The last minute's calls of the classifier, by any process.
+CREATE TABLE classifier_calls (called_at INTEGER NOT NULL);
+
+-- The pane that a hook last saw a session in.
+CREATE TABLE session_panes (
+  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  pane       TEXT NOT NULL                    -- JSON Pane
+) WITHOUT ROWID;
+
+-- The PRs with feedback that awaits an answer, so that an overview reads no snapshot.
+CREATE TABLE open_feedback (
+  pr_id INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
+  count INTEGER NOT NULL
+);
