@@ -1,17 +1,19 @@
 //! `cargo xtask lint`: every linter, each run even if an earlier one objects.
 
+mod packaging;
 mod python;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use crate::cargo;
 use crate::programs::{self, Run};
+use crate::sources::source_files;
 
-pub(crate) type Linter = fn() -> Result<()>;
+type Linter = fn() -> Result<()>;
 
 const LINTERS: &[(&str, Linter)] = &[
     ("rustfmt", rustfmt),
@@ -27,7 +29,7 @@ const LINTERS: &[(&str, Linter)] = &[
 
 pub(crate) fn run() -> Result<()> {
     let mut failed = Vec::new();
-    for (name, linter) in LINTERS.iter().copied().chain(crate::lint_packaging::LINTERS) {
+    for (name, linter) in LINTERS.iter().copied().chain(packaging::LINTERS) {
         eprintln!("lint: {name}");
         if let Err(error) = linter() {
             eprintln!("{error:#}");
@@ -72,14 +74,6 @@ fn shellcheck() -> Result<()> {
     programs::command(programs::require("shellcheck", "shellcheck")?)
         .args(source_files(|path| has_extension(path, &["sh", "bash"]) || starts_a_shell(path))?)
         .run()
-}
-
-/// Files that git has or would add.
-pub(crate) fn source_files(wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let names =
-        programs::command("git").args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).read()?;
-    let paths = names.split_terminator('\0').map(|name| crate::root().join(name));
-    Ok(paths.filter(|path| path.is_file() && wanted(path)).collect())
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -7,10 +7,10 @@ mod eval_panes;
 mod hosts;
 mod install;
 mod lint;
-mod lint_packaging;
 mod package;
 mod programs;
 mod screenshot;
+mod sources;
 mod test;
 mod version;
 

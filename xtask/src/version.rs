@@ -73,7 +73,7 @@ impl Place {
     fn files(&self) -> Result<Vec<PathBuf>> {
         match self.file.strip_prefix('/') {
             Some(name) => Ok(vec![crate::root().join(name)]),
-            None => crate::lint::source_files(|path| {
+            None => crate::sources::source_files(|path| {
                 path.ends_with(self.file) && !path.starts_with(crate::root().join("tests"))
             }),
         }

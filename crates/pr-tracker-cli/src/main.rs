@@ -9,6 +9,7 @@ mod output;
 mod picker;
 mod route;
 mod setup;
+mod words;
 
 use std::env;
 use std::process::ExitCode;

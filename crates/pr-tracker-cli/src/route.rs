@@ -8,9 +8,9 @@ use std::process::{Command, ExitCode, Stdio};
 
 use pr_tracker_sdk::{Multiplexer, SessionInfo, printable};
 
-use crate::commands::who::{name, whereabouts};
 use crate::failure::Failure;
 use crate::output::say;
+use crate::words::{name, whereabouts};
 
 /// A way to a session that is known to be open.
 pub(crate) enum Route {
@@ -41,7 +41,7 @@ impl Route {
                 let mut command = Command::new(program);
                 command.args(arguments).current_dir(cwd).env("PWD", cwd);
                 // Ours would send the resumed agent's commands to another session.
-                for (name, _) in pr_tracker_sdk::SESSION_VARIABLES {
+                for (name, _) in pr_tracker_sdk::session_variables() {
                     command.env_remove(name);
                 }
                 return Ok(Self::Resume(command));

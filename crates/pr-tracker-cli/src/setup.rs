@@ -6,6 +6,7 @@
 pub(crate) mod finding;
 pub(crate) mod hook_command;
 pub(crate) mod hooks_file;
+pub(crate) mod host_files;
 pub(crate) mod hosts;
 pub(crate) mod leftovers;
 pub(crate) mod machine;

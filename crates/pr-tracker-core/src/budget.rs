@@ -118,3 +118,18 @@ impl Meter {
 fn minute(time: Timestamp) -> i64 {
     time.seconds().div_euclid(60)
 }
+
+/// Why a PR whose fingerprint has not changed is read in full all the same, if it is.
+///
+/// One that asks to be read again is, less often the longer nothing has happened to it, so that a base which
+/// stays red cannot use up the budget.
+pub fn extra_read(asks_again: bool, heat: Heat, unchanged_for: Duration, since_detail: Duration) -> Option<Priority> {
+    const EAGER: Duration = Duration::from_mins(3);
+    if asks_again && unchanged_for < EAGER {
+        Some(Priority::Due(heat))
+    } else if asks_again && since_detail >= (unchanged_for / 4).min(Duration::from_mins(5)) {
+        Some(Priority::Due(Heat::Cold))
+    } else {
+        (since_detail >= heat.sweep_after()).then_some(Priority::Sweep)
+    }
+}

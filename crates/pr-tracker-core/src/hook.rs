@@ -5,4 +5,4 @@ mod payload;
 mod reply;
 
 pub use payload::{Mode, Moment, Payload, Prompt, ToolCall};
-pub use reply::{Continuation, HookReply, Reply, can_wait};
+pub use reply::{HookReply, Reply};

@@ -37,6 +37,9 @@ pub use self::snapshot::State;
 pub mod action;
 
 #[doc(hidden)]
+pub mod agent;
+
+#[doc(hidden)]
 pub mod attention;
 
 #[doc(hidden)]
@@ -83,6 +86,9 @@ pub mod message;
 
 #[doc(hidden)]
 pub mod panes;
+
+#[doc(hidden)]
+pub mod path;
 
 #[doc(hidden)]
 pub mod posts;

@@ -29,16 +29,6 @@ pub fn is_stand_in(session: &str) -> bool {
     session.starts_with(STAND_IN_PREFIX)
 }
 
-/// The agent host that a client's name gives away.
-pub fn agent_of(client: &str) -> Option<&'static str> {
-    let client = client.to_ascii_lowercase();
-    let starts_with =
-        |name: &str| client.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
-    [("claude-code", "claude"), ("codex", "codex"), ("gemini", "gemini"), ("opencode", "opencode"), ("pi", "pi")]
-        .into_iter()
-        .find_map(|(name, agent)| starts_with(name).then_some(agent))
-}
-
 /// Whether a variable that `setter` sets names the session of `agent`, and not of another agent that started it.
 pub fn variable_applies(setter: Option<&str>, agent: Option<&str>) -> bool {
     setter.zip(agent).is_none_or(|(setter, agent)| setter == agent)
@@ -162,6 +152,7 @@ pub fn instructions(settings: &Settings) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::agent::of_client;
 
     #[test]
     fn knows_our_tools_by_each_hosts_name() {
@@ -180,11 +171,11 @@ mod tests {
 
     #[test]
     fn a_variable_of_another_agent_is_not_ours() {
-        assert!(variable_applies(Some("claude"), agent_of("claude-code")));
-        assert!(variable_applies(Some("claude"), agent_of("pickle")));
-        assert!(variable_applies(None, agent_of("codex-mcp-client")));
-        assert!(!variable_applies(Some("claude"), agent_of("gemini-cli-mcp-client")));
-        assert!(!variable_applies(Some("codex"), agent_of("claude-code")));
+        assert!(variable_applies(Some("claude"), of_client("claude-code")));
+        assert!(variable_applies(Some("claude"), of_client("pickle")));
+        assert!(variable_applies(None, of_client("codex-mcp-client")));
+        assert!(!variable_applies(Some("claude"), of_client("gemini-cli-mcp-client")));
+        assert!(!variable_applies(Some("codex"), of_client("claude-code")));
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::budget::Priority;
 use crate::settings::Settings;
 use crate::snapshot::{Snapshot, State};
 use crate::time::{Timestamp, seconds};
@@ -40,7 +39,7 @@ impl Heat {
     }
 
     /// How long after a full read the next is made, whatever the fingerprint says.
-    fn sweep_after(self) -> Duration {
+    pub(crate) fn sweep_after(self) -> Duration {
         if self == Self::Cold { Duration::from_hours(1) } else { Duration::from_mins(10) }
     }
 }
@@ -61,21 +60,6 @@ pub fn hot_until(snapshot: &Snapshot, changed_at: Timestamp) -> Timestamp {
 pub fn last_activity(snapshot: &Snapshot, now: Timestamp) -> Timestamp {
     let checks = snapshot.checks.runs.iter().filter_map(|run| run.changed_at);
     checks.fold(snapshot.pull.updated_at, Timestamp::max).min(now)
-}
-
-/// Why a PR whose fingerprint has not changed is read in full all the same, if it is.
-///
-/// One that asks to be read again is, less often the longer nothing has happened to it, so that a base which
-/// stays red cannot use up the budget.
-pub fn extra_read(asks_again: bool, heat: Heat, unchanged_for: Duration, since_detail: Duration) -> Option<Priority> {
-    const EAGER: Duration = Duration::from_mins(3);
-    if asks_again && unchanged_for < EAGER {
-        Some(Priority::Due(heat))
-    } else if asks_again && since_detail >= (unchanged_for / 4).min(Duration::from_mins(5)) {
-        Some(Priority::Due(Heat::Cold))
-    } else {
-        (since_detail >= heat.sweep_after()).then_some(Priority::Sweep)
-    }
 }
 
 /// The time between reads. `jitter` is between -1 and 1; `thrifty` is set while the budget runs low.

@@ -54,14 +54,3 @@ impl Signs {
         self.has_waiter || self.has_server
     }
 }
-
-/// The variables that name a session, in the order they are tried, each with the agent that sets it.
-pub const SESSION_VARIABLES: [(&str, Option<&str>); 6] = [
-    ("PR_TRACKER_SESSION_ID", None),
-    ("CODEX_SESSION_ID", Some("codex")),
-    ("PI_SESSION_ID", Some("pi")),
-    // Set by our own plugin.
-    ("OPENCODE_SESSION_ID", Some("opencode")),
-    ("CLAUDE_CODE_SESSION_ID", Some("claude")),
-    ("CLAUDE_SESSION_ID", Some("claude")),
-];

@@ -93,23 +93,6 @@ pub fn enclosing_pane<'a>(named: &'a [PaneName], lineage: &[Ancestor]) -> Option
         .find_map(|pair| named.iter().find(|name| name.is_served_by(&pair[1])).map(|name| (name, pair[0].pid)))
 }
 
-/// The command that resumes a session, for the hosts that have one.
-pub fn resume_command(agent: &str, session: &str) -> Option<Vec<String>> {
-    let could_be_option = session.starts_with('-');
-    let joined = |option: &str| format!("{option}={session}");
-    let words: &[&str] = match agent {
-        _ if session.contains('\0') => return None,
-        "claude" | "gemini" if could_be_option => &[agent, &joined("--resume")],
-        "claude" | "gemini" => &[agent, "--resume", session],
-        "codex" if could_be_option => &[agent, "resume", "--", session],
-        "codex" => &[agent, "resume", session],
-        "pi" | "opencode" if could_be_option => &[agent, &joined("--session")],
-        "pi" | "opencode" => &[agent, "--session", session],
-        _ => return None,
-    };
-    Some(words.iter().map(|&word| word.to_owned()).collect())
-}
-
 /// The session that a launcher means. For Pi, herdr gives the path of its file, `TIMESTAMP_ID.jsonl`.
 pub fn session_named_by(id_or_path: &str) -> &str {
     let file = id_or_path.rsplit_once('/').and_then(|(_, file)| file.strip_suffix(".jsonl"));

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{PathBuf, absolute};
 
-use pr_tracker_core::session::SESSION_VARIABLES;
+use pr_tracker_core::agent::session_variables;
+use pr_tracker_core::path::expand_home;
 use pr_tracker_core::whereabouts::PaneName;
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -39,17 +40,15 @@ impl Environment {
         let text = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
         let is_off = |value: &str| ["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str());
         let home = env::home_dir().filter(|home| home.is_absolute());
-        let path = |name: &str| {
-            let path = PathBuf::from(env::var_os(name)?);
-            let expanded = path.strip_prefix("~").ok().zip(home.as_ref()).map(|(rest, home)| home.join(rest));
-            absolute(expanded.unwrap_or(path)).ok()
-        };
+        let path = |name: &str| absolute(expand_home(env::var_os(name)?.as_ref(), home.as_deref())).ok();
         // The XDG specification has an empty or relative value ignored.
         let xdg = |name: &str, default: &str| {
             let set = env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
             set.or_else(|| Some(home.as_ref()?.join(default)))
         };
         let config = xdg("XDG_CONFIG_HOME", ".config");
+        let named_sessions: Vec<_> =
+            session_variables().filter_map(|(name, agent)| Some((text(name)?, agent))).collect();
         Self {
             is_inherited: true,
             state_dir: path("PR_TRACKER_STATE_DIR")
@@ -62,11 +61,8 @@ impl Environment {
                 .map(|dir| dir.join("hosts.yml")),
             api_url: text("PR_TRACKER_GITHUB_API_URL"),
             tokens: TOKEN_VARIABLES.into_iter().filter_map(|name| Some((name, text(name)?))).collect(),
-            session: SESSION_VARIABLES.into_iter().find_map(|(name, agent)| Some((text(name)?, agent))),
-            named_sessions: SESSION_VARIABLES
-                .into_iter()
-                .filter_map(|(name, agent)| Some((text(name)?, agent)))
-                .collect(),
+            session: named_sessions.first().cloned(),
+            named_sessions,
             project_dirs: ["CLAUDE_PROJECT_DIR", "PWD"].into_iter().filter_map(path).collect(),
             claude_pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
             panes: PaneName::all_in(text),

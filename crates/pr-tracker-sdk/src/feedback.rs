@@ -16,9 +16,9 @@ use self::survey::{Runs, Survey};
 pub use self::types::*;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::follow::folder;
 use crate::github::Account;
 use crate::ledger::{Ledger, SeenRow};
+use crate::resolve::folder;
 
 /// What an agent can make of a record.
 pub const FEEDBACK_OUTCOMES: [&str; 9] = Outcome::NAMES;

@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::github::Failure;
 use crate::ledger::{Ledger, PrId, PrRow, Visitor};
 use crate::report::PrDetail;
+use crate::resolve::folder;
 
 /// What to record.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -237,11 +238,11 @@ impl Tracker {
         let id = self.session_or_current(session)?;
         let supplier = self.env().session.as_ref().filter(|(current, _)| *current == id).and_then(|(_, agent)| *agent);
         let cwd = absolute(cwd.unwrap_or(Path::new("."))).ok().map(|dir| dir.to_string_lossy().into_owned());
-        Ok(Visitor { id, agent: agent.or(supplier).unwrap_or("claude").to_owned(), cwd, host: None })
+        Ok(Visitor {
+            id,
+            agent: agent.or(supplier).unwrap_or(pr_tracker_core::agent::DEFAULT).to_owned(),
+            cwd,
+            host: None,
+        })
     }
-}
-
-/// The folder that an option names, or the process's own.
-pub(crate) fn folder(cwd: &Option<PathBuf>) -> &Path {
-    cwd.as_deref().unwrap_or(Path::new("."))
 }

@@ -10,42 +10,15 @@ mod logs;
 mod parse;
 mod query;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Instant;
-
 use pr_tracker_core::budget::Denial;
 use pr_tracker_core::text::Text;
 use pr_tracker_core::trouble::Cause;
 
-pub(crate) use self::auth::Account;
 pub(crate) use self::client::Client;
 pub(crate) use self::detail::Detail;
 pub(crate) use self::fingerprint::BATCH;
+pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
-
-/// What a tracker keeps between requests, in memory only.
-#[derive(Default)]
-pub(crate) struct Connections {
-    agent: OnceLock<ureq::Agent>,
-    loopback_agent: OnceLock<ureq::Agent>,
-    memory: Mutex<Memory>,
-}
-
-#[derive(Default)]
-struct Memory {
-    tokens: BTreeMap<Account, (String, Instant)>,
-    /// The pieces of a query that a host's schema lacks.
-    unsupported: BTreeMap<String, BTreeSet<&'static str>>,
-    /// Until when an account's REST quota, which only logs use, is spent.
-    rest_limited: BTreeMap<Account, Instant>,
-}
-
-impl Connections {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 /// How much else a failed request says will fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,7 +6,8 @@ mod pane;
 mod record;
 mod work;
 
-use pr_tracker_core::hook::{Continuation, Mode, Moment, Payload, Prompt, Reply};
+use pr_tracker_core::agent::{Continuation, continuation};
+use pr_tracker_core::hook::{Mode, Moment, Payload, Prompt, Reply};
 use pr_tracker_core::message::Audience;
 use serde_json::Value;
 
@@ -81,7 +82,7 @@ impl Tracker {
     fn stop(&self, ledger: &Ledger, payload: &Payload<'_>, agent: &str) -> Result<Option<Claim>> {
         let (settings, session) = (self.settings(), &payload.session_id);
         self.ensure_watcher(ledger, &settings);
-        if let Some(continuation) = Continuation::of(agent).filter(|_| !payload.already_continued())
+        if let Some(continuation) = continuation(agent).filter(|_| !payload.already_continued())
             && let Some(claim) = self.claim_for(ledger, &settings, session, Occasion::Wake)?
         {
             return Ok(Some(claim.answer_with(|text| match continuation {

@@ -25,6 +25,7 @@
 #[doc = include_str!("../../../docs/rust.md")]
 struct ManualPage;
 
+mod account;
 mod alerts;
 mod deliver;
 mod diagnose;
@@ -51,6 +52,8 @@ mod wait;
 mod watch;
 mod who;
 
+#[doc(hidden)]
+pub use pr_tracker_core::agent::session_variables;
 pub use pr_tracker_core::attention::Need;
 pub use pr_tracker_core::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::event::Kind;
@@ -58,8 +61,6 @@ pub use pr_tracker_core::hook::Mode as HookMode;
 pub use pr_tracker_core::reference::{PrRef, Repo};
 pub use pr_tracker_core::remark::Source;
 pub use pr_tracker_core::search::Query;
-#[doc(hidden)]
-pub use pr_tracker_core::session::SESSION_VARIABLES;
 pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::snapshot::State;
 pub use pr_tracker_core::whereabouts::{Multiplexer, session_named_by};
@@ -68,6 +69,7 @@ pub use pr_tracker_core::whereabouts::{Multiplexer, session_named_by};
 #[doc(hidden)]
 pub use pr_tracker_core::{
     message::QUOTE_NOTICE,
+    path::expand_home,
     text::printable,
     time::{brief as brief_span, parse_span},
 };

@@ -1,6 +1,6 @@
 //! From a reference as someone typed it, to a PR.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::lookup::choose;
@@ -188,4 +188,9 @@ impl Tracker {
         }
         failure.map_or(Ok(if may_come { Found::NotYet } else { Found::Never }), Err)
     }
+}
+
+/// The folder that an option names, or the process's own.
+pub(crate) fn folder(cwd: &Option<PathBuf>) -> &Path {
+    cwd.as_deref().unwrap_or(Path::new("."))
 }

@@ -11,9 +11,9 @@ use pr_tracker_core::hosts;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use pr_tracker_core::time::Timestamp;
 
+use crate::account::Connections;
 use crate::environment::Environment;
 use crate::error::{Error, ErrorKind, Result};
-use crate::github::Connections;
 use crate::ledger::Ledger;
 use crate::state::StateDir;
 

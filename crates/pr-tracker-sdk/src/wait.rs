@@ -4,7 +4,8 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_core::hook::{Mode, Moment, Payload, can_wait};
+use pr_tracker_core::agent::can_wait;
+use pr_tracker_core::hook::{Mode, Moment, Payload};
 use pr_tracker_core::message::{QUEUE_LINE, REARM_LINE};
 use pr_tracker_core::schedule::WARM;
 use pr_tracker_core::session::Process;

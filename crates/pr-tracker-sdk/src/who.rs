@@ -13,9 +13,9 @@ use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::follow::folder;
 use crate::ledger::{Ledger, PrId};
 use crate::report::{Holder, Role};
+use crate::resolve::folder;
 use crate::standing::Standings;
 
 /// How to search.

@@ -76,7 +76,7 @@ impl Source {
 
     /// Uncommitted work is included, and each file keeps its time for the shim.
     fn copy_checkout(&self) -> Result<()> {
-        for path in crate::lint::source_files(|_| true)? {
+        for path in crate::sources::source_files(|_| true)? {
             let copy = self.repository.join(path.strip_prefix(crate::root())?);
             fs::create_dir_all(copy.parent().context("a file has a folder")?)?;
             fs::copy(&path, &copy)?;

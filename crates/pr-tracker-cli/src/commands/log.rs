@@ -8,6 +8,7 @@ use serde_json::json;
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::{DIM, GOOD, WARN, paint, relative, say, say_json};
+use crate::words::fate;
 
 /// Show each event, whether it woke its agent, and why not
 #[derive(clap::Args)]
@@ -42,16 +43,6 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         entries.iter().try_for_each(|entry| say(render(entry)))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// What became of an event, and then why, as words that follow each other.
-pub(crate) fn fate(entry: &LogEntry) -> (&str, String) {
-    let why = match (&entry.reason, entry.status.as_str()) {
-        (Some(reason), "queued" | "delivered" | "drained") => format!(", no wake: {reason}"),
-        (Some(reason), _) => format!(": {reason}"),
-        (None, _) => String::new(),
-    };
-    (if entry.woke { "woke it" } else { &entry.status }, why)
 }
 
 fn render(entry: &LogEntry) -> String {

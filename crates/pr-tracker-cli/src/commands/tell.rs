@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use super::{tracker, who};
+use super::tracker;
 use crate::failure::Failure;
 use crate::output::{say, say_json};
 
@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         }
         _ => error.into(),
     })?;
-    let (pr, name) = (&told.recipient.pr, who::name(&told.recipient.holder.session));
+    let (pr, name) = (&told.recipient.pr, crate::words::name(&told.recipient.holder.session));
     match &told.held {
         _ if args.json => say_json(&told)?,
         Some(why) => say(format_args!("queued for {name} about {pr}; it will not be woken, because {why}"))?,

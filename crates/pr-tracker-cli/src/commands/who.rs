@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{Match, Role, SessionInfo, State, Tracker, WhoOptions, printable};
+use pr_tracker_sdk::{Match, Role, State, Tracker, WhoOptions, printable};
 
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::{BOLD, DIM, GOOD, paint, relative, say, say_json};
+use crate::words::{name, presence, whereabouts};
 
 /// Find the sessions that follow a pull request, or have worked on it
 #[derive(clap::Args)]
@@ -86,31 +87,4 @@ pub(super) fn render(matches: &[Match]) -> String {
         }
     }
     lines.join("\n")
-}
-
-/// Such as `claude abc123`.
-pub(crate) fn name(session: &SessionInfo) -> String {
-    let words: Vec<&str> = [&session.agent, &session.session_id].into_iter().flatten().map(String::as_str).collect();
-    match session.pane_title.as_deref().filter(|title| !title.is_empty()) {
-        _ if !words.is_empty() => printable(&words.join(" ")),
-        Some(title) => format!("the pane \"{title}\""),
-        None => "a pane".to_owned(),
-    }
-}
-
-pub(crate) fn presence(session: &SessionInfo) -> &'static str {
-    match (session.listening, session.live) {
-        (true, _) => "listening",
-        (_, true) => "not listening",
-        _ => "ended",
-    }
-}
-
-/// Its folder, and its pane if it has one.
-pub(crate) fn whereabouts(session: &SessionInfo) -> String {
-    let folder = printable(session.cwd.as_deref().unwrap_or("an unknown folder"));
-    match session.pane.as_ref().zip(session.multiplexer) {
-        Some((pane, multiplexer)) => format!("{folder}, {} pane {}", multiplexer.name(), printable(pane)),
-        None => folder,
-    }
 }

@@ -9,7 +9,6 @@ use pr_tracker_sdk::Tracker;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::wiring::setup_command;
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::hosts::Host;
@@ -36,7 +35,9 @@ pub(super) fn check(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], mach
     };
     match send(&scratch, file, wired) {
         Ok(detail) => Finding::ok(subject, detail),
-        Err(detail) => Finding::failure(subject, detail, format!("reinstall pr-tracker, then {}", setup_command(host))),
+        Err(detail) => {
+            Finding::failure(subject, detail, format!("reinstall pr-tracker, then {}", host.setup_command()))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use crate::setup::finding::{Finding, Verdict};
 use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::hosts::{self, Host};
 use crate::setup::machine::Machine;
-use crate::setup::parts;
+use crate::setup::{host_files, parts};
 
 /// The keys without which a waiter holds up the turn instead of waiting behind it.
 const BACKGROUND_KEYS: [&str; 2] = ["asyncRewake", "async"];
@@ -21,9 +21,9 @@ pub(super) fn check(machine: &Machine) -> Vec<Finding> {
     let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
     let mut findings: Vec<_> = wired
         .into_iter()
-        .flat_map(|host| check_host(host, machine).into_iter().chain(parts::check(host, machine, &setup_command(host))))
+        .flat_map(|host| check_host(host, machine).into_iter().chain(host_files::check(host, machine)))
         .collect();
-    findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", setup_command(host))));
+    findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", host.setup_command())));
     findings
 }
 
@@ -38,7 +38,7 @@ fn check_host(host: &dyn Host, machine: &Machine) -> Vec<Finding> {
         Ok(wired) => wired,
         Err(reason) => {
             let detail = format!("cannot read {}: {reason}", machine.show(&file.path));
-            return vec![Finding::failure(host.title(), detail, format!("repair it, then {}", setup_command(host)))];
+            return vec![Finding::failure(host.title(), detail, format!("repair it, then {}", host.setup_command()))];
         }
     };
     if host.has_plugin(machine) {
@@ -55,11 +55,11 @@ fn judge_plugin(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine:
         return Finding::ok(host.title(), format!("the plugin {} is enabled", parts::OUR_PLUGIN));
     }
     let detail = format!("{} has hooks that the plugin brings too", machine.show(&file.path));
-    Finding::warning(host.title(), detail, setup_command(host))
+    Finding::warning(host.title(), detail, host.setup_command())
 }
 
 fn judge(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
-    let (title, path, fix) = (host.title(), machine.show(&file.path), setup_command(host));
+    let (title, path, fix) = (host.title(), machine.show(&file.path), host.setup_command());
     let mut other_executable = None;
     for hook in wired {
         let program = &hook.command.program;
@@ -97,8 +97,4 @@ fn serves_as(wired: &WiredHook, hook: &Hook) -> bool {
         .all(|key| (wired.handler[key] == true) == hook.options.iter().any(|(name, _)| name == key));
     let tool = wired.matcher.as_deref().filter(|matcher| !["", "*"].contains(matcher));
     wired.event == hook.event && wired.command.arguments == hook.arguments && tool == hook.matcher && runs_alike
-}
-
-pub(super) fn setup_command(host: &dyn Host) -> String {
-    format!("pr-tracker setup --agent {}", host.name())
 }

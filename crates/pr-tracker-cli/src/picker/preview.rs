@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use super::row::{concern_style, presence, state};
 use super::text::{ago, wrap};
 use super::theme::Theme;
-use crate::commands::{log, who};
+use crate::words;
 
 /// The rest of a long comment is on GitHub.
 const MAX_COMMENT_LINES: usize = 12;
@@ -38,14 +38,19 @@ pub(super) fn lines(pr: &PrOverview, preview: &Preview, theme: &Theme, width: us
 
 /// A session in one line, with the home folder as `~`.
 pub(super) fn describe(holder: &Holder) -> String {
-    let (session, mut place) = (&holder.session, who::whereabouts(&holder.session));
+    let (session, mut place) = (&holder.session, words::whereabouts(&holder.session));
     let home = env::home_dir().map(|home| home.to_string_lossy().into_owned()).filter(|home| home.len() > 1);
     let below_home = home.and_then(|home| place.strip_prefix(&home).map(str::to_owned));
     if let Some(rest) = below_home.filter(|rest| rest.is_empty() || rest.starts_with(['/', ','])) {
         place = format!("~{rest}");
     }
     let role = if holder.role == Role::Follows { "follows" } else { "worked on it" };
-    format!("{} {role}, {}, active {}, in {place}", who::name(session), who::presence(session), ago(session.active_at))
+    format!(
+        "{} {role}, {}, active {}, in {place}",
+        words::name(session),
+        words::presence(session),
+        ago(session.active_at)
+    )
 }
 
 impl Page<'_> {
@@ -142,7 +147,7 @@ impl Page<'_> {
     }
 
     fn event(&mut self, entry: &LogEntry) {
-        let (fate, why) = log::fate(entry);
+        let (fate, why) = words::fate(entry);
         let symbol = match fate {
             _ if entry.woke => (self.theme.icons.listening, self.theme.good),
             "queued" => (self.theme.icons.pending, self.theme.warn),

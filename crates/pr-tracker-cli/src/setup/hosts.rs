@@ -66,6 +66,11 @@ pub(crate) trait Host {
         false
     }
 
+    /// The command that wires it.
+    fn setup_command(&self) -> String {
+        format!("pr-tracker setup --agent {}", self.name())
+    }
+
     /// What the user must do before a change takes effect.
     fn next_step(&self) -> Option<&'static str> {
         None

@@ -7,10 +7,10 @@ use std::process::Command;
 
 use super::finding::Finding;
 use super::machine::{Machine, PROGRAM};
+use super::parts::PYTHON_PLUGIN;
 use super::process::{self, quote};
 use super::{disk, hosts, service};
 
-pub(super) const PLUGIN: &str = "pr-tracker@ai-toolkit";
 const SUBJECT: &str = "Python tool";
 const LAUNCHD_LABEL: &str = "io.github.wmxscott.pr-tracker";
 /// The Python tool has no such flag, so a job that passes it is ours.
@@ -18,7 +18,7 @@ const WATCH: &str = "--watch";
 
 pub(crate) fn find(machine: &Machine) -> Vec<Finding> {
     let plugins = hosts::ALL.iter().filter_map(|host| {
-        let detail = format!("its plugin {PLUGIN} is enabled in {}, and doubles the hooks", host.title());
+        let detail = format!("its plugin {PYTHON_PLUGIN} is enabled in {}, and doubles the hooks", host.title());
         Some(Finding::failure(SUBJECT, detail, host.retire_python_plugin(machine)?))
     });
     plugins.chain(services(machine)).chain(cron_jobs(machine)).chain(executable(machine)).collect()

@@ -4,6 +4,8 @@ use std::env;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+use pr_tracker_sdk::expand_home;
+
 pub(crate) const PROGRAM: &str = "pr-tracker";
 
 pub(crate) struct Machine {
@@ -64,9 +66,7 @@ impl Machine {
 
 /// An empty variable counts as unset, and a leading `~` is the home folder.
 pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(env::var_os(name)?);
-    let expanded = path.strip_prefix("~").ok().zip(env::home_dir()).map(|(rest, home)| home.join(rest));
-    std::path::absolute(expanded.unwrap_or(path)).ok()
+    std::path::absolute(expand_home(env::var_os(name)?.as_ref(), env::home_dir().as_deref())).ok()
 }
 
 /// Prefers a link to this executable over its real path: a package manager keeps the link across an upgrade, and

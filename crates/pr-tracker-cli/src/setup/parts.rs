@@ -1,15 +1,12 @@
 //! What a host gets besides its hooks: the MCP server, approval for its tools, and the skills.
 
-use std::path::Path;
-
-use super::finding::Finding;
-use super::hosts::Host;
-use super::machine::Machine;
 use super::managed::{Entry, ManagedFile};
 use crate::mcp::tools;
 
 /// The plugin, as both hosts that take it name it.
 pub(crate) const OUR_PLUGIN: &str = "pr-tracker@pr-tracker";
+/// The Python tool's.
+pub(super) const PYTHON_PLUGIN: &str = "pr-tracker@ai-toolkit";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
@@ -21,10 +18,10 @@ pub(crate) enum Purpose {
 
 /// One thing in one file. A file may hold several.
 pub(crate) struct Part {
-    purpose: Purpose,
-    file: Box<dyn ManagedFile>,
+    pub(super) purpose: Purpose,
+    pub(super) file: Box<dyn ManagedFile>,
     /// One that is not wanted is taken out, as when the plugin brings the same.
-    is_wanted: bool,
+    pub(super) is_wanted: bool,
 }
 
 impl Part {
@@ -32,11 +29,11 @@ impl Part {
         Self { purpose, file: Box::new(file), is_wanted }
     }
 
-    fn is_there(&self) -> bool {
+    pub(super) fn is_there(&self) -> bool {
         self.file.entries_on_disk().is_ok_and(|entries| !entries.is_empty())
     }
 
-    fn is_current(&self) -> bool {
+    pub(super) fn is_current(&self) -> bool {
         super::disk::read_body(self.file.path()).is_ok_and(|text| self.file.wire(&text).is_ok_and(|new| new == text))
     }
 }
@@ -58,62 +55,4 @@ pub(super) fn approval_line(tools: &[&str]) -> String {
         "Run without asking",
         if is_all { "every MCP tool but subscribe".to_owned() } else { tools.join(", ") }
     )
-}
-
-/// Every file that setup edits for a host, each once, and the one with its hooks first.
-pub(crate) fn files(host: &dyn Host, machine: &Machine, add_guard: bool, approve: bool) -> Vec<Box<dyn ManagedFile>> {
-    let hooks = host.files(machine, add_guard).into_iter();
-    let hooks = hooks.map(|file| Part { purpose: Purpose::Hooks, file, is_wanted: true });
-    let mut files: Vec<SharedFile> = Vec::new();
-    for mut part in hooks.chain(host.parts(machine)) {
-        part.is_wanted &= approve || part.purpose != Purpose::Approval;
-        match files.iter_mut().find(|file| file.path() == part.file.path()) {
-            Some(file) => file.0.push(part),
-            None => files.push(SharedFile(vec![part])),
-        }
-    }
-    files.into_iter().map(|file| Box::new(file) as _).collect()
-}
-
-/// For `doctor`. News reaches an agent without any of these, so none is a failure.
-pub(crate) fn check(host: &dyn Host, machine: &Machine, fix: &str) -> Option<Finding> {
-    let parts = host.parts(machine);
-    let subject = format!("{} tools", host.title());
-    let named = |part: &Part| machine.show(part.file.path());
-    let needed = || parts.iter().filter(|part| part.purpose != Purpose::Approval);
-    if let Some(part) = needed().find(|part| !part.is_wanted && part.is_there()) {
-        return Some(Finding::warning(subject, format!("{} repeats what the plugin brings", named(part)), fix));
-    } else if let Some(part) = needed().find(|part| part.is_wanted && !part.is_current()) {
-        let what = if part.purpose == Purpose::Server { "MCP server" } else { "skill" };
-        return Some(Finding::warning(subject, format!("{} lacks the current {what}", named(part)), fix));
-    }
-    let asks = parts.iter().any(|part| part.purpose == Purpose::Approval && part.is_wanted && !part.is_current());
-    let approval = if asks { "; a woken agent may stop to ask before it uses a tool" } else { "" };
-    let source = if host.has_plugin(machine) { "from the plugin" } else { "in place" };
-    (!parts.is_empty()).then(|| Finding::ok(subject, format!("the MCP server and the skills are {source}{approval}")))
-}
-
-/// The parts that one file holds, of which there is at least one.
-struct SharedFile(Vec<Part>);
-
-impl ManagedFile for SharedFile {
-    fn path(&self) -> &Path {
-        self.0[0].file.path()
-    }
-
-    fn wire(&self, text: &str) -> Result<String, String> {
-        self.0.iter().try_fold(text.to_owned(), |text, part| match part.is_wanted {
-            true => part.file.wire(&text),
-            false => part.file.unwire(&text, &text),
-        })
-    }
-
-    fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
-        self.0.iter().rev().try_fold(text.to_owned(), |text, part| part.file.unwire(&text, original))
-    }
-
-    fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
-        let entries: Result<Vec<_>, _> = self.0.iter().map(|part| part.file.entries(text)).collect();
-        Ok(entries?.into_iter().flatten().collect())
-    }
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::autostart::Autostart;
 use super::change::Change;
+use super::host_files;
 use super::hosts::{self, Host};
 use super::machine::Machine;
 use super::managed::ManagedFile;
-use super::parts;
 use super::receipts::Receipts;
 use super::service::Service;
 use crate::output::{BAD, BOLD, GOOD, paint};
@@ -67,7 +67,8 @@ impl<'a> Plan<'a> {
                 told.push(format!("{} is not wired: {obstacle}, then run setup again", host.title()));
                 continue;
             }
-            for (position, file) in parts::files(host, machine, request.guard, request.approve).iter().enumerate() {
+            for (position, file) in host_files::files(host, machine, request.guard, request.approve).iter().enumerate()
+            {
                 // A host whose hooks are left alone is left alone altogether.
                 if plan.add(host.title(), file.as_ref(), host.next_step()).is_none() && position == 0 {
                     break;
@@ -95,7 +96,7 @@ impl<'a> Plan<'a> {
         let mut is_still_needed = false;
         for host in hosts::ALL {
             let is_chosen = request.hosts.is_empty() || request.hosts.iter().any(|named| named.name() == host.name());
-            for file in parts::files(*host, machine, false, false) {
+            for file in host_files::files(*host, machine, false, false) {
                 if is_chosen {
                     plan.add(host.title(), file.as_ref(), None);
                 } else {

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::cost::{CONTRADICTION, Cost, LIKELY, UNLIKELY, stray_cost};
-use super::output::{Output, Shape};
+use super::line::Shape;
+use super::output::Output;
 use super::voice::{Heard, Phase, Voice};
 use crate::shell::Next;
 

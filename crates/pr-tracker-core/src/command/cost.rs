@@ -4,7 +4,7 @@
 //! URL that nothing explains.
 
 use super::complaint::Complaint;
-use super::output::{Line, Shape};
+use super::line::{Line, Shape};
 
 pub(super) type Cost = u32;
 

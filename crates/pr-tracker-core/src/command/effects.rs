@@ -3,8 +3,10 @@
 use super::align::Run;
 use super::complaint::Complaint;
 use super::invocation::Invocation;
-use super::output::{Output, Shape};
-use super::tool::{Effect, Prints, Use, When};
+use super::line::Shape;
+use super::output::Output;
+use super::tool::{Effect, Prints, When};
+use super::usage::Use;
 use super::voice::{Heard, Voice};
 use super::{api, post, push, work};
 use crate::action::{Action, Place};

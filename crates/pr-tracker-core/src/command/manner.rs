@@ -1,7 +1,8 @@
 //! The kinds of thing that a call prints, from its row and its options.
 
 use super::template::Template;
-use super::tool::{Prints, Use};
+use super::tool::Prints;
+use super::usage::Use;
 use crate::reference::Reference;
 use crate::shell::Call;
 

@@ -9,6 +9,7 @@ mod complaint;
 mod cost;
 mod effects;
 mod invocation;
+mod line;
 mod links;
 mod manner;
 mod mcp;
@@ -19,6 +20,7 @@ mod push;
 mod template;
 mod tool;
 mod tools;
+mod usage;
 mod voice;
 mod work;
 
@@ -53,7 +55,7 @@ impl CommandLine {
             Self::PowerShell(script) => Source::PowerShell(script),
             Self::Argv(argv) => Source::Argv(argv),
         };
-        shell::trace(source, tool::is_tool)
+        shell::trace(source, usage::is_tool)
     }
 }
 
@@ -62,8 +64,8 @@ impl CommandLine {
 /// `false` means that [`classify`] and [`planned_posts`] would return nothing.
 pub fn may_matter(command: &CommandLine) -> bool {
     match command {
-        CommandLine::PowerShell(script) => tool::is_mentioned(&[script.to_ascii_lowercase()]),
-        _ => tool::is_mentioned(command.texts()),
+        CommandLine::PowerShell(script) => usage::is_mentioned(&[script.to_ascii_lowercase()]),
+        _ => usage::is_mentioned(command.texts()),
     }
 }
 

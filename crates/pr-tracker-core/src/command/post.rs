@@ -3,7 +3,8 @@
 use super::api::{self, Field};
 use super::invocation::Invocation;
 use super::links;
-use super::tool::{Effect, Use, When};
+use super::tool::{Effect, When};
+use super::usage::Use;
 use super::voice::Heard;
 use crate::action::{Body, Post, Target};
 use crate::reference::Reference;

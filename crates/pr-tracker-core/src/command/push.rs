@@ -1,7 +1,7 @@
 //! Which branches a `git push` pushed.
 
 use super::invocation::Invocation;
-use super::output::{Line, Shape};
+use super::line::{Line, Shape};
 use crate::action::Place;
 use crate::shell::Call;
 

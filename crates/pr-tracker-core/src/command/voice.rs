@@ -7,11 +7,12 @@ use super::cost::{
     CONTRADICTION, Cost, LIKELY, MAY_BE_DROPPED, MISSING_LINE, MISSING_RESULT, ORDINARY, OUT_OF_CHARACTER, SURPRISE,
     TIE_BREAK, UNEXPLAINED_FAILURE, UNLIKELY,
 };
+use super::line::{Line, Shape};
 use super::manner::{Manner, manner_of};
-use super::output::{Line, Shape};
 use super::pattern::Pattern;
 use super::template::Template;
-use super::tool::{Effect, Prints, Use};
+use super::tool::{Effect, Prints};
+use super::usage::Use;
 use crate::shell::value::origins;
 use crate::shell::{Call, Role, program_name};
 

@@ -2,10 +2,11 @@
 
 use super::api;
 use super::complaint::Complaint;
+use super::line::Shape;
 use super::links;
-use super::output::Shape;
 use super::post;
-use super::tool::{Prints, Use};
+use super::tool::Prints;
+use super::usage::Use;
 use super::voice::Heard;
 use crate::action::Target;
 use crate::reference::Reference;

@@ -170,7 +170,7 @@ impl<'a> Payload<'a> {
         match self.event.as_deref() {
             _ if self.fields.raw("turn_id").is_some() => "codex",
             Some("BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool") => "gemini",
-            _ => "claude",
+            _ => crate::agent::DEFAULT,
         }
     }
 

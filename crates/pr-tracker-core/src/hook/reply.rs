@@ -4,31 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// How a host can be made to carry on at the end of a turn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Continuation {
-    /// By `additionalContext`.
-    Context,
-    /// By `decision: "block"`. These hosts lose context that is given at Stop.
-    Block,
-}
-
-impl Continuation {
-    /// The way that `agent` continues, if it has one.
-    pub fn of(agent: &str) -> Option<Self> {
-        match agent {
-            "claude" | "pi" | "opencode" => Some(Self::Context),
-            "codex" | "gemini" => Some(Self::Block),
-            _ => None,
-        }
-    }
-}
-
-/// Whether `agent` runs a waiter in the background and wakes when it exits. Any other would be blocked by it.
-pub fn can_wait(agent: &str) -> bool {
-    matches!(agent, "claude" | "pi" | "opencode")
-}
-
 /// A hook's answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]

@@ -5,7 +5,6 @@
 
 mod bash;
 mod builtins;
-mod cmdlets;
 mod cursor;
 mod expand;
 mod flow;

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::cmdlets;
+mod cmdlets;
+
 use super::cursor::Cursor;
 use super::syntax::{Assignment, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
 
@@ -15,7 +16,7 @@ pub(super) fn parse(source: &str) -> Parsed {
 }
 
 /// One element of a command.
-pub(super) enum Token {
+enum Token {
     /// Unquoted text, which can name a command or an option.
     Bare(String),
     /// A string, variable or parenthesised expression.

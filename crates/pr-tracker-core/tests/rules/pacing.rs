@@ -1,7 +1,8 @@
 use std::time::Duration;
 
+use pr_tracker_core::budget::extra_read;
 use pr_tracker_core::budget::{Denial, Meter, Priority, Quota};
-use pr_tracker_core::schedule::{Heat, extra_read, next_due, period};
+use pr_tracker_core::schedule::{Heat, next_due, period};
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::parse_span;
 use pr_tracker_core::trouble::{Cause, Trouble};

@@ -17,8 +17,8 @@ use super::{
 };
 use crate::Tracker;
 use crate::error::Result;
-use crate::follow::folder;
 use crate::ledger::{Ledger, SeenRow};
+use crate::resolve::folder;
 use crate::standing::Standings;
 
 /// What a tick read.

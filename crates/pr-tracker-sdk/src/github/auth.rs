@@ -4,30 +4,17 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::hosts::{account_for, token_variables};
-use pr_tracker_core::reference::Repo;
+use pr_tracker_core::hosts::token_variables;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::trouble::Cause;
 
-use super::{Failure, Reach};
+use super::{Account, Failure, Reach};
 use crate::{Tracker, process};
 
 /// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
 
-/// A login on a host.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Account {
-    pub(crate) host: String,
-    /// From `github.accounts`; empty for the host's default.
-    pub(crate) name: String,
-}
-
 impl Account {
-    pub(crate) fn for_repo(repo: &Repo, settings: &Settings) -> Self {
-        Self { host: repo.host().to_owned(), name: account_for(repo, settings).unwrap_or_default().to_owned() }
-    }
-
     pub(super) fn token(&self, tracker: &Tracker, settings: &Settings) -> Result<String, Failure> {
         let refuse = |why: String| Failure::new(Cause::Login, Reach::Account, &why);
         if !tracker.is_allowed_host(&self.host, settings) {

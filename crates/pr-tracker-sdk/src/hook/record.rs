@@ -11,6 +11,7 @@ use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::event::Kind;
 use pr_tracker_core::hook::{Mode, Payload};
 use pr_tracker_core::lookup::{Lookup, Purpose};
+use pr_tracker_core::path::expand_home;
 use pr_tracker_core::posts::Sighting;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
 use pr_tracker_core::remark::body_digest;
@@ -139,8 +140,7 @@ impl Tracker {
     }
 
     fn expand_home(&self, path: &str) -> PathBuf {
-        let below_home = Path::new(path).strip_prefix("~").ok().zip(self.env().home.as_ref());
-        below_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+        expand_home(Path::new(path), self.env().home.as_deref())
     }
 }
 

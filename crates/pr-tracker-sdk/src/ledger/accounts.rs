@@ -3,8 +3,8 @@
 use pr_tracker_core::budget::Meter;
 
 use super::{Json, Ledger, json};
+use crate::account::Account;
 use crate::error::Result;
-use crate::github::Account;
 
 impl Ledger {
     pub(crate) fn meter(&self, account: &Account) -> Result<Meter> {

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::session::SESSION_VARIABLES;
+use pr_tracker_core::agent::session_variables;
 use pr_tracker_core::settings::Panes;
 use pr_tracker_core::text::{Text, printable};
 use pr_tracker_core::time::seconds;
@@ -31,7 +31,7 @@ pub(super) fn run(
     let mut command = Command::new(path);
     // An agent used as the classifier must not pass for a session, or for this pane's.
     command.args(arguments).current_dir(folder).env("PR_TRACKER_DISABLE", "1").env_remove("TMUX_PANE");
-    for (name, _) in SESSION_VARIABLES {
+    for (name, _) in session_variables() {
         command.env_remove(name);
     }
     command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

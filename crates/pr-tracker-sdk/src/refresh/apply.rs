@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::budget::Priority;
+use pr_tracker_core::budget::{Priority, extra_read};
 use pr_tracker_core::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::{Event, Kind};
@@ -156,7 +156,7 @@ impl Applier {
                 }
                 let heat = self.reschedule(ledger, &row, row.state, row.hot_until)?;
                 let age = |time: Option<Timestamp>| self.tracker.now().since(time.unwrap_or_default());
-                let extra = schedule::extra_read(row.reread, heat, age(row.changed_at), age(row.detail_at));
+                let extra = extra_read(row.reread, heat, age(row.changed_at), age(row.detail_at));
                 sweeps.extend(extra.filter(|_| row.state == State::Open).map(|priority| (row, priority)));
             }
             Ok(sweeps)

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_core::agent::resume_command;
 use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::whereabouts::{Multiplexer, Pane, resume_command};
+use pr_tracker_core::whereabouts::{Multiplexer, Pane};
 use schemars::JsonSchema;
 use serde::Serialize;
 

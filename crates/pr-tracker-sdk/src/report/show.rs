@@ -14,10 +14,10 @@ use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::{ErrorKind, Result};
-use crate::follow::folder;
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrId};
 use crate::refresh::{Applier, Logs};
+use crate::resolve::folder;
 
 /// How to show a PR.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -7,11 +7,10 @@ use crate::mcp::NAME;
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::{HooksFile, Role};
 use crate::setup::json::{self, Comments};
-use crate::setup::leftovers::PLUGIN;
 use crate::setup::machine::Machine;
 use crate::setup::mcp_json::{AllowList, ServerEntry};
 use crate::setup::own_files::skills;
-use crate::setup::parts::{OUR_PLUGIN, Part, Purpose};
+use crate::setup::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Part, Purpose};
 
 const EVENTS: [&str; 6] =
     ["SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
@@ -83,7 +82,9 @@ impl Host for ClaudeCode {
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {
         let installed = json::peek(&self.folder(machine).join("plugins/installed_plugins.json"));
-        let choice = json::peek(&self.settings_path(machine))["enabledPlugins"][PLUGIN].as_bool();
-        choice.unwrap_or(!installed["plugins"][PLUGIN].is_null()).then(|| format!("claude plugin uninstall {PLUGIN}"))
+        let choice = json::peek(&self.settings_path(machine))["enabledPlugins"][PYTHON_PLUGIN].as_bool();
+        choice
+            .unwrap_or(!installed["plugins"][PYTHON_PLUGIN].is_null())
+            .then(|| format!("claude plugin uninstall {PYTHON_PLUGIN}"))
     }
 }

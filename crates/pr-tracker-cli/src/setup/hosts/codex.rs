@@ -10,10 +10,9 @@ use crate::setup::disk;
 use crate::setup::finding::Finding;
 use crate::setup::hooks_file::{HooksFile, Role};
 use crate::setup::json::Comments;
-use crate::setup::leftovers::PLUGIN;
 use crate::setup::machine::Machine;
 use crate::setup::own_files::skills;
-use crate::setup::parts::{OUR_PLUGIN, Part, Purpose};
+use crate::setup::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Part, Purpose};
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];
 /// Codex allows no more, and warns about a hook that asks for it.
@@ -86,6 +85,6 @@ impl Host for Codex {
     }
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {
-        self.is_enabled(PLUGIN, machine).then(|| format!("codex plugin remove {PLUGIN}"))
+        self.is_enabled(PYTHON_PLUGIN, machine).then(|| format!("codex plugin remove {PYTHON_PLUGIN}"))
     }
 }

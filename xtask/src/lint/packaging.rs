@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::lint::Linter;
+use super::Linter;
 use crate::programs::{self, Run};
 
-pub(crate) const LINTERS: [(&str, Linter); 3] =
+pub(super) const LINTERS: [(&str, Linter); 3] =
     [("tsc on the adapters", adapters), ("versions", versions), ("actionlint", workflows)];
 
 /// After the JavaScript linter, which installs tsc.
@@ -25,7 +25,7 @@ fn versions() -> Result<()> {
 }
 
 fn workflows() -> Result<()> {
-    let workflows = crate::lint::source_files(|path| path.starts_with(crate::root().join(".github/workflows")))?;
+    let workflows = crate::sources::source_files(|path| path.starts_with(crate::root().join(".github/workflows")))?;
     programs::command(actionlint()?).args(workflows).run()
 }
 

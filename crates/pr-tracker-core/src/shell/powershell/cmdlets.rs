@@ -1,7 +1,7 @@
 //! Says a PowerShell command in POSIX terms, so that one interpreter serves both.
 
-use super::powershell::{Token, output};
-use super::syntax::{Node, Part, Redirect, Stream, Word, word};
+use super::{Token, output};
+use crate::shell::syntax::{Node, Part, Redirect, Stream, Word, word};
 
 /// Stands for an expression used as a statement, which prints its values, one a line.
 const PRINT_VALUES: [&str; 2] = ["printf", "%s\\n"];
