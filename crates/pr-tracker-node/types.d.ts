@@ -311,6 +311,18 @@ export interface Holder {
   socket: string | null;
 }
 
+/** Hooks of one session that refused their input, or could not do their work, for one reason. */
+export interface HookFailure {
+  /** How often it happened, as far back as the notes go. */
+  count: number;
+  /** When it last happened. */
+  last_at: number;
+  /** Why. It never quotes the payload. */
+  message: string;
+  /** The session, if that could be told. */
+  session_id: string | null;
+}
+
 /** The part of a reply that depends on the event. */
 export interface HookOutput {
   /** Text for the agent's context. */
@@ -803,6 +815,8 @@ export interface Status {
   awaited_prs: number;
   /** What cannot be read. */
   failures: RefreshFailure[];
+  /** What hooks refused or could not do in the last day, latest first. */
+  hook_failures: HookFailure[];
   /** When a refresh last read something. */
   last_tick_at: number | null;
   /** The ledger. */

@@ -1,8 +1,10 @@
 //! The hook contract: what a host sends, and what it takes back.
 
+mod failure;
 mod json;
 mod payload;
 mod reply;
 
-pub use payload::{Mode, Moment, Payload, Prompt, ToolCall};
+pub use failure::{HookFailure, Note, recent_failures};
+pub use payload::{Mode, Moment, Payload, Prompt, Refusal, ToolCall};
 pub use reply::{HookReply, Reply};

@@ -70,10 +70,16 @@ pub mod excerpt;
 pub mod feedback;
 
 #[doc(hidden)]
+pub mod github;
+
+#[doc(hidden)]
 pub mod hook;
 
 #[doc(hidden)]
 pub mod hosts;
+
+#[doc(hidden)]
+pub mod limits;
 
 #[doc(hidden)]
 pub mod lookup;

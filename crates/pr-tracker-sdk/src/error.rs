@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use pr_tracker_core::limits::TooLarge;
 use pr_tracker_core::reference::BadReference;
 use pr_tracker_core::text::printable;
 use rusqlite::ErrorCode;
@@ -107,6 +108,12 @@ impl From<rusqlite::Error> for Error {
             _ => (ErrorKind::Ledger, format!("is damaged ({error}). {SET_ASIDE}")),
         };
         Self::new(kind, format!("the ledger prs.db {problem}"))
+    }
+}
+
+impl From<TooLarge> for Error {
+    fn from(error: TooLarge) -> Self {
+        Self::new(ErrorKind::InvalidInput, error.to_string())
     }
 }
 

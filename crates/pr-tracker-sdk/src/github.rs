@@ -7,7 +7,6 @@ mod detail;
 mod feedback;
 mod fingerprint;
 mod logs;
-mod parse;
 mod query;
 
 use pr_tracker_core::budget::Denial;

@@ -29,7 +29,7 @@ pub struct HookOptions {
 impl Tracker {
     /// Handles one hook payload, and returns the host's reply if there is one. Its events count as delivered.
     ///
-    /// A payload that makes no sense is no error, and gives `None`.
+    /// A payload that makes no sense or is past a limit is no error: it gives `None`, and [`Tracker::status`] says why.
     pub fn hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Value>> {
         let Some(claim) = self.claim_hook(payload, options)? else { return Ok(None) };
         // If this fails the message will come again, which is better than not at all.
@@ -39,31 +39,33 @@ impl Tracker {
 
     /// As [`Tracker::hook`], but the events are only claimed, for a caller whose hand-over to the host can fail.
     pub fn claim_hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Claim>> {
-        let Some(payload) = Payload::parse(payload).filter(|_| !self.env().hooks_disabled) else { return Ok(None) };
+        self.traced(payload, |payload| self.handle(payload, options))
+    }
+
+    fn handle(&self, payload: &Payload<'_>, options: &HookOptions) -> Result<Option<Claim>> {
         let Some(moment) = payload.moment(options.mode) else { return Ok(None) };
         let agent = options.agent.as_deref().unwrap_or(payload.agent());
         match moment {
-            Moment::BeforeTool => Ok(self.guard(&payload)),
+            Moment::BeforeTool => Ok(self.guard(payload)),
             Moment::AfterTool => {
-                self.record_call(&payload, options.mode, agent)?;
-                self.deliver(&payload, moment, Occasion::Context)
+                self.record_call(payload, options.mode, agent)?;
+                self.deliver(payload, moment, Occasion::Context)
             }
             _ if payload.is_subagent() => Ok(None),
             Moment::Start => {
-                self.start_session(&payload, agent)?;
-                self.deliver(&payload, moment, Occasion::Context)
+                self.start_session(payload, agent)?;
+                self.deliver(payload, moment, Occasion::Context)
             }
             Moment::Prompt => {
                 let prompt = payload.prompt();
-                self.start_turn(&payload, agent, &prompt)?;
-                let wake =
-                    if prompt == Prompt::Queued { self.deliver(&payload, moment, Occasion::Wake)? } else { None };
-                if wake.is_some() { Ok(wake) } else { self.deliver(&payload, moment, Occasion::Context) }
+                self.start_turn(payload, agent, &prompt)?;
+                let wake = if prompt == Prompt::Queued { self.deliver(payload, moment, Occasion::Wake)? } else { None };
+                if wake.is_some() { Ok(wake) } else { self.deliver(payload, moment, Occasion::Context) }
             }
             Moment::Stop => {
-                self.end_turn(&payload, agent)?.map_or(Ok(None), |ledger| self.stop(&ledger, &payload, agent))
+                self.end_turn(payload, agent)?.map_or(Ok(None), |ledger| self.stop(&ledger, payload, agent))
             }
-            Moment::End => self.end_session(&payload).map(|()| None),
+            Moment::End => self.end_session(payload).map(|()| None),
         }
     }
 

@@ -47,6 +47,7 @@ mod report;
 mod resolve;
 mod standing;
 mod state;
+mod trace;
 mod tracker;
 mod wait;
 mod watch;
@@ -57,7 +58,7 @@ pub use pr_tracker_core::agent::session_variables;
 pub use pr_tracker_core::attention::Need;
 pub use pr_tracker_core::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::event::Kind;
-pub use pr_tracker_core::hook::Mode as HookMode;
+pub use pr_tracker_core::hook::{HookFailure, Mode as HookMode};
 pub use pr_tracker_core::reference::{PrRef, Repo};
 pub use pr_tracker_core::remark::Source;
 pub use pr_tracker_core::search::Query;
@@ -68,6 +69,7 @@ pub use pr_tracker_core::whereabouts::{Multiplexer, session_named_by};
 // For the command's own display. They can change in any release.
 #[doc(hidden)]
 pub use pr_tracker_core::{
+    limits,
     message::QUOTE_NOTICE,
     path::expand_home,
     text::printable,

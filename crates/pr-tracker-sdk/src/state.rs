@@ -1,7 +1,7 @@
 //! The state folder, which is all that the processes share.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -95,6 +95,27 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
         _ => Err(error),
     });
     opened.map_err(Error::io(path))
+}
+
+/// Appends to a file, which past `max_bytes` first moves to [`rotated`], replacing the one before.
+pub(crate) fn append_rotating(path: &Path, text: &str, max_bytes: u64) -> Result<()> {
+    if fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > max_bytes) {
+        let _ = fs::rename(path, rotated(path));
+    }
+    open_private(path)?.write_all(text.as_bytes()).map_err(Error::io(path))
+}
+
+pub(crate) fn rotated(path: &Path) -> PathBuf {
+    path.with_added_extension("1")
+}
+
+/// The last `max_bytes` of an ordinary file. Anything else, such as a pipe, could block the hook.
+pub(crate) fn read_tail(path: &Path, max_bytes: u64) -> Option<String> {
+    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(size.saturating_sub(max_bytes))).ok()?;
+    file.take(max_bytes).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub(crate) fn stamp(path: &Path) -> Stamp {

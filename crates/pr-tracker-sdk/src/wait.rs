@@ -74,11 +74,18 @@ impl Tracker {
     /// It returns `None` once there is nothing to wait for, the session or its host has ended, a newer waiter
     /// has started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
     pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
-        let Some(payload) =
-            Payload::parse(payload).filter(|payload| !self.env().hooks_disabled && !payload.is_subagent())
-        else {
+        self.traced(payload, |payload| self.wait_for(payload, options, cancelled))
+    }
+
+    fn wait_for(
+        &self,
+        payload: &Payload<'_>,
+        options: &WaitOptions,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Claim>> {
+        if payload.is_subagent() {
             return Ok(None);
-        };
+        }
         // Codex is told by its payload whatever the flag says, since it would be blocked for the whole wait.
         let agent = match payload.agent() {
             _ if options.queue => "codex",
@@ -86,7 +93,7 @@ impl Tracker {
             other if options.embedded => options.agent.as_deref().unwrap_or(other),
             other => other,
         };
-        let visitor = self.visitor(&payload, agent);
+        let visitor = self.visitor(payload, agent);
         let is_claude = agent == "claude";
         let is_in_background = options.queue || options.embedded && options.agent.as_deref() == Some(agent);
         let would_block =
@@ -95,10 +102,10 @@ impl Tracker {
             return Ok(None);
         }
         if payload.moment(Mode::Auto) == Some(Moment::Start) {
-            self.start_session(&payload, agent)?;
+            self.start_session(payload, agent)?;
         }
         let notify = self.settings().notify;
-        let Some(ledger) = self.ledger_knowing(&payload)?.filter(|_| notify.wake && notify.post_tool_use) else {
+        let Some(ledger) = self.ledger_knowing(payload)?.filter(|_| notify.wake && notify.post_tool_use) else {
             return Ok(None);
         };
         let (session, began_at) = (payload.session_id.as_str(), self.now());

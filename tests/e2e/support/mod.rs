@@ -88,6 +88,14 @@ pub(crate) fn problems(rig: &Rig) -> String {
     status["failures"].as_array().unwrap().iter().map(|problem| format!("{problem}\n")).collect()
 }
 
+/// What `status` says the hooks could not do, as `SESSION: MESSAGE`, one to a line.
+pub(crate) fn hook_failures(rig: &Rig) -> String {
+    let status = rig.call(&["status", "--json"]).output().json();
+    let text = |failure: &Value, key: &str| failure[key].as_str().unwrap_or_default().to_owned();
+    let failures = status["hook_failures"].as_array().unwrap().iter();
+    failures.map(|failure| format!("{}: {}\n", text(failure, "session_id"), text(failure, "message"))).collect()
+}
+
 pub(crate) fn is_listening(rig: &Rig, session: &str) -> bool {
     let status = rig.call(&["status", "--json"]).output().json();
     status["sessions"].as_array().unwrap().iter().any(|row| row["session_id"] == session && row["listening"] == true)

@@ -1,4 +1,5 @@
 //! `pr-tracker hook`. It says nothing and exits 0 whatever goes wrong: no tool call is worth breaking.
+//! What did go wrong is left for `status` to show.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -6,10 +7,10 @@ use std::panic;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions};
+use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions, limits};
 
-/// A larger payload is ignored.
-const MAX_PAYLOAD_BYTES: u64 = 256 << 20;
+/// How much of a payload past the limit is thrown away, so that its host does not write to a closed pipe.
+const MAX_DISCARDED_BYTES: u64 = 1 << 30;
 /// The status with which a waiter wakes its host.
 const WAKE: u8 = 2;
 
@@ -72,18 +73,27 @@ impl Call {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> ExitCode {
-    panic::set_hook(Box::new(|_| {}));
+    // A panic's message can quote the payload, so only its place is kept.
+    panic::set_hook(Box::new(|panic| {
+        if let (Ok(tracker), Some(place)) = (super::tracker(), panic.location()) {
+            tracker
+                .note_hook_failure(None, &format_args!("the hook panicked at {place}, which is a bug in pr-tracker"));
+        }
+    }));
     panic::catch_unwind(|| answer(arguments)).ok().flatten().unwrap_or(ExitCode::SUCCESS)
 }
 
 fn answer(arguments: &[OsString]) -> Option<ExitCode> {
     // Read first, so that the host never writes to a closed pipe.
-    let mut bytes = Vec::with_capacity(16 << 10);
-    io::stdin().lock().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
-    let payload =
-        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    let tracker = super::tracker().ok()?;
-    match Call::parse(arguments)? {
+    let (payload, tracker) = (read_payload(), super::tracker().ok()?);
+    let payload = payload
+        .inspect_err(|error| tracker.note_hook_failure(None, &format_args!("cannot read the payload: {error}")))
+        .ok()?;
+    let Some(call) = Call::parse(arguments) else {
+        tracker.note_hook_failure(None, &"the hook's arguments are wrong; see `pr-tracker hook --help`");
+        return None;
+    };
+    match call {
         Call::Hook(options) => {
             let claim = tracker.claim_hook(&payload, &options).ok()??;
             settle(&tracker, &claim, write(io::stdout(), &claim.reply()?.to_string()));
@@ -99,11 +109,22 @@ fn answer(arguments: &[OsString]) -> Option<ExitCode> {
     }
 }
 
+fn read_payload() -> io::Result<String> {
+    let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::with_capacity(16 << 10));
+    stdin.by_ref().take(limits::PAYLOAD.bytes_to_read()).read_to_end(&mut bytes)?;
+    if limits::PAYLOAD.check(bytes.len()).is_err() {
+        io::copy(&mut stdin.take(MAX_DISCARDED_BYTES), &mut io::sink())?;
+    }
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
 fn write(mut stream: impl Write, text: &str) -> bool {
     stream.write_all(format!("{text}\n").as_bytes()).and_then(|()| stream.flush()).is_ok()
 }
 
 /// If this fails, the lease lapses and the events come again.
 fn settle(tracker: &Tracker, claim: &Claim, delivered: bool) {
-    let _ = if delivered { tracker.acknowledge(claim) } else { tracker.release(claim) };
+    if let Err(error) = if delivered { tracker.acknowledge(claim) } else { tracker.release(claim) } {
+        tracker.note_hook_failure(None, &format_args!("a message may come again: {error}"));
+    }
 }

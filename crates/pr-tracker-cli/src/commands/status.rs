@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{AccountStatus, RefreshFailure, SessionStatus, Settings, Status, printable};
+use pr_tracker_sdk::{AccountStatus, HookFailure, RefreshFailure, SessionStatus, Settings, Status, printable};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -52,10 +52,11 @@ fn render(status: &Status, settings: &Settings) -> String {
         .attention
         .iter()
         .map(|item| item.url.as_ref().map_or(item.text.clone(), |url| format!("{} ({url})", item.text)));
-    let sections: [(&str, Vec<String>); 4] = [
+    let sections: [(&str, Vec<String>); 5] = [
         ("Sessions", status.sessions.iter().map(session).collect()),
         ("Needs you", attention.collect()),
         ("Refresh failures", status.failures.iter().map(failure).collect()),
+        ("Hook failures", status.hook_failures.iter().map(hook_failure).collect()),
         ("Settings problems", status.settings_problems.clone()),
     ];
     for (title, items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
@@ -97,6 +98,12 @@ fn session(session: &SessionStatus) -> String {
     let place = session.cwd.as_ref().map(|cwd| format!(" in {}", printable(cwd))).unwrap_or_default();
     let (agent, id) = (printable(&session.agent), printable(&session.session_id));
     format!("{state}  {agent} {id}{place}: {} open, {} pending", session.open_prs, session.pending_events)
+}
+
+fn hook_failure(failure: &HookFailure) -> String {
+    let session = failure.session_id.as_ref().map(|id| format!(" in session {id}")).unwrap_or_default();
+    let times = if failure.count > 1 { format!(" ({} times)", failure.count) } else { String::new() };
+    format!("{}{session}{times}: {}", paint(BAD, relative(failure.last_at)), failure.message)
 }
 
 fn failure(failure: &RefreshFailure) -> String {

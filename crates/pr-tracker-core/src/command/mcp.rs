@@ -7,6 +7,7 @@ use super::tool::Effect;
 use super::tools::MCP_TOOLS;
 use super::{api, links, post};
 use crate::action::{Action, Body, Place, Post, Target};
+use crate::limits;
 use crate::reference::{PrRef, Reference, Repo};
 
 /// A cheap test of a tool's name: `false` means that [`classify_mcp`] would return nothing.
@@ -18,7 +19,8 @@ pub fn mcp_may_matter(tool_name: &str) -> bool {
 ///
 /// `input_json` is the tool's input, and `output` every string of its response, one a line.
 pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: bool) -> Vec<Action> {
-    let Some(effect) = effect_of(tool_name) else { return Vec::new() };
+    let fits = limits::COMMAND.check(input_json.len()).is_ok();
+    let Some(effect) = effect_of(tool_name).filter(|_| fits) else { return Vec::new() };
     let input: Value = serde_json::from_str(input_json).unwrap_or_default();
     let text = |names: &[&str]| names.iter().find_map(|name| input[name].as_str());
     let number = |names: &[&str]| {

@@ -25,7 +25,8 @@ mod voice;
 mod work;
 
 use crate::action::{Action, Post};
-use crate::shell::{self, Source, Trace};
+use crate::limits::{self, TooLarge};
+use crate::shell::{self, Extent, Source, Trace};
 
 pub use api::bodies_in_json;
 pub use mcp::{classify_mcp, mcp_may_matter};
@@ -49,14 +50,37 @@ impl CommandLine {
         }
     }
 
-    fn trace(&self) -> Trace {
+    fn trace(&self) -> Result<Trace, TooLarge> {
+        limits::COMMAND.check(self.texts().iter().map(String::len).sum())?;
         let source = match self {
             Self::Posix(script) => Source::Posix(script),
             Self::PowerShell(script) => Source::PowerShell(script),
             Self::Argv(argv) => Source::Argv(argv),
         };
-        shell::trace(source, usage::is_tool)
+        Ok(shell::trace(source, usage::is_tool))
     }
+}
+
+/// What a call did, as far as it could be read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// In order, and once each.
+    pub actions: Vec<Action>,
+    /// Why there may have been more.
+    pub unread: Option<Unread>,
+}
+
+/// A limit kept a command from being read to its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Unread {
+    /// None of it was read.
+    #[error("{0}; if it opened a pull request, run `pr-tracker adopt`")]
+    TooLarge(#[from] TooLarge),
+    /// What lies deepest or last was left out.
+    #[error(
+        "the command is too long or too deeply nested to read whole; if it opened a pull request, run `pr-tracker adopt`"
+    )]
+    TooComplex,
 }
 
 /// A search for the words of the known tools, cheap enough for every tool call.
@@ -81,10 +105,24 @@ pub fn may_matter(command: &CommandLine) -> bool {
 /// assert!(matches!(&actions[..], [Action::WorkedOn(..), Action::Created(pr)] if pr.number() == 45));
 /// ```
 pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action> {
+    examine(command, output, failed).actions
+}
+
+/// As [`classify`], and says if a limit was in the way.
+pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
     if !may_matter(command) {
-        return Vec::new();
+        return Findings::default();
     }
-    let trace = command.trace();
+    match command.trace() {
+        Ok(trace) => Findings {
+            actions: actions(command, &trace, output, failed),
+            unread: (trace.extent == Extent::Cut).then_some(Unread::TooComplex),
+        },
+        Err(too_large) => Findings { actions: Vec::new(), unread: Some(too_large.into()) },
+    }
+}
+
+fn actions(command: &CommandLine, trace: &Trace, output: &str, failed: bool) -> Vec<Action> {
     let voices = voice::voices(&trace.calls, output);
     if voices.iter().all(|voice| voice.effects().is_empty()) {
         return Vec::new();
@@ -102,5 +140,6 @@ pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action
 
 /// Every comment or review that a command may post, with only the bodies that can be read with confidence.
 pub fn planned_posts(command: &CommandLine) -> Vec<Post> {
-    if may_matter(command) { post::planned(&command.trace()) } else { Vec::new() }
+    let trace = may_matter(command).then(|| command.trace().ok()).flatten();
+    trace.map(|trace| post::planned(&trace)).unwrap_or_default()
 }

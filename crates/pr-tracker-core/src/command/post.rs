@@ -9,7 +9,7 @@ use super::voice::Heard;
 use crate::action::{Body, Post, Target};
 use crate::reference::Reference;
 use crate::shell::value::is_known;
-use crate::shell::{Call, Input, Trace};
+use crate::shell::{Call, Extent, Input, Trace};
 
 /// The posts of every call that the script may make.
 pub(super) fn planned(trace: &Trace) -> Vec<Post> {
@@ -23,7 +23,8 @@ pub(super) fn planned(trace: &Trace) -> Vec<Post> {
         if !tool.effects.contains(&Effect::Posts) && !may_be_mutation {
             continue;
         }
-        let mut bodies = if trace.whole { Bodies { call, is_past: false }.of(&used) } else { Vec::new() };
+        let mut bodies =
+            if trace.extent == Extent::Whole { Bodies { call, is_past: false }.of(&used) } else { Vec::new() };
         bodies.retain(|body| match body {
             Body::File(path) | Body::JsonFile(path) => {
                 !trace.calls[..index].iter().any(|earlier| may_write(earlier, path))

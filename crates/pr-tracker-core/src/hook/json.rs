@@ -1,32 +1,44 @@
 //! Reading JSON that a strict parser would refuse: half a surrogate pair, or nesting without end.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+/// Hosts send a few dozen.
+pub(super) const MAX_KEYS: usize = 1_000;
+/// A name or a path, as JSON text. Nothing longer can be opened, and it must not be stored or sent back.
+const MAX_NAME_BYTES: usize = 16 << 10;
 
 /// An object whose values are left undecoded until they are wanted.
 #[derive(Debug, Default)]
-pub(super) struct Object<'a>(BTreeMap<String, &'a RawValue>);
+pub(super) struct Object<'a>(Vec<(Lossy<'a>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
-    pub(super) fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json).ok().map(Self)
+    /// Only too many keys make an error that [`serde_json::Error::is_data`], if `json` starts with `{`.
+    pub(super) fn parse(json: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
     }
 
-    /// A value as JSON text. Null counts as absent.
+    /// A value as JSON text. Null counts as absent, and of two with one key the later counts.
     pub(super) fn raw(&self, key: &str) -> Option<&'a str> {
-        self.0.get(key).map(|value| value.get()).filter(|&json| json != "null")
+        self.0.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| value.get()).filter(|&json| json != "null")
     }
 
     pub(super) fn object(&self, key: &str) -> Self {
-        self.raw(key).and_then(Self::parse).unwrap_or_default()
+        // The error for a string would quote all of it.
+        self.raw(key).filter(|json| json.starts_with('{')).and_then(|json| Self::parse(json).ok()).unwrap_or_default()
     }
 
-    /// A string that is not empty.
+    /// A string of any length that is not empty.
     pub(super) fn text(&self, key: &str) -> Option<String> {
         self.raw(key).and_then(string).filter(|text| !text.is_empty())
+    }
+
+    /// A string that is not empty, and short enough for a name or a path.
+    pub(super) fn name(&self, key: &str) -> Option<String> {
+        self.raw(key).filter(|json| json.len() <= MAX_NAME_BYTES).and_then(string).filter(|text| !text.is_empty())
     }
 
     pub(super) fn flag(&self, key: &str) -> bool {
@@ -34,44 +46,85 @@ impl<'a> Object<'a> {
     }
 }
 
-/// Decodes one JSON string. What is not Unicode becomes U+FFFD.
-pub(super) fn string(json: &str) -> Option<String> {
-    struct Lossy;
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::with_capacity(16)))
+    }
+}
 
-    impl Visitor<'_> for Lossy {
-        type Value = String;
+impl<'de> Visitor<'de> for Object<'de> {
+    type Value = Self;
 
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(String::from_utf8_lossy(bytes).into_owned())
-        }
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
     }
 
-    json.starts_with('"').then(|| serde_json::Deserializer::from_str(json).deserialize_bytes(Lossy).ok())?
+    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(member) = map.next_entry()? {
+            if self.0.len() == MAX_KEYS {
+                return Err(de::Error::custom("too many keys"));
+            }
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+/// A string in which what is not Unicode has become U+FFFD.
+#[derive(Debug, Default)]
+struct Lossy<'a>(Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Lossy<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Lossy<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self, E> {
+        Ok(Self(lossy(bytes)))
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
+        Ok(Self(lossy(bytes).into_owned().into()))
+    }
+}
+
+/// The strict check is several times quicker than the lossy one, and nearly always passes.
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Decodes the JSON string that `json` starts with.
+pub(super) fn string(json: &str) -> Option<String> {
+    let decode = || Lossy::deserialize(&mut serde_json::Deserializer::from_str(json)).ok();
+    json.starts_with('"').then(decode)?.map(|text| text.0.into_owned())
 }
 
 /// Every string value in valid JSON, in order, however deep.
-pub(super) fn strings(json: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    let mut rest = json;
-    while let Some(start) = rest.find('"') {
-        let bytes = rest.as_bytes();
-        let mut end = start + 1;
-        while let Some(offset) = bytes.get(end..).and_then(|tail| memchr::memchr2(b'"', b'\\', tail)) {
-            end += offset;
-            if bytes[end] == b'"' {
-                break;
+pub(super) fn strings(mut json: &str) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        loop {
+            let start = json.find('"')?;
+            let mut end = start + 1;
+            loop {
+                end += memchr::memchr2(b'"', b'\\', json.as_bytes().get(end..)?)?;
+                if json.as_bytes()[end] == b'"' {
+                    break;
+                }
+                end += 2;
             }
-            end += 2;
+            let literal = &json[start..=end];
+            json = &json[end + 1..];
+            if !json.trim_start().starts_with(':') {
+                return string(literal);
+            }
         }
-        let Some((literal, after)) = rest.get(start..=end).zip(rest.get(end + 1..)) else { break };
-        if !after.trim_start().starts_with(':') {
-            found.extend(string(literal));
-        }
-        rest = after;
-    }
-    found
+    })
 }

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use super::json::{self, Object};
 use crate::action::Action;
-use crate::command::{self, CommandLine};
+use crate::command::{self, CommandLine, Findings};
+use crate::limits;
 use crate::mcp::{SeenCall, SessionTool};
 use crate::message::{HEADING, QUEUE_LINE, REARM_LINE};
 use crate::reference::PrRef;
 
+/// Far more than the shell follows.
+const MAX_ARGUMENTS: usize = 100_000;
 const SHELL_TOOLS: [&str; 6] = ["bash", "shell", "local_shell", "exec_command", "run_shell_command", "powershell"];
 
 /// What the hook was wired to do.
@@ -107,11 +110,14 @@ impl ToolCall {
     }
 
     /// What the call did. `full_output` replaces the payload's.
-    pub fn actions(&self, full_output: Option<&str>) -> Vec<Action> {
+    pub fn findings(&self, full_output: Option<&str>) -> Findings {
         let output = full_output.unwrap_or(&self.output);
-        let mut actions = match &self.tool {
-            Tool::Shell(command) => command::classify(command, output, self.failed),
-            Tool::Mcp { name, input } => command::classify_mcp(name, input, output, self.failed),
+        let Findings { mut actions, unread } = match &self.tool {
+            Tool::Shell(command) => command::examine(command, output, self.failed),
+            Tool::Mcp { name, input } => Findings {
+                actions: command::classify_mcp(name, input, output, self.failed),
+                unread: limits::COMMAND.check(input.len()).err().map(Into::into),
+            },
         };
         // The host may go by the text of the command, so it is believed only about a URL that we missed.
         if let Some(pr) = self.reported.as_ref().filter(|pr| !actions.contains(&Action::Created((*pr).clone())))
@@ -119,7 +125,7 @@ impl ToolCall {
         {
             *unseen = Action::Created(pr.clone());
         }
-        actions
+        Findings { actions, unread }
     }
 }
 
@@ -132,11 +138,39 @@ pub struct Payload<'a> {
     fields: Object<'a>,
 }
 
+/// Why a payload is not read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    /// The session, if the payload starts by naming it.
+    pub session: Option<String>,
+    /// The reason, which quotes nothing.
+    pub why: String,
+}
+
+impl Refusal {
+    fn new(json: &str, why: impl ToString) -> Self {
+        let head = &json[..json.floor_char_boundary(4096)];
+        let session =
+            || json::string(head.split_once("\"session_id\"")?.1.trim_start().strip_prefix(':')?.trim_start());
+        Self { session: session().filter(|id| !id.is_empty()), why: why.to_string() }
+    }
+}
+
 impl<'a> Payload<'a> {
-    /// `None` unless `json` is an object with a session id.
-    pub fn parse(json: &'a str) -> Option<Self> {
-        let fields = Object::parse(json.trim_start_matches('\u{feff}'))?;
-        Some(Self { session_id: fields.text("session_id")?, event: fields.text("hook_event_name"), fields })
+    /// Refuses all but an object with a session id, within the limits.
+    pub fn parse(json: &'a str) -> Result<Self, Refusal> {
+        limits::PAYLOAD.check(json.len()).map_err(|why| Refusal::new(json, why))?;
+        let json = json.trim_start_matches('\u{feff}').trim_ascii_start();
+        if !json.starts_with('{') {
+            return Err(Refusal::new(json, "the payload is not a JSON object"));
+        }
+        let fields = Object::parse(json).map_err(|error| match error.is_data() {
+            true => Refusal::new(json, format!("the payload has over {} keys", json::MAX_KEYS)),
+            false => Refusal::new(json, "the payload is not valid JSON"),
+        })?;
+        let session_id = fields.text("session_id").ok_or_else(|| Refusal::new("", "the payload has no session_id"))?;
+        limits::SESSION_ID.check(session_id.len()).map_err(|why| Refusal::new("", why))?;
+        Ok(Self { session_id, event: fields.name("hook_event_name"), fields })
     }
 
     /// When this hook runs, or `None` for an event that we have no business with.
@@ -176,7 +210,7 @@ impl<'a> Payload<'a> {
 
     /// The session's folder.
     pub fn cwd(&self) -> Option<String> {
-        self.fields.text("cwd")
+        self.fields.name("cwd")
     }
 
     /// The host's process, where an adapter that runs inside it says so.
@@ -196,17 +230,17 @@ impl<'a> Payload<'a> {
 
     /// Whether the session starts or ends because of `/clear`.
     pub fn is_clear(&self) -> bool {
-        ["source", "reason"].iter().any(|key| self.fields.text(key).as_deref() == Some("clear"))
+        ["source", "reason"].iter().any(|key| self.fields.name(key).as_deref() == Some("clear"))
     }
 
     /// Whether the session starts with its host, and so takes no other's place.
     pub fn is_startup(&self) -> bool {
-        self.fields.text("source").is_none_or(|source| source == "startup")
+        self.fields.name("source").is_none_or(|source| source == "startup")
     }
 
     /// Whether the session only starts again after its context was compacted.
     pub fn is_compaction(&self) -> bool {
-        self.fields.text("source").as_deref() == Some("compact")
+        self.fields.name("source").as_deref() == Some("compact")
     }
 
     /// Where the prompt came from.
@@ -229,7 +263,7 @@ impl<'a> Payload<'a> {
 
     /// The shell command, if the tool is a shell or `mode` says so.
     pub fn command(&self, mode: Mode) -> Option<CommandLine> {
-        let tool = self.fields.text("tool_name").unwrap_or_default().to_ascii_lowercase();
+        let tool = self.fields.name("tool_name").unwrap_or_default().to_ascii_lowercase();
         if mode != Mode::PostBash && !SHELL_TOOLS.contains(&tool.as_str()) {
             return None;
         }
@@ -238,13 +272,13 @@ impl<'a> Payload<'a> {
         Some(match json::string(command) {
             Some(script) if tool == "powershell" => CommandLine::PowerShell(script),
             Some(script) => CommandLine::Posix(script),
-            None => CommandLine::Argv(json::strings(command)),
+            None => CommandLine::Argv(json::strings(command).take(MAX_ARGUMENTS).collect()),
         })
     }
 
     /// The tool call, unless a glance shows that it is of no interest. Only then is the output decoded.
     pub fn tool_call(&self, mode: Mode) -> Option<ToolCall> {
-        let name = self.fields.text("tool_name").unwrap_or_default();
+        let name = self.fields.name("tool_name").unwrap_or_default();
         let mcp = |name: String| Tool::Mcp { name, input: self.fields.raw("tool_input").unwrap_or("{}").to_owned() };
         let tool = match (mode, self.command(mode)) {
             (Mode::PostTool, _) => return None,
@@ -260,11 +294,11 @@ impl<'a> Payload<'a> {
             output: self.output(&response),
             failed: self.event.as_deref() == Some("PostToolUseFailure") || response.flag("isError"),
             reported: reported
-                .text("url")
+                .name("url")
                 .filter(|_| reported.raw("action") == Some("\"created\""))
                 .and_then(|url| PrRef::from_url(&url)),
-            full_output_path: response.text("persistedOutputPath"),
-            background_path: response.text("backgroundOutputPath"),
+            full_output_path: response.name("persistedOutputPath"),
+            background_path: response.name("backgroundOutputPath"),
         })
     }
 
@@ -287,7 +321,7 @@ impl<'a> Payload<'a> {
         Some(SeenCall {
             tool,
             is_named_ours,
-            id: self.fields.text("tool_use_id"),
+            id: self.fields.name("tool_use_id"),
             session: self.session_id.clone(),
             cwd: self.cwd(),
             took: Duration::from_millis(millis),
@@ -304,7 +338,8 @@ impl<'a> Payload<'a> {
             _ => self.fields.raw("tool_response").into_iter().collect(),
         };
         let text = |parts: Vec<&str>| {
-            parts.into_iter().flat_map(json::strings).filter(|s| !s.is_empty()).collect::<Vec<_>>().join("\n")
+            let strings = parts.into_iter().flat_map(json::strings).filter(|text| !text.is_empty());
+            strings.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
         };
         Some(text(parts))
             .filter(|output| !output.is_empty())

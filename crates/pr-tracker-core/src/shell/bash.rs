@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 
 use super::lexer::{self, CLOSE, Lifted, OPEN, QUOTED, Skeleton};
-use super::syntax::{Assignment, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
+use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
 
 /// Error recovery can take quadratic time. The parser reports once in a hundred steps.
 const MAX_PROGRESS_REPORTS: u32 = 3_000;
@@ -16,17 +16,17 @@ pub(super) fn parse(source: &str) -> Parsed {
 }
 
 fn read(skeleton: &Skeleton, depth: usize) -> Parsed {
-    let mut reader = Reader { skeleton, depth, whole: skeleton.whole };
+    let mut reader = Reader { skeleton, depth, extent: skeleton.extent };
     let root = if is_one_plain_command(&skeleton.code) {
         Node::command(reader.words(&[], 0..skeleton.code.len()))
     } else if let Some(tree) = grammar_tree(&skeleton.code) {
-        reader.whole &= !tree.root_node().has_error();
+        reader.extent.expect_valid(!tree.root_node().has_error());
         reader.sequence(&children(tree.root_node()))
     } else {
-        reader.whole = false;
+        reader.extent = Extent::Cut;
         Node::nothing()
     };
-    Parsed { root, whole: reader.whole }
+    Parsed { root, extent: reader.extent }
 }
 
 /// The commonest script needs no grammar, whose first use costs more than all the rest.
@@ -88,7 +88,7 @@ impl Stages {
 struct Reader<'a> {
     skeleton: &'a Skeleton,
     depth: usize,
-    whole: bool,
+    extent: Extent,
 }
 
 impl<'a> Reader<'a> {
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
 
     fn sequence(&mut self, nodes: &[Syntax<'_>]) -> Node {
         if self.depth >= MAX_DEPTH {
-            self.whole = false;
+            self.extent = Extent::Cut;
             return Node::nothing();
         }
         self.depth += 1;
@@ -295,7 +295,7 @@ impl<'a> Reader<'a> {
             return word(body);
         }
         if self.depth < MAX_DEPTH
-            && let Parsed { root: Node::Command { words, .. }, whole: true } =
+            && let Parsed { root: Node::Command { words, .. }, extent: Extent::Whole } =
                 read(&lexer::heredoc_body(body), self.depth + 4)
         {
             return words.into_iter().skip(1).flatten().collect();

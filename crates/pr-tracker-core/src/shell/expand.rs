@@ -42,6 +42,7 @@ impl Shell {
     pub(super) fn fields(&mut self, words: &[Word], entry: &mut Exits) -> Vec<String> {
         let mut fields = Fields::default();
         for word in words {
+            self.extent.expect_room(fields.done.len() < MAX_FIELDS);
             if fields.done.len() < MAX_FIELDS {
                 *entry = self.expand(word, true, &mut fields, std::mem::take(entry)).either();
             }

@@ -1,10 +1,11 @@
 //! The graph of the calls that a script can make, joined by whether each one succeeds.
 
+use super::syntax::Extent;
+
 /// Every way through a script. It starts at the first call.
 pub(crate) struct Trace {
     pub(crate) calls: Vec<Call>,
-    /// False if some of the script was malformed or left out.
-    pub(crate) whole: bool,
+    pub(crate) extent: Extent,
 }
 
 /// One program that may start, or one point where the script may go either way. Its text may have holes.

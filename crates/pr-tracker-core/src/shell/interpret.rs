@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::flow::{Call, Exit, Exits, Flow, Input, Next, Trace, join};
-use super::syntax::{Link, Node, Parsed, Word, word};
+use super::syntax::{Extent, Link, Node, Parsed, Word, word};
 use super::value::{derived, is_known};
 use super::{bash, powershell};
 
@@ -35,12 +35,12 @@ pub(crate) fn trace(source: Source<'_>, is_tool: fn(&[String]) -> bool) -> Trace
         context: Context::default(),
         steps: 0,
         bytes: 0,
-        whole: true,
+        extent: Extent::Whole,
     };
     let flow = shell.subshell(Flow::after(0).ok, |shell, entry| shell.source(source, entry));
     join(&mut shell.calls, &flow.ok, Next::End { succeeded: true });
     join(&mut shell.calls, &flow.failed, Next::End { succeeded: false });
-    Trace { calls: shell.calls, whole: shell.whole }
+    Trace { calls: shell.calls, extent: shell.extent }
 }
 
 pub(super) struct Shell {
@@ -56,7 +56,7 @@ pub(super) struct Shell {
     pub(super) context: Context,
     steps: usize,
     bytes: usize,
-    whole: bool,
+    pub(super) extent: Extent,
 }
 
 /// What a subshell inherits and cannot change for its parent.
@@ -117,7 +117,7 @@ impl Shell {
             return Flow::ok(entry);
         }
         let parsed = parse();
-        self.whole &= parsed.whole;
+        self.extent = self.extent.min(parsed.extent);
         self.run(&Node::Sequence(vec![parsed.root]), entry)
     }
 
@@ -126,13 +126,13 @@ impl Shell {
         self.steps += 1;
         self.bytes += bytes;
         let affordable = self.steps < MAX_STEPS && self.bytes < MAX_BYTES && self.calls.len() < MAX_CALLS;
-        self.whole &= affordable;
+        self.extent.expect_room(affordable);
         affordable
     }
 
     /// Runs `play` one level deeper, unless that is out of reach or out of bounds.
     pub(super) fn nested(&mut self, entry: Exits, play: impl FnOnce(&mut Self, Exits) -> Flow) -> Flow {
-        self.whole &= self.context.nesting < MAX_NESTING;
+        self.extent.expect_room(self.context.nesting < MAX_NESTING);
         if entry.is_empty() || self.context.nesting >= MAX_NESTING || !self.afford(0) {
             return Flow::ok(entry);
         }

@@ -6,7 +6,7 @@
 
 use super::cursor::Cursor;
 use super::printing::unescape;
-use super::syntax::{Form, MAX_DEPTH, Part};
+use super::syntax::{Extent, Form, MAX_DEPTH, Part};
 
 /// A placeholder is an index into [`Skeleton::lifted`] between these two.
 pub(super) const OPEN: char = '\u{E000}';
@@ -22,7 +22,7 @@ const LOOKAHEAD: usize = 256;
 pub(super) struct Skeleton {
     pub(super) code: String,
     pub(super) lifted: Vec<Lifted>,
-    pub(super) whole: bool,
+    pub(super) extent: Extent,
 }
 
 pub(super) enum Lifted {
@@ -118,7 +118,10 @@ impl Lexer<'_> {
             // A shell runs the lines before the one that it cannot finish reading.
             self.code.truncate(self.complete);
         }
-        Skeleton { code: self.code, lifted: self.lifted, whole: closed && self.input.rest.is_empty() && !self.too_deep }
+        let mut extent = Extent::Whole;
+        extent.expect_valid(closed);
+        extent.expect_room(self.input.rest.is_empty() && !self.too_deep);
+        Skeleton { code: self.code, lifted: self.lifted, extent }
     }
 
     fn in_code(&mut self, c: char) {

@@ -5,14 +5,14 @@ use std::rc::Rc;
 mod cmdlets;
 
 use super::cursor::Cursor;
-use super::syntax::{Assignment, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
+use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
 
 const MAX_TOKENS: usize = 20_000;
 
 pub(super) fn parse(source: &str) -> Parsed {
-    let mut reader = Reader { input: Cursor { rest: source }, depth: 0, tokens: 0, whole: true };
+    let mut reader = Reader { input: Cursor { rest: source }, depth: 0, tokens: 0, extent: Extent::Whole };
     let root = reader.block(None);
-    Parsed { root, whole: reader.whole }
+    Parsed { root, extent: reader.extent }
 }
 
 /// One element of a command.
@@ -42,7 +42,7 @@ struct Reader<'a> {
     input: Cursor<'a>,
     depth: usize,
     tokens: usize,
-    whole: bool,
+    extent: Extent,
 }
 
 fn is_name(c: char) -> bool {
@@ -54,7 +54,7 @@ impl Reader<'_> {
     fn is_done(&mut self) -> bool {
         self.tokens += 1;
         if self.depth > MAX_DEPTH || self.tokens > MAX_TOKENS {
-            self.whole = false;
+            self.extent = Extent::Cut;
             self.input.rest = "";
         }
         self.input.rest.is_empty()
@@ -99,7 +99,7 @@ impl Reader<'_> {
                 break;
             }
             if self.is_done() {
-                self.whole &= closer.is_none();
+                self.extent.expect_valid(closer.is_none());
                 break;
             }
             if self.input.rest.starts_with([';', ')', '}']) {
@@ -249,7 +249,7 @@ impl Reader<'_> {
         }
         if self.input.eat("@'") {
             let text = self.input.take_before("\n'@");
-            self.whole &= self.input.eat("\n'@");
+            self.extent.expect_valid(self.input.eat("\n'@"));
             return Token::Value(word(text.split_once('\n').map_or("", |(_, text)| text.trim_end_matches('\r'))));
         }
         if self.input.eat("@\"") {
@@ -327,7 +327,7 @@ impl Reader<'_> {
             text.push('\'');
             text.push_str(self.input.take_until(|c| c == '\''));
         }
-        self.whole &= self.input.eat("'");
+        self.extent.expect_valid(self.input.eat("'"));
         text
     }
 
@@ -343,7 +343,7 @@ impl Reader<'_> {
                 break;
             }
             let Some(c) = self.input.next_char() else {
-                self.whole = false;
+                self.extent.expect_valid(false);
                 break;
             };
             if c == '$' && self.input.rest.starts_with(|c| is_name(c) || c == '(' || c == '{') && !self.is_done() {

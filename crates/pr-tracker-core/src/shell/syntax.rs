@@ -10,8 +10,31 @@ pub(super) const MAX_DEPTH: usize = 32;
 /// A script, as far as it could be read.
 pub(super) struct Parsed {
     pub(super) root: Node,
-    /// False if some of it was malformed or left out.
-    pub(super) whole: bool,
+    pub(super) extent: Extent,
+}
+
+/// How much of a script was read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extent {
+    /// Some was left out at one of our bounds.
+    Cut,
+    /// Some was malformed.
+    Malformed,
+    Whole,
+}
+
+impl Extent {
+    pub(super) fn expect_room(&mut self, has_room: bool) {
+        if !has_room {
+            *self = Self::Cut;
+        }
+    }
+
+    pub(super) fn expect_valid(&mut self, is_valid: bool) {
+        if !is_valid {
+            *self = Self::Malformed.min(*self);
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -10,7 +10,7 @@ fn actions(response: &str) -> Vec<Action> {
     let json = format!(
         r#"{{"session_id": "s", "tool_name": "Bash", "tool_input": {{"command": "gh pr create"}}, "tool_response": {response}}}"#
     );
-    Payload::parse(&json).unwrap().tool_call(Mode::Auto).unwrap().actions(None)
+    Payload::parse(&json).unwrap().tool_call(Mode::Auto).unwrap().findings(None).actions
 }
 
 #[test]

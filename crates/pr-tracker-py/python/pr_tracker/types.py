@@ -336,6 +336,19 @@ class Holder(TypedDict):
     """The socket of that pane's server."""
 
 
+class HookFailure(TypedDict):
+    """Hooks of one session that refused their input, or could not do their work, for one reason."""
+
+    count: "int"
+    """How often it happened, as far back as the notes go."""
+    last_at: "int"
+    """When it last happened."""
+    message: "str"
+    """Why. It never quotes the payload."""
+    session_id: "str | None"
+    """The session, if that could be told."""
+
+
 class HookOutput(TypedDict):
     """The part of a reply that depends on the event."""
 
@@ -856,6 +869,8 @@ class Status(TypedDict):
     """PRs whose URL was not seen, and which are being looked for."""
     failures: "list[RefreshFailure]"
     """What cannot be read."""
+    hook_failures: "list[HookFailure]"
+    """What hooks refused or could not do in the last day, latest first."""
     last_tick_at: "int | None"
     """When a refresh last read something."""
     ledger_path: "str"

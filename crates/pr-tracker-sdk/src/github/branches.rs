@@ -1,11 +1,11 @@
 //! Finding the open PRs from a branch.
 
 use pr_tracker_core::budget::Priority;
+use pr_tracker_core::github::nodes;
 use pr_tracker_core::lookup::Candidate;
 use pr_tracker_core::reference::{PrRef, Repo};
 use serde_json::{Value, json};
 
-use super::parse::nodes;
 use super::{Client, Failure};
 
 // A popular repository has many PRs from forks' `main` or `patch-1`, so the newest hundred are asked for.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::checks::{Check, Outcome};
+use pr_tracker_core::github as parse;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::snapshot::{Part, Reading, Snapshot, State};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, PRINT, Piece};
-use super::{Client, Failure, Reach, fingerprint, parse};
+use super::{Client, Failure, Reach, fingerprint};
 
 /// A list longer than this many pages is reported as unread rather than followed for ever.
 pub(super) const MAX_PAGES: usize = 100;

@@ -2,12 +2,12 @@
 
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::feedback::{Annotation, Level, WHOLE_CHARS};
+use pr_tracker_core::github::nodes;
 use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::text::Text;
 use serde_json::{Value, json};
 
 use super::detail::{MAX_PAGES, follow};
-use super::parse::nodes;
 use super::{Client, Failure};
 
 const RUNS_A_REQUEST: usize = 100;

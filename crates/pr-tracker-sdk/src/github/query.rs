@@ -1,5 +1,6 @@
 //! The GraphQL. A PR is asked for in pieces, so that one which a server lacks or refuses can be left out.
 
+use pr_tracker_core::github::{CHECKS, SUITES};
 use pr_tracker_core::snapshot::Part;
 use serde_json::Value;
 
@@ -61,8 +62,6 @@ pub(super) const PRINT: &[Piece] = &[
     .recent(&["CountsByState"]),
 ];
 
-pub(super) const CHECKS: &str = "/checks/nodes/0/commit/statusCheckRollup/contexts";
-pub(super) const SUITES: &str = "/suites/nodes/0/commit/checkSuites";
 pub(super) const BASE_CHECKS: &str = "/base/target/statusCheckRollup/contexts";
 
 pub(super) const DETAIL: &[Piece] = &[

@@ -1,12 +1,11 @@
 //! Writing down what a tool call did.
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pr_tracker_core::action::{Action, Body, Place, Post, Target};
-use pr_tracker_core::command::{CommandLine, bodies_in_json, classify};
+use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, classify};
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::event::Kind;
 use pr_tracker_core::hook::{Mode, Payload};
@@ -25,6 +24,7 @@ use crate::error::Result;
 use crate::git::Checkout;
 use crate::ledger::{Ledger, PrRow, Visitor};
 use crate::refresh::Applier;
+use crate::state::read_tail;
 
 /// Of a longer file, only the end is read.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -40,8 +40,11 @@ impl Tracker {
             self.settle_served_call(&call, payload, agent)?;
         }
         let Some(call) = payload.tool_call(mode) else { return Ok(()) };
-        let full_output = call.full_output_path.as_deref().and_then(|path| read_tail(Path::new(path)));
-        let actions = call.actions(full_output.as_deref());
+        let full_output = call.full_output_path.as_deref().and_then(|path| read_tail(Path::new(path), MAX_FILE_BYTES));
+        let Findings { actions, unread } = call.findings(full_output.as_deref());
+        if let Some(why) = unread {
+            self.note_hook_failure(Some(&payload.session_id), &why);
+        }
         let source = if call.command().is_some() { "gh" } else { "mcp" };
         let task = match (&call.background_path, call.command()) {
             (Some(path), Some(CommandLine::Posix(script))) => Some((path.as_str(), script.as_str())),
@@ -53,7 +56,7 @@ impl Tracker {
     /// A command in the background has ended, so its output can be read at last.
     pub(super) fn record_task(&self, ledger: &Ledger, visitor: &Visitor, output_path: &str) -> Result<()> {
         let Some(script) = ledger.write(|| ledger.take_task(output_path, &visitor.id))? else { return Ok(()) };
-        let output = read_tail(Path::new(output_path)).unwrap_or_default();
+        let output = read_tail(Path::new(output_path), MAX_FILE_BYTES).unwrap_or_default();
         let mut actions = classify(&CommandLine::Posix(script), &output, false);
         actions.retain(|action| {
             matches!(
@@ -123,7 +126,8 @@ impl Tracker {
 
     /// The text of a post's bodies, or `None` if a file of theirs cannot be read.
     pub(super) fn bodies(&self, post: &Post, cwd: Option<&str>) -> Option<Vec<String>> {
-        let read = |path: &str| read_tail(&self.folder(&post.target.place, cwd).join(self.expand_home(path)));
+        let read =
+            |path: &str| read_tail(&self.folder(&post.target.place, cwd).join(self.expand_home(path)), MAX_FILE_BYTES);
         let texts = post.bodies.iter().map(|body| match body {
             Body::Text(text) => Some(vec![text.clone()]),
             Body::File(path) => read(path).map(|text| vec![text]),
@@ -345,13 +349,4 @@ impl Recorder<'_> {
             self.tracker.untrack_row(self.ledger, &row, (!all_sessions).then_some(session)).map(drop)
         })
     }
-}
-
-/// The text of an ordinary file. Anything else, such as a pipe, could block the hook.
-fn read_tail(path: &Path) -> Option<String> {
-    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(size.saturating_sub(MAX_FILE_BYTES))).ok()?;
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pr_tracker_core::attention::Need;
 use pr_tracker_core::budget::{Denial, Priority};
+use pr_tracker_core::hook::HookFailure;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
@@ -50,6 +51,8 @@ pub struct Status {
     pub sessions: Vec<SessionStatus>,
     /// What cannot be read.
     pub failures: Vec<RefreshFailure>,
+    /// What hooks refused or could not do in the last day, latest first.
+    pub hook_failures: Vec<HookFailure>,
     /// What needs a person.
     pub attention: Vec<Attention>,
 }
@@ -143,11 +146,18 @@ pub struct Summary {
 }
 
 impl Tracker {
-    /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It reads only the ledger.
+    /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It never asks GitHub.
     pub fn status(&self) -> Result<Status> {
         let (settings, settings_problems) = self.load_settings();
         let (ledger_path, settings_path, watcher_pid) = (self.ledger_path(), self.settings_path(), self.watcher_pid());
-        let bare = Status { ledger_path, settings_path, settings_problems, watcher_pid, ..Status::default() };
+        let bare = Status {
+            ledger_path,
+            settings_path,
+            settings_problems,
+            watcher_pid,
+            hook_failures: self.hook_failures(),
+            ..Status::default()
+        };
         let Some(ledger) = self.open_ledger()? else { return Ok(bare) };
         let now = self.now();
         ledger.read(|| {

@@ -1,28 +1,27 @@
-//! From GitHub's JSON to the core's types. Every piece of text is cleaned and masked here, on its way in.
+//! From GitHub's JSON to our types. Every piece of text is cleaned and masked here, on its way in.
 
 use std::collections::BTreeSet;
 
-use pr_tracker_core::checks::{Block, Check, Checks, Diagnosis, Outcome, Suite};
-use pr_tracker_core::reference::{PrRef, Repo};
-use pr_tracker_core::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict};
-use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Incident, Part, Pull, Snapshot, State};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
 use serde_json::Value;
 
-use super::query::{CHECKS, SUITES};
+use crate::checks::{Block, Check, Checks, Diagnosis, Outcome, Suite};
+use crate::reference::{PrRef, Repo};
+use crate::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict};
+use crate::settings::Settings;
+use crate::snapshot::{Incident, Part, Pull, Snapshot, State};
+use crate::text::Text;
+use crate::time::Timestamp;
+
+/// Where the head commit's checks are in a PR, as a JSON pointer.
+pub const CHECKS: &str = "/checks/nodes/0/commit/statusCheckRollup/contexts";
+/// Where its check suites are.
+pub const SUITES: &str = "/suites/nodes/0/commit/checkSuites";
 
 const NAME_CHARS: usize = 300;
 const MAX_ANNOTATIONS: usize = 5;
 
 /// `None` if the reply lacks what every PR has, or is about another than `asked`.
-pub(super) fn snapshot(
-    repository: &Value,
-    asked: &PrRef,
-    unread: BTreeSet<Part>,
-    settings: &Settings,
-) -> Option<Snapshot> {
+pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, settings: &Settings) -> Option<Snapshot> {
     let json = &repository["pullRequest"];
     // The name follows a rename, but the host and number are never GitHub's to change.
     let named = PrRef::from_url(json["url"].as_str()?)?;
@@ -85,7 +84,7 @@ fn required(json: &Value) -> Vec<Text> {
 }
 
 /// The check runs and commit statuses in the connection at `pointer`.
-pub(super) fn runs(json: &Value, pointer: &str) -> Vec<Check> {
+pub fn runs(json: &Value, pointer: &str) -> Vec<Check> {
     let check = |node: &Value| {
         let check = if node["__typename"] == "StatusContext" { commit_status(node) } else { check_run(node) };
         Check { required: node["isRequired"] == true, ..check }
@@ -153,7 +152,8 @@ fn suite(node: &Value) -> Option<Suite> {
     })
 }
 
-pub(super) fn diagnosis(node: &Value) -> Option<Diagnosis> {
+/// What explains a failed check run.
+pub fn diagnosis(node: &Value) -> Option<Diagnosis> {
     node.as_object()?;
     let is_failed = |step: &&Value| step["conclusion"].as_str().map(Outcome::from_github) == Some(Outcome::Failed);
     let annotation = |note: &Value| {
@@ -258,7 +258,8 @@ fn author(node: &Value) -> Author {
     }
 }
 
-pub(super) fn nodes<'a>(json: &'a Value, pointer: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+/// The nodes of the connection at `pointer`.
+pub fn nodes<'a>(json: &'a Value, pointer: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
     json.pointer(pointer).into_iter().flat_map(|connection| items(&connection["nodes"]))
 }
 
