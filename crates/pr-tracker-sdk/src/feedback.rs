@@ -210,8 +210,8 @@ fn seen_rows(ledger: Option<&Ledger>, session: Option<&str>) -> Result<Vec<SeenR
 
 /// Those whose watch has ended are left out.
 fn open_prs_of(ledger: &Ledger, session: &str) -> Result<Vec<PrRef>> {
-    let rows = ledger.followed_prs(session)?.into_iter();
-    Ok(rows.filter(|row| row.state == State::Open && row.due_at.is_some()).map(|row| row.pr).collect())
+    let rows = ledger.followed_open_prs(session)?.into_iter();
+    Ok(rows.filter(|row| row.due_at.is_some()).map(|row| row.pr).collect())
 }
 
 fn streaks(rhythm: &Rhythm) -> Vec<FailureStreak> {

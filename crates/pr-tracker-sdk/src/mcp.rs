@@ -14,7 +14,6 @@ use pr_tracker_core::lookup::{Lookup, Purpose};
 use pr_tracker_core::mcp::{self, is_stand_in};
 use pr_tracker_core::schedule::WARM;
 use pr_tracker_core::session::Process;
-use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
 
 pub use self::listen::Pointer;
@@ -162,7 +161,7 @@ impl McpClient {
             ledger.move_server(self.server.token, session)?;
         }
         if ledger.add_server(&self.server, session)? {
-            for row in ledger.followed_prs(session)?.iter().filter(|row| row.state == State::Open) {
+            for row in ledger.followed_open_prs(session)? {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(now) + WARM)?;
             }
         }
@@ -187,8 +186,8 @@ impl McpClient {
         if let Some(lookup) = lookup {
             let now = self.tracker.now();
             ledger.write(|| {
-                let (followed, awaited) = (ledger.followed_prs(&visitor.id)?, ledger.lookups(now)?);
-                let is_known = followed.iter().any(|row| row.state == State::Open && row.head_ref == lookup.branch)
+                let (followed, awaited) = (ledger.followed_open_prs(&visitor.id)?, ledger.lookups(now)?);
+                let is_known = followed.iter().any(|row| row.head_ref == lookup.branch)
                     || awaited.iter().any(|other| other.session == visitor.id && other.lookup.branch == lookup.branch);
                 if is_known { Ok(()) } else { ledger.add_lookup(&visitor.id, &lookup, now) }
             })?;

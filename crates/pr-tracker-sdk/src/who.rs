@@ -131,7 +131,7 @@ impl Tracker {
             rows
         };
         rows.retain(|row| options.all || row.state == State::Open);
-        let (mut holders, mut found) = (self.holders(ledger)?, Vec::new());
+        let (mut holders, mut found) = (self.holders(ledger, &rows)?, Vec::new());
         for row in rows {
             found.extend(holders.remove(&row.id).into_iter().flatten().map(|holder| {
                 (row.id, Match { pr: row.pr.clone(), title: row.title.clone(), state: row.state, holder })

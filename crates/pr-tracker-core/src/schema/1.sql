@@ -67,8 +67,8 @@ CREATE TABLE prs (
 );
 -- The few rows that are still read, however long the history.
 CREATE INDEX prs_due ON prs (due_at) WHERE due_at IS NOT NULL;
--- The open ones, for the same reason.
-CREATE INDEX prs_open ON prs (id) WHERE state = 'open';
+-- The open ones, the latest to have ended, and those that are old enough to forget.
+CREATE INDEX prs_state ON prs (state, terminal_at);
 -- A branch's PRs: stacks, and references by branch.
 CREATE INDEX prs_head ON prs (head_ref) WHERE head_ref IS NOT NULL;
 
@@ -121,8 +121,8 @@ CREATE TABLE events (
   woke         INTEGER NOT NULL DEFAULT 0,
   reason       TEXT                           -- why it did not wake
 );
--- A session's queue.
-CREATE INDEX events_queued ON events (session_id) WHERE status = 'queued';
+-- A session's queue and log, and deleting the session.
+CREATE INDEX events_session ON events (session_id, status);
 -- A PR's log, and deleting the PR.
 CREATE INDEX events_pr ON events (pr_id);
 

@@ -85,7 +85,8 @@ impl Ledger {
 
     /// The sessions that have a queue, each with its length.
     pub(crate) fn queue_lengths(&self) -> Result<Vec<(String, u32)>> {
-        let sql = "SELECT session_id, count(*) FROM events WHERE status = 'queued' GROUP BY session_id";
+        let sql = "SELECT sessions.id, count(*) FROM sessions CROSS JOIN events ON session_id = sessions.id
+                   WHERE status = 'queued' GROUP BY sessions.id";
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
@@ -96,17 +97,19 @@ impl Ledger {
         session: Option<&str>,
         limit: u32,
     ) -> Result<Vec<(Queued, Settled)>> {
-        let of_pr = if pr.is_some() { "pr_id = ?1" } else { "?1 IS NULL" };
-        let sql =
-            format!("{SELECT} WHERE {of_pr} AND (?2 IS NULL OR session_id = ?2) ORDER BY events.id DESC LIMIT ?3");
-        let mut rows = self.all(&sql, (pr, session, limit), |row| {
+        let condition = match (pr, session) {
+            (Some(_), _) => "pr_id = ?1 AND (?2 IS NULL OR session_id = ?2)",
+            (None, Some(_)) => "session_id = ?2",
+            (None, None) => "true",
+        };
+        let latest = format!("SELECT id FROM events WHERE {condition} ORDER BY id DESC LIMIT ?3");
+        let sql = format!("{SELECT} WHERE events.id IN ({latest}) ORDER BY events.id");
+        self.all(&sql, (pr, session, limit), |row| {
             Ok((
                 queued(row)?,
                 Settled { status: row.get(10)?, at: maybe_time(row, 11)?, woke: row.get(12)?, reason: row.get(13)? },
             ))
-        })?;
-        rows.reverse();
-        Ok(rows)
+        })
     }
 
     /// Queues events. Past the queue's limit the oldest go, and are counted.

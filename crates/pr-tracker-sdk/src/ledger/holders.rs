@@ -16,6 +16,13 @@ pub(crate) struct Holding {
     pub(crate) follows: bool,
 }
 
+/// Keeps a query to the PRs whose [`ids`] it is given, so that it does not read the history.
+const AMONG: &str = "pr_id IN (SELECT value FROM json_each(?))";
+
+fn ids(rows: &[PrRow]) -> Json<Vec<PrId>> {
+    Json(rows.iter().map(|row| row.id).collect())
+}
+
 impl Ledger {
     /// Adds a PR if it is new, to be read once and then seldom. One that is known is left as it is.
     pub(crate) fn add_cold_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
@@ -58,25 +65,31 @@ impl Ledger {
 
     /// Leaves out the PRs that were only worked on, which are known but not tracked.
     pub(crate) fn tracked_among(&self, mut rows: Vec<PrRow>) -> Result<Vec<PrRow>> {
-        let sql =
-            "SELECT pr_id FROM links GROUP BY pr_id HAVING NOT max(role = 'follows') UNION SELECT pr_id FROM pane_only";
-        let aside: BTreeSet<PrId> = self.all(sql, [], |row| row.get(0))?.into_iter().collect();
+        let sql = format!(
+            "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id HAVING NOT max(role = 'follows')
+             UNION SELECT pr_id FROM pane_only"
+        );
+        let aside: BTreeSet<PrId> = self.all(&sql, [ids(&rows)], |row| row.get(0))?.into_iter().collect();
         rows.retain(|row| !aside.contains(&row.id));
         Ok(rows)
     }
 
-    /// Every link: followers first, and then the latest first.
-    pub(crate) fn holdings(&self) -> Result<Vec<Holding>> {
-        let sql =
-            "SELECT pr_id, session_id, role = 'follows' AS follows FROM links ORDER BY pr_id, follows DESC, turn DESC";
-        self.all(sql, [], |row| Ok(Holding { pr: row.get(0)?, session: row.get(1)?, follows: row.get(2)? }))
+    /// The links of some PRs: followers first, and then the latest first.
+    pub(crate) fn holdings(&self, rows: &[PrRow]) -> Result<Vec<Holding>> {
+        let sql = format!(
+            "SELECT pr_id, session_id, role = 'follows' AS follows FROM links WHERE {AMONG}
+             ORDER BY pr_id, follows DESC, turn DESC"
+        );
+        self.all(&sql, [ids(rows)], |row| Ok(Holding { pr: row.get(0)?, session: row.get(1)?, follows: row.get(2)? }))
     }
 
-    /// For each PR with any, how many events have been handed over and how many are queued.
-    pub(crate) fn event_counts(&self) -> Result<BTreeMap<PrId, (u32, u32)>> {
-        let sql = "SELECT pr_id, sum(status IN ('delivered', 'drained', 'flushed')), sum(status = 'queued')
-                   FROM events GROUP BY pr_id";
-        Ok(self.all(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?.into_iter().collect())
+    /// For each of some PRs that has any, how many events have been handed over and how many are queued.
+    pub(crate) fn event_counts(&self, rows: &[PrRow]) -> Result<BTreeMap<PrId, (u32, u32)>> {
+        let sql = format!(
+            "SELECT pr_id, sum(status IN ('delivered', 'drained', 'flushed')), sum(status = 'queued')
+             FROM events WHERE {AMONG} GROUP BY pr_id"
+        );
+        Ok(self.all(&sql, [ids(rows)], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?.into_iter().collect())
     }
 
     pub(crate) fn open_feedback_counts(&self) -> Result<BTreeMap<PrId, u32>> {

@@ -112,9 +112,8 @@ impl Ledger {
 
     /// Whether the session has an open PR, or awaits one.
     pub(crate) fn has_work(&self, session: &str, now: Timestamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM links JOIN prs ON id = pr_id
-                   WHERE session_id = ? AND role = 'follows' AND state = 'open' AND due_at IS NOT NULL";
-        Ok(self.exists(sql, [session])? || self.lookups(now)?.iter().any(|pending| pending.session == session))
+        Ok(self.followed_open_prs(session)?.iter().any(|row| row.due_at.is_some())
+            || self.lookups(now)?.iter().any(|pending| pending.session == session))
     }
 
     /// How many open PRs the session follows.

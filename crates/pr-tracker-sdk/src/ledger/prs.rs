@@ -141,13 +141,30 @@ impl Ledger {
         self.prs_where("WHERE state = 'open'", [])
     }
 
+    /// The merged and closed PRs that ended last.
+    pub(crate) fn latest_ended_prs(&self, limit: u32) -> Result<Vec<PrRow>> {
+        let latest = "SELECT id FROM prs WHERE state IN ('merged', 'closed') ORDER BY terminal_at DESC LIMIT ?";
+        self.prs_where(&format!("WHERE id IN ({latest})"), [limit])
+    }
+
     /// The PRs that are still read, and are due by `time`.
     pub(crate) fn prs_due_by(&self, time: Timestamp) -> Result<Vec<PrRow>> {
         self.prs_where("WHERE due_at <= ?", [time.millis()])
     }
 
+    /// In any state, so this reads the session's history.
     pub(crate) fn followed_prs(&self, session: &str) -> Result<Vec<PrRow>> {
         self.prs_where("JOIN links ON pr_id = id WHERE session_id = ? AND role = 'follows'", [session])
+    }
+
+    /// Those whose watch has ended are included.
+    pub(crate) fn followed_open_prs(&self, session: &str) -> Result<Vec<PrRow>> {
+        // Both sides are matched in their indexes, so no other PR's row is read.
+        self.prs_where(
+            "CROSS JOIN links INDEXED BY links_session ON session_id = ? AND pr_id = id
+             WHERE state = 'open' AND role = 'follows'",
+            [session],
+        )
     }
 
     /// The PRs in `repo` whose branch is `head`.
@@ -254,8 +271,9 @@ impl Ledger {
 
     /// With no `id`, every PR's pause is set.
     pub(crate) fn set_paused(&self, id: Option<PrId>, until: Option<Timestamp>) -> Result<()> {
-        let sql = "UPDATE prs SET paused_until = ?1 WHERE (?2 IS NULL OR id = ?2) AND paused_until IS NOT ?1";
-        self.run(sql, (until.map(Timestamp::millis), id)).map(drop)
+        let which = if id.is_some() { "id = ?2" } else { "?2 IS NULL" };
+        let sql = format!("UPDATE prs SET paused_until = ?1 WHERE {which} AND paused_until IS NOT ?1");
+        self.run(&sql, (until.map(Timestamp::millis), id)).map(drop)
     }
 
     pub(crate) fn delete_pr(&self, id: PrId) -> Result<()> {

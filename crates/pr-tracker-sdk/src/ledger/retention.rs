@@ -1,4 +1,4 @@
-//! Forgetting what is over.
+//! Forgetting what is over. It runs at every refresh, so it must not read what is kept.
 
 use pr_tracker_core::lookup::LIFETIME;
 use pr_tracker_core::settings::Settings;
@@ -7,16 +7,59 @@ use pr_tracker_core::time::{Timestamp, days};
 use super::Ledger;
 use crate::error::Result;
 
+/// The most PRs, and the most events, that go at once: a hook waits only so long for the lock.
+const BATCH: u16 = 5000;
+/// When the tables that have no index by age were last swept.
+const SWEPT_AT: &str = "swept_at";
+
 impl Ledger {
     /// Call this under the write lock.
     pub(crate) fn forget_the_past(&self, settings: &Settings, now: Timestamp) -> Result<()> {
         let cutoff = now - days(settings.retention.terminal_ttl_days);
         self.forget_closed_panes()?;
+        // A session takes its links and events with it, so it waits until its PRs have gone.
+        if self.forget_ended_prs(cutoff)? < BATCH.into() {
+            self.forget_dead_sessions(cutoff, now)?;
+        }
+        self.forget_old_feedback(settings, now)?;
+        self.forget_dead_servers()?;
+        let a_day_ago = now - days(1);
+        self.forget_settled_events(cutoff.min(a_day_ago), now)?;
+        for (sql, before) in [
+            (
+                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ?
+                   AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id)
+                   AND NOT EXISTS (SELECT 1 FROM pane_prs WHERE pr_id = prs.id)",
+                cutoff,
+            ),
+            ("DELETE FROM lookups WHERE created_at <= ?", now - LIFETIME),
+            ("DELETE FROM tasks WHERE created_at <= ?", a_day_ago),
+            ("DELETE FROM calls WHERE created_at <= ?", a_day_ago),
+            ("DELETE FROM posts WHERE created_at <= ?", now - days(7)),
+        ] {
+            self.run(sql, [before.millis()])?;
+        }
+        if self.time(SWEPT_AT)?.is_none_or(|at| at <= a_day_ago || at > now) {
+            self.run("DELETE FROM alerts WHERE seen_at <= ?", [(now - days(30)).millis()])?;
+            self.run("DELETE FROM untracked WHERE created_at <= ?", [(now - days(365)).millis()])?;
+            self.set_time(SWEPT_AT, now)?;
+        }
+        Ok(())
+    }
+
+    /// Returns how many went.
+    fn forget_ended_prs(&self, cutoff: Timestamp) -> Result<usize> {
+        // Naming every state lets the index be used.
+        let sql = "DELETE FROM prs WHERE id IN
+                     (SELECT id FROM prs WHERE state IN ('open', 'merged', 'closed') AND terminal_at <= ? LIMIT ?)";
+        self.run(sql, (cutoff.millis(), BATCH))
+    }
+
+    fn forget_dead_sessions(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
         for session in self.sessions()? {
-            let Some(dead_since) = session.signs().dead_since(now) else { continue };
-            if dead_since <= cutoff {
+            if session.signs().dead_since(now).is_some_and(|dead_since| dead_since <= cutoff) {
                 self.run(
-                    "DELETE FROM prs WHERE state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
+                    "DELETE FROM prs WHERE +state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
                        AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)
                        AND id NOT IN (SELECT pr_id FROM pane_prs)",
                     [&session.id],
@@ -27,25 +70,15 @@ impl Ledger {
                 self.state.remove_bell(&session.id);
             }
         }
-        self.forget_old_feedback(settings, now)?;
-        self.forget_dead_servers()?;
-        let (a_day_ago, a_month_ago) = (now - days(1), now - days(30));
-        for (sql, before) in [
-            ("DELETE FROM prs WHERE terminal_at <= ?", cutoff),
-            (
-                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND id NOT IN (SELECT pr_id FROM links UNION SELECT pr_id FROM pane_prs)",
-                cutoff,
-            ),
-            ("DELETE FROM events WHERE settled_at <= ?", cutoff.min(a_day_ago)),
-            ("DELETE FROM lookups WHERE created_at <= ?", now - LIFETIME),
-            ("DELETE FROM tasks WHERE created_at <= ?", a_day_ago),
-            ("DELETE FROM calls WHERE created_at <= ?", a_day_ago),
-            ("DELETE FROM posts WHERE created_at <= ?", now - days(7)),
-            ("DELETE FROM alerts WHERE seen_at <= ?", a_month_ago),
-            ("DELETE FROM untracked WHERE created_at <= ?", now - days(365)),
-        ] {
-            self.run(sql, [before.millis()])?;
-        }
         Ok(())
+    }
+
+    /// Ids rise with time, so the search stops at the first event that was raised after the cutoff.
+    /// One from the future, left by a wrong clock, does not stop it.
+    fn forget_settled_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
+        let sql = "SELECT id FROM events WHERE created_at > ? AND created_at <= ? ORDER BY id LIMIT 1";
+        let first_kept = self.one(sql, (cutoff.millis(), now.millis()), |row| row.get(0))?.unwrap_or(i64::MAX);
+        let sql = "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE id < ? AND settled_at <= ? LIMIT ?)";
+        self.run(sql, (first_kept, cutoff.millis(), BATCH)).map(drop)
     }
 }

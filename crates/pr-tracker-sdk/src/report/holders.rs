@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::ledger::{Ledger, PrId, SessionRow};
+use crate::ledger::{Ledger, PrId, PrRow, SessionRow};
 use crate::{Tracker, process};
 
 /// What a session has to do with a PR.
@@ -66,16 +66,17 @@ pub struct Holder {
 }
 
 impl Tracker {
-    /// Each PR's sessions: followers first, then the live ones, then the latest. So the first follower is the one to wake.
-    pub(crate) fn holders(&self, ledger: &Ledger) -> Result<BTreeMap<PrId, Vec<Holder>>> {
+    /// These PRs' sessions: followers first, then the live ones, then the latest. So the first follower is the one to wake.
+    pub(crate) fn holders(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<BTreeMap<PrId, Vec<Holder>>> {
         let (now, panes) = (self.now(), ledger.session_panes()?);
-        let sessions: BTreeMap<String, SessionInfo> = ledger
-            .sessions()?
-            .into_iter()
-            .map(|row| (row.id.clone(), describe(&row, panes.get(&row.id), now)))
-            .collect();
+        let mut sessions: BTreeMap<String, SessionInfo> = BTreeMap::new();
         let mut holders: BTreeMap<PrId, Vec<Holder>> = BTreeMap::new();
-        for holding in ledger.holdings()? {
+        for holding in ledger.holdings(rows)? {
+            if !sessions.contains_key(&holding.session)
+                && let Some(row) = ledger.session(&holding.session)?
+            {
+                sessions.insert(row.id.clone(), describe(&row, panes.get(&row.id), now));
+            }
             let role = if holding.follows { Role::Follows } else { Role::WorkedOn };
             let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
             holders.entry(holding.pr).or_default().extend(holder);

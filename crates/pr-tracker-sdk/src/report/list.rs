@@ -148,22 +148,28 @@ fn listed(ledger: &Ledger, scope: Scope<'_>, session: Option<&str>) -> Result<Ve
         None => ledger.tracked_among(ledger.all_prs()?)?,
     };
     let count = rows.len();
-    // A parent that is out of scope still keeps its child from being an orphan.
-    let heads: BTreeSet<_> = rows.iter().map(|row| (row.pr.repo().to_string(), row.head_ref.clone())).collect();
-    let mut unlisted = Vec::new();
-    for row in rows.iter().filter(|row| scope != Scope::All && row.base_ref != row.default_branch) {
-        if let Some(base) =
-            row.base_ref.as_ref().filter(|_| !heads.contains(&(row.pr.repo().to_string(), row.base_ref.clone())))
-        {
-            unlisted.extend(ledger.prs_from_branch(row.pr.repo(), base)?);
-        }
+    if scope != Scope::All {
+        rows.extend(unlisted_parents(ledger, &rows)?);
     }
-    rows.extend(unlisted);
     let members: Vec<Member<'_>> = rows.iter().map(member).collect();
     Ok(arrange(&members, |index| index < count)
         .into_iter()
         .map(|place| describe(rows[place.index].clone(), place))
         .collect())
+}
+
+/// A parent that is not among `rows` still keeps its child from being an orphan.
+pub(super) fn unlisted_parents(ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<PrRow>> {
+    let mut heads: BTreeSet<_> = rows.iter().map(|row| (row.pr.repo().to_string(), member(row).head)).collect();
+    let mut parents = Vec::new();
+    for row in rows.iter().filter(|row| row.base_ref != row.default_branch) {
+        if let Some(base) =
+            row.base_ref.as_deref().filter(|&base| heads.insert((row.pr.repo().to_string(), Some(base))))
+        {
+            parents.extend(ledger.prs_from_branch(row.pr.repo(), base)?);
+        }
+    }
+    Ok(parents)
 }
 
 pub(super) fn member(row: &PrRow) -> Member<'_> {

@@ -14,7 +14,7 @@ use pr_tracker_core::trouble::Cause;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::list::member;
+use super::list::{member, unlisted_parents};
 use super::show::{describe, feedback_item};
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
@@ -24,6 +24,8 @@ use crate::state::{Stamp, stamp};
 
 /// The events in a preview.
 const TIMELINE_LENGTH: u32 = 50;
+/// The merged and closed PRs in an overview, so that a screen is no slower for a long history.
+const ENDED_PRS: u32 = 500;
 
 /// The result of [`Tracker::overview`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -115,7 +117,7 @@ pub struct Preview {
 pub struct Revision(Stamp, Stamp);
 
 impl Tracker {
-    /// Every PR with its sessions and its reasons for attention.
+    /// Every open PR and the last 500 to merge or close, with their sessions and reasons for attention.
     pub fn overview(&self) -> Result<Overview> {
         let Some(ledger) = self.open_ledger()? else { return Ok(Overview::default()) };
         ledger.read(|| self.survey(&ledger, &self.settings()))
@@ -164,7 +166,9 @@ impl Tracker {
     }
 
     fn survey(&self, ledger: &Ledger, settings: &Settings) -> Result<Overview> {
-        let (now, rows) = (self.now(), ledger.all_prs()?);
+        let (now, mut rows) = (self.now(), ledger.open_prs()?);
+        rows.extend(ledger.latest_ended_prs(ENDED_PRS)?);
+        rows.sort_by_cached_key(|row| row.id);
         let (mut notices, mut alerts) = (Vec::new(), BTreeMap::<String, Vec<Alert>>::new());
         for alert in self.alerts_among(ledger, settings, &rows)? {
             match alert.url.clone() {
@@ -173,7 +177,7 @@ impl Tracker {
             }
         }
         let (mut holders, events, feedback) =
-            (self.holders(ledger)?, ledger.event_counts()?, ledger.open_feedback_counts()?);
+            (self.holders(ledger, &rows)?, ledger.event_counts(&rows)?, ledger.open_feedback_counts()?);
         let mut seen = BTreeSet::new();
         let all_sessions = holders.values().flatten().map(|holder| &holder.session);
         let mut sessions: Vec<SessionInfo> = all_sessions
@@ -185,8 +189,11 @@ impl Tracker {
         let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
         let stale_after = seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple;
         let pane_only = ledger.pane_only_prs()?;
-        let is_shown = |index: usize| !pane_only.contains(&rows[index].id) || holders.contains_key(&rows[index].id);
-        let placements = arrange(&rows.iter().map(member).collect::<Vec<Member<'_>>>(), is_shown);
+        let is_shown = |index| {
+            rows.get(index).is_some_and(|row: &PrRow| !pane_only.contains(&row.id) || holders.contains_key(&row.id))
+        };
+        let parents = unlisted_parents(ledger, &rows)?;
+        let placements = arrange(&rows.iter().chain(&parents).map(member).collect::<Vec<Member<'_>>>(), is_shown);
         let mut rows: Vec<Option<PrRow>> = rows.into_iter().map(Some).collect();
         let entry = |Placement { index, depth, orphan, .. }| {
             let row = rows[index].take()?;
