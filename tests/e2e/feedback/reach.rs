@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use pr_tracker_rig::{REPO, Value, json, url};
+use pr_tracker_rig::{REPO, Rig, SESSION, Value, json, merge, red, url};
 
 use super::{each, feedback, rig, text, thread, tick};
+use crate::support::checks;
 
 fn reviewed() -> Value {
     json!({"threads": [thread("t", "Please handle None")]})
@@ -118,4 +119,55 @@ fn a_tick_costs_one_request_a_pr_and_one_to_find_them() {
     (1..=3).for_each(|number| drop(rig.github(number, json!({"threads": threads}))));
     assert_eq!(tick(&rig, &["--mine"])["record_count"], 300);
     assert_eq!(rig.sim.count("requests"), 4);
+}
+
+/// `acme/service-N#1` fails with one annotation. The first is red on its base too, and billing stopped the second.
+fn red_prs(rig: &Rig, count: usize) {
+    let annotated = |message: &str| merge(red("test"), json!({"annotations": [{"path": "a.rs", "message": message}]}));
+    let unpaid =
+        merge(annotated("Recent account payments have failed or your spending limit is too low"), json!({"steps": []}));
+    for n in 0..count {
+        let fields = match n {
+            0 => json!({"checks": [annotated("Inherited")], "baseChecks": [red("test")]}),
+            1 => checks([unpaid.clone()]),
+            _ => checks([annotated("Unused import")]),
+        };
+        rig.github((format!("acme/service-{n}").as_str(), 1), fields);
+    }
+}
+
+fn queued_urls(tick: &Value) -> Vec<String> {
+    let mut urls: Vec<_> =
+        tick["queue"].as_array().unwrap().iter().map(|r| r["pr_url"].as_str().unwrap().into()).collect();
+    urls.sort();
+    urls
+}
+
+#[test]
+fn red_prs_share_the_requests_for_their_failures() {
+    let rig = rig();
+    red_prs(&rig, 4);
+    let own_failures = [url(("acme/service-2", 1)), url(("acme/service-3", 1))];
+    assert_eq!(queued_urls(&tick(&rig, &["--mine", "--attended"])), own_failures);
+    assert_eq!(rig.sim.count("requests"), 1 + 4 + 2);
+
+    // The failures of tracked PRs have been explained already.
+    (0..4).for_each(|n| drop(rig.cli(&["adopt", &format!("acme/service-{n}#1"), "--session", SESSION])));
+    rig.sim.reset_stats();
+    assert_eq!(queued_urls(&tick(&rig, &["--attended"])), own_failures);
+    assert_eq!(rig.sim.count("requests"), 4 + 1);
+}
+
+#[test]
+fn a_shared_request_that_fails_hides_only_the_repository_at_fault() {
+    // After its detail the repository fails the diagnoses; after those, the annotations.
+    for skip in [1, 2] {
+        let rig = rig();
+        red_prs(&rig, 4);
+        rig.sim.fault(json!({"kind": "http", "status": 502, "repo": "acme/service-2", "skip": skip}));
+        let result = tick(&rig, &["--mine", "--attended"]);
+        assert_eq!(queued_urls(&result), [url(("acme/service-3", 1))]);
+        let errors = result["errors"].as_array().unwrap();
+        assert!(!errors.is_empty() && errors.iter().all(|error| error["repo"] == "acme/service-2"), "{errors:?}");
+    }
 }

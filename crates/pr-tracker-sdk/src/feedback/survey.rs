@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pr_tracker_core::budget::Priority;
 use pr_tracker_core::checks::{Check, Outcome};
-use pr_tracker_core::feedback::{Origin, Record, annotation_records, remark_records};
+use pr_tracker_core::feedback::{Annotation, Origin, Record, annotation_records, remark_records};
 use pr_tracker_core::posts::attribute;
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
 use pr_tracker_core::remark::Reader;
@@ -13,12 +14,15 @@ use pr_tracker_core::snapshot::{Part, Snapshot};
 use super::FeedbackError;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::github::{Account, Client, Failure, Reach};
+use crate::github::{Account, Client, Detail, Failure, Reach};
 use crate::ledger::Ledger;
 
 pub(super) const DISCOVERY: &str = "discovery";
 /// After this many failed requests in a row, a repository's other PRs are not waited for.
 const REPOSITORY_STRIKES: u32 = 2;
+
+/// A snapshot, and its followers if it is tracked.
+type Read = Result<(Snapshot, Option<Vec<String>>), Failure>;
 
 /// Whose annotations are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +31,18 @@ pub(super) enum Runs {
     /// No other run has one that is actionable.
     Failed,
     Finished,
+}
+
+impl Runs {
+    /// Those of a PR's runs, each with its node id.
+    fn of(self, snapshot: &Snapshot) -> impl Iterator<Item = (&Check, &str)> {
+        let is_wanted = move |run: &&Check| match self {
+            Self::None => false,
+            Self::Failed => run.outcome == Outcome::Failed || run.abandoned,
+            Self::Finished => !matches!(run.outcome, Outcome::Pending | Outcome::Skipped),
+        };
+        snapshot.checks.runs.iter().filter(is_wanted).filter_map(|run| Some((run, run.node_id.as_deref()?)))
+    }
 }
 
 /// What was read of one PR.
@@ -47,6 +63,17 @@ impl Surveyed {
             source: origin.name().to_owned(),
             message: error.to_string(),
         })
+    }
+
+    /// Takes the next item of `found` for each of its runs.
+    fn add_annotations(&mut self, runs: Runs, found: &mut impl Iterator<Item = Vec<Annotation>>) {
+        let Some(snapshot) = &self.snapshot else { return };
+        let mut named = BTreeSet::new();
+        for ((run, _), annotations) in runs.of(snapshot).zip(found) {
+            let records = annotation_records(snapshot, run, &annotations);
+            // A workflow that runs on both push and pull_request says everything twice.
+            self.records.extend(records.into_iter().filter(|record| named.insert(record.identity.within_pr())));
+        }
     }
 }
 
@@ -104,23 +131,61 @@ impl<'a> Survey<'a> {
     /// Reads each PR once, under its current name.
     pub(super) fn read(&mut self, prs: &[PrRef], runs: Runs) -> Result<Vec<Surveyed>> {
         let mut surveyed: Vec<Surveyed> = Vec::new();
-        for pr in prs {
-            if surveyed.iter().all(|known| known.pr != *pr) {
-                let read = self.read_remarks(pr)?;
-                surveyed.retain(|known| known.pr != read.pr);
-                surveyed.push(read);
-            }
+        for (pr, read) in self.read_snapshots(prs)? {
+            let read = self.with_remarks(pr, read)?;
+            surveyed.retain(|known| known.pr != read.pr);
+            surveyed.push(read);
         }
-        let mut by_repository: BTreeMap<String, Vec<&mut Surveyed>> = BTreeMap::new();
+        let mut by_account: BTreeMap<Account, Vec<&mut Surveyed>> = BTreeMap::new();
         for read in surveyed.iter_mut().filter(|read| !read.unread.contains_key(&Origin::CheckAnnotation)) {
-            by_repository.entry(repository(&read.pr)).or_default().push(read);
+            by_account.entry(Account::for_repo(read.pr.repo(), self.settings)).or_default().push(read);
         }
-        by_repository.into_values().try_for_each(|reads| self.read_annotations(reads, runs))?;
+        for (account, reads) in by_account {
+            read_annotations(self.client(account), reads, runs)?;
+        }
         Ok(surveyed)
     }
 
-    fn read_remarks(&mut self, pr: &PrRef) -> Result<Surveyed> {
-        let (mut snapshot, followers) = match self.read_snapshot(pr) {
+    fn read_snapshots<'p>(&mut self, prs: &'p [PrRef]) -> Result<Vec<(&'p PrRef, Read)>> {
+        let (tracker, ledger, settings) = (self.tracker, self.ledger, self.settings);
+        let (mut reads, mut untracked) = (BTreeMap::new(), BTreeMap::<Account, Vec<(usize, Detail)>>::new());
+        for (place, pr) in prs.iter().enumerate().filter(|&(place, pr)| !prs[..place].contains(pr)) {
+            if let Some(row) = ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten() {
+                let read = self.attempt(pr, |client| {
+                    tracker.read_and_apply(client, ledger, settings, pr, true, |_| Ok(Some(row.id)))
+                });
+                reads.insert(place, read.map(|read| (read.snapshot, read.followers)));
+                continue;
+            }
+            // An untracked PR raises no event, so its read is not applied and needs no logs.
+            match self.attempt(pr, |client| client.undiagnosed_detail(pr)) {
+                Ok(detail) => {
+                    untracked.entry(Account::for_repo(pr.repo(), settings)).or_default().push((place, detail))
+                }
+                Err(failure) => drop(reads.insert(place, Err(failure))),
+            }
+        }
+        for (account, mut details) in untracked {
+            if details.len() > 1 {
+                // Whatever this leaves out is asked for below, one PR at a time.
+                let failed = details.iter_mut().flat_map(|(_, detail)| detail.undiagnosed()).collect();
+                let _ = self.client(account).diagnose(failed, Priority::Asked);
+            }
+            for (place, mut detail) in details {
+                let failed: Vec<&mut Check> = detail.undiagnosed().collect();
+                let diagnosed = match failed.is_empty() {
+                    true => Ok(()),
+                    false => self.attempt(&prs[place], |client| client.diagnose(failed, Priority::Asked)),
+                };
+                let read = || (Snapshot::advance(None, detail.reading, settings, tracker.now()), None);
+                reads.insert(place, diagnosed.map(|()| read()));
+            }
+        }
+        Ok(reads.into_iter().map(|(place, read)| (&prs[place], read)).collect())
+    }
+
+    fn with_remarks(&self, pr: &PrRef, read: Read) -> Result<Surveyed> {
+        let (mut snapshot, followers) = match read {
             Ok(read) => read,
             Err(failure) => {
                 let is_missing = matches!(failure, Failure::Missing);
@@ -157,8 +222,8 @@ impl<'a> Survey<'a> {
         Ok(Surveyed { pr: snapshot.pr.clone(), snapshot: Some(snapshot), records, unread, is_missing: false })
     }
 
-    /// The snapshot, and its followers if it is tracked.
-    fn read_snapshot(&mut self, pr: &PrRef) -> Result<(Snapshot, Option<Vec<String>>), Failure> {
+    /// Asks about a PR, unless earlier failures show that it would be in vain.
+    fn attempt<T>(&mut self, pr: &PrRef, ask: impl FnOnce(&Client<'a>) -> Result<T, Failure>) -> Result<T, Failure> {
         let account = Account::for_repo(pr.repo(), self.settings);
         let strikes = self.failed_repositories.get(&repository(pr));
         let given_up = strikes.filter(|(count, _)| *count >= REPOSITORY_STRIKES).map(|(_, failure)| failure);
@@ -166,11 +231,7 @@ impl<'a> Survey<'a> {
             return Err(failure.clone());
         }
         let strikes = strikes.map_or(0, |(count, _)| *count);
-        let (tracker, ledger, settings) = (self.tracker, self.ledger, self.settings);
-        let row = ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id);
-        // Logs are for the events that this read may raise, and an untracked PR raises none.
-        let read =
-            tracker.read_and_apply(self.client(account.clone()), ledger, settings, pr, row.is_some(), |_| Ok(row));
+        let read = ask(self.client(account.clone()));
         match &read {
             Ok(_) => drop(self.failed_repositories.remove(&repository(pr))),
             Err(failure @ (Failure::Denied(_) | Failure::Failed { reach: Reach::Account, .. })) => {
@@ -182,42 +243,36 @@ impl<'a> Survey<'a> {
             }
             Err(_) => {}
         }
-        read.map(|read| (read.snapshot, read.followers))
+        read
     }
+}
 
-    /// One repository's PRs share their requests.
-    fn read_annotations(&mut self, reads: Vec<&mut Surveyed>, runs: Runs) -> Result<()> {
-        let is_wanted = |run: &&Check| {
-            run.node_id.is_some()
-                && match runs {
-                    Runs::None => false,
-                    Runs::Failed => run.outcome == Outcome::Failed || run.abandoned,
-                    Runs::Finished => !matches!(run.outcome, Outcome::Pending | Outcome::Skipped),
-                }
-        };
-        let Some(repo) = reads.first().map(|read| read.pr.repo().clone()) else { return Ok(()) };
-        let all_runs = reads.iter().flat_map(|read| &read.snapshot).flat_map(|snapshot| &snapshot.checks.runs);
-        let ids: Vec<&str> = all_runs.filter(is_wanted).filter_map(|run| run.node_id.as_deref()).collect();
-        let mut found = match self.client(Account::for_repo(&repo, self.settings)).annotations(&ids) {
-            Ok(found) => Ok(found.into_iter()),
-            Err(failure) => Err(remote(failure)?.into_error(&format!("the check annotations of {repo}"), repo.host())),
-        };
-        for read in reads {
-            let Some(snapshot) = &read.snapshot else { continue };
-            let mut named = BTreeSet::new();
-            for run in snapshot.checks.runs.iter().filter(is_wanted) {
-                match &mut found {
-                    Ok(found) => {
-                        let records = annotation_records(snapshot, run, &found.next().unwrap_or_default());
-                        // A workflow that runs on both push and pull_request says everything twice.
-                        read.records.extend(records.into_iter().filter(|r| named.insert(r.identity.within_pr())));
-                    }
-                    Err(error) => drop(read.unread.insert(Origin::CheckAnnotation, error.clone())),
-                }
-            }
+/// The PRs share their requests. If those fail, each repository is tried alone.
+fn read_annotations(client: &Client<'_>, reads: Vec<&mut Surveyed>, runs: Runs) -> Result<()> {
+    let snapshots = reads.iter().flat_map(|read| &read.snapshot);
+    let ids: Vec<&str> = snapshots.flat_map(|snapshot| runs.of(snapshot)).map(|(_, id)| id).collect();
+    let failure = match client.annotations(&ids) {
+        Ok(found) => {
+            let mut found = found.into_iter();
+            reads.into_iter().for_each(|read| read.add_annotations(runs, &mut found));
+            return Ok(());
         }
-        Ok(())
+        Err(failure) => remote(failure)?,
+    };
+    let mut by_repository: BTreeMap<String, Vec<&mut Surveyed>> = BTreeMap::new();
+    for read in reads.into_iter().filter(|read| read.snapshot.iter().any(|snapshot| runs.of(snapshot).next().is_some()))
+    {
+        by_repository.entry(repository(&read.pr)).or_default().push(read);
     }
+    if by_repository.len() > 1 {
+        return by_repository.into_values().try_for_each(|reads| read_annotations(client, reads, runs));
+    }
+    for read in by_repository.into_values().flatten() {
+        let repo = read.pr.repo();
+        let error = failure.clone().into_error(&format!("the check annotations of {repo}"), repo.host());
+        read.unread.insert(Origin::CheckAnnotation, error);
+    }
+    Ok(())
 }
 
 /// GitHub's failures are partial data. This machine's end the call.

@@ -29,11 +29,26 @@ pub(crate) struct Detail {
     pub(crate) began_at: Timestamp,
 }
 
+impl Detail {
+    /// The failed runs of an open PR.
+    fn failures(&mut self) -> impl Iterator<Item = &mut Check> {
+        let Snapshot { pull, checks, .. } = &mut self.reading.fresh;
+        checks.runs.iter_mut().filter(|run| pull.state == State::Open && run.outcome == Outcome::Failed)
+    }
+
+    /// The failures whose steps and annotations have yet to be read.
+    pub(crate) fn undiagnosed(&mut self) -> impl Iterator<Item = &mut Check> {
+        self.failures().filter(|run| run.diagnosis.is_none() && run.node_id.is_some())
+    }
+}
+
 struct Read<'a> {
     client: &'a Client<'a>,
     variables: Value,
     priority: Priority,
     unread: BTreeSet<Part>,
+    /// The first page of the base's checks, if it came with the PR.
+    base: Option<Value>,
 }
 
 impl Client<'_> {
@@ -45,10 +60,48 @@ impl Client<'_> {
         priority: Priority,
         settle_for_less: bool,
     ) -> Result<Detail, Failure> {
+        let was_failing =
+            earlier.is_some_and(|earlier| earlier.checks.runs.iter().any(|run| run.outcome == Outcome::Failed));
+        let (read, mut detail) = self.unexplained(pr, earlier, priority, was_failing)?;
+        match self.diagnose(detail.undiagnosed().collect(), read.priority).and_then(|()| read.add_base(&mut detail)) {
+            Err(Failure::Failed { cause: Cause::Outage, .. }) if settle_for_less => {
+                detail.reading.fresh.unread.insert(Part::Other);
+            }
+            explained => explained?,
+        }
+        Ok(detail)
+    }
+
+    /// Reads a PR of which nothing is known, and leaves [`Client::diagnose`] to the caller, who can do many at once.
+    pub(crate) fn undiagnosed_detail(&self, pr: &PrRef) -> Result<Detail, Failure> {
+        let (read, mut detail) = self.unexplained(pr, None, Priority::Asked, true)?;
+        read.add_base(&mut detail).map(|()| detail)
+    }
+
+    /// Adds the steps and annotations of failed runs.
+    pub(crate) fn diagnose(&self, mut failed: Vec<&mut Check>, priority: Priority) -> Result<(), Failure> {
+        for runs in failed.chunks_mut(DIAGNOSES_A_REQUEST) {
+            let ids: Vec<_> = runs.iter().map(|run| &run.node_id).collect();
+            let reply = self.post(DIAGNOSIS, &json!({"ids": ids}), priority, 1)?;
+            for (index, run) in runs.iter_mut().enumerate() {
+                run.diagnosis = parse::diagnosis(&reply.data["nodes"][index]);
+            }
+        }
+        Ok(())
+    }
+
+    /// With `with_base`, the first request asks for the base's checks too, which saves one if the PR is failing.
+    fn unexplained(
+        &self,
+        pr: &PrRef,
+        earlier: Option<&Snapshot>,
+        priority: Priority,
+        with_base: bool,
+    ) -> Result<(Read<'_>, Detail), Failure> {
         let began_at = self.tracker.now();
         let variables = json!({"owner": pr.repo().owner(), "name": pr.repo().name(), "number": pr.number()});
-        let mut read = Read { client: self, variables, priority, unread: BTreeSet::new() };
-        let (mut repository, pieces) = read.first_pages(pr)?;
+        let mut read = Read { client: self, variables, priority, unread: BTreeSet::new(), base: None };
+        let (mut repository, pieces) = read.first_pages(pr, with_base)?;
         let pull = &mut repository["pullRequest"];
         let fingerprint = fingerprint::of(pull);
         // Having begun, it is cheaper to finish than to begin again.
@@ -72,23 +125,16 @@ impl Client<'_> {
             }
             fresh.checks.inherit(&earlier.checks);
         }
-        let base_runs = match read.explain(&mut fresh) {
-            Err(Failure::Failed { cause: Cause::Outage, .. }) if settle_for_less => {
-                fresh.unread.insert(Part::Other);
-                None
-            }
-            explained => explained?,
-        };
-        Ok(Detail { reading: Reading { fresh, base_runs }, fingerprint, began_at })
+        Ok((read, Detail { reading: Reading { fresh, base_runs: None }, fingerprint, began_at }))
     }
 }
 
 impl Read<'_> {
     /// Asks until the PR comes back: an error in a field that cannot be null takes the whole PR with it.
-    fn first_pages(&mut self, pr: &PrRef) -> Result<(Value, Vec<&'static Piece>), Failure> {
+    fn first_pages(&mut self, pr: &PrRef, with_base: bool) -> Result<(Value, Vec<&'static Piece>), Failure> {
         let (mut refused, mut with_viewer) = (BTreeSet::new(), true);
         loop {
-            let mut pieces = self.client.supported(PRINT.iter().chain(DETAIL));
+            let mut pieces = self.client.supported(PRINT.iter().chain(DETAIL).chain(with_base.then_some(&BASE)));
             pieces.retain(|piece| !refused.contains(piece.key));
             let mut reply =
                 self.client.post(&query::detail(&pieces, with_viewer), &self.variables, self.priority, 1)?;
@@ -100,8 +146,13 @@ impl Read<'_> {
                 continue;
             }
             let failed: Vec<&Piece> = pieces.iter().copied().filter(|piece| has_failed(&reply, piece)).collect();
-            self.unread.extend(failed.iter().map(|piece| piece.part));
+            // The base is no part of the PR, and is asked for again if it is needed.
+            let is_own = |piece: &&Piece| piece.key != BASE.key;
+            self.unread.extend(failed.iter().copied().filter(is_own).map(|piece| piece.part));
             if reply.data["repository"]["pullRequest"].is_object() && !reply.has_stray_error() {
+                let base = reply.data["repository"]["pullRequest"].get_mut(BASE.key).map(Value::take);
+                self.base = base.filter(|_| !has_failed(&reply, &BASE)).map(|base| json!({BASE.key: base}));
+                pieces.retain(is_own);
                 return Ok((reply.data["repository"].take(), pieces));
             }
             if failed.is_empty() {
@@ -172,24 +223,16 @@ impl Read<'_> {
         Ok(true)
     }
 
-    /// Adds the steps and annotations of new failures, and returns the base's runs if anything has failed.
-    fn explain(&self, snapshot: &mut Snapshot) -> Result<Option<Vec<Check>>, Failure> {
-        let is_open = snapshot.pull.state == State::Open;
-        let mut failed: Vec<&mut Check> =
-            snapshot.checks.runs.iter_mut().filter(|run| run.outcome == Outcome::Failed).collect();
-        if failed.is_empty() || !is_open {
-            return Ok(None);
+    /// Adds the base's runs, if anything has failed and they can be read.
+    fn add_base(mut self, detail: &mut Detail) -> Result<(), Failure> {
+        if detail.failures().next().is_some()
+            && let Some(mut base) =
+                self.base.take().map_or_else(|| self.page(&BASE, &Value::Null), |base| Ok(Some(base)))?
+            && self.later_pages(&mut base, &BASE)?
+        {
+            detail.reading.base_runs = Some(parse::runs(&base, BASE_CHECKS));
         }
-        failed.retain(|run| run.diagnosis.is_none() && run.node_id.is_some());
-        for runs in failed.chunks_mut(DIAGNOSES_A_REQUEST) {
-            let ids: Vec<_> = runs.iter().map(|run| &run.node_id).collect();
-            let reply = self.client.post(DIAGNOSIS, &json!({"ids": ids}), self.priority, 1)?;
-            for (index, run) in runs.iter_mut().enumerate() {
-                run.diagnosis = parse::diagnosis(&reply.data["nodes"][index]);
-            }
-        }
-        let Some(mut base) = self.page(&BASE, &Value::Null)? else { return Ok(None) };
-        Ok(self.later_pages(&mut base, &BASE)?.then(|| parse::runs(&base, BASE_CHECKS)))
+        Ok(())
     }
 }
 

@@ -119,7 +119,7 @@ pub(super) const DETAIL: &[Piece] = &[
     .recent(&["REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"]),
 ];
 
-/// Asked for only beside a failure.
+/// Asked for only where a failure is known or likely.
 pub(super) const BASE: Piece = piece(
     "base",
     Part::Other,
