@@ -1,15 +1,14 @@
 //! The dashboard with a large ledger, and `panes` with many idle panes.
 
-use std::path::Path;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use pr_tracker_rig::{Rig, eventually, json};
 
-use super::measure::{median, milliseconds, peak_megabytes_so_far};
-use super::quota::track;
-use super::report::{Figure, Unit};
+use super::measure::{median, milliseconds, peak_megabytes_so_far, time};
+use super::report::{Report, Unit};
+use super::scene::Scenes;
 use crate::programs;
 
 const PRS: u32 = 1000;
@@ -18,19 +17,18 @@ const CHANGES: usize = 6;
 const PANES: usize = 50;
 const IDLE_WINDOW: Duration = Duration::from_secs(10);
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     programs::prepare_terminal_and_browser()?;
-    let mut figures = serve(&Rig::new(executable))?;
-    figures.push(idle_panes(&Rig::new(executable))?);
-    Ok(figures)
+    serve(&scenes.crowds()?[0].rig, report)?;
+    idle_panes(&scenes.rig(), report)
 }
 
-fn serve(rig: &Rig) -> Result<Vec<Figure>> {
-    track(rig, PRS)?;
+fn serve(rig: &Rig, report: &mut Report) -> Result<()> {
     let server = rig.serve(&[]);
     ensure!(server.get("/api/state")["prs"].as_array().map(Vec::len) == Some(PRS as usize), "PRs are missing");
     let state =
         median((0..REQUESTS).map(|_| time(|| assert_eq!(server.ask("GET /api/state", &[]).status, 200))).collect());
+    report.figure("`/api/state` with 1,000 PRs", milliseconds(state), Unit::Milliseconds).bar(50.0);
 
     let mut browser = rig.browser();
     browser.open(&server.link);
@@ -44,15 +42,13 @@ fn serve(rig: &Rig) -> Result<Vec<Figure>> {
     });
     let slowest = changes.max().unwrap_or_default();
     let memory = peak_megabytes_so_far(server.process.id())?;
-    Ok(vec![
-        Figure::new(format!("`/api/state` with {PRS} PRs"), milliseconds(state), 50.0, Unit::Milliseconds),
-        Figure::new(format!("A change to {PRS} PRs, ledger to page"), slowest.as_secs_f64(), 2.0, Unit::Seconds),
-        Figure::new(format!("`serve` with {PRS} PRs, peak memory"), memory, 50.0, Unit::Megabytes),
-    ])
+    report.figure("A change to 1,000 PRs, ledger to page", slowest.as_secs_f64(), Unit::Seconds).bar(2.0);
+    report.figure("`serve` with 1,000 PRs, peak memory", memory, Unit::Megabytes).bar(50.0);
+    Ok(())
 }
 
 /// With every limit off, only a screen's being unchanged holds the classifier back.
-fn idle_panes(rig: &Rig) -> Result<Figure> {
+fn idle_panes(rig: &Rig, report: &mut Report) -> Result<()> {
     rig.classifier(r#"echo '{"working_prs": []}'"#, None);
     let tmux = rig.screens();
     for pane in 0..PANES {
@@ -64,11 +60,6 @@ fn idle_panes(rig: &Rig) -> Result<Figure> {
     rig.cli(&["panes"]);
     ensure!(watch.is_running(), "the watch ended early: {}", watch.stderr());
     let calls = rig.prompts().len() - PANES;
-    Ok(Figure::new(format!("{PANES} unchanged panes, classifier calls"), calls as f64, 0.0, Unit::Count))
-}
-
-fn time(work: impl FnOnce()) -> Duration {
-    let started = Instant::now();
-    work();
-    started.elapsed()
+    report.figure(format!("{PANES} unchanged panes, classifier calls"), calls as f64, Unit::Count).bar(0.0);
+    Ok(())
 }

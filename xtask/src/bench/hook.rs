@@ -1,64 +1,62 @@
-//! The hook beside the least that any program could take.
+//! The hook beside the least that any program could take, and the least that one in Python could.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use pr_tracker_rig::{Rig, json, url};
+use pr_tracker_rig::{Rig, Session, json, url};
 
-use super::measure::{median, milliseconds, peak_megabytes, wall_time};
-use super::report::{Figure, Unit};
+use super::measure::{instructions, interleaved, milliseconds, peak_megabytes, wall_time};
+use super::report::{Report, Unit};
+use super::scene::{Scene, Scenes};
 use crate::programs::{self, Run};
 
-const SESSIONS: u32 = 100;
-const PRS_PER_SESSION: u32 = 100;
-const WARM_UP_ROUNDS: u32 = 20;
 const ROUNDS: u32 = 500;
+const RECORDED_REPO: &str = "acme/new";
 
 const EMPTY_PROGRAM: &str =
     "fn main() { std::io::Read::read_to_end(&mut std::io::stdin(), &mut Vec::new()).unwrap(); }";
+/// Without `site`, so that no package on this machine adds to it.
+const PYTHON_FLOOR: [&str; 4] = ["-I", "-S", "-c", "import json, sqlite3, sys; sys.stdin.read()"];
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    let rig = Rig::new(executable);
-    let empty_program = compile_empty_program(&rig)?;
-    fill_ledger(&rig);
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    let (scene, executable) = (scenes.base()?, scenes.executable());
+    let (rig, idle_call) = (&scene.rig, idle_call(&scene.session()));
+    let empty_program = compile_empty_program(rig)?;
+    // A version manager's shim would add its own start.
+    let ask = "import platform, sys; print(platform.python_version(), sys.executable, end='')";
+    let python = programs::command("python3").args(["-c", ask]).read()?;
+    let (version, python) = python.split_once(' ').unwrap_or_default();
 
-    let idle_call = idle_call(&rig);
-    let recording_call = |number| tool_call(&rig, "gh pr create --fill", &url(("acme/new", number)));
-    let hook = || rig.command(executable, &["hook"]);
-
-    // Interleaved, so that whatever else the machine does falls on all three alike.
-    let (mut empty, mut idle, mut recording) = (Vec::new(), Vec::new(), Vec::new());
-    let calls = WARM_UP_ROUNDS + ROUNDS;
-    for round in 1..=calls {
-        let mut trials = [
-            (&mut empty, rig.command(&empty_program, &[]), idle_call.clone()),
-            (&mut idle, hook(), idle_call.clone()),
-            (&mut recording, hook(), recording_call(round)),
-        ];
-        // Whichever follows a write runs slower, so each takes its turn at that.
-        if round % 2 == 0 {
-            trials.swap(0, 1);
-        }
-        for (times, command, payload) in trials {
-            let time = wall_time(command, &payload)?;
-            times.extend((round > WARM_UP_ROUNDS).then_some(time));
-        }
+    let mut recorder = Recorder::new(scene);
+    let trials: [(&Path, &[&str], bool); 4] = [
+        (&empty_program, &[], false),
+        (executable, &["hook"], false),
+        (executable, &["hook"], true),
+        (Path::new(python), &PYTHON_FLOOR, false),
+    ];
+    let mut payload = |records| if records { recorder.next_call() } else { idle_call.clone() };
+    let [empty, idle, recording, floor] = interleaved(ROUNDS, trials, |(program, args, records)| {
+        wall_time(rig.command(program, args), &payload(records))
+    })?;
+    let against_empty = |time| format!("{:.2} ms against {:.2}", milliseconds(time), milliseconds(empty));
+    for (call, time, bar, goal) in [("Idle", idle, 1.5, 1.1), ("Recording", recording, 4.0, 2.5)] {
+        let name = format!("{call} hook, against an empty program");
+        report.figure(name, time.div_duration_f64(empty), Unit::Times).bar(bar).goal(goal).detail(against_empty(time));
     }
-    let idle_memory = peak_megabytes(&rig, &["hook"], &idle_call)?;
-    let recording_memory = peak_megabytes(&rig, &["hook"], &recording_call(calls + 1))?;
+    let name = format!("Python {version} importing `json` and `sqlite3`, against an empty program");
+    report.figure(name, floor.div_duration_f64(empty), Unit::Times).detail(against_empty(floor));
 
-    // The hook exits 0 whatever happens, so only the ledger shows that it did the work.
-    let (rows, expected) = (rig.rows().len(), (SESSIONS * PRS_PER_SESSION + calls + 1) as usize);
-    ensure!(rows == expected, "the ledger holds {rows} PRs instead of {expected}");
-
-    let empty = median(empty);
-    Ok(vec![
-        ratio("Idle hook, against an empty program", median(idle), empty, 1.5),
-        ratio("Recording hook, against an empty program", median(recording), empty, 4.0),
-        Figure::new("Idle hook, peak memory", idle_memory, 20.0, Unit::Megabytes),
-        Figure::new("Recording hook, peak memory", recording_memory, 20.0, Unit::Megabytes),
-    ])
+    for (name, (program, args, records)) in
+        ["Empty program", "Idle hook", "Recording hook", "That Python"].iter().zip(trials)
+    {
+        let count = instructions(rig, program, args, &payload(records))?;
+        report.figure(format!("{name}, instructions"), count as f64, Unit::Count);
+    }
+    for (call, records) in [("Idle", false), ("Recording", true)] {
+        let memory = peak_megabytes(rig, &["hook"], &payload(records))?;
+        report.figure(format!("{call} hook, peak memory"), memory, Unit::Megabytes).bar(20.0);
+    }
+    recorder.finish()
 }
 
 fn compile_empty_program(rig: &Rig) -> Result<PathBuf> {
@@ -71,27 +69,44 @@ fn compile_empty_program(rig: &Rig) -> Result<PathBuf> {
     Ok(program)
 }
 
-fn fill_ledger(rig: &Rig) {
-    for session in 0..SESSIONS {
-        let repo = format!("acme/service-{session}");
-        let urls: String = (1..=PRS_PER_SESSION).map(|number| url((repo.as_str(), number)) + "\n").collect();
-        rig.call(&["record", "--session", &format!("session-{session}"), "--text", "-"]).stdin(urls).ok();
+/// Makes calls that each open a new PR. Dropping it takes those PRs out of the shared ledger.
+pub(super) struct Recorder<'a> {
+    scene: &'a Scene,
+    calls: u32,
+}
+
+impl<'a> Recorder<'a> {
+    pub(super) fn new(scene: &'a Scene) -> Self {
+        Self { scene, calls: 0 }
+    }
+
+    pub(super) fn next_call(&mut self) -> String {
+        self.calls += 1;
+        tool_call(&self.scene.session(), "gh pr create --fill", &url((RECORDED_REPO, self.calls)))
+    }
+
+    /// The hook exits 0 whatever happens, so only the ledger shows that it did the work.
+    pub(super) fn finish(self) -> Result<()> {
+        let recorded = self.scene.forget(RECORDED_REPO)?;
+        ensure!(recorded == self.calls, "the hook recorded {recorded} PRs instead of {}", self.calls);
+        Ok(())
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        let _ = self.scene.forget(RECORDED_REPO);
     }
 }
 
 /// A 2 KB payload with nothing to record.
-pub(super) fn idle_call(rig: &Rig) -> String {
-    tool_call(rig, "cargo test", &"test parser::reads_a_number ... ok\n".repeat(55))
+pub(super) fn idle_call(session: &Session<'_>) -> String {
+    tool_call(session, "cargo test", &"test parser::reads_a_number ... ok\n".repeat(55))
 }
 
-fn tool_call(rig: &Rig, command: &str, stdout: &str) -> String {
+fn tool_call(session: &Session<'_>, command: &str, stdout: &str) -> String {
     let call = json!({
         "tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": stdout, "stderr": ""},
     });
-    rig.session("session-0").payload("PostToolUse", call).to_string()
-}
-
-fn ratio(name: &str, time: Duration, empty: Duration, bar: f64) -> Figure {
-    let detail = format!("{:.2} ms against {:.2}", milliseconds(time), milliseconds(empty));
-    Figure::new(name, time.div_duration_f64(empty), bar, Unit::Times).detail(detail)
+    session.payload("PostToolUse", call).to_string()
 }

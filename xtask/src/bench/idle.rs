@@ -1,49 +1,87 @@
-//! The watcher and the waiters while nothing happens.
+//! The processes that stay, while nothing happens. They all wait through the same two minutes.
 
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use pr_tracker_rig::{Call, Process, Rig, eventually, green, json};
+use pr_tracker_rig::{Call, Process, Rig, Session, eventually, green, json, url};
 
-use super::measure::{cpu_time, peak_megabytes_so_far};
-use super::report::{Figure, Unit};
+use super::measure::{CLOCK_TICK, cpu_time, peak_megabytes_so_far};
+use super::picker::Picker;
+use super::report::{Report, Unit, grouped};
+use super::scene::Scenes;
 use crate::programs;
 
 /// Start-up and the first reads are over after this.
-const SETTLING: Duration = Duration::from_secs(15);
+const SETTLING: Duration = Duration::from_secs(10);
 /// Longer than a minute, which is how often a waiter looks for the watcher and a quiet PR is read.
 const WINDOW: Duration = Duration::from_secs(120);
+/// With this, two fifths of a large ledger's PRs come due in the window, which is their share of the default interval.
+const FIRST_DUE: Duration = Duration::from_secs(40);
 const TRACED_WAITERS: u32 = 20;
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    let rig = Rig::new(executable);
+#[derive(Clone, Copy)]
+struct Usage {
+    percent: f64,
+    megabytes: f64,
+}
+
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    let (sizes, crowds) = (scenes.sizes()?, scenes.crowds()?);
+    // Tracing slows a process down, so the traced waiters are others, on a ledger of their own.
+    let (rig, served_rig, traced_rig) = (scenes.rig(), scenes.rig(), scenes.rig());
+    let mut traced = (1..=TRACED_WAITERS).map(|pr| TracedWaiter::start(&traced_rig, pr)).collect::<Result<Vec<_>>>()?;
     // Long quiet: for a while after any activity, a PR is read as often as one whose checks run.
     rig.watch(1, json!({"checks": [green("test")], "at": "2025-01-01T00:00:00Z"}));
-    let mut processes = [("watcher", rig.call(&["refresh", "--watch"]).spawn()), ("waiter", rig.agent().waiter())];
-    // Tracing slows a process down, so the traced waiters are others, on a ledger of their own.
-    let traced_rig = Rig::new(executable);
-    let mut traced = (1..=TRACED_WAITERS).map(|pr| TracedWaiter::start(&traced_rig, pr)).collect::<Result<Vec<_>>>()?;
+    served_rig.github(1, json!({"checks": [green("test")]}));
+    let mut mcp = served_rig.mcp();
+    mcp.call("subscribe", json!({"pr": url(1)}));
+    let pickers = [Picker::launch(&crowds[0].rig)?.0, Picker::launch(&crowds[1].rig)?.0];
+    sizes.iter().try_for_each(|scene| scene.calm(FIRST_DUE))?;
+    let listen = |rig: &Rig, session: Session<'_>| [rig.call(&["refresh", "--watch"]).spawn(), session.waiter()];
+    let [base, large] = sizes.map(|scene| listen(&scene.rig, scene.session()));
+    let listeners = [listen(&rig, rig.agent()), base, large];
 
     thread::sleep(SETTLING);
-    let cpu_before = processes.iter().map(|(_, process)| cpu_time(process.id())).collect::<Result<Vec<_>>>()?;
+    let others = [mcp.process.id(), pickers[0].id(), pickers[1].id()];
+    let pids: Vec<u32> = listeners.iter().flatten().map(Process::id).chain(others).collect();
     let locks_before: usize = traced.iter().map(TracedWaiter::write_locks).sum();
-    let started = Instant::now();
-    thread::sleep(WINDOW);
+    let requests_before = sizes.map(|scene| scene.rig.sim.count("requests"));
+    let usage = usage_over_the_window(&pids)?;
+    let (alone, base, large, mcp, pickers) = (&usage[0..2], &usage[2..4], &usage[4..6], usage[6], &usage[7..]);
+    for (scene, before) in sizes.iter().zip(requests_before) {
+        ensure!(scene.rig.sim.count("requests") > before, "a watcher read nothing");
+    }
 
-    let mut figures = Vec::new();
-    for ((name, process), before) in processes.iter_mut().zip(cpu_before) {
-        ensure!(process.is_running(), "the {name} ended early: {}", process.stderr());
-        let percent = 100.0 * (cpu_time(process.id())? - before).div_duration_f64(started.elapsed());
-        let memory = peak_megabytes_so_far(process.id())?;
-        figures.push(Figure::new(format!("Idle {name}, CPU"), percent, 0.1, Unit::PercentOfCore));
-        figures.push(Figure::new(format!("Idle {name}, peak memory"), memory, 20.0, Unit::Megabytes));
+    for (index, name) in ["watcher", "waiter"].into_iter().enumerate() {
+        let (cpu, memory) = (format!("Idle {name}, CPU"), format!("Idle {name}, peak memory"));
+        report.figure(&cpu, alone[index].percent, Unit::PercentOfCore).bar(0.1);
+        report.figure(&memory, alone[index].megabytes, Unit::Megabytes).bar(20.0);
+        report.growth(cpu, [base[index].percent, large[index].percent], Unit::PercentOfCore);
+        report.growth(memory, [base[index].megabytes, large[index].megabytes], Unit::Megabytes);
+    }
+    let detail = format!("{:.2}% of a core", mcp.percent);
+    report.figure("Idle MCP server, peak memory", mcp.megabytes, Unit::Megabytes).bar(30.0).detail(detail);
+    for (crowd, picker, bar) in [(crowds[0], pickers[0], 0.1), (crowds[1], pickers[1], 1.0)] {
+        let name = format!("Idle picker, {} PRs, CPU", grouped(crowd.open.into()));
+        report.figure(name, picker.percent, Unit::PercentOfCore).bar(bar);
     }
     ensure!(traced.iter_mut().all(|waiter| waiter.process.is_running()), "a traced waiter ended early");
     let locks = traced.iter().map(TracedWaiter::write_locks).sum::<usize>() - locks_before;
-    figures.push(Figure::new(format!("{TRACED_WAITERS} idle waiters, write locks"), locks as f64, 0.0, Unit::Count));
-    Ok(figures)
+    report.figure(format!("{TRACED_WAITERS} idle waiters, write locks"), locks as f64, Unit::Count).bar(0.0);
+    Ok(())
+}
+
+/// Fails if one of the processes ends.
+fn usage_over_the_window(pids: &[u32]) -> Result<Vec<Usage>> {
+    let (before, started) = (pids.iter().map(|&pid| cpu_time(pid)).collect::<Result<Vec<_>>>()?, Instant::now());
+    thread::sleep(WINDOW);
+    let usage = |(&pid, before): (&u32, Duration)| {
+        // Less than a tick is not nothing, and a ratio needs something to divide by.
+        let used = (cpu_time(pid)? - before).max(CLOCK_TICK);
+        Ok(Usage { percent: 100.0 * used.div_duration_f64(started.elapsed()), megabytes: peak_megabytes_so_far(pid)? })
+    };
+    pids.iter().zip(before).map(usage).collect()
 }
 
 /// A waiter whose locks on the ledger are logged by strace.

@@ -7,24 +7,27 @@ use anyhow::{Result, ensure};
 use pr_tracker_rig::{Rig, json};
 
 use super::measure::{median, peak_megabytes, wall_time};
-use super::report::{Figure, Unit};
+use super::report::{Report, Unit};
+use super::scene::Scenes;
 
 const HUGE_LOG_BYTES: u64 = 200_000_000;
 const ROUNDS: u32 = 3;
 const CAUSE: &str = "error: the disk is full";
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    Ok(vec![huge_log(executable)?, stalled_log(executable)?])
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    huge_log(scenes.executable(), report)?;
+    stalled_log(scenes.executable(), report)
 }
 
-fn huge_log(executable: &Path) -> Result<Figure> {
+fn huge_log(executable: &Path, report: &mut Report) -> Result<()> {
     let rig = about_to_fail(executable, HUGE_LOG_BYTES);
     let memory = peak_megabytes(&rig, &["refresh", "--force"], "")?;
     let detail = if reported(&rig)?.contains(CAUSE) { "its last lines were quoted" } else { "not read to its end" };
-    Ok(Figure::new("Refresh with a 200 MB log, peak memory", memory, 50.0, Unit::Megabytes).detail(detail.to_owned()))
+    report.figure("Refresh with a 200 MB log, peak memory", memory, Unit::Megabytes).bar(50.0).detail(detail);
+    Ok(())
 }
 
-fn stalled_log(executable: &Path) -> Result<Figure> {
+fn stalled_log(executable: &Path, report: &mut Report) -> Result<()> {
     let refresh = |stalled: bool| -> Result<Duration> {
         let rig = about_to_fail(executable, 0);
         if stalled {
@@ -36,7 +39,8 @@ fn stalled_log(executable: &Path) -> Result<Figure> {
     };
     let usual_time = |stalled| (0..ROUNDS).map(|_| refresh(stalled)).collect::<Result<_>>().map(median);
     let delay = usual_time(true)?.saturating_sub(usual_time(false)?);
-    Ok(Figure::new("Delay added by a stalled log", delay.as_secs_f64(), 3.0, Unit::Seconds))
+    report.figure("Delay added by a stalled log", delay.as_secs_f64(), Unit::Seconds).bar(3.0);
+    Ok(())
 }
 
 /// A tracked PR whose check has failed since the last read, with the cause after `padding` bytes of its log.

@@ -1,55 +1,71 @@
-//! The MCP server: how soon it answers, and what it uses while nothing happens.
+//! How soon the MCP server answers.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::Stdio;
-use std::thread;
+use std::process::{Child, ChildStdout, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use pr_tracker_rig::{Rig, SESSION, green, json, url};
+use pr_tracker_rig::{Rig, Value, json};
 
-use super::measure::{cpu_time, median, milliseconds, peak_megabytes_so_far};
-use super::report::{Figure, Unit};
+use super::measure::{interleaved, milliseconds};
+use super::report::{Report, Unit};
+use super::scene::{SESSION, Scenes};
 
-const STARTS: usize = 30;
-/// Start-up and the first reads are over after this.
-const SETTLING: Duration = Duration::from_secs(5);
-/// Longer than a minute, which is how often a quiet PR is read.
-const WINDOW: Duration = Duration::from_secs(70);
+const STARTS: u32 = 30;
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    let rig = Rig::new(executable);
-    rig.github(1, json!({"checks": [green("test")]}));
-    let mut mcp = rig.mcp();
-    mcp.call("subscribe", json!({"pr": url(1)}));
-    let times = (0..STARTS).map(|_| time_to_initialize(&rig)).collect::<Result<Vec<_>>>()?;
-
-    thread::sleep(SETTLING);
-    let (pid, started) = (mcp.process.id(), Instant::now());
-    let cpu_before = cpu_time(pid)?;
-    thread::sleep(WINDOW);
-    let percent = 100.0 * (cpu_time(pid)? - cpu_before).div_duration_f64(started.elapsed());
-    Ok(vec![
-        Figure::new("MCP server, start to `initialize` reply", milliseconds(median(times)), 50.0, Unit::Milliseconds),
-        Figure::new("Idle MCP server, peak memory", peak_megabytes_so_far(pid)?, 30.0, Unit::Megabytes)
-            .detail(format!("{percent:.2}% of a core")),
-    ])
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    let [start] = interleaved(STARTS, [scenes.base()?], |scene| Ok(Server::start(&scene.rig, SESSION)?.1))?;
+    report.figure("MCP server, start to `initialize` reply", milliseconds(start), Unit::Milliseconds).bar(50.0);
+    Ok(())
 }
 
 /// The rig's own client polls, which is too coarse here.
-fn time_to_initialize(rig: &Rig) -> Result<Duration> {
-    let client = json!({"name": "bench", "version": "1"});
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-    let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}));
-    let mut command = rig.command(rig.executable(), &["mcp"]);
-    command.env("CLAUDE_CODE_SESSION_ID", SESSION).stdin(Stdio::piped()).stdout(Stdio::piped());
+pub(super) struct Server {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+    last_id: u32,
+}
 
-    let (started, mut reply) = (Instant::now(), String::new());
-    let mut server = command.spawn()?;
-    server.stdin.as_mut().context("stdin is piped")?.write_all(request.as_bytes())?;
-    BufReader::new(server.stdout.as_mut().context("stdout is piped")?).read_line(&mut reply)?;
-    let time = started.elapsed();
-    ensure!(server.wait()?.success() && reply.contains("serverInfo"), "the server answered {reply:?}");
-    Ok(time)
+impl Server {
+    /// Returns once it has answered `initialize`, with how long that took.
+    pub(super) fn start(rig: &Rig, session: &str) -> Result<(Self, Duration)> {
+        let client = json!({"name": "bench", "version": "1"});
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        let mut command = rig.command(rig.executable(), &["mcp"]);
+        command.env("CLAUDE_CODE_SESSION_ID", session).stdin(Stdio::piped()).stdout(Stdio::piped());
+
+        let (started, mut child) = (Instant::now(), command.spawn()?);
+        let replies = BufReader::new(child.stdout.take().context("stdout is piped")?);
+        let mut server = Self { child, replies, last_id: 0 };
+        server.ask("initialize", &hello, "serverInfo")?;
+        let time = started.elapsed();
+        server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        Ok((server, time))
+    }
+
+    /// Times a tool whose result must hold `wanted`.
+    pub(super) fn call(&mut self, tool: &str, wanted: &str) -> Result<Duration> {
+        let started = Instant::now();
+        self.ask("tools/call", &json!({"name": tool, "arguments": {}}), wanted).map(|()| started.elapsed())
+    }
+
+    fn ask(&mut self, method: &str, params: &Value, wanted: &str) -> Result<()> {
+        self.last_id += 1;
+        self.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}))?;
+        let mut reply = String::new();
+        self.replies.read_line(&mut reply)?;
+        ensure!(reply.contains(wanted), "the server answered {reply:?}");
+        Ok(())
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        Ok(self.child.stdin.as_mut().context("stdin is piped")?.write_all(format!("{message}\n").as_bytes())?)
+    }
+}
+
+impl Drop for Server {
+    /// Waiting closes its stdin, which ends it.
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
 }

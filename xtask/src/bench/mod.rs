@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: each figure beside its bar, as a Markdown table. `docs/performance.md` has the method.
+//! `cargo xtask bench`: each figure beside its bar, as Markdown. `docs/performance.md` has the method.
 
 mod bindings;
 mod dashboard;
@@ -11,14 +11,20 @@ mod measure;
 mod picker;
 mod quota;
 mod report;
+mod scene;
+mod sizes;
 mod wake;
 
-use std::path::Path;
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
+use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 
-use self::report::Figure;
+use self::report::Report;
+use self::scene::Scenes;
 use crate::cargo::Product;
 use crate::programs;
 
@@ -33,61 +39,78 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Group {
-    /// The hook's time and memory, with 10,000 PRs in the ledger
+    /// The hook's time, instructions and memory, beside an empty program and Python
     Hook,
     /// An idle hook through Python and Node: its time, and whether the process grows
     Bindings,
-    /// Requests and points of a refresh that finds nothing new
+    /// Requests and points of a first read and a quiet refresh, beside those of `gh pr checks`
     Quota,
     /// Requests of a tick of the feedback queue
     Feedback,
     /// What a huge or stalled CI log costs
     Logs,
-    /// The time from a red check to a woken agent
-    Wake,
-    /// What the watcher and the waiters use while nothing happens
-    Idle,
-    /// How soon the MCP server answers, and what it uses while nothing happens
+    /// How soon the MCP server answers
     Mcp,
-    /// The picker's first paint, keys, memory and idle CPU, with 1,000 and 10,000 PRs
+    /// The picker's first paint, keys and memory, with 1,000 and 10,000 open PRs
     Picker,
-    /// The dashboard with 1,000 PRs, and 50 unchanged panes
+    /// The dashboard with 1,000 open PRs, and 50 unchanged panes
     Dashboard,
+    /// Each hook, command and screen with 10,000 PRs in history, and at ten times the size
+    Sizes,
+    /// The time from a red check to a woken agent, at both sizes
+    Wake,
+    /// What each process that stays uses while nothing happens, at both sizes too
+    Idle,
 }
 
 impl Group {
-    fn measure(self, executable: &Path) -> Result<Vec<Figure>> {
-        match self {
-            Self::Hook => hook::measure(executable),
-            Self::Bindings => bindings::measure(executable),
-            Self::Quota => quota::measure(executable),
-            Self::Feedback => feedback::measure(executable),
-            Self::Logs => logs::measure(executable),
-            Self::Wake => wake::measure(executable),
-            Self::Mcp => mcp::measure(executable),
-            Self::Idle => idle::measure(executable),
-            Self::Picker => picker::measure(executable),
-            Self::Dashboard => dashboard::measure(executable),
-        }
+    /// The rig panics when something goes wrong, and that must not cost the other groups their figures.
+    fn measure(self, scenes: &Scenes, report: &mut Report) -> Result<()> {
+        let measure = match self {
+            Self::Hook => hook::measure,
+            Self::Bindings => bindings::measure,
+            Self::Quota => quota::measure,
+            Self::Feedback => feedback::measure,
+            Self::Logs => logs::measure,
+            Self::Mcp => mcp::measure,
+            Self::Picker => picker::measure,
+            Self::Dashboard => dashboard::measure,
+            Self::Sizes => sizes::measure,
+            Self::Wake => wake::measure,
+            Self::Idle => idle::measure,
+        };
+        catch_unwind(AssertUnwindSafe(|| measure(scenes, report))).unwrap_or_else(|_| Err(anyhow!("it panicked")))
     }
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads /proc, so it needs Linux");
     programs::prepare_simulator()?;
-    let executable = args.product.executable("release")?;
+    let scenes = Scenes::new(args.product.executable("release")?);
     let groups = if args.groups.is_empty() { Group::value_variants() } else { &args.groups };
     if groups.contains(&Group::Bindings) {
         args.product.build_modules("release")?;
     }
 
-    let mut figures = Vec::new();
+    let (mut report, mut failed) = (Report::default(), Vec::new());
     for group in groups {
-        eprintln!("measuring: {group:?}");
-        figures.extend(group.measure(&executable)?);
+        let started = Instant::now();
+        let outcome = group.measure(&scenes, &mut report);
+        eprintln!("{group:?}: {} s", started.elapsed().as_secs());
+        if let Err(error) = outcome {
+            eprintln!("{group:?} did not finish: {error:#}");
+            failed.push(group);
+        }
     }
-    println!("\n{}", report::table(&figures));
-    let missed = figures.iter().filter(|figure| !figure.is_within_bar()).count();
-    ensure!(missed == 0, "{missed} of {} figures missed their bar", figures.len());
+    print!("{}\n{report}", machine()?);
+    ensure!(failed.is_empty(), "figures are missing, because these groups did not finish: {failed:?}");
+    ensure!(report.missed() == 0, "{} figures missed their bar", report.missed());
     Ok(())
+}
+
+fn machine() -> Result<String> {
+    let processors = fs::read_to_string("/proc/cpuinfo")?;
+    let model = processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(": ")?.1));
+    let (cores, model) = (thread::available_parallelism()?, model.unwrap_or(std::env::consts::ARCH));
+    Ok(format!("Measured on Linux, with {cores} cores of {model}.\n"))
 }

@@ -1,49 +1,63 @@
-//! What a refresh that finds nothing new costs at GitHub, as the simulator counts it.
+//! What it costs at GitHub to learn how PRs stand, as the simulator counts it: our way, and with `gh pr checks`.
 
 use std::path::Path;
+use std::thread;
 
-use anyhow::{Result, ensure};
-use pr_tracker_rig::{Rig, Value, json, running, url};
+use anyhow::{Context, Result, ensure};
+use pr_tracker_rig::{Call, Rig};
 
-use super::measure::wall_time;
-use super::report::{Figure, Unit};
+use super::measure::Cost;
+use super::report::{Comparison, Report, Unit, grouped};
+use super::scene::{Scene, Scenes};
+use crate::programs;
 
-const PRS_PER_REPO: u32 = 10;
+/// gh spends most of its time starting, so two run at once.
+const GH_AT_ONCE: usize = 2;
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    let mut figures = Vec::new();
-    for (prs, most_requests, most_points) in [(50, 2.0, 4.0), (1000, 20.0, 40.0)] {
-        let rig = Rig::new(executable);
-        track(&rig, prs)?;
-        rig.sim.reset_stats();
-        rig.refresh();
-        for (counter, bar) in [("requests", most_requests), ("points", most_points)] {
-            let name = format!("Quiet refresh of {prs} PRs, {counter}");
-            figures.push(Figure::new(name, rig.sim.count(counter) as f64, bar, Unit::Count));
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    let (fifty, [base, large]) = (Scene::new(scenes.rig(), 0, 10)?, scenes.sizes()?);
+    let mut quiet = Vec::new();
+    for (scene, bars) in [(&fifty, Some((2.0, 4.0))), (base, None), (large, Some((20.0, 40.0)))] {
+        let cost = scene.refresh()?;
+        if let Some((requests, points)) = bars {
+            let name = |counter| format!("Quiet refresh of {} PRs, {counter}", grouped(scene.open.into()));
+            report.figure(name("requests"), cost.requests as f64, Unit::Count).bar(requests);
+            report.figure(name("points"), cost.points as f64, Unit::Count).bar(points);
         }
+        quiet.push((scene, cost));
     }
-    Ok(figures)
+
+    let program = programs::require("gh", "the GitHub CLI")?;
+    let version = gh(&fifty.rig, &program, &["--version"]).ok();
+    version.split(' ').nth(2).context("gh gave no version")?.clone_into(&mut report.gh_version);
+    for (scene, quiet_refresh) in quiet {
+        let gh = Cost::of(&scene.rig, || check_each(scene, &program))?;
+        report.comparisons.push(Comparison { prs: scene.open, first_read: scene.first_read, quiet_refresh, gh });
+    }
+    Ok(())
 }
 
-/// Leaves `count` PRs in the ledger, each read in detail.
-pub(super) fn track(rig: &Rig, count: u32) -> Result<()> {
-    // The first reads are not the subject, and must not run into the simulator's limit.
-    rig.sim.post("config", json!({"rateLimit": 1_000_000}));
-    let places = (0..count).map(|index| (format!("acme/service-{}", index / PRS_PER_REPO), index % PRS_PER_REPO + 1));
-    let (prs, urls): (Vec<Value>, String) = places
-        .map(|(repo, number)| {
-            let checks = [running("lint"), running("test")];
-            let pr = json!({"repo": repo, "number": number, "title": "Fix", "checks": checks});
-            (pr, url((repo.as_str(), number)) + "\n")
-        })
-        .unzip();
-    rig.sim.post("prs", prs.into());
-    rig.call(&["record", "--session", "bench", "--text", "-"]).stdin(urls).ok();
-    // A commit is settled once a second refresh has seen it. These can outlast the patience of the rig's runner.
-    for _ in 0..2 {
-        wall_time(rig.command(rig.executable(), &["refresh", "--force"]), "")?;
-    }
-    let read = rig.rows().iter().filter(|row| row["title"] == "Fix").count();
-    ensure!(read == count as usize, "only {read} of {count} PRs were read");
-    Ok(())
+fn check_each(scene: &Scene, program: &Path) -> Result<()> {
+    let check = |(repo, number): &(String, u32)| {
+        // Its exit status says whether the checks pass, so only its output shows that it read them.
+        let output = gh(&scene.rig, program, &["pr", "checks", &number.to_string(), "--repo", repo]).output();
+        ensure!(output.stdout.contains("build\tpass"), "gh did not list the checks of {repo}#{number}: {output}");
+        Ok(())
+    };
+    let places = scene.places();
+    thread::scope(|scope| {
+        let shares = places.chunks(places.len().div_ceil(GH_AT_ONCE));
+        let threads: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().try_for_each(check))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("gh can be run"))
+    })
+}
+
+/// gh speaks plain HTTP to `github.localhost`, so the simulator can be its proxy. Nothing is forwarded.
+fn gh(rig: &Rig, program: &Path, args: &[&str]) -> Call {
+    Call::new(rig.command(program, args))
+        .env("GH_HOST", "github.localhost")
+        .env("HTTP_PROXY", rig.sim.url())
+        .env("HTTPS_PROXY", rig.sim.url())
+        .env("GH_NO_UPDATE_NOTIFIER", "1")
+        .env("GH_TELEMETRY", "false")
 }

@@ -1,14 +1,14 @@
 //! From a red check on GitHub to the waiter's exit, at default settings.
 
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use pr_tracker_rig::{PATIENCE, Process, Rig, eventually, json, red};
+use pr_tracker_rig::{PATIENCE, Process, REPO, Rig, eventually, json, red, url};
 
 use super::measure::{median, milliseconds};
-use super::report::{Figure, Unit};
+use super::report::{Report, Unit};
+use super::scene::{Scene, Scenes};
 
 const ROUNDS: u32 = 5;
 const SAMPLE: Duration = Duration::from_millis(2);
@@ -18,41 +18,55 @@ struct Round {
     from_last_request: Duration,
 }
 
-pub(super) fn measure(executable: &Path) -> Result<Vec<Figure>> {
-    let rounds = (0..ROUNDS).map(|round| play(executable, round)).collect::<Result<Vec<_>>>()?;
-    let slowest_and_median = |time: fn(&Round) -> Duration| {
-        let times: Vec<_> = rounds.iter().map(time).collect();
-        (times.iter().copied().max().unwrap_or_default(), median(times))
-    };
-    let (slowest, usual) = slowest_and_median(|round| round.from_red);
-    let from_red = Figure::new("Red check to the waiter's exit", slowest.as_secs_f64(), 12.0, Unit::Seconds)
-        .detail(format!("median {:.2}", usual.as_secs_f64()));
-    let (slowest, usual) = slowest_and_median(|round| round.from_last_request);
-    let name = "Refresh's commit to the waiter's exit, at most";
-    let from_commit = Figure::new(name, milliseconds(slowest), 250.0, Unit::Milliseconds)
-        .detail(format!("median {:.0}", milliseconds(usual)));
-    Ok(vec![from_red, from_commit])
+pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
+    let sizes = scenes.sizes()?;
+    // Nearly all of a round is waiting, so the two sizes play at once.
+    let [base, large] = thread::scope(|scope| {
+        let threads = sizes.map(|scene| scope.spawn(|| play_all(scene)));
+        threads.map(|thread| thread.join().expect("the rounds can be played"))
+    });
+    let sizes = [base?, large?];
+    let medians =
+        |time: fn(&Round) -> Duration| sizes.each_ref().map(|rounds| median(rounds.iter().map(time).collect()));
+    let slowest = |time: fn(&Round) -> Duration| sizes.iter().flatten().map(time).max().unwrap_or_default();
+
+    let (name, time) = ("Red check to the waiter's exit", |round: &Round| round.from_red);
+    report.figure(name, slowest(time).as_secs_f64(), Unit::Seconds).bar(12.0);
+    report.growth(name, medians(time).map(|time| time.as_secs_f64()), Unit::Seconds);
+    let (name, time) = ("Refresh's commit to the waiter's exit, at most", |round: &Round| round.from_last_request);
+    report.figure(name, milliseconds(slowest(time)), Unit::Milliseconds).bar(250.0);
+    report.growth_in_time(name, medians(time));
+    Ok(())
 }
 
-fn play(executable: &Path, round: u32) -> Result<Round> {
-    let rig = Rig::new(executable);
-    rig.create(1, json!({"title": "Fix"}));
-    let _watcher = rig.call(&["refresh", "--watch"]).spawn();
-    eventually("the first read", || rig.rows()[0]["title"] == "Fix");
-    // Each round starts its waiter a little later, so that the commit falls on another point of its polling.
-    thread::sleep(Duration::from_millis(47) * round);
-    let mut waiter = rig.agent().waiter();
+fn play_all(scene: &Scene) -> Result<Vec<Round>> {
+    let watcher = scene.rig.call(&["refresh", "--watch"]).spawn();
+    let rounds = (1..=ROUNDS).map(|number| play(&scene.rig, number)).collect();
+    drop(watcher);
+    scene.forget(REPO)?;
+    rounds
+}
 
+/// Each round has a session of its own, since one that has just woken is held back for a while.
+fn play(rig: &Rig, number: u32) -> Result<Round> {
+    let session = rig.session(&format!("woken-{number}"));
+    rig.sim.reset_stats();
+    session.create(number, json!({}));
     // The worst moment to go red is just after a read.
-    let seen = rig.sim.count("points");
-    eventually("the next read", || rig.sim.count("points") > seen);
-    rig.github(1, json!({"checks": [red("test")]}));
+    eventually("the first read", || rig.sim.count("points") > 0);
+    rig.github(number, json!({"checks": [red("test")]}));
     let went_red = Instant::now();
+    // Each round starts its waiter a little later, so that the commit falls on another point of its polling.
+    thread::sleep(Duration::from_millis(31) * number);
+    let mut waiter = session.waiter();
 
-    let last_request = last_request_before_exit(&rig, &mut waiter)?;
+    let last_request = last_request_before_exit(rig, &mut waiter)?;
     let round = Round { from_red: went_red.elapsed(), from_last_request: last_request.elapsed() };
     let message = waiter.wait().exits(2).stdout;
-    ensure!(message.contains("checks failing on #1"), "the waiter woke for something else: {message}");
+    ensure!(message.contains(&format!("checks failing on #{number}")), "the waiter woke for something else: {message}");
+    // Or the next round's PR would join this one's reads, and have less long to wait.
+    rig.cli(&["untrack", &url(number), "--all-sessions"]);
+    session.end();
     Ok(round)
 }
 
