@@ -10,6 +10,7 @@ mod lint;
 mod package;
 mod programs;
 mod screenshot;
+mod soak;
 mod sources;
 mod test;
 mod version;
@@ -35,6 +36,8 @@ enum Task {
     Hosts(hosts::Args),
     /// Measure speed, memory and API cost against their bars
     Bench(bench::Args),
+    /// Run real processes under kills, network faults and a full disk, and check that nothing is lost
+    Soak(soak::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
     Package(package::Args),
     /// Set the version in every manifest
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Task::Lint => lint::run(),
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::Soak(args) => soak::run(args),
         Task::Package(args) => package::run(args),
         Task::Version(args) => version::run(args),
         Task::EvalPanes(args) => eval_panes::run(args),

@@ -1,10 +1,12 @@
 //! Whose session an MCP call belongs to, and what the server says.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::Kind;
 use crate::posts::signature_example;
 use crate::reference::PrRef;
 use crate::settings::Settings;
@@ -16,6 +18,8 @@ pub const STAND_IN_PREFIX: &str = "mcp:";
 pub const POINTER_DELAY: Duration = Duration::from_secs(1);
 /// How long after a call its hook may run, where only the time ties the two together.
 const HOOK_DELAY: Duration = Duration::from_secs(30);
+/// How long after a PR's last push its count starts again, where no prompt can be seen.
+const PUSH_REST: Duration = Duration::from_hours(1);
 const MAX_NAMED_PRS: usize = 8;
 
 /// The session of a client that names none. It is the same after a restart.
@@ -113,6 +117,29 @@ impl SeenCall {
 pub fn pointer_due(seen_at: Timestamp, unanswered_since: Option<Timestamp>, settings: &Settings) -> Timestamp {
     let held = unanswered_since.map(|since| since + seconds(settings.notify.batch_seconds));
     (seen_at + POINTER_DELAY).max(held.unwrap_or_default())
+}
+
+/// The wake cap of sessions without hooks. No prompt of theirs is ever seen, so an hour without a push renews it.
+#[derive(Debug, Default)]
+pub struct PushCounts(BTreeMap<(String, String, bool), (u32, Timestamp)>);
+
+impl PushCounts {
+    /// Whether news of this kind may be pushed.
+    pub fn allows(&self, session: &str, pr: &PrRef, kind: Kind, settings: &Settings, now: Timestamp) -> bool {
+        let count = self.0.get(&Self::key(session, pr, kind));
+        count.is_none_or(|(pushes, last_at)| *pushes < settings.notify.max_wakes || now.since(*last_at) >= PUSH_REST)
+    }
+
+    /// Counts a push.
+    pub fn add(&mut self, session: &str, pr: &PrRef, kind: Kind, now: Timestamp) {
+        self.0.retain(|_, (_, last_at)| now.since(*last_at) < PUSH_REST);
+        let count = self.0.entry(Self::key(session, pr, kind)).or_default();
+        *count = (count.0 + 1, now);
+    }
+
+    fn key(session: &str, pr: &PrRef, kind: Kind) -> (String, String, bool) {
+        (session.to_owned(), pr.url(), kind == Kind::Feedback)
+    }
 }
 
 /// What is pushed. It holds no text from GitHub.

@@ -61,11 +61,21 @@ impl ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    may_pass: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), may_pass: false }
+    }
+
+    pub(crate) fn passing_if(self, may_pass: bool) -> Self {
+        Self { may_pass, ..self }
+    }
+
+    /// Whether it comes of a lock or a full disk, so that the same call may work later.
+    pub(crate) fn may_pass(&self) -> bool {
+        self.may_pass
     }
 
     /// What kind of thing went wrong.
@@ -79,6 +89,7 @@ impl Error {
                 matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied);
             let kind = if is_refusal { ErrorKind::ReadOnly } else { ErrorKind::Io };
             Self::new(kind, format!("cannot use {}: {error}", printable(&path.to_string_lossy())))
+                .passing_if(matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
         }
     }
 
@@ -107,7 +118,10 @@ impl From<rusqlite::Error> for Error {
             }
             _ => (ErrorKind::Ledger, format!("is damaged ({error}). {SET_ASIDE}")),
         };
+        let passing =
+            [ErrorCode::DatabaseBusy, ErrorCode::DatabaseLocked, ErrorCode::DiskFull, ErrorCode::SystemIoFailure];
         Self::new(kind, format!("the ledger prs.db {problem}"))
+            .passing_if(error.sqlite_error_code().is_some_and(|code| passing.contains(&code)))
     }
 }
 

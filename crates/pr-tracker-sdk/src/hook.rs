@@ -1,5 +1,6 @@
 //! The hook: record, then deliver. It never uses the network.
 
+mod gains;
 mod guard;
 mod lifecycle;
 mod pane;

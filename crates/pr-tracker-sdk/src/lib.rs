@@ -27,6 +27,7 @@ struct ManualPage;
 
 mod account;
 mod alerts;
+mod backlog;
 mod deliver;
 mod diagnose;
 mod environment;

@@ -4,6 +4,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use pr_tracker_core::digest::digest;
 
@@ -39,7 +41,7 @@ impl StateDir {
         self.0.join("pending/ready")
     }
 
-    /// Grows when the session's waiter should look at the ledger.
+    /// Changes its length when the session's waiter should look at the ledger.
     pub(crate) fn bell(&self, session: &str) -> PathBuf {
         self.0.join("waiters").join(digest(session))
     }
@@ -75,8 +77,9 @@ impl StateDir {
 
     /// A waiter that misses this still looks every few seconds, so failing is no error.
     pub(crate) fn ring(&self, session: &str) {
-        if let Ok(mut bell) = OpenOptions::new().append(true).open(self.bell(session)) {
-            let _ = bell.write_all(b".");
+        if let Ok(bell) = OpenOptions::new().write(true).open(self.bell(session)) {
+            // Unlike a write, this needs no free block.
+            let _ = bell.metadata().and_then(|file| bell.set_len((file.len() + 1) % 4096));
         }
     }
 
@@ -116,6 +119,17 @@ pub(crate) fn read_tail(path: &Path, max_bytes: u64) -> Option<String> {
     file.seek(SeekFrom::Start(size.saturating_sub(max_bytes))).ok()?;
     file.take(max_bytes).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Tries again and again, for up to `limit`.
+pub(crate) fn patiently<E>(limit: Duration, attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
+    let deadline = Instant::now() + limit;
+    loop {
+        match attempt() {
+            Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(5)),
+            outcome => return outcome,
+        }
+    }
 }
 
 pub(crate) fn stamp(path: &Path) -> Stamp {

@@ -56,6 +56,14 @@ impl Tracker {
             let at = Timestamp::default() + time.duration_since(UNIX_EPOCH).unwrap_or(Duration::ZERO);
             notes.push(Note::new(at, None, UNWRITTEN));
         }
+        for owed in self.owed_recordings() {
+            let branches =
+                owed.lookups.iter().filter_map(|lookup| Some(format!("The PR from {}", lookup.branch.as_ref()?)));
+            for pr in owed.created.iter().map(ToString::to_string).chain(branches) {
+                let why = format!("{pr} is not recorded yet; it will be once the ledger can be written");
+                notes.push(Note::new(self.now(), Some(&owed.session), &why));
+            }
+        }
         recent_failures(notes, self.now())
     }
 

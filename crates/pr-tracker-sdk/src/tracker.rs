@@ -204,7 +204,7 @@ impl Tracker {
     }
 
     pub(crate) fn create_ledger(&self) -> Result<Ledger> {
-        Ledger::open(self.state(), self.now())
+        Ledger::open(self.state(), self.now()).inspect(|ledger| self.catch_up(ledger))
     }
 
     pub(crate) fn now(&self) -> Timestamp {

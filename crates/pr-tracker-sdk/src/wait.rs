@@ -1,13 +1,14 @@
 //! The waiter, which wakes an idle session.
 
+mod enlist;
+
 use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::agent::can_wait;
-use pr_tracker_core::hook::{Mode, Moment, Payload};
+use pr_tracker_core::hook::Payload;
 use pr_tracker_core::message::{QUEUE_LINE, REARM_LINE};
-use pr_tracker_core::schedule::WARM;
 use pr_tracker_core::session::Process;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::time::Timestamp;
@@ -16,7 +17,7 @@ use pr_tracker_core::wake;
 use crate::deliver::{Claim, Occasion};
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::state::{open_private, stamp};
+use crate::state::stamp;
 use crate::{Tracker, process};
 
 /// How often the bell is looked at. This is one `stat`.
@@ -101,34 +102,9 @@ impl Tracker {
         if would_block || is_claude && self.env().claude_pid.is_some() && visitor.host.is_none() {
             return Ok(None);
         }
-        if payload.moment(Mode::Auto) == Some(Moment::Start) {
-            self.start_session(payload, agent)?;
-        }
-        let notify = self.settings().notify;
-        let Some(ledger) = self.ledger_knowing(payload)?.filter(|_| notify.wake && notify.post_tool_use) else {
-            return Ok(None);
-        };
-        let (session, began_at) = (payload.session_id.as_str(), self.now());
-        // A waiter that was slow to start must not bring back a session that has ended since.
-        let has_ended = ledger.session(session)?.is_some_and(|row| row.ended_at.is_some());
-        if has_ended || !ledger.read(|| Ok(ledger.has_work(session, began_at)? || ledger.has_queue(session)?))? {
-            return Ok(None);
-        }
-
-        let waiter =
-            Waiter { tracker: self, session, options, host: visitor.host.clone(), token: fastrand::i64(..), began_at };
-        open_private(&self.state().bell(session))?;
-        ledger.write(|| {
-            // One that is cancelled already must not push out the waiter that replaces it.
-            if cancelled() {
-                return Ok(());
-            }
-            ledger.touch_session(&visitor, began_at)?;
-            for row in ledger.followed_prs(session)? {
-                ledger.bring_forward(row.id, row.read_at.unwrap_or(began_at) + WARM)?;
-            }
-            ledger.set_waiter(session, process::identify(std::process::id()).as_ref(), waiter.token, options.queue)
-        })?;
+        let (session, host, began_at) = (payload.session_id.as_str(), visitor.host.clone(), self.now());
+        let waiter = Waiter { tracker: self, session, options, host, token: fastrand::i64(..), began_at };
+        let Some(ledger) = waiter.enlist(payload, &visitor, cancelled)? else { return Ok(None) };
         let result = waiter.run(cancelled);
         let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, self.now()));
         result
@@ -191,7 +167,8 @@ impl Waiter<'_> {
                 return Ok(Look::Wake(claim));
             }
         }
-        if !ledger.read(|| ledger.has_work(session, now))? {
+        let is_owed = self.is_owed_a_pr();
+        if !is_owed && !ledger.read(|| ledger.has_work(session, now))? {
             return Ok(Look::Done);
         }
         if is_time_up
@@ -204,7 +181,7 @@ impl Waiter<'_> {
             return Ok(Look::Wake(Claim::unleased(REARM_LINE.to_owned())));
         }
         tracker.ensure_watcher(&ledger, &settings);
-        Ok(Look::Again(if tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
+        Ok(Look::Again(if is_owed || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
     }
 
     /// A line that has not come back as a prompt is still on its way, and another would start a turn for nothing.

@@ -62,7 +62,9 @@ impl WatchEnd {
 struct Watcher<'a> {
     tracker: &'a Tracker,
     /// Reads the failing PRs and tries the lookups, either of which can be slow.
-    slow_lane: Option<JoinHandle<()>>,
+    slow_lane: Option<JoinHandle<bool>>,
+    /// Since when the ledger has refused what that lane reads.
+    slow_lane_failing_since: Option<Timestamp>,
     busy_at: Timestamp,
     alerted_at: Timestamp,
     swept_at: Timestamp,
@@ -74,10 +76,8 @@ impl Tracker {
         self.create_ledger()?;
         let Some(pid_file) = self.become_the_watcher()? else { return Ok(WatchEnd::AlreadyRunning) };
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
-        let never = Timestamp::default();
-        let mut watcher =
-            Watcher { tracker: self, slow_lane: None, busy_at: self.now(), alerted_at: never, swept_at: never };
-        let end = watcher.run(cancelled);
+        let mut watcher = Watcher::new(self);
+        let end = watcher.run(&pid_file, cancelled);
         // A library's caller may open the ledger itself once this returns.
         if let Some(lane) = watcher.slow_lane.take() {
             lane.thread().unpark();
@@ -129,19 +129,37 @@ impl Tracker {
 
     fn become_the_watcher(&self) -> Result<Option<File>> {
         let path = self.state().watcher_pid();
-        let mut file = open_private(&path)?;
+        let file = open_private(&path)?;
         // Whoever checks for a watcher holds the lock for a moment too.
         let is_ours =
             (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
         if is_ours {
-            file.set_len(0).and_then(|()| write!(file, "{}", std::process::id())).map_err(Error::io(&path))?;
+            file.set_len(0).map_err(Error::io(&path))?;
+            sign(&file);
         }
         Ok(is_ours.then_some(file))
     }
 }
 
-impl Watcher<'_> {
-    fn run(&mut self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
+/// Writes this process's id, unless it is there. On a full disk the lock alone has to do for now.
+fn sign(mut pid_file: &File) {
+    if pid_file.metadata().is_ok_and(|file| file.len() == 0) {
+        let _ = pid_file.write_all(std::process::id().to_string().as_bytes());
+    }
+}
+
+/// How long to leave a ledger that has been failing for this long. A read that cannot be stored still costs points.
+fn pause_after(failing_for: Duration) -> Duration {
+    failing_for.clamp(Duration::from_secs(2), Duration::from_mins(1))
+}
+
+impl<'a> Watcher<'a> {
+    fn new(tracker: &'a Tracker) -> Self {
+        let (busy_at, never) = (tracker.now(), Timestamp::default());
+        Self { tracker, slow_lane: None, slow_lane_failing_since: None, busy_at, alerted_at: never, swept_at: never }
+    }
+
+    fn run(&mut self, pid_file: &File, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
         let tracker = self.tracker;
         let executable = || tracker.executable().and_then(|path| stamp(path));
         let settings_file = || tracker.settings_path().and_then(|path| stamp(&path));
@@ -156,6 +174,7 @@ impl Watcher<'_> {
             } else if ledger.is_none() {
                 return Ok(WatchEnd::StateRemoved);
             } else if poll % FILE_CHECK_POLLS == 0 {
+                sign(pid_file);
                 if executable().is_some_and(|current| Some(current) != first_executable) {
                     return Ok(WatchEnd::Upgraded);
                 } else if settings_file() != seen_settings {
@@ -182,15 +201,30 @@ impl Watcher<'_> {
                         if now.since(since) > ERROR_LIMIT {
                             return Err(error);
                         }
-                        // A read that cannot be stored still costs points.
                         seen_ledger = stamp(&ledger_path);
-                        now + now.since(since).clamp(Duration::from_secs(2), Duration::from_mins(1))
+                        now + pause_after(now.since(since))
                     }
                 };
             }
             thread::sleep(next_round.since(tracker.now()).clamp(Duration::from_millis(20), POLL));
         }
         Ok(WatchEnd::Cancelled)
+    }
+
+    fn start_slow_lane(&mut self, settings: Settings) {
+        let (tracker, now) = (self.tracker.clone(), self.tracker.now());
+        let has_failed = self.slow_lane.take().is_some_and(|lane| !lane.join().unwrap_or(false));
+        let since = has_failed.then(|| self.slow_lane_failing_since.unwrap_or(now));
+        self.slow_lane_failing_since = since;
+        self.slow_lane = Some(thread::spawn(move || {
+            let read =
+                tracker.create_ledger().and_then(|ledger| tracker.refresh_lane(&ledger, &settings, Lane::Failing));
+            if let Err(error) = &read {
+                tracker.write_log(&format!("refreshing failed: {error}"));
+                thread::park_timeout(pause_after(now.since(since.unwrap_or(now))));
+            }
+            read.is_ok()
+        }));
     }
 
     /// Does what is due, and returns when to come back. `None` means never.
@@ -204,15 +238,7 @@ impl Watcher<'_> {
         let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
             || ledger.prs_due_by(now)?.iter().any(|row| Lane::of(row) == Lane::Failing);
         if has_slow_work && settings.refresh.enabled && self.slow_lane.as_ref().is_none_or(JoinHandle::is_finished) {
-            let (tracker, settings) = (tracker.clone(), settings.clone());
-            self.slow_lane = Some(thread::spawn(move || {
-                if let Err(error) =
-                    tracker.create_ledger().and_then(|ledger| tracker.refresh_lane(&ledger, &settings, Lane::Failing))
-                {
-                    tracker.write_log(&format!("refreshing failed: {error}"));
-                    thread::park_timeout(Duration::from_mins(1));
-                }
-            }));
+            self.start_slow_lane(settings.clone());
         }
         let done = tracker.refresh_lane(&ledger, &settings, Lane::Healthy)?;
         if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {

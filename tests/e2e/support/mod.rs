@@ -122,14 +122,6 @@ pub(crate) fn linger() {
     std::thread::sleep(Duration::from_millis(700));
 }
 
-/// Every file and folder below `folder`.
-pub(crate) fn walk(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut found: Vec<_> = entries.flat_map(|path| [walk(&path), vec![path]].concat()).collect();
-    found.sort();
-    found
-}
-
 /// Whether any file in the state folder holds this text.
 pub(crate) fn is_stored(rig: &Rig, text: &str) -> bool {
     let mut files = walk(&rig.state()).into_iter().filter(|path| path.is_file());

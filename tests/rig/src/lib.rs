@@ -24,11 +24,12 @@ mod session;
 mod showcase;
 mod sim;
 mod tmux;
+mod upgrade;
 
 pub use browser::{BROWSERS, Browser};
 pub use dashboard::{Dashboard, Reply};
 pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
-pub use machine::{Rig, TOKEN};
+pub use machine::{Rig, TOKEN, walk};
 pub use mcp::Mcp;
 pub use process::{Call, Output, PATIENCE, Process, eventually};
 pub use screens::Screens;
@@ -37,3 +38,4 @@ pub use session::{SESSION, Session, context};
 pub use showcase::SHOWCASE_SESSION;
 pub use sim::Sim;
 pub use tmux::{Pane, Tmux};
+pub use upgrade::{Mishap, Step, Upgrade, damage};

@@ -177,11 +177,22 @@ impl Drop for Rig {
     }
 }
 
+/// Every file and folder below `folder`.
+pub fn walk(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut found: Vec<_> = entries.flat_map(|path| [walk(&path), vec![path]].concat()).collect();
+    found.sort();
+    found
+}
+
+pub(crate) fn system_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|entry| entry.join(name)).find(|file| file.is_file())
+}
+
 fn link_system_programs(folder: &Path) {
     fs::create_dir(folder).expect("the temporary folder is writable");
-    let path = std::env::var_os("PATH").unwrap_or_default();
     for name in SYSTEM_PROGRAMS.split(' ') {
-        if let Some(real) = std::env::split_paths(&path).map(|entry| entry.join(name)).find(|file| file.is_file()) {
+        if let Some(real) = system_program(name) {
             symlink(real, folder.join(name)).expect("the temporary folder takes links");
         }
     }

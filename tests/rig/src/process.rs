@@ -36,11 +36,12 @@ pub(crate) fn poll(longest_pause: Duration, mut condition: impl FnMut() -> bool)
 pub struct Call {
     command: Command,
     stdin: Option<Vec<u8>>,
+    dies_once_it_prints: bool,
 }
 
 impl Call {
     pub fn new(command: Command) -> Self {
-        Self { command, stdin: Some(Vec::new()) }
+        Self { command, stdin: Some(Vec::new()), dies_once_it_prints: false }
     }
 
     pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
@@ -51,6 +52,12 @@ impl Call {
     /// Leaves stdin open for [`Process::send_line`].
     pub fn interactive(mut self) -> Self {
         self.stdin = None;
+        self
+    }
+
+    /// Sends SIGKILL as soon as there is something on stdout.
+    pub fn killed_once_it_prints(mut self) -> Self {
+        self.dies_once_it_prints = true;
         self
     }
 
@@ -78,8 +85,11 @@ impl Call {
             // The child need not read it all, or at once.
             thread::spawn(move || pipe.write_all(&bytes));
         }
-        let stdout = Capture::start(child.stdout.take().expect("stdout is piped"));
-        let stderr = Capture::start(child.stderr.take().expect("stderr is piped"));
+        let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        let child = Arc::new(Mutex::new(child));
+        let victim = self.dies_once_it_prints.then(|| Arc::clone(&child));
+        let stdout = Capture::start(stdout, move || drop(victim.as_deref().map(|child| lock(child).kill())));
+        let stderr = Capture::start(stderr, || ());
         Process { name, child, stdin, stdout, stderr }
     }
 
@@ -99,7 +109,7 @@ impl Call {
 /// A running command. Dropping it kills it.
 pub struct Process {
     name: String,
-    child: Child,
+    child: Arc<Mutex<Child>>,
     stdin: Option<ChildStdin>,
     stdout: Capture,
     stderr: Capture,
@@ -107,11 +117,11 @@ pub struct Process {
 
 impl Process {
     pub fn id(&self) -> u32 {
-        self.child.id()
+        lock(&self.child).id()
     }
 
     pub fn is_running(&mut self) -> bool {
-        self.child.try_wait().expect("the child can be waited for").is_none()
+        lock(&self.child).try_wait().expect("the child can be waited for").is_none()
     }
 
     /// What it has printed so far.
@@ -130,25 +140,32 @@ impl Process {
     /// Sends SIGTERM.
     pub fn terminate(&mut self) {
         if self.is_running() {
-            let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
+            let _ = kill_process(Pid::from_child(&lock(&self.child)), Signal::TERM);
         }
     }
 
     /// Sends SIGKILL, and returns once it is gone.
     pub fn kill(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        let mut child = lock(&self.child);
+        let _ = child.kill();
+        let _ = child.wait();
     }
 
-    /// Closes stdin, then waits as an agent host does: for the exit, and for both pipes to close.
+    /// Waits as an agent host does: for the exit, and for both pipes to close.
     #[track_caller]
-    pub fn wait(mut self) -> Output {
-        self.stdin = None;
+    pub fn await_output(&mut self) {
         let pause = Duration::from_millis(10);
         assert!(poll(pause, || !self.is_running()), "{} did not end; stderr: {}", self.name, self.stderr());
         let closed = poll(pause, || self.stdout.reader.is_finished() && self.stderr.reader.is_finished());
         assert!(closed, "{} left a process behind that holds its pipes", self.name);
-        let code = self.child.wait().expect("the child has ended").code();
+    }
+
+    /// Closes stdin, then [waits](Self::await_output).
+    #[track_caller]
+    pub fn wait(mut self) -> Output {
+        self.stdin = None;
+        self.await_output();
+        let code = lock(&self.child).wait().expect("the child has ended").code();
         Output { code, stdout: self.stdout(), stderr: self.stderr(), name: self.name.clone() }
     }
 }
@@ -205,12 +222,13 @@ struct Capture {
 }
 
 impl Capture {
-    fn start(mut pipe: impl Read + Send + 'static) -> Self {
+    fn start(mut pipe: impl Read + Send + 'static, on_output: impl Fn() + Send + 'static) -> Self {
         let bytes = Arc::new(Mutex::new(Vec::new()));
         let sink = Arc::clone(&bytes);
         let reader = thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+                on_output();
                 lock(&sink).extend_from_slice(&chunk[..length]);
             }
         });
@@ -222,6 +240,6 @@ impl Capture {
     }
 }
 
-fn lock(bytes: &Mutex<Vec<u8>>) -> MutexGuard<'_, Vec<u8>> {
-    bytes.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

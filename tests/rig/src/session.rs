@@ -55,13 +55,17 @@ impl Session<'_> {
         context(&self.event("UserPromptSubmit", json!({"prompt": text})))
     }
 
-    /// The agent has run a shell command.
-    #[track_caller]
-    pub fn shell(&self, command: &str, output: &str) -> String {
+    pub fn shell_payload(&self, command: &str, output: &str) -> Value {
         let call = json!({
             "tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output, "stderr": ""},
         });
-        context(&self.event("PostToolUse", call))
+        self.payload("PostToolUse", call)
+    }
+
+    /// The agent has run a shell command.
+    #[track_caller]
+    pub fn shell(&self, command: &str, output: &str) -> String {
+        context(&self.rig.hook(&[], &self.shell_payload(command, output)))
     }
 
     /// The agent opens a pull request, by default with a check `test` running. Nothing has read it from GitHub yet.

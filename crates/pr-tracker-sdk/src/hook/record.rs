@@ -12,7 +12,7 @@ use pr_tracker_core::hook::{Mode, Payload};
 use pr_tracker_core::lookup::{Lookup, Purpose};
 use pr_tracker_core::path::expand_home;
 use pr_tracker_core::posts::Sighting;
-use pr_tracker_core::reference::{PrRef, Reference, Repo};
+use pr_tracker_core::reference::{Reference, Repo};
 use pr_tracker_core::remark::body_digest;
 use pr_tracker_core::schedule::SETTLE;
 use pr_tracker_core::settings::Settings;
@@ -94,17 +94,18 @@ impl Tracker {
         if actions.is_empty() || !actions.iter().any(starts_a_ledger) && !self.ledger_path().exists() {
             return Ok(());
         }
-        let ledger = self.create_ledger()?;
-        let recorder =
-            Recorder { tracker: self, ledger: &ledger, settings: &settings, visitor: &visitor, source, all: &actions };
-        ledger.write(|| {
-            self.greet(&ledger, &visitor)?;
+        let write = |ledger: &Ledger| {
+            let recorder =
+                Recorder { tracker: self, ledger, settings: &settings, visitor: &visitor, source, all: &actions };
+            self.greet(ledger, &visitor)?;
             if let Some((path, script)) = task {
                 ledger.add_task(path, &visitor.id, &mask(script), self.now())?;
             }
             actions.iter().try_for_each(|action| recorder.record(action))?;
-            works.iter().try_for_each(|work| self.note_work(&ledger, &visitor, work))
-        })?;
+            works.iter().try_for_each(|work| self.note_work(ledger, &visitor, work))
+        };
+        let written = self.create_ledger().and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger));
+        let ledger = written.inspect_err(|_| self.put_off_prs(&actions, &visitor, source))?;
         self.ensure_watcher(&ledger, &settings);
         Ok(())
     }
@@ -161,7 +162,9 @@ impl Recorder<'_> {
     fn record(&self, action: &Action) -> Result<()> {
         let session = &self.visitor.id;
         match action {
-            Action::Created(pr) => self.created(pr),
+            Action::Created(pr) => {
+                self.tracker.attach_created(self.ledger, pr, self.visitor, self.source, self.tracker.now())
+            }
             Action::CreatedUnseen(place) => self.look_for(session, self.lookup(Purpose::Created, place)),
             Action::SubmittedStack(place) => {
                 self.pushed_to(&self.open_prs(place)?)?;
@@ -180,22 +183,8 @@ impl Recorder<'_> {
         }
     }
 
-    fn created(&self, pr: &PrRef) -> Result<()> {
-        let now = self.tracker.now();
-        let id = self.ledger.add_pr(pr, self.visitor.cwd.as_deref(), now)?;
-        let mut follower = Follower::new(Start::Recorded, now);
-        follower.is_creator = true;
-        // A submit command that reports a PR it already had has pushed to it.
-        self.ledger.update_follower(id, &self.visitor.id, |follower| follower.pushed_at = Some(now))?;
-        self.ledger.follow(id, &self.visitor.id, self.source, &follower, now)
-    }
-
     fn lookup(&self, purpose: Purpose, place: &Place) -> Lookup {
-        let folder = self.tracker.folder(place, self.visitor.cwd.as_deref());
-        let checkout = Checkout::around(&folder);
-        let branch = place.branch.clone().or_else(|| checkout.as_ref()?.branch());
-        let dir = checkout.map_or(folder, |checkout| checkout.root).to_string_lossy().into_owned();
-        Lookup { repo: place.repo.clone(), ..Lookup::new(purpose, dir, branch) }
+        self.tracker.lookup_at(place, purpose, self.visitor)
     }
 
     fn look_for(&self, session: &str, lookup: Lookup) -> Result<()> {

@@ -2,15 +2,13 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
 use pr_tracker_core::time::Timestamp;
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::{StateDir, open_private};
+use crate::state::{StateDir, open_private, patiently};
 
 const MAX_BACKUPS: u32 = 5;
 
@@ -30,18 +28,8 @@ impl Format {
 pub(super) fn take_turn(state: &StateDir) -> Result<fs::File> {
     let lock = open_private(&state.0.join("upgrade.lock"))?;
     let busy = "the ledger prs.db is being upgraded by another process; try again";
-    patiently(|| lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy))?;
+    patiently(LOCK_WAIT, || lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy).passing_if(true))?;
     Ok(lock)
-}
-
-fn patiently<E>(attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
-    let deadline = Instant::now() + LOCK_WAIT;
-    loop {
-        match attempt() {
-            Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(5)),
-            outcome => return outcome,
-        }
-    }
 }
 
 impl Ledger {
@@ -113,7 +101,7 @@ impl Ledger {
 
     /// This folds in a log that was left behind. It needs every other connection closed, and SQLite does not wait.
     fn leave_write_ahead_mode(&self) -> Result<()> {
-        Ok(patiently(|| self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
+        Ok(patiently(LOCK_WAIT, || self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
     }
 
     /// The copy gets its name only once it is whole, and leaves the first few that differ from it alone.

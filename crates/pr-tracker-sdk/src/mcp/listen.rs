@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::event::Kind;
-use pr_tracker_core::mcp::{pointer_due, pointer_text};
+use pr_tracker_core::mcp::{PushCounts, pointer_due, pointer_text};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::time::Timestamp;
 
@@ -40,6 +40,8 @@ struct Pointing {
     told_at: Timestamp,
     /// When an event that is not in `told` was first seen.
     seen_at: Option<Timestamp>,
+    /// For the sessions without hooks. The others' pushes count as wakes in the ledger.
+    counts: PushCounts,
 }
 
 impl McpClient {
@@ -47,10 +49,7 @@ impl McpClient {
     pub fn keep_fresh(&self, cancelled: &dyn Fn() -> bool) {
         let has_work = |ledger: &Ledger| {
             for session in ledger.served_by(self.server.token)? {
-                // A closed PR is still read for a day, in case it is reopened.
-                if ledger.has_work(&session, self.tracker.now())?
-                    || ledger.followed_prs(&session)?.iter().any(|row| row.due_at.is_some())
-                {
+                if self.tracker.wants_cover(ledger, &session)? {
                     return Ok(true);
                 }
             }
@@ -111,7 +110,7 @@ impl McpClient {
     /// Returns how long to leave the ledger if it does not change.
     fn look(&self, ledger: &Ledger, pointing: &mut Pointing, push: &dyn Fn(Pointer)) -> Result<Duration> {
         let (settings, now) = (self.tracker.settings(), self.tracker.now());
-        let (mut news, mut has_queue) = (Vec::<Queued>::new(), false);
+        let (mut news, mut hookless, mut has_queue) = (Vec::<Queued>::new(), BTreeSet::new(), false);
         ledger.read(|| {
             for session in ledger.served_by(self.server.token)? {
                 if !ledger.has_queue(&session)? {
@@ -120,6 +119,7 @@ impl McpClient {
                 has_queue = true;
                 // In the middle of a turn the hooks deliver, and a pointer would lead to nothing.
                 let idle = ledger.session(&session)?.filter(|row| row.hookless || !row.mid_turn);
+                hookless.extend(idle.as_ref().filter(|row| row.hookless).map(|row| row.id.clone()));
                 if idle.map(|row| row.signs()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
                     let ready = self.tracker.ready(ledger, &settings, &session)?;
                     news.extend(ready.into_iter().filter(|event| event.quiet.is_none()).map(|event| event.queued));
@@ -127,6 +127,7 @@ impl McpClient {
             }
             Ok(())
         })?;
+        news.retain(|event| pointing.counts.allows(&event.session, &event.pr, event.event.kind, &settings, now));
         pointing.told.retain(|id| news.iter().any(|event| event.id == *id));
         if news.len() == pointing.told.len() {
             pointing.seen_at = None;
@@ -137,19 +138,23 @@ impl McpClient {
         if now < due {
             return Ok(due.since(now));
         }
-        // Only a prompt hook can reset the count, so a session without hooks has none.
-        ledger.write(|| {
-            let mut counted = Vec::new();
-            for queued in &news {
-                let key = (queued.pr_id, queued.event.kind == Kind::Feedback);
-                if !counted.contains(&key) && ledger.session(&queued.session)?.is_some_and(|row| !row.hookless) {
-                    ledger.count_wake(key.0, &queued.session, key.1)?;
-                    counted.push(key);
-                }
-            }
-            Ok(())
-        })?;
-        *pointing = Pointing { told: news.iter().map(|event| event.id).collect(), told_at: now, seen_at: None };
+        // News that was pointed to before has been counted.
+        let mut fresh: Vec<&Queued> = news.iter().filter(|event| !pointing.told.contains(&event.id)).collect();
+        let key = |queued: &&Queued| (queued.session.clone(), queued.pr_id, queued.event.kind == Kind::Feedback);
+        fresh.sort_by_key(key);
+        fresh.dedup_by_key(|queued| key(queued));
+        let (counted_here, in_ledger): (Vec<_>, Vec<_>) =
+            fresh.into_iter().partition(|queued| hookless.contains(&queued.session));
+        if !in_ledger.is_empty() {
+            ledger.write(|| {
+                in_ledger
+                    .iter()
+                    .map(key)
+                    .try_for_each(|(session, pr, is_feedback)| ledger.count_wake(pr, &session, is_feedback))
+            })?;
+        }
+        counted_here.iter().for_each(|queued| pointing.counts.add(&queued.session, &queued.pr, queued.event.kind, now));
+        (pointing.told, pointing.told_at, pointing.seen_at) = (news.iter().map(|event| event.id).collect(), now, None);
         news.sort_by_key(|event| event.pr_id);
         news.dedup_by_key(|event| event.pr_id);
         let prs: Vec<PrRef> = news.into_iter().map(|event| event.pr).collect();

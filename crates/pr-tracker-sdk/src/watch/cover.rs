@@ -16,12 +16,17 @@ const WATCHER_CHECK: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_secs(10);
 
 impl Tracker {
+    /// Whether a session's MCP server has anything to refresh. A closed PR is still read for a day, in case it is reopened.
+    pub(crate) fn wants_cover(&self, ledger: &Ledger, session: &str) -> Result<bool> {
+        Ok(ledger.has_work(session, self.now())?
+            || ledger.followed_prs(session)?.iter().any(|row| row.due_at.is_some()))
+    }
+
     /// Does the watcher's rounds while `is_wanted` and none runs. It holds the refresh lock for one round at a time,
     /// and never the watcher's own, so a watcher can always start and take the work over.
     pub(crate) fn cover_for_watcher(&self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>, cancelled: &dyn Fn() -> bool) {
         let never = Timestamp::default();
-        let mut watcher =
-            Watcher { tracker: self, slow_lane: None, busy_at: self.now(), alerted_at: never, swept_at: never };
+        let mut watcher = Watcher::new(self);
         let stamps = || (stamp(&self.ledger_path()), self.settings_path().and_then(|path| stamp(&path)));
         let (mut seen, mut next_round, mut last_round, mut is_failing) = ((None, None), never, never, false);
         while !cancelled() {

@@ -1,0 +1,110 @@
+//! The writes that must not be lost when the ledger is locked or its disk is full. They wait in a file of their own,
+//! and whoever next opens the ledger makes them. Making one twice does no harm.
+
+mod file;
+
+use pr_tracker_core::lookup::{LIFETIME, Lookup};
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::session::Process;
+use pr_tracker_core::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use self::file::Lines;
+use crate::Tracker;
+use crate::error::{Error, Result};
+use crate::ledger::{Ledger, Visitor};
+
+/// One line of the backlog, as it is stored.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Owed {
+    Recording(Recording),
+    Acknowledgement(Acknowledgement),
+}
+
+/// The PRs that a tool call gave its session.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Recording {
+    pub(crate) session: String,
+    pub(crate) agent: String,
+    pub(crate) cwd: Option<String>,
+    pub(crate) host: Option<Process>,
+    pub(crate) source: String,
+    pub(crate) at: Timestamp,
+    pub(crate) created: Vec<PrRef>,
+    pub(crate) lookups: Vec<Lookup>,
+}
+
+/// That a host has had a lease's events.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Acknowledgement {
+    pub(crate) session: String,
+    pub(crate) lease: i64,
+    pub(crate) status: String,
+    pub(crate) dropped: i64,
+    pub(crate) at: Timestamp,
+}
+
+impl Acknowledgement {
+    /// Call this under the write lock.
+    pub(crate) fn write_to(&self, ledger: &Ledger) -> Result<()> {
+        ledger.acknowledge(&self.session, self.lease, &self.status, self.dropped, self.at)
+    }
+}
+
+impl Tracker {
+    /// Keeps a write that the ledger has refused.
+    pub(crate) fn put_off(&self, owed: &Owed) -> Result<()> {
+        let backlog = self.backlog();
+        let line = serde_json::to_string(owed).map_err(std::io::Error::from);
+        line.and_then(|line| backlog.add(&line)).map_err(Error::io(&backlog.0))
+    }
+
+    /// Makes the writes that are owed, as far as the ledger takes them.
+    pub(crate) fn catch_up(&self, ledger: &Ledger) {
+        let backlog = self.backlog();
+        // A sandbox cannot, and a full disk leaves it to the next time.
+        let _ = backlog.reserve();
+        let is_made = |line: &String| {
+            parse(line).is_none_or(|owed| match owed {
+                Owed::Recording(recording) => ledger.write(|| self.record_late(ledger, &recording)).is_ok(),
+                Owed::Acknowledgement(acknowledgement) => ledger.write(|| acknowledgement.write_to(ledger)).is_ok(),
+            })
+        };
+        // After one failure the next would only wait for the same lock.
+        let made: Vec<String> = backlog.read().into_iter().take_while(is_made).collect();
+        if !made.is_empty() {
+            let _ = backlog.remove(|line| made.iter().any(|done| done == line));
+        }
+    }
+
+    /// The recordings that the ledger has not taken yet.
+    pub(crate) fn owed_recordings(&self) -> impl Iterator<Item = Recording> {
+        self.owed().filter_map(|owed| if let Owed::Recording(recording) = owed { Some(recording) } else { None })
+    }
+
+    fn record_late(&self, ledger: &Ledger, recording: &Recording) -> Result<()> {
+        let Recording { session, agent, cwd, host, source, at, created, lookups } = recording;
+        let visitor = Visitor { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), host: host.clone() };
+        // One that has ended since must not come back.
+        if ledger.session(session)?.is_none() {
+            ledger.touch_session(&visitor, *at)?;
+        }
+        created.iter().try_for_each(|pr| self.attach_created(ledger, pr, &visitor, source, *at))?;
+        let with_time_left = (*at).max(self.now() - LIFETIME / 2);
+        lookups.iter().try_for_each(|lookup| ledger.add_lookup(session, lookup, with_time_left))
+    }
+
+    fn owed(&self) -> impl Iterator<Item = Owed> {
+        self.backlog().read().into_iter().filter_map(|line| parse(&line))
+    }
+
+    fn backlog(&self) -> Lines {
+        Lines(self.state().0.join("backlog"))
+    }
+}
+
+/// `None` for a line that a kill cut short.
+fn parse(line: &str) -> Option<Owed> {
+    serde_json::from_str(line).ok()
+}
