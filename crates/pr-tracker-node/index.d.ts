@@ -103,10 +103,13 @@ export class Tracker {
   feedbackTick(
     options?: SessionOptions & { mine?: boolean; attended?: boolean; recheck?: boolean },
   ): Promise<types.FeedbackTick>;
-  /** Keeps records, by default all that are pending, out of the queue until they are edited. */
+  /**
+   * Keeps records, by default all that are pending, out of the queue until they are edited. It is about the text that
+   * a tick last showed, or for a single record the one that `updateKey` names.
+   */
   feedbackAck(
     identities?: string | readonly string[],
-    options?: { outcome?: string; session?: string },
+    options?: { outcome?: string; updateKey?: string; session?: string },
   ): Promise<types.FeedbackAcked>;
   /** Forgets what the session has seen, so that its next tick is a baseline. */
   feedbackReset(session?: string): Promise<types.FeedbackReset>;
@@ -116,30 +119,33 @@ export class Tracker {
   refresh(options?: { force?: boolean }): Promise<types.Refreshed>;
   /** Refreshes whatever comes due, until there is no more work. An abort rejects it with the signal's reason. */
   watch(options?: { signal?: AbortSignal }): Promise<types.WatchEnd>;
+  /** Starts the watcher as a process of its own, if `refresh.autostart` is on, there is work and none runs. */
+  startWatcher(): Promise<void>;
   /** Asks `panes.classifier` about each tmux pane whose screen has changed. `force` skips the limits. */
   scanPanes(options?: { socket?: string; force?: boolean; signal?: AbortSignal }): Promise<types.PaneScan>;
-  /** The scanned panes that are still open, with their PRs. It asks neither tmux nor the classifier. */
-  panes(): Promise<types.PaneInfo[]>;
   /** The ledger, the watcher, the quota, the sessions, and whatever is wrong. */
   status(): Promise<types.Status>;
   /** Counts of a session's open PRs, or by default of all. */
   summary(session?: string): Promise<types.Summary>;
   /** The latest events, by default of all PRs and sessions: whether each woke its agent, and why not. */
-  log(reference?: string | null, options?: { session?: string; limit?: number }): Promise<types.Log>;
+  log(reference?: string | null, options?: { session?: string; limit?: number; cwd?: string }): Promise<types.Log>;
   /** The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed. */
   who(query?: string, options?: { all?: boolean; cwd?: string }): Promise<types.Who>;
   /** Queues a request for the follower of the one open PR that `query` names, and wakes it. */
-  tell(query: string, text: string): Promise<types.Told>;
+  tell(query: string, text: string, options?: { cwd?: string }): Promise<types.Told>;
   /** Every PR with its sessions and its reasons for attention. It reads only the ledger. */
   overview(): Promise<types.Overview>;
+  /** What the ledger holds about one PR of an `overview`. Unlike `show`, it never asks GitHub. */
+  preview(url: string): Promise<types.Preview>;
   /** Holds a PR's news back, or by default all PRs', for `duration` milliseconds or until `unpause`. */
-  pause(reference?: string | null, options?: { duration?: number }): Promise<string | null>;
+  pause(reference?: string | null, options?: { duration?: number; cwd?: string }): Promise<string | null>;
   /** Lets a PR's news through again, or by default ends every pause. */
-  unpause(reference?: string | null): Promise<string | null>;
+  unpause(reference?: string | null, options?: { cwd?: string }): Promise<string | null>;
   /** Creates or upgrades the ledger, and gives its path. */
   init(): Promise<string>;
 }
 
+/** A later version may add codes. */
 export type ErrorCode =
   | "no_session"
   | "not_found"
@@ -150,19 +156,20 @@ export type ErrorCode =
   | "read_only"
   | "ledger"
   | "io"
-  | "internal";
+  | "internal"
+  | (string & {});
 
 /**
  * Something that the tracker could not do. A bad argument is instead a `TypeError` with the code `invalid_type`, or a
  * `RangeError` with the code `invalid_input`.
  */
 export class PrTrackerError extends Error {
-  constructor(code: ErrorCode, message: string);
+  private constructor();
   readonly code: ErrorCode;
 }
 
 /** One reading of a PR: what `show` gives, or any part of it that has the `url`. */
-export type PrState = Partial<Omit<types.PrDetail, "checks" | "feedback">> & {
+export type PrReading = Partial<Omit<types.PrDetail, "checks" | "feedback">> & {
   url: string;
   checks?: readonly Partial<types.CheckDetail>[];
   feedback?: readonly Partial<types.FeedbackItem>[] | null;
@@ -180,7 +187,7 @@ export function classify(
 /** The canonical URL of every PR that `text` links to, once each, in order. */
 export function extractUrls(text: string): string[];
 /** The news between two readings of one PR. */
-export function diffEvents(before: PrState, after: PrState): types.News[];
+export function diffEvents(before: PrReading, after: PrReading): types.Event[];
 /** Orders PRs so that each comes under the one that it is stacked on. */
 export function groupStacks(prs: readonly StackMember[]): types.StackPlace[];
 

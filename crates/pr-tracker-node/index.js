@@ -200,17 +200,17 @@ class Tracker {
     return end;
   }
 
+  /** @type {Declared["startWatcher"]} */
+  async startWatcher() {
+    await this.#call("start_watcher", {});
+  }
+
   /** @type {Declared["scanPanes"]} */
   async scanPanes(options) {
     const { signal, ...rest } = checkOptions(options);
     const scan = await this.#callUntilAborted("scan_panes", "", rest, signal);
     options?.signal?.throwIfAborted();
     return scan;
-  }
-
-  /** @type {Declared["panes"]} */
-  panes() {
-    return this.#call("panes", {});
   }
 
   /** @type {Declared["status"]} */
@@ -234,13 +234,18 @@ class Tracker {
   }
 
   /** @type {Declared["tell"]} */
-  tell(query, text) {
-    return this.#call("tell", { query, text: wellFormed(text) });
+  tell(query, text, options) {
+    return this.#call("tell", { query, text: wellFormed(text) }, options);
   }
 
   /** @type {Declared["overview"]} */
   overview() {
     return this.#call("overview", {});
+  }
+
+  /** @type {Declared["preview"]} */
+  preview(url) {
+    return this.#call("preview", { url });
   }
 
   /** @type {Declared["pause"]} */
@@ -249,8 +254,8 @@ class Tracker {
   }
 
   /** @type {Declared["unpause"]} */
-  unpause(reference) {
-    return this.#call("unpause", { reference });
+  unpause(reference, options) {
+    return this.#call("unpause", { reference }, options);
   }
 
   /** @type {Declared["init"]} */

@@ -31,10 +31,12 @@ export interface Adopted {
 
 /** Something that needs a person. */
 export interface Attention {
-  /** Why. */
-  need: Need;
-  /** One line about it. */
+  /** Its kind. */
+  kind: ConcernKind;
+  /** One line for a person. */
   text: string;
+  /** Something is broken. News that is on its way, or a merge, can wait behind that. */
+  urgent: boolean;
   /** The PR, if it is about one. */
   url: string | null;
 }
@@ -73,22 +75,12 @@ export interface Concern {
   kind: ConcernKind;
   /** One line for a person. */
   text: string;
+  /** Something is broken. News that is on its way, or a merge, can wait behind that. */
+  urgent: boolean;
 }
 
 /** A kind of reason, the most pressing first. */
-export type ConcernKind = "unreachable" | "login" | "blocked" | "capped" | "checks_failed" | "conflict" | "changes_requested" | "feedback" | "ready" | "unheard" | "undelivered";
-
-/** Some of the settings, by their own names. */
-export interface Config {
-  interval_seconds: number;
-  jitter_seconds: number;
-  post_tool_use: boolean;
-  stale_after_multiple: number;
-  stop_surface: boolean;
-  terminal_ttl_days: number;
-  theme: string;
-  wake: boolean;
-}
+export type ConcernKind = "unreachable" | "login" | "blocked" | "capped" | "checks_failed" | "conflict" | "changes_requested" | "feedback" | "ready" | "unheard" | "undelivered" | (string & {});
 
 /** One thing that a command did. Whatever the command and its output do not say is absent. */
 export interface Effect {
@@ -107,7 +99,22 @@ export interface Effect {
 }
 
 /** What a command did. */
-export type EffectKind = "created" | "created_unseen" | "submitted_stack" | "pushed" | "reran" | "watched_run" | "worked_on" | "posted" | "adopted" | "untracked";
+export type EffectKind = "created" | "created_unseen" | "submitted_stack" | "pushed" | "reran" | "watched_run" | "worked_on" | "posted" | "adopted" | "untracked" | (string & {});
+
+/** One piece of news. */
+export interface Event {
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** Its kind. */
+  kind: EventKind;
+  /** Its kind wakes a session under the default settings. */
+  wakes: boolean;
+}
+
+/** A kind of news. */
+export type EventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | (string & {});
 
 /** A source that keeps failing. */
 export interface FailureStreak {
@@ -154,7 +161,7 @@ export interface FeedbackItem {
   /** The id that a reply goes to. */
   reply_to: number;
   /** Where it was written. */
-  source: Source;
+  source: FeedbackSource;
   /** Its link. */
   url: string;
 }
@@ -221,6 +228,9 @@ export interface FeedbackShown {
   status: string;
 }
 
+/** Where on a PR something was written. */
+export type FeedbackSource = "conversation" | "review_summary" | "inline_review" | (string & {});
+
 /** How a session's queue stands. */
 export interface FeedbackStatus {
   /** The next tick is a baseline. */
@@ -254,7 +264,7 @@ export interface FeedbackTick {
   /** There are errors. */
   partial: boolean;
   /** The PRs that were left out because they are paused. */
-  paused: string[];
+  paused_prs: string[];
   /** The open PRs that were looked at. */
   prs: TickedPr[];
   /** At most twenty records to judge, most pressing first. */
@@ -347,17 +357,26 @@ export interface HookReply {
   systemMessage?: string | null;
 }
 
-/** A kind of news. */
-export type Kind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request";
-
 /** The result of `list`. */
 export interface Listing {
   /** The settings that a display of them needs. */
-  config: Config;
+  config: ListingConfig;
   /** When a refresh last read something. */
   last_tick_at: number | null;
   /** The PRs. */
   prs: PullRequest[];
+}
+
+/** Some of the settings, by their own names. */
+export interface ListingConfig {
+  interval_seconds: number;
+  jitter_seconds: number;
+  post_tool_use: boolean;
+  stale_after_multiple: number;
+  stop_surface: boolean;
+  terminal_ttl_days: number;
+  theme: string;
+  wake: boolean;
 }
 
 /** What became of each event. */
@@ -377,7 +396,7 @@ export interface LogEntry {
   /** Rises with each event. */
   id: number;
   /** Its kind. */
-  kind: Kind;
+  kind: EventKind;
   /** Why it did not, or has not yet. */
   reason: string | null;
   /** The session. */
@@ -429,22 +448,7 @@ export interface Match {
 }
 
 /** A program that keeps terminals in panes. */
-export type Multiplexer = "tmux" | "herdr";
-
-/** Why a person is needed. */
-export type Need = "blocked" | "capped" | "login" | "unheard" | "ready";
-
-/** One piece of news. */
-export interface News {
-  /** Its line in a message. */
-  detail: string;
-  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
-  evidence: string[];
-  /** Its kind. */
-  kind: Kind;
-  /** Its kind wakes a session under the default settings. */
-  wakes: boolean;
-}
+export type Multiplexer = "tmux" | "herdr" | (string & {});
 
 /** When to tick again. */
 export interface NextTick {
@@ -544,8 +548,8 @@ export interface PrDetail {
   repo: string;
   /** `approved`, `changes_requested`, `review_required` or `none`. */
   review_state: string;
-  /** `open`, `merged` or `closed`. */
-  state: string;
+  /** Open, merged or closed. */
+  state: State;
   /** Its title. */
   title: string;
   /** It is in the ledger. */
@@ -572,14 +576,12 @@ export interface PrOverview {
   checks_rollup: string | null;
   /** Checks that were skipped. */
   checks_skip: number;
+  /** Its events that have been handed over. */
+  delivered_events: number;
   /** How many of its ancestors are listed above it. */
   depth: number;
   /** It is a draft. */
   draft: boolean;
-  /** Its events that have been handed over. */
-  events_delivered: number;
-  /** Its events that are still queued. */
-  events_pending: number;
   /** Its branch. */
   head_ref: string | null;
   /** When it was last read. */
@@ -590,6 +592,8 @@ export interface PrOverview {
   orphan: boolean;
   /** Its news is held back. */
   paused: boolean;
+  /** Its events that are still queued. */
+  pending_events: number;
   /** `OWNER/NAME`. */
   repo: string;
   /** `approved`, `changes_requested`, `review_required` or `none`. */
@@ -604,6 +608,18 @@ export interface PrOverview {
   title: string | null;
   /** Which PR it is. */
   url: string;
+}
+
+/** The result of `preview`. */
+export interface Preview {
+  /** Its description, unless a stranger wrote it. */
+  body: string | null;
+  /** How it stood at its last read, with log lines and open feedback; null before the first. */
+  detail: PrDetail | null;
+  /** Its latest events, oldest first. */
+  events: LogEntry[];
+  /** Why its last read failed, if it did. */
+  problem: string | null;
 }
 
 /** A tracked PR. What GitHub has not yet been asked for is null. */
@@ -658,13 +674,13 @@ export interface PullRequest {
   stack_id: string | null;
   /** Its place in that stack, from the trunk. */
   stack_pos: number | null;
-  /** `open`, `merged` or `closed`. */
-  state: string;
+  /** Open, merged or closed. */
+  state: State;
   /** When it was seen to merge or close, or its watch ended. */
   terminal_at: number | null;
   /** Its title. */
   title: string | null;
-  /** Its canonical URL. */
+  /** Which PR it is. */
   url: string;
   /** It is still being read from GitHub. */
   watching: boolean;
@@ -737,7 +753,7 @@ export interface Refreshed {
 }
 
 /** What a session has to do with a PR. */
-export type Role = "follows" | "worked_on";
+export type Role = "follows" | "worked_on" | (string & {});
 
 /** An agent's session, and where to find it. */
 export interface SessionInfo {
@@ -784,9 +800,6 @@ export interface SessionStatus {
   /** Its id. */
   session_id: string;
 }
-
-/** Where on a PR something was written. */
-export type Source = "conversation" | "review_summary" | "inline_review";
 
 /** Where a PR goes in a list of stacks. */
 export interface StackPlace {
@@ -857,8 +870,10 @@ export interface Summary {
   ready: number;
   /** With checks still to come, and none failing. */
   running: number;
-  /** Whose last read failed. */
+  /** Whose last good read is older than the settings allow. */
   stale: number;
+  /** The counts as `pr-tracker statusline` prints them; empty when nothing is open. */
+  text: string;
 }
 
 /** A PR that a tick looked at. */
@@ -880,7 +895,7 @@ export interface Told {
   /** The folder that it began in. */
   cwd: string | null;
   /** Why the request will not wake the session, if it will not. */
-  held: string | null;
+  held_because: string | null;
   /** News would reach it while it is idle. */
   listening: boolean;
   /** It has not ended. */
@@ -918,7 +933,7 @@ export interface Untracked {
 }
 
 /** Why a watcher ended. */
-export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "cancelled";
+export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "cancelled" | (string & {});
 
 /** The result of `who`. */
 export interface Who {

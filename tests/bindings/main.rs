@@ -56,6 +56,57 @@ fn each_package_starts_the_watcher_from_its_own_executable() {
     }
 }
 
+#[test]
+fn each_package_wakes_codex_through_its_queue_and_claims_nothing() {
+    let stop = json!({"session_id": SESSION, "hook_event_name": "Stop"}).to_string();
+    let in_python = "import sys, pr_tracker; print(pr_tracker.Tracker().wait(sys.argv[1], queue=True))";
+    let in_node = "new (require('pr-tracker').Tracker)().wait(process.argv[1], {queue: true}).then(console.log)";
+    for (is_python, nothing) in [(true, "None"), (false, "null")] {
+        let rig = rig();
+        rig.program("codex", r#"echo "$1 $2 $3" >> "$HOME/calls""#);
+        rig.watch(1, json!({}));
+        rig.change(1, json!({"checks": [red("test")]}));
+        let wait =
+            if is_python { rig.python(&["-c", in_python, &stop]) } else { rig.node(&["--eval", in_node, &stop]) };
+        assert_eq!(wait.ok().trim_end(), nothing);
+        assert_eq!(rig.read("calls"), format!("queue --thread {SESSION}\n"));
+        assert!(rig.queued().contains("checks failing on #1"));
+    }
+}
+
+/// A watcher would inherit the tokens and settings that the caller has turned down.
+#[test]
+fn without_the_environment_no_package_takes_its_session_or_starts_a_watcher() {
+    let in_python = "
+import sys, pr_tracker
+tracker = pr_tracker.Tracker(environment=False, state_dir=sys.argv[1], settings={'refresh': {'autostart': True}})
+tracker.record(sys.argv[2], session='given')
+tracker.start_watcher()
+try:
+    tracker.peek()
+except pr_tracker.PrTrackerError as error:
+    print(error.code)";
+    let in_node = "
+        const [, stateDir, url] = process.argv, settings = {refresh: {autostart: true}};
+        const tracker = new (require('pr-tracker').Tracker)({environment: false, stateDir, settings});
+        tracker.record(url, {session: 'given'}).then(() => tracker.startWatcher()).then(() => tracker.peek())
+            .catch((error) => console.log(error.code));";
+    for is_python in [true, false] {
+        let rig = rig();
+        let (state, url) = (rig.state().display().to_string(), url(1));
+        let call = match is_python {
+            true => rig.python(&["-c", in_python, &state, &url]),
+            false => rig.node(&["--eval", in_node, &state, &url]),
+        };
+        let packaged = rig.home().join(if is_python { "python/bin" } else { "node_modules/pr-tracker/dist" });
+        let spy = rig.program("spy", &format!("echo started >> '{}/calls'", rig.home().display()));
+        std::fs::rename(spy, packaged.join("pr-tracker")).unwrap();
+        assert_eq!(call.env("PR_TRACKER_SESSION_ID", SESSION).ok().trim_end(), "no_session");
+        assert_eq!(rig.session("given").tracked(), [url]);
+        assert!(!rig.home().join("calls").exists());
+    }
+}
+
 fn record_in_python() -> String {
     format!("import pr_tracker; pr_tracker.Tracker().record('{}', session='{SESSION}')", url(1))
 }

@@ -13,6 +13,20 @@ use serde_json::Value;
 use self::case::Case;
 use self::drivers::Frontend;
 
+/// The methods of `Tracker` that the bindings lack, each with the reason.
+const RUST_ONLY: [(&str, &str); 10] = [
+    ("builder", "their constructors take the same options"),
+    ("from_env", "their constructors do that by default"),
+    ("current_session", "a session that is left out is that one"),
+    ("ledger_path", "`status` has it"),
+    ("settings_path", "`status` has it"),
+    ("state_dir", "it is the folder of `ledger_path`"),
+    ("log_path", "only the watcher and the MCP server write there, and both are the command's"),
+    ("settings", "a caller has the file, and `list` has those that a display needs"),
+    ("revision", "it has no JSON form, and only saves a screen from calling `overview`"),
+    ("watch_panes", "it takes a callback; call `scan_panes` in a loop"),
+];
+
 /// Each case, with what Rust gave for each of its calls.
 static CASES: LazyLock<Vec<(Case, Vec<Value>)>> = LazyLock::new(|| {
     let with_outcomes = |case: Case| {
@@ -53,6 +67,22 @@ fn python_gives_what_rust_does() {
 #[test]
 fn node_gives_what_rust_does() {
     agrees_with_rust(Frontend::Node);
+}
+
+/// `tests/surface` holds that list to the source.
+#[test]
+fn the_bindings_have_all_that_rust_promises() {
+    let promised = std::fs::read_to_string(drivers::folder().join("../../surface/rust.txt")).unwrap();
+    let functions = |owner: &'static str| {
+        let names = promised.lines().filter_map(move |line| Some(line.strip_prefix(owner)?.split_once(": fn")?.0));
+        names.filter(|name| !name.contains("::")).collect::<BTreeSet<_>>()
+    };
+    let mut methods = BTreeSet::from_iter(METHODS.iter().map(|method| method.name));
+    for (name, why) in RUST_ONLY {
+        assert!(methods.insert(name), "{name} is said to be Rust's alone, because {why}");
+    }
+    assert_eq!(functions("sdk::Tracker::"), methods, "give each a row in the bridge, or a reason in RUST_ONLY");
+    assert_eq!(functions("core::"), FUNCTIONS.iter().map(|function| function.name).collect());
 }
 
 /// A driver fails on an operation that its frontend lacks, so with this no frontend can be left behind.

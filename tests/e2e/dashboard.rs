@@ -18,7 +18,9 @@ fn the_api_needs_the_token_as_a_bearer() {
     let rig = rig();
     let (server, other) = (rig.serve(&[]), rig.serve(&[]));
     let (host, token) = (format!("Host: {}", server.address), &server.token);
-    for path in ["/api/state", "/api/search?q=7", "/api/pr?url=x", &format!("/api/state?token={token}")] {
+    for path in
+        ["/api/state", "/api/internal/search?q=7", "/api/internal/preview?url=x", &format!("/api/state?token={token}")]
+    {
         assert_eq!(server.send(&format!("GET {path}"), &[&host]).status, 401, "{path}");
     }
     for wrong in
@@ -71,11 +73,11 @@ fn requests_and_connections_are_bounded() {
     let server = rig.serve(&[]);
     assert_eq!(server.ask("POST /api/state", &[]).status, 405);
     assert_eq!(server.ask("GET /api/state", &["Content-Length: 999999999"]).status, 413);
-    assert_eq!(server.ask(&format!("GET /api/search?q={}", "7".repeat(5000)), &[]).status, 414);
+    assert_eq!(server.ask(&format!("GET /api/internal/search?q={}", "7".repeat(5000)), &[]).status, 414);
     assert_eq!(server.ask("GET /", &[&format!("Cookie: {}", "x".repeat(100_000))]).status, 431);
     assert_eq!(server.ask("GET /../Cargo.toml", &[]).status, 404);
-    assert_eq!(server.ask("GET /api/pr?url=nonsense", &[]).status, 400);
-    assert_eq!(server.ask(&format!("GET /api/pr?url={}", url(7)), &[]).status, 404);
+    assert_eq!(server.ask("GET /api/internal/preview?url=nonsense", &[]).status, 400);
+    assert_eq!(server.ask(&format!("GET /api/internal/preview?url={}", url(7)), &[]).status, 404);
 
     let mut idle: Vec<_> = (0..100).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
     server.get("/api/state");
@@ -127,7 +129,7 @@ fn search_agrees_with_who() {
     };
     let search = |query: &str| {
         let encoded: String = query.bytes().map(|byte| format!("%{byte:02x}")).collect();
-        sorted(server.get(&format!("/api/search?q={encoded}"))["urls"].as_array().unwrap().clone())
+        sorted(server.get(&format!("/api/internal/search?q={encoded}"))["urls"].as_array().unwrap().clone())
     };
     let link = url(("acme/example-app", 4955));
     let forms =

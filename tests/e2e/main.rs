@@ -29,6 +29,7 @@ mod plugin;
 mod recording;
 mod references;
 mod restraint;
+mod sdk;
 mod sessions;
 mod settings;
 mod setup;

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use pr_tracker_sdk::{McpCall, WaitOptions};
+use pr_tracker_sdk::WaitOptions;
+use pr_tracker_sdk::internal::McpCall;
 
 use crate::support::*;
 

@@ -129,6 +129,17 @@ fn each_host_resumes_in_its_folder_with_the_id_as_one_argument() {
 }
 
 #[test]
+fn a_resumed_agent_inherits_no_session() {
+    let rig = rig();
+    let names = ["PR_TRACKER", "CODEX", "PI", "OPENCODE", "CLAUDE_CODE", "CLAUDE"].map(|of| format!("{of}_SESSION_ID"));
+    rig.program("claude", &format!(r#"printf '%s' "$KEPT" ${}"#, names.join(" $")));
+    rig.watch(7, json!({}));
+    rig.agent().end();
+    let resume = names.iter().fold(rig.call(&["resume", "7"]), |call, name| call.env(name, name));
+    assert_eq!(resume.env("KEPT", "kept").ok(), "kept");
+}
+
+#[test]
 fn nothing_picks_between_candidates() {
     let rig = rig();
     rig.program("claude", r#"echo "$@""#);

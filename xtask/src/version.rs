@@ -27,7 +27,7 @@ const TOML: Place = Place { file: "", line: "version = ", lead: "version = \"" }
 /// A path that starts with a slash is the one at the top of the repository.
 const PLACES: [Place; 7] = [
     Place { file: "/Cargo.toml", ..TOML },
-    Place { file: "/Cargo.toml", line: "pr-tracker-", ..TOML },
+    Place { file: "/Cargo.toml", line: "pr-tracker-", lead: "version = \"=" },
     Place { file: "/package.json", ..JSON },
     Place { file: "plugin.json", ..JSON },
     Place { file: "marketplace.json", ..JSON },
@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn only_our_own_versions_change() {
-        let manifest = "version = \"V\"\nrust-version = \"1.95\"\npr-tracker-sdk = { path = \"x\", version = \"V\" }\n\
+        let manifest = "version = \"V\"\nrust-version = \"1.95\"\npr-tracker-sdk = { path = \"x\", version = \"=V\" }\n\
                         pr-tracker-rig = { path = \"y\" }\nclap = { version = \"0.1.0\" }\n";
         assert_eq!(rewritten(&manifest.replace('V', "0.1.0"), "/Cargo.toml"), manifest.replace('V', "2.0.0-rc.1"));
         assert_eq!(rewritten("  url \"x/tags/v0.1.0.tar.gz\"", "pr-tracker.rb"), "  url \"x/tags/v2.0.0-rc.1.tar.gz\"");

@@ -24,7 +24,7 @@ mod status;
 mod statusline;
 mod tell;
 mod untrack;
-pub(crate) mod who;
+mod who;
 
 use std::env;
 use std::ffi::OsString;

@@ -9,7 +9,6 @@ mod output;
 mod picker;
 mod route;
 mod setup;
-mod words;
 
 use std::env;
 use std::process::ExitCode;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
-use pr_tracker_sdk::brief_span;
+use pr_tracker_sdk::internal::brief_span;
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();

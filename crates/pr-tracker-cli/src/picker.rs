@@ -68,7 +68,7 @@ pub(crate) fn run(tracker: &Tracker, session: Option<String>) -> Result<ExitCode
                 Next::Quit => return Ok(ExitCode::SUCCESS),
                 Next::Go(route) => {
                     drop(screen);
-                    return route.follow();
+                    return crate::route::follow(route);
                 }
             }
         }

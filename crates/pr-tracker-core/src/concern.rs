@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::attention::{Alert, Need};
 use crate::reference::PrRef;
 use crate::remark::{Reader, Remark, Verdict, Voice, Weight};
+use crate::settings::Settings;
+use crate::time::{Timestamp, seconds};
 
 /// A kind of reason, the most pressing first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ConcernKind {
@@ -40,6 +42,7 @@ pub enum ConcernKind {
 
 impl ConcernKind {
     /// A word or two for a narrow column.
+    #[doc(hidden)]
     pub fn label(self) -> &'static str {
         match self {
             Self::Unreachable => "unreachable",
@@ -58,13 +61,40 @@ impl ConcernKind {
 }
 
 /// One reason that a PR needs attention.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Concern {
     /// Its kind.
     pub kind: ConcernKind,
     /// One line for a person.
     pub text: String,
+    /// Something is broken. News that is on its way, or a merge, can wait behind that.
+    pub urgent: bool,
+}
+
+impl Concern {
+    fn new(kind: ConcernKind, text: String) -> Self {
+        let urgent = !matches!(kind, ConcernKind::Ready | ConcernKind::Unheard | ConcernKind::Undelivered);
+        Self { kind, text, urgent }
+    }
+}
+
+/// An alert as a reason for attention.
+pub fn concern_of(alert: &Alert) -> Concern {
+    let kind = match alert.need {
+        Need::Blocked => ConcernKind::Blocked,
+        Need::Capped => ConcernKind::Capped,
+        Need::Login => ConcernKind::Login,
+        Need::Unheard => ConcernKind::Unheard,
+        Need::Ready => ConcernKind::Ready,
+    };
+    Concern::new(kind, alert.text.clone())
+}
+
+/// Whether an open PR has gone without a good read for longer than the settings allow.
+pub fn is_stale(read_at: Timestamp, settings: &Settings, now: Timestamp) -> bool {
+    now.since(read_at) > seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple
 }
 
 /// How an open PR stands.
@@ -105,18 +135,11 @@ pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
         (ConcernKind::Undelivered, count(condition.undelivered, "event", "not yet delivered")),
     ];
     let alerts = condition.alerts.iter().map(|alert| {
-        let kind = match alert.need {
-            Need::Blocked => ConcernKind::Blocked,
-            Need::Capped => ConcernKind::Capped,
-            Need::Login => ConcernKind::Login,
-            Need::Unheard => ConcernKind::Unheard,
-            Need::Ready => ConcernKind::Ready,
-        };
         let text = alert.text.strip_prefix(&format!("{} ", condition.pr)).unwrap_or(&alert.text);
-        (kind, Some(text.strip_prefix("is ").unwrap_or(text).to_owned()))
+        (concern_of(alert).kind, Some(text.strip_prefix("is ").unwrap_or(text).to_owned()))
     });
     let mut all: Vec<_> =
-        own.into_iter().chain(alerts).filter_map(|(kind, text)| Some(Concern { kind, text: text? })).collect();
+        own.into_iter().chain(alerts).filter_map(|(kind, text)| Some(Concern::new(kind, text?))).collect();
     all.sort_by_key(|concern| concern.kind);
     all
 }

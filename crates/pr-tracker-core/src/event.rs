@@ -1,6 +1,5 @@
 //! The kinds of news, and one piece of it.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
@@ -8,7 +7,9 @@ use crate::text::Text;
 macro_rules! kinds {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, wakes: $wakes:literal, work: $work:literal;)*) => {
         /// A kind of news.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+        #[cfg_attr(feature = "unstable-schemas", schemars(rename = "EventKind"))]
         #[non_exhaustive]
         pub enum Kind {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
@@ -29,6 +30,7 @@ macro_rules! kinds {
             }
 
             /// Whether a message about it ends with what to do next.
+            #[doc(hidden)]
             pub fn asks_for_work(self) -> bool {
                 match self { $(Kind::$variant => $work,)* }
             }

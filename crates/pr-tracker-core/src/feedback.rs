@@ -15,6 +15,7 @@ pub use self::outcome::Outcome;
 pub use self::queue::{Change, Entry, Inventory, Mode, Pace, Queued, Rhythm, Seen, Streak, Tick, Transition, tick};
 use crate::reference::{PrRef, Repo};
 use crate::remark::{Lifecycle, Reader, Remark, Source, Verdict, Voice, Weight, body_digest};
+use crate::snapshot::Snapshot;
 use crate::text::Text;
 use crate::time::Timestamp;
 
@@ -139,6 +140,13 @@ pub struct Record {
     pub body: Option<Text>,
     /// When it was written.
     pub written_at: Timestamp,
+}
+
+impl Record {
+    /// Whether whoever has read it at all has read this text. An annotation's changes leave no trace.
+    pub fn has_had_one_text(&self, snapshot: &Snapshot) -> bool {
+        snapshot.remarks.iter().any(|remark| remark.edited_at.is_none() && remark.url(&snapshot.pr) == self.url)
+    }
 }
 
 /// The records among a PR's remarks. Muted authors and empty review wrappers make none.

@@ -17,8 +17,8 @@
 //!
 //! # Stability
 //!
-//! Only what these pages show follows semantic versioning. The hidden modules are public for the SDK's sake, and can
-//! change in any release.
+//! Only what these pages show is promised. The hidden modules are public for the SDK's sake, and can change in any
+//! release; so can the `unstable-schemas` feature.
 
 #![deny(missing_docs)]
 
@@ -26,11 +26,14 @@ mod api;
 pub mod settings;
 mod shell;
 
-pub use self::api::*;
+pub use self::api::{
+    CheckDetail, ClassifyOptions, Effect, EffectKind, Event, FeedbackItem, PrReading, StackMember, StackPlace,
+    classify, diff_events, group_stacks,
+};
 pub use self::command::CommandLine;
-pub use self::event::Kind;
+pub use self::event::Kind as EventKind;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};
-pub use self::remark::Source;
+pub use self::remark::Source as FeedbackSource;
 pub use self::snapshot::State;
 
 #[doc(hidden)]

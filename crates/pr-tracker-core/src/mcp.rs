@@ -47,6 +47,7 @@ pub enum SessionTool {
     Unsubscribe,
     Subscriptions,
     PendingEvents,
+    FeedbackReset,
 }
 
 impl SessionTool {
@@ -58,6 +59,7 @@ impl SessionTool {
             ("_unsubscribe", Self::Unsubscribe),
             ("_subscriptions", Self::Subscriptions),
             ("_pending_events", Self::PendingEvents),
+            ("_feedback_reset", Self::FeedbackReset),
         ];
         let (server, tool) = tools.into_iter().find_map(|(end, tool)| Some((name.strip_suffix(end)?, tool)))?;
         Some((tool, tool == Self::PendingEvents || server.contains("pr-tracker") || server.contains("pr_tracker")))

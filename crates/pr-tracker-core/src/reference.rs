@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The host that references without one belong to.
@@ -106,9 +105,10 @@ pub fn canonical_host(host: &str) -> Option<String> {
 }
 
 /// A pull request's identity: host, repository in any letter case, and number. Serialised as its URL.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(into = "String", try_from = "String")]
-#[schemars(inline, description = "")]
+#[cfg_attr(feature = "unstable-schemas", schemars(inline, description = ""))]
 pub struct PrRef {
     repo: Repo,
     number: u32,

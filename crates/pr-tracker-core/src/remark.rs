@@ -1,6 +1,5 @@
 //! Comments, reviews and inline comments, and whose words count.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::digest;
@@ -12,8 +11,11 @@ use crate::time::Timestamp;
 const MAX_BODY_CHARS: usize = 8000;
 
 /// Where on a PR something was written.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "unstable-schemas", schemars(rename = "FeedbackSource"))]
+#[non_exhaustive]
 pub enum Source {
     /// The conversation tab.
     #[default]

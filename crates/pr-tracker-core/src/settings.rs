@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 #[doc(hidden)]
 pub use api_url::check_api_url;
+#[doc(hidden)]
 pub use schema::json_schema;
 
 use crate::event::Kind;

@@ -1,12 +1,12 @@
 //! Where a session runs, and the way back to it.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::session::Process;
 
 /// A program that keeps terminals in panes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Multiplexer {

@@ -1,25 +1,6 @@
 // Pull requests as text for a person. The ledger has already cleaned what came from GitHub.
 
-/** @import { PullRequest, Summary } from "../index.mjs" */
-
-/**
- * The same line as `pr-tracker statusline` prints; empty when nothing is open.
- *
- * @param {Summary} summary
- */
-export function statusLine(summary) {
-  /** @type {[number, string][]} */
-  const counts = [
-    [summary.open, summary.open === 1 ? "PR" : "PRs"],
-    [summary.failing, "failing"],
-    [summary.changes_requested, "with changes requested"],
-    [summary.conflicting, "conflicting"],
-    [summary.running, "running"],
-    [summary.ready, "ready"],
-    [summary.stale, "stale"],
-  ];
-  return counts.flatMap(([count, what]) => (count > 0 ? `${count} ${what}` : [])).join(" · ");
-}
+/** @import { PullRequest } from "../index.mjs" */
 
 /**
  * Two lines for each, with a stack's children indented below their parent.

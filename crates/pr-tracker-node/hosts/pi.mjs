@@ -1,6 +1,6 @@
 // The Pi extension.
 import { Tracker } from "../index.mjs";
-import { listing, statusLine } from "./display.mjs";
+import { listing } from "./display.mjs";
 import { scheduleFeedbackTicks } from "./pi-feedback.mjs";
 import { Session, textOf, withOurCommands } from "./session.mjs";
 
@@ -55,7 +55,7 @@ export default function prTracker(pi) {
     const summary = await tracker.summary(shown.id).catch(() => undefined);
     // Pi's context throws once its session has been replaced.
     if (shown !== session) return;
-    ctx.ui.setStatus(NAME, (summary && statusLine(summary)) || undefined);
+    ctx.ui.setStatus(NAME, summary?.text || undefined);
     if (!summary) return;
     // A PR adopted from another terminal may find an idle session with no waiter.
     if (summary.open > openCount && ctx.isIdle()) listen(ctx, FIRST_WAKE_MILLISECONDS);

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::hook::{HookReply, Reply};
+use pr_tracker_core::hook::Reply;
 use pr_tracker_core::message::{Audience, Item, Message, render};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::wake::{self, Quiet, Standing};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -22,17 +21,18 @@ const LEASE: Duration = Duration::from_secs(15);
 /// If neither happens, its events are queued again after fifteen seconds.
 ///
 /// It can be serialised, and settled by another process.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[must_use]
 pub struct Claim {
     /// The message.
     text: String,
     /// The message as the JSON that the host expects, if this answers a hook.
-    #[schemars(with = "Option<HookReply<'static>>")]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<pr_tracker_core::hook::HookReply<'static>>"))]
     reply: Option<Value>,
     /// Opaque. Text that holds no event, or leaves its events queued, has none.
     #[serde(deserialize_with = "Option::deserialize")]
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<String>"))]
     lease: Option<Lease>,
 }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::event::{Event, Kind};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
-use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
@@ -13,7 +12,7 @@ use crate::github::{Account, Client};
 use crate::ledger::Visitor;
 
 /// Whether GitHub accepts one login.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoginCheck {
     /// The host.
@@ -28,6 +27,7 @@ pub struct LoginCheck {
     pub problem: Option<String>,
 }
 
+#[doc(hidden)]
 impl Tracker {
     /// Asks GitHub who each login is: github.com's, each listed host's, and each in `github.accounts`.
     pub fn check_logins(&self) -> Vec<LoginCheck> {
@@ -92,7 +92,6 @@ impl Tracker {
 
     /// Has a session follow a made-up PR and queues a failure for it, to try a host's wiring. Use a scratch state folder.
     /// Returns the event's line.
-    #[doc(hidden)]
     pub fn queue_test_event(&self, session: &str) -> Result<String> {
         let pr = PrRef::try_from("https://github.com/pr-tracker/self-test/pull/1".to_owned())?;
         let event = Event::new(Kind::ChecksFailed, "checks failing on #1: pr-tracker's own test".to_owned());

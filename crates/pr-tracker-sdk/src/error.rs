@@ -27,7 +27,7 @@ pub enum ErrorKind {
     RateLimited,
     /// GitHub could not be reached, or failed.
     Network,
-    /// `refresh.enabled` is off.
+    /// A setting turns it off: `refresh.enabled`, or the lack of `panes.classifier`.
     Disabled,
     /// The state folder cannot be written to, as in a sandbox.
     ReadOnly,
@@ -99,6 +99,8 @@ impl Error {
     }
 }
 
+// Hidden, or rusqlite's version would be part of our API.
+#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         const SET_ASIDE: &str = "It was left as it is; restore a backup, or move it aside to start afresh";

@@ -1,15 +1,16 @@
 //! The feedback queue: the bookkeeping of working through reviews. Nothing here writes to GitHub or to a checkout.
 
+mod ack;
 mod checkouts;
 mod survey;
 mod tick;
 mod types;
 
-use pr_tracker_core::feedback::{Entry, Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
+use pr_tracker_core::feedback::{Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::remark::{Remark, body_digest, visible_up_to};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Snapshot, State};
+use pr_tracker_core::snapshot::Snapshot;
 use pr_tracker_core::text::Text;
 
 use self::survey::{Runs, Survey};
@@ -21,7 +22,7 @@ use crate::ledger::{Ledger, SeenRow};
 use crate::resolve::folder;
 
 /// What an agent can make of a record.
-pub const FEEDBACK_OUTCOMES: [&str; 9] = Outcome::NAMES;
+pub const FEEDBACK_OUTCOMES: &[&str] = &Outcome::NAMES;
 
 impl Tracker {
     /// Reads every record of some PRs, and marks none as seen. GitHub failing is no error: the result is `partial`.
@@ -79,6 +80,7 @@ impl Tracker {
     }
 
     /// Puts a tick's queue back, for a caller that could not hand it over. The next tick shows it again.
+    /// A library's caller gets the same safety from an attended tick and [`Tracker::feedback_ack`].
     #[doc(hidden)]
     pub fn feedback_release(&self, session: Option<&str>, tick: &FeedbackTick) -> Result<()> {
         let (session, ledger) = (self.session_or_current(session)?, self.create_ledger()?);
@@ -94,68 +96,13 @@ impl Tracker {
         })
     }
 
-    /// Keeps records out of the session's queue until they are edited. It does so for all of them or none.
-    /// GitHub is asked only about a record that no tick has shown.
-    pub fn feedback_ack(&self, options: &FeedbackAckOptions) -> Result<FeedbackAcked> {
-        let (session, settings) = (self.session_or_current(options.session.as_deref())?, self.settings());
-        let outcome = options.outcome.as_deref().map(Outcome::parse).transpose();
-        let outcome = outcome.map_err(|why| Error::new(ErrorKind::InvalidInput, why))?;
-        let ledger = self.create_ledger()?;
-        let (mut wanted, mut unseen) = (Vec::new(), Vec::new());
-        let (known, mut survey) =
-            (ledger.feedback_seen(&session)?, Survey::new(self, Some(&ledger), &settings, Some(&session)));
-        for typed in &options.identities {
-            let is_known = |identity: &Identity| known.iter().any(|row| holds(row, identity));
-            if let Some(identity) = Identity::parse(typed).filter(is_known) {
-                wanted.push(identity);
-                continue;
-            }
-            let (snapshot, record) = self.find_record(&mut survey, &settings, typed)?.ok_or_else(|| {
-                let message =
-                    format!("there is no feedback {typed:?}; `pr-tracker feedback list` gives the identities");
-                Error::new(ErrorKind::NotFound, message)
-            })?;
-            wanted.push(record.identity.clone());
-            unseen.push((snapshot, record));
-        }
-        ledger.write(|| {
-            let rhythm = ledger.feedback_rhythm(&session)?.unwrap_or_default().0;
-            let mut rows = ledger.feedback_seen(&session)?;
-            for (snapshot, record) in &unseen {
-                let mut row = SeenRow::take(&mut rows, snapshot);
-                row.closed_at = (snapshot.pull.state != State::Open).then(|| self.now());
-                row.seen.entry(record.identity.within_pr()).or_insert_with(|| Entry::new(record));
-                rows.push(row);
-            }
-            if wanted.is_empty() {
-                wanted = pending(&rows);
-            }
-            if wanted.is_empty() && outcome.is_some() {
-                wanted.clone_from(&rhythm.last_queue);
-            }
-            ledger.save_feedback_rhythm(&session, &rhythm, self.now())?;
-            let mut acknowledged = Vec::new();
-            for row in &mut rows {
-                let keys: Vec<String> = wanted.iter().filter(|id| holds(row, id)).map(Identity::within_pr).collect();
-                for (_, entry) in row.seen.iter_mut().filter(|(key, _)| keys.contains(key)) {
-                    entry.acknowledge(outcome.as_ref());
-                    acknowledged.push(entry.identity.to_string());
-                }
-                if !keys.is_empty() {
-                    ledger.save_feedback_seen(&session, row)?;
-                }
-            }
-            Ok(FeedbackAcked { acknowledged, outcome: outcome.as_ref().map(|outcome| outcome.name().to_owned()) })
-        })
-    }
-
     /// Forgets the session's records, outcomes and streaks, so that its next tick is a baseline.
     pub fn feedback_reset(&self, session: Option<&str>) -> Result<FeedbackReset> {
         let session = self.session_or_current(session)?;
         let Some(ledger) = self.open_ledger()? else { return Ok(FeedbackReset { forgotten: 0 }) };
         ledger.write(|| {
-            let forgotten = ledger.feedback_seen(&session)?.iter().map(|row| row.seen.len()).sum();
-            ledger.reset_feedback(&session).map(|()| FeedbackReset { forgotten })
+            let reset = FeedbackReset::of(&ledger.feedback_seen(&session)?);
+            ledger.reset_feedback(&session).map(|()| reset)
         })
     }
 
@@ -194,9 +141,10 @@ impl Tracker {
     }
 }
 
-/// Whether the row has that record, under the PR's current name or the one it was first seen by.
-fn holds(row: &SeenRow, identity: &Identity) -> bool {
-    row.seen.get(&identity.within_pr()).is_some_and(|entry| row.pr == identity.pr || entry.identity == *identity)
+impl FeedbackReset {
+    pub(crate) fn of(rows: &[SeenRow]) -> Self {
+        Self { forgotten: rows.iter().map(|row| row.seen.len()).sum() }
+    }
 }
 
 fn pending(rows: &[SeenRow]) -> Vec<Identity> {

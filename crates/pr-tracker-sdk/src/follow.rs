@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf, absolute};
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
 use pr_tracker_core::settings::Settings;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -46,7 +45,8 @@ pub struct AdoptOptions {
 }
 
 /// A PR that a session now follows.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Adopted {
     /// Which PR it is.
@@ -71,7 +71,8 @@ pub struct UntrackOptions {
 }
 
 /// The result of untracking one PR.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Untracked {
     /// Which PR was meant, if that could be told.

@@ -4,7 +4,7 @@
 //! either can share one ledger. Calls block, and every error has an [`ErrorKind`] to act on.
 //!
 //! ```
-//! use pr_tracker_sdk::{HookOptions, Scope, Tracker};
+//! use pr_tracker_sdk::{HookOptions, ListOptions, Tracker};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! let tracker = Tracker::builder().state_dir(folder.path()).build()?;
@@ -15,9 +15,13 @@
 //!     "tool_response": "https://github.com/acme/web/pull/42"
 //! }"#;
 //! assert_eq!(tracker.hook(payload, &HookOptions::default())?, None);
-//! assert_eq!(tracker.list(Scope::Session(Some("abc123")))?.prs[0].number, 42);
+//! assert_eq!(tracker.list(&ListOptions::default())?.prs[0].number, 42);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Stability
+//!
+//! Only what these pages show is promised. Hidden items and the `unstable-schemas` feature can change in any release.
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
@@ -46,6 +50,7 @@ mod process;
 mod refresh;
 mod report;
 mod resolve;
+mod route;
 mod standing;
 mod state;
 mod trace;
@@ -54,40 +59,47 @@ mod wait;
 mod watch;
 mod who;
 
-#[doc(hidden)]
-pub use pr_tracker_core::agent::session_variables;
-pub use pr_tracker_core::attention::Need;
 pub use pr_tracker_core::concern::{Concern, ConcernKind};
-pub use pr_tracker_core::event::Kind;
 pub use pr_tracker_core::hook::{HookFailure, Mode as HookMode};
-pub use pr_tracker_core::reference::{PrRef, Repo};
-pub use pr_tracker_core::remark::Source;
-pub use pr_tracker_core::search::Query;
 pub use pr_tracker_core::settings::{self, Settings};
-pub use pr_tracker_core::snapshot::State;
-pub use pr_tracker_core::whereabouts::{Multiplexer, session_named_by};
-
-// For the command's own display. They can change in any release.
-#[doc(hidden)]
-pub use pr_tracker_core::{
-    limits,
-    message::QUOTE_NOTICE,
-    path::expand_home,
-    text::printable,
-    time::{brief as brief_span, parse_span},
-};
+pub use pr_tracker_core::whereabouts::Multiplexer;
+pub use pr_tracker_core::{BadReference, CheckDetail, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State};
 
 pub use self::deliver::Claim;
-pub use self::diagnose::LoginCheck;
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::feedback::*;
+pub use self::feedback::{
+    FEEDBACK_OUTCOMES, FailureStreak, FeedbackAckOptions, FeedbackAcked, FeedbackError, FeedbackList,
+    FeedbackListOptions, FeedbackRecord, FeedbackReset, FeedbackShowOptions, FeedbackShown, FeedbackStatus,
+    FeedbackTick, FeedbackTickOptions, FeedbackTransition, NextTick, QueuedFeedback, TickedPr,
+};
 pub use self::follow::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};
 pub use self::hook::HookOptions;
-pub use self::mcp::{McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscriptions};
-pub use self::panes::{PaneScan, ScanOptions};
-pub use self::refresh::{Refresh, Refreshed};
-pub use self::report::*;
+pub use self::panes::{PaneScan, ScanPanesOptions};
+pub use self::pause::{PauseOptions, UnpauseOptions};
+pub use self::refresh::{RefreshOptions, Refreshed};
+pub use self::report::{
+    AccountStatus, Attention, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview,
+    PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
+    SessionStatus, ShowOptions, Status, Summary,
+};
 pub use self::tracker::{Tracker, TrackerBuilder};
 pub use self::wait::WaitOptions;
 pub use self::watch::WatchEnd;
-pub use self::who::{Match, Told, Who, WhoOptions};
+pub use self::who::{Match, TellOptions, Told, Who, WhoOptions};
+
+/// What only our own command needs. Like every hidden item, it can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use pr_tracker_core::limits;
+    pub use pr_tracker_core::message::QUOTE_NOTICE;
+    pub use pr_tracker_core::path::expand_home;
+    pub use pr_tracker_core::search::Query;
+    pub use pr_tracker_core::text::printable;
+    pub use pr_tracker_core::time::{brief as brief_span, parse_span};
+    pub use pr_tracker_core::whereabouts::session_named_by;
+
+    pub use crate::diagnose::LoginCheck;
+    pub use crate::mcp::{McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscription, Subscriptions};
+    pub use crate::report::Merging;
+    pub use crate::route::{Route, choose_session, presence};
+}

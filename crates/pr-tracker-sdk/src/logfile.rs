@@ -10,6 +10,7 @@ const MAX_BYTES: u64 = 512 << 10;
 
 impl Tracker {
     /// Adds a line to the log, with the time and this process's id. A log that cannot be written stops nothing.
+    #[doc(hidden)]
     pub fn write_log(&self, line: &str) {
         let entry = format!("{} [{}] {}\n", self.now().iso(), std::process::id(), Text::line(line, 2000));
         let _ = append_rotating(&self.log_path(), &entry, MAX_BYTES);

@@ -15,9 +15,10 @@ use pr_tracker_core::mcp::{self, is_stand_in};
 use pr_tracker_core::schedule::WARM;
 use pr_tracker_core::session::Process;
 use pr_tracker_core::time::Timestamp;
+use serde_json::{Map, Value};
 
 pub use self::listen::Pointer;
-pub use self::tools::{PendingEvent, PendingEvents, Subscriptions};
+pub use self::tools::{PendingEvent, PendingEvents, Subscription, Subscriptions};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::ledger::{Ledger, Server, Visitor};
@@ -33,6 +34,17 @@ pub struct McpCall {
     pub id: Option<String>,
     /// A subagent makes it, and so it must leave its parent's watches and events alone.
     pub is_subagent: bool,
+}
+
+impl McpCall {
+    /// Reads a request's `_meta`. Codex names the session in each call, and a subagent by a thread of its own.
+    /// Claude Code names only the call.
+    pub fn from_meta(meta: &Map<String, Value>) -> Self {
+        let text = |key: &str| meta.get(key).and_then(Value::as_str).filter(|text| !text.is_empty()).map(str::to_owned);
+        let session = text("sessionId");
+        let is_subagent = session.as_ref().zip(text("threadId")).is_some_and(|(session, thread)| *session != thread);
+        Self { session, id: text("claudecode/toolUseId"), is_subagent }
+    }
 }
 
 /// One client of an MCP server. Its sessions are listening until [`McpClient::close`], or the end of the process.
@@ -57,6 +69,7 @@ struct Memory {
     discovered: BTreeSet<Option<String>>,
 }
 
+#[doc(hidden)]
 impl Tracker {
     /// What an MCP server needs to serve the client of that name. It touches no ledger yet.
     pub fn mcp_client(&self, name: &str) -> McpClient {

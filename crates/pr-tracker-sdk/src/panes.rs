@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::text::printable;
 use pr_tracker_core::time::seconds;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::scanner::{Scanner, Step};
@@ -27,7 +26,7 @@ const EXAMPLE: &str = "claude -p --model haiku --tools '' --strict-mcp-config --
 /// How to scan panes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct ScanOptions {
+pub struct ScanPanesOptions {
     /// The tmux server's socket; by default the one that `tmux` finds by itself.
     pub socket: Option<PathBuf>,
     /// Ask about each changed screen now, whatever the limits. A watch ignores this.
@@ -35,7 +34,8 @@ pub struct ScanOptions {
 }
 
 /// What a scan found. A failing classifier is no error: `problems` says why.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PaneScan {
     /// Every open pane.
@@ -66,7 +66,7 @@ impl Tracker {
     /// # Errors
     ///
     /// If `panes.classifier` is not set, or tmux cannot be run.
-    pub fn scan_panes(&self, options: &ScanOptions, cancelled: &dyn Fn() -> bool) -> Result<PaneScan> {
+    pub fn scan_panes(&self, options: &ScanPanesOptions, cancelled: &dyn Fn() -> bool) -> Result<PaneScan> {
         let settings = self.pane_settings()?;
         let (mut scanner, mut scan, mut patience_ends) = (Scanner::new(self, options), PaneScan::default(), None);
         while !cancelled() {
@@ -91,11 +91,11 @@ impl Tracker {
     /// As [`Tracker::scan_panes`], at the first look. Later failures are reported as problems.
     pub fn watch_panes(
         &self,
-        options: &ScanOptions,
+        options: &ScanPanesOptions,
         cancelled: &dyn Fn() -> bool,
         report: &mut dyn FnMut(&PaneScan),
     ) -> Result<()> {
-        let mut scanner = Scanner::new(self, &ScanOptions { force: false, ..options.clone() });
+        let mut scanner = Scanner::new(self, &ScanPanesOptions { force: false, ..options.clone() });
         let (mut reported, mut failure) = (None::<Vec<PaneInfo>>, None);
         while !cancelled() {
             let mut scan = PaneScan::default();

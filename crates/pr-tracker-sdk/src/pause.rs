@@ -1,6 +1,6 @@
 //! Holding news back while a person works on a PR.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pr_tracker_core::reference::PrRef;
@@ -9,14 +9,37 @@ use pr_tracker_core::time::Timestamp;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::PAUSED_UNTIL;
+use crate::resolve::folder;
+
+/// What to pause.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PauseOptions {
+    /// A tracked PR; by default all.
+    pub reference: Option<String>,
+    /// For how long; by default until [`Tracker::unpause`].
+    pub duration: Option<Duration>,
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
+/// What to unpause.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnpauseOptions {
+    /// A tracked PR; by default every pause ends.
+    pub reference: Option<String>,
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
 
 impl Tracker {
-    /// Holds a PR's news back from every agent, or with no reference all PRs', for `span` or until [`Tracker::unpause`].
-    /// Returns the PR.
-    pub fn pause(&self, reference: Option<&str>, span: Option<Duration>) -> Result<Option<PrRef>> {
+    /// Holds a PR's news back from every agent, or with no reference all PRs'. Returns the PR.
+    pub fn pause(&self, options: &PauseOptions) -> Result<Option<PrRef>> {
+        let (reference, cwd) = (options.reference.as_deref(), folder(&options.cwd));
         let ledger = self.create_ledger()?;
-        let row = reference.map(|typed| self.require_tracked(Some(&ledger), typed, Path::new("."))).transpose()?;
-        let until = self.now() + span.unwrap_or(Duration::MAX);
+        let row = reference.map(|typed| self.require_tracked(Some(&ledger), typed, cwd)).transpose()?;
+        let until = self.now() + options.duration.unwrap_or(Duration::MAX);
         ledger.write(|| match &row {
             Some(row) => ledger.set_paused(Some(row.id), Some(until)),
             None => ledger.set_time(PAUSED_UNTIL, until),
@@ -25,9 +48,10 @@ impl Tracker {
     }
 
     /// Lets a PR's news through again, or with no reference ends every pause. Returns the PR.
-    pub fn unpause(&self, reference: Option<&str>) -> Result<Option<PrRef>> {
+    pub fn unpause(&self, options: &UnpauseOptions) -> Result<Option<PrRef>> {
+        let (reference, cwd) = (options.reference.as_deref(), folder(&options.cwd));
         let ledger = self.open_ledger()?;
-        let row = reference.map(|typed| self.require_tracked(ledger.as_ref(), typed, Path::new("."))).transpose()?;
+        let row = reference.map(|typed| self.require_tracked(ledger.as_ref(), typed, cwd)).transpose()?;
         let Some(ledger) = ledger else { return Ok(None) };
         ledger.write(|| {
             match (&row, ledger.time(PAUSED_UNTIL)?) {

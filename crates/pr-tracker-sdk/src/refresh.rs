@@ -13,7 +13,6 @@ use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::trouble::Cause;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::apply::{Applier, Logs};
@@ -27,17 +26,25 @@ use crate::state::open_private;
 /// How long a watcher's pass may go on with first reads before it looks again at what is due.
 const WATCHER_SLICE: Duration = Duration::from_secs(4);
 
+/// How to refresh.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RefreshOptions {
+    /// Read all open PRs now, which only GitHub's own rate limit stops. By default those that are due are read, within
+    /// the budget, and none if another refresh or a watcher is at work.
+    pub force: bool,
+}
+
 /// Which PRs a refresh reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Refresh {
-    /// Those that are due, within the budget. Nothing, if another refresh or a watcher is at work.
+pub(crate) enum Refresh {
     Due,
-    /// All open ones, now. Only GitHub's own rate limit stops it.
     Force,
 }
 
 /// What a refresh did. GitHub failing is no error: [`Tracker::status`] says why.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Refreshed {
     /// PRs that were read.
@@ -72,7 +79,8 @@ impl Lane {
 
 impl Tracker {
     /// Reads PRs from GitHub and queues their news. With none to read it makes no request.
-    pub fn refresh(&self, which: Refresh) -> Result<Refreshed> {
+    pub fn refresh(&self, options: &RefreshOptions) -> Result<Refreshed> {
+        let which = if options.force { Refresh::Force } else { Refresh::Due };
         let Some(ledger) = self.open_ledger()? else { return Ok(Refreshed::default()) };
         let settings = self.settings();
         let lock = self.try_refresh_lock()?;

@@ -8,10 +8,10 @@ mod panes;
 mod show;
 mod status;
 
-pub use self::history::{LogEntry, LogOptions};
+pub use self::history::{Log, LogEntry, LogOptions};
 pub use self::holders::{Holder, Role, SessionInfo};
-pub use self::list::{Config, Listing, PullRequest, Scope};
+pub use self::list::{ListOptions, Listing, ListingConfig, PullRequest, Scope};
 pub use self::overview::{Overview, PrOverview, Preview, Revision};
 pub use self::panes::{PaneInfo, PanePr};
-pub use self::show::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
+pub use self::show::{Merging, PrDetail, ShowOptions};
 pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, Status, Summary};

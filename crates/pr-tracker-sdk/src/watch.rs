@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::time::Timestamp;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -30,7 +29,8 @@ const IDLE_LIMIT: Duration = Duration::from_mins(10);
 const ERROR_LIMIT: Duration = Duration::from_mins(10);
 
 /// Why a watcher ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WatchEnd {

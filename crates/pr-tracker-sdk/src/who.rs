@@ -8,7 +8,6 @@ use pr_tracker_core::search::Query;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::text::printable;
 use pr_tracker_core::wake;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -28,8 +27,17 @@ pub struct WhoOptions {
     pub cwd: Option<PathBuf>,
 }
 
+/// How to pass a request on.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TellOptions {
+    /// The checkout whose branch an empty query means; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
 /// The result of [`Tracker::who`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Who {
     /// There is more than one match.
@@ -39,7 +47,8 @@ pub struct Who {
 }
 
 /// A PR, and one session that has its context.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Match {
     /// Which PR it is.
@@ -55,14 +64,15 @@ pub struct Match {
 }
 
 /// The result of [`Tracker::tell`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Told {
     /// The PR, and the session in whose queue the request is.
     #[serde(flatten)]
     pub recipient: Match,
     /// Why the request will not wake the session, if it will not.
-    pub held: Option<String>,
+    pub held_because: Option<String>,
 }
 
 impl Tracker {
@@ -81,13 +91,13 @@ impl Tracker {
     /// # Errors
     ///
     /// If the query fits several PRs or none, if no session follows the PR, or if the text is empty or very long.
-    pub fn tell(&self, query: &str, text: &str) -> Result<Told> {
+    pub fn tell(&self, query: &str, text: &str, options: &TellOptions) -> Result<Told> {
         let invalid = |why: String| Error::new(ErrorKind::InvalidInput, why);
         let not_found = |why: String| Error::new(ErrorKind::NotFound, why);
         let nobody = || not_found(format!("no session has an open pull request that matches {:?}", printable(query)));
         let (ledger, settings) = (self.open_ledger()?.ok_or_else(nobody)?, self.settings());
         ledger.write(|| {
-            let mut found = self.search(&ledger, query, &WhoOptions::default())?;
+            let mut found = self.search(&ledger, query, &WhoOptions { all: false, cwd: options.cwd.clone() })?;
             let mut names: Vec<String> = found.iter().map(|(_, found)| found.pr.to_string()).collect();
             names.sort();
             names.dedup();
@@ -117,7 +127,7 @@ impl Tracker {
                 None if !session.listening => Some("its session is not listening"),
                 None => (!has_waiter).then_some("its session has no waiter, and only some clients take a push"),
             };
-            Ok(Told { held: held.map(str::to_owned), recipient })
+            Ok(Told { held_because: held.map(str::to_owned), recipient })
         })
     }
 

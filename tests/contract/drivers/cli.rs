@@ -98,7 +98,7 @@ fn watch_end(out: &str) -> Value {
 
 /// Reads `2 PRs · 1 failing`.
 fn counts(out: &str) -> Value {
-    let mut counts = json!({"open": 0});
+    let mut counts = json!({"open": 0, "text": out.trim_end()});
     for (count, label) in out.trim_end().split(" · ").filter_map(|part| part.split_once(' ')) {
         let key = if label.starts_with("PR") { "open" } else { label.trim_start_matches("with ") };
         counts[key.replace(' ', "_")] = parse(count);

@@ -98,6 +98,49 @@ fn a_record_from_a_list_can_be_acknowledged_before_any_tick() {
 }
 
 #[test]
+fn an_edit_that_was_read_is_acknowledged_by_its_key() {
+    let rig = rig();
+    rig.watch(1, json!({"threads": [thread("t", "Please handle None")]}));
+    let ticked = tick(&rig, &["--attended"])["queue"][0].take();
+    let identity = text(&ticked["identity"]);
+    rig.github(1, json!({"threads": [thread("t", "Please handle None and NaN")]}));
+    let edited = feedback(&rig, &["show", identity])["record"].take();
+    feedback(&rig, &["ack", identity, "--update-key", text(&edited["update_key"]), "--outcome", "valid"]);
+    assert_eq!(tick(&rig, &["--attended"])["queue"], json!([]));
+    assert_eq!(feedback(&rig, &["show", identity])["record"]["outcome"], "valid improvement");
+
+    rig.github(1, json!({"threads": [thread("t", "Please delete it")]}));
+    feedback(&rig, &["ack", identity, "--update-key", text(&edited["update_key"])]);
+    assert_eq!(each(&tick(&rig, &[])["queue"], "body"), json!(["Please delete it"]));
+}
+
+#[test]
+fn an_edit_that_was_not_read_is_never_acknowledged() {
+    // A tick notes the text of a resolved thread without showing it.
+    for is_ticked_while_resolved in [false, true] {
+        let rig = rig();
+        rig.watch(1, json!({"threads": [thread("t", "Please handle None")]}));
+        let listed = feedback(&rig, &["list"])["records"][0].take();
+        let (identity, key) = (text(&listed["identity"]), text(&listed["update_key"]));
+        let edited = |resolved| merge(thread("t", "Please delete it"), json!({"resolved": resolved}));
+        rig.github(1, json!({"threads": [edited(is_ticked_while_resolved)]}));
+        if is_ticked_while_resolved {
+            assert_eq!(tick(&rig, &[])["queue"], json!([]));
+        }
+        for (arguments, cause) in [
+            (&[identity][..], "may have changed since you read it"),
+            (&[identity, "--update-key", key], "may have changed since you read it"),
+            (&["--update-key", key], "name just that record"),
+        ] {
+            let refusal = rig.call(&[&["feedback", "ack"], arguments].concat()).output().exits(1).stderr;
+            assert!(refusal.contains(cause), "{refusal}");
+        }
+        rig.github(1, json!({"threads": [edited(false)]}));
+        assert_eq!(each(&tick(&rig, &[])["queue"], "body"), json!(["Please delete it"]));
+    }
+}
+
+#[test]
 fn a_recheck_changes_nothing_a_reset_everything_and_neither_another_session() {
     let rig = rig();
     rig.watch(1, json!({"threads": [thread("t", "Please handle None")]}));

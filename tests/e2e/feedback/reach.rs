@@ -61,7 +61,7 @@ fn a_paused_pr_waits() {
     rig.watch(1, reviewed());
     rig.cli(&["pause", &url(1)]);
     let held = tick(&rig, &[]);
-    assert_eq!(json!([held["queue"], held["paused"]]), json!([[], [url(1)]]));
+    assert_eq!(json!([held["queue"], held["paused_prs"]]), json!([[], [url(1)]]));
     rig.cli(&["unpause"]);
     assert_eq!(each(&tick(&rig, &[])["queue"], "change"), json!(["new"]));
 }

@@ -74,6 +74,31 @@ fn codex_shows_it_in_the_call_so_nothing_needs_undoing() {
 }
 
 #[test]
+fn it_cannot_reset_or_use_up_its_parents_feedback_queue() {
+    let rig = rig();
+    rig.watch(1, json!({"reviews": [{"author": "ann", "state": "changes_requested", "body": "Add a test"}]}));
+    let queue = || rig.call(&["feedback", "status", "--json", "--session", "s1"]).output().json();
+    let mut codex = Mcp::connect(rig.call(&["mcp"]), "codex-mcp-client");
+    let meta = json!({"sessionId": "s1", "threadId": "a1"});
+    let identity = codex.call_with("feedback_tick", json!({}), meta.clone())["queue"][0]["identity"].take();
+    let before = queue();
+    assert_eq!(before["pending"], json!([identity]));
+
+    let result = codex.try_call("feedback_reset", json!({}), meta);
+    assert!(result["isError"] == true && result.to_string().contains("subagent"), "{result}");
+    assert_eq!(queue(), before);
+
+    let mut claude = rig.mcp();
+    for id in [Some("t1"), None] {
+        subagent_calls(&rig, &mut claude, "feedback_reset", json!({}), id);
+        assert_eq!(queue(), before);
+    }
+    claude.call("feedback_reset", json!({}));
+    rig.agent().event("PostToolUse", json!({"tool_name": "mcp__pr-tracker__feedback_reset"}));
+    assert_eq!((&queue()["baseline"], &queue()["pending"]), (&json!(true), &json!([])));
+}
+
+#[test]
 fn a_script_of_pis_is_no_subagent() {
     let rig = rig();
     subscribe(&rig, &mut Mcp::connect(rig.call(&["mcp"]), "pi"), 1);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use pr_tracker_rig::{Rig, TOKEN, Value, context};
-use pr_tracker_sdk::{HookOptions, Refresh, Tracker};
+use pr_tracker_sdk::{HookOptions, RefreshOptions, Tracker};
 
 pub(crate) const MINUTE: u64 = 60;
 pub(crate) const HOUR: u64 = 60 * MINUTE;
@@ -37,11 +37,11 @@ impl<'a> Clock<'a> {
 
     /// Reads what is due, and returns how many requests that took.
     pub(crate) fn tick(&self) -> u64 {
-        self.refresh(Refresh::Due)
+        self.refresh(false)
     }
 
     pub(crate) fn force(&self) -> u64 {
-        self.refresh(Refresh::Force)
+        self.refresh(true)
     }
 
     /// Handles a hook's payload, and returns what the agent is told.
@@ -54,9 +54,11 @@ impl<'a> Clock<'a> {
         assert!(self.tracker().claim_hook(&payload.to_string(), &HookOptions::default()).unwrap().is_some());
     }
 
-    fn refresh(&self, which: Refresh) -> u64 {
+    fn refresh(&self, force: bool) -> u64 {
+        let mut options = RefreshOptions::default();
+        options.force = force;
         let before = self.rig.sim.count("requests");
-        self.tracker().refresh(which).unwrap();
+        self.tracker().refresh(&options).unwrap();
         self.rig.sim.count("requests") - before
     }
 

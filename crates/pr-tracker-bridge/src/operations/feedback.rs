@@ -11,7 +11,7 @@ arguments! {
     List { references: Vec<String>, mine: bool, session: Option<String>, cwd: Option<PathBuf> }
     Show { identity: String, update_key: Option<String>, session: Option<String> }
     Tick { mine: bool, attended: bool, recheck: bool, session: Option<String>, cwd: Option<PathBuf> }
-    Ack { identities: Vec<String>, outcome: Option<String>, session: Option<String> }
+    Ack { identities: Vec<String>, outcome: Option<String>, update_key: Option<String>, session: Option<String> }
 }
 
 pub(super) fn methods() -> Vec<Method> {
@@ -36,6 +36,7 @@ pub(super) fn methods() -> Vec<Method> {
         method("feedback_ack", |call, given: Ack| {
             let mut options = FeedbackAckOptions::default();
             (options.identities, options.outcome, options.session) = (given.identities, given.outcome, given.session);
+            options.update_key = given.update_key;
             call.tracker.feedback_ack(&options)
         }),
         method("feedback_reset", |call, Session { session }| call.tracker.feedback_reset(session.as_deref())),

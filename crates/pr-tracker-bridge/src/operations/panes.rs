@@ -2,22 +2,18 @@
 
 use std::path::PathBuf;
 
-use pr_tracker_sdk::ScanOptions;
+use pr_tracker_sdk::ScanPanesOptions;
 
 use crate::table::{Method, method};
 
 arguments! {
-    Nothing {}
     Scan { socket: Option<PathBuf>, force: bool }
 }
 
 pub(super) fn methods() -> Vec<Method> {
-    vec![
-        method("panes", |call, Nothing {}| call.tracker.panes()),
-        method("scan_panes", |call, given: Scan| {
-            let mut options = ScanOptions::default();
-            (options.socket, options.force) = (given.socket, given.force);
-            call.tracker.scan_panes(&options, call.cancelled)
-        }),
-    ]
+    vec![method("scan_panes", |call, given: Scan| {
+        let mut options = ScanPanesOptions::default();
+        (options.socket, options.force) = (given.socket, given.force);
+        call.tracker.scan_panes(&options, call.cancelled)
+    })]
 }

@@ -1,6 +1,8 @@
 //! The core's promised functions.
 
-use pr_tracker_core::{CommandLine, PrState, StackMember, classify, diff_events, extract_urls, group_stacks};
+use pr_tracker_core::{
+    ClassifyOptions, CommandLine, PrReading, StackMember, classify, diff_events, extract_urls, group_stacks,
+};
 use serde::Deserialize;
 
 use crate::fault::Fault;
@@ -40,8 +42,8 @@ struct Extract {
 
 #[derive(Deserialize)]
 struct Diff {
-    before: PrState,
-    after: PrState,
+    before: PrReading,
+    after: PrReading,
 }
 
 #[derive(Deserialize)]
@@ -57,7 +59,9 @@ pub(super) fn functions() -> Vec<Function> {
                 (Command::Script(script), Shell::Posix) => CommandLine::Posix(script),
                 (Command::Script(script), Shell::PowerShell) => CommandLine::PowerShell(script),
             };
-            Ok(classify(&command, &output, failed))
+            let mut options = ClassifyOptions::default();
+            options.failed = failed;
+            Ok(classify(&command, &output, &options))
         }),
         function("extract_urls", |Extract { text }| Ok(extract_urls(&text))),
         function("diff_events", |Diff { before, after }| match before.pr.number() == after.pr.number() {

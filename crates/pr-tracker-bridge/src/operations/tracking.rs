@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use pr_tracker_sdk::{AdoptOptions, LogEntry, LogOptions, RecordOptions, Refresh, Scope, ShowOptions, UntrackOptions};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use pr_tracker_sdk::{
+    AdoptOptions, ListOptions, LogOptions, PauseOptions, RecordOptions, RefreshOptions, Scope, ShowOptions,
+    UnpauseOptions, UntrackOptions,
+};
 
 use crate::fault::Fault;
 use crate::table::{Method, method, span};
@@ -22,27 +23,12 @@ arguments! {
     }
     Adopt { reference: String, session: Option<String>, cwd: Option<PathBuf>, wake_on_green: bool }
     Untrack { reference: String, session: Option<String>, cwd: Option<PathBuf>, all_sessions: bool }
-    List { scope: Option<Which>, session: Option<String> }
+    List { scope: Option<Scope>, session: Option<String> }
     Show { reference: String, cwd: Option<PathBuf>, comments: bool }
     Force { force: bool }
-    History { reference: Option<String>, session: Option<String>, limit: Option<u32> }
-    Pause { reference: Option<String>, duration: Option<f64> }
-    Unpause { reference: Option<String> }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Which {
-    Open,
-    All,
-    Session,
-}
-
-/// What became of each event.
-#[derive(Serialize, JsonSchema)]
-struct Log {
-    /// Oldest first.
-    events: Vec<LogEntry>,
+    History { reference: Option<String>, session: Option<String>, limit: Option<u32>, cwd: Option<PathBuf> }
+    Pause { reference: Option<String>, duration: Option<f64>, cwd: Option<PathBuf> }
+    Unpause { reference: Option<String>, cwd: Option<PathBuf> }
 }
 
 pub(super) fn methods() -> Vec<Method> {
@@ -66,11 +52,9 @@ pub(super) fn methods() -> Vec<Method> {
         }),
         method("untrack_all", |call, Session { session }| call.tracker.untrack_all(session.as_deref())),
         method("list", |call, List { scope, session }| {
-            call.tracker.list(match (scope, session.as_deref()) {
-                (Some(Which::Open), _) | (None, None) => Scope::Open,
-                (Some(Which::All), _) => Scope::All,
-                (Some(Which::Session) | None, session) => Scope::Session(session),
-            })
+            let mut options = ListOptions::default();
+            (options.scope, options.session) = (scope, session);
+            call.tracker.list(&options)
         }),
         method("show", |call, given: Show| {
             let mut options = ShowOptions::default();
@@ -78,19 +62,29 @@ pub(super) fn methods() -> Vec<Method> {
             call.tracker.show(&given.reference, &options)
         }),
         method("refresh", |call, Force { force }| {
-            call.tracker.refresh(if force { Refresh::Force } else { Refresh::Due })
+            let mut options = RefreshOptions::default();
+            options.force = force;
+            call.tracker.refresh(&options)
         }),
         method("watch", |call, Nothing {}| call.tracker.watch(call.cancelled)),
+        method("start_watcher", |call, Nothing {}| call.tracker.start_watcher()),
         method("status", |call, Nothing {}| call.tracker.status()),
         method("summary", |call, Session { session }| call.tracker.summary(session.as_deref())),
         method("log", |call, given: History| {
             let mut options = LogOptions::default();
             (options.reference, options.session, options.limit) = (given.reference, given.session, given.limit);
-            call.tracker.log(&options).map(|events| Log { events })
+            options.cwd = given.cwd;
+            call.tracker.log(&options)
         }),
-        method("pause", |call, Pause { reference, duration }| {
-            call.tracker.pause(reference.as_deref(), span("duration", duration)?).map_err(Fault::from)
+        method("pause", |call, Pause { reference, duration, cwd }| {
+            let mut options = PauseOptions::default();
+            (options.reference, options.duration, options.cwd) = (reference, span("duration", duration)?, cwd);
+            call.tracker.pause(&options).map_err(Fault::from)
         }),
-        method("unpause", |call, Unpause { reference }| call.tracker.unpause(reference.as_deref())),
+        method("unpause", |call, Unpause { reference, cwd }| {
+            let mut options = UnpauseOptions::default();
+            (options.reference, options.cwd) = (reference, cwd);
+            call.tracker.unpause(&options)
+        }),
     ]
 }

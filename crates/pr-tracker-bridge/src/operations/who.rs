@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use pr_tracker_sdk::WhoOptions;
+use pr_tracker_sdk::{PrRef, TellOptions, WhoOptions};
 
 use crate::table::{Method, method};
 
 arguments! {
     Who { query: String, all: bool, cwd: Option<PathBuf> }
-    Tell { query: String, text: String }
+    Tell { query: String, text: String, cwd: Option<PathBuf> }
     Everything {}
+    One { url: String }
 }
 
 pub(super) fn methods() -> Vec<Method> {
@@ -19,7 +20,12 @@ pub(super) fn methods() -> Vec<Method> {
             (options.all, options.cwd) = (given.all, given.cwd);
             call.tracker.who(&given.query, &options)
         }),
-        method("tell", |call, Tell { query, text }| call.tracker.tell(&query, &text)),
+        method("tell", |call, given: Tell| {
+            let mut options = TellOptions::default();
+            options.cwd = given.cwd;
+            call.tracker.tell(&given.query, &given.text, &options)
+        }),
         method("overview", |call, Everything {}| call.tracker.overview()),
+        method("preview", |call, One { url }| call.tracker.preview(&PrRef::try_from(url)?)),
     ]
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use pr_tracker_bridge::{FUNCTIONS, METHODS};
+use pr_tracker_core::State;
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
@@ -66,7 +67,19 @@ fn generator() -> SchemaGenerator {
             *text = text.replace("[`Tracker::", "`").replace("[`", "`").replace("`]", "`").replace("`None`", "null");
         }
     });
-    SchemaSettings::draft2020_12().for_serialize().with_transform(unlink).into_generator()
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    settings.with_transform(unlink).with_transform(schemars::transform::RecursiveTransform(leave_room)).into_generator()
+}
+
+/// A later version may add a value to any list but a PR's states. Defaults are for input, so they go.
+fn leave_room(schema: &mut Schema) {
+    schema.remove("default");
+    let Some(mut values) = schema.get("oneOf").and_then(Value::as_array).cloned() else { return };
+    if values.iter().all(|value| value["const"].is_string()) && values[0]["const"] != json!(State::Open) {
+        values.push(json!({"type": "string", "description": "One that a later version adds."}));
+        schema.remove("oneOf");
+        schema.insert("anyOf".to_owned(), values.into());
+    }
 }
 
 fn document(name: &str, result: Describe) -> Value {

@@ -33,6 +33,10 @@ fn annotation(shape: &Shape) -> String {
         Shape::List(item) if matches!(**item, Shape::Union(_)) => format!("({})[]", annotation(item)),
         Shape::List(item) => format!("{}[]", annotation(item)),
         Shape::Map(value) => format!("Record<string, {}>", annotation(value)),
+        // A bare `string` would swallow the literals, and an editor could not offer them.
+        Shape::Union(choices) if matches!(choices[0], Shape::Literal(_)) => {
+            choices.iter().map(annotation).collect::<Vec<_>>().join(" | ").replace("| string", "| (string & {})")
+        }
         Shape::Union(choices) => choices.iter().map(annotation).collect::<Vec<_>>().join(" | "),
     }
 }

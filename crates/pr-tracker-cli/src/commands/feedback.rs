@@ -81,6 +81,9 @@ Examples:
         identities: Vec<String>,
         #[arg(long, help = format!("What you made of them: {}", pr_tracker_sdk::FEEDBACK_OUTCOMES.join(", ")))]
         outcome: Option<String>,
+        /// For one record, the text that you read [default: the one that a tick last showed]
+        #[arg(long, value_name = "KEY")]
+        update_key: Option<String>,
     },
     /// Forget what the session has seen, so that its next tick is a baseline
     #[command(after_help = "Examples:\n  pr-tracker feedback reset")]
@@ -113,9 +116,10 @@ pub(crate) fn run(Args { action, session, json }: Args) -> Result<ExitCode, Fail
             }
             printed
         }
-        Action::Ack { identities, outcome } => {
+        Action::Ack { identities, outcome, update_key } => {
             let mut options = FeedbackAckOptions::default();
             (options.identities, options.outcome, options.session) = (identities, outcome, session);
+            options.update_key = update_key;
             print(&tracker.feedback_ack(&options)?, json, render::acked)
         }
         Action::Reset => print(&tracker.feedback_reset(session.as_deref())?, json, render::reset),

@@ -7,7 +7,8 @@ use std::panic;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions, limits};
+use pr_tracker_sdk::internal::limits;
+use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions};
 
 /// How much of a payload past the limit is thrown away, so that its host does not write to a closed pipe.
 const MAX_DISCARDED_BYTES: u64 = 1 << 30;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::Scope;
+use pr_tracker_sdk::{ListOptions, Scope};
 
 use super::{Session, tracker};
 use crate::failure::Failure;
@@ -30,11 +30,13 @@ enum Which {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let scope = match args.scope {
+    let mut options = ListOptions::default();
+    options.scope = Some(match args.scope {
         Which::Open => Scope::Open,
         Which::All => Scope::All,
-        Which::Session => Scope::Session(args.session.id.as_deref()),
-    };
-    say_json(&tracker()?.list(scope)?)?;
+        Which::Session => Scope::Session,
+    });
+    options.session = args.session.id;
+    say_json(&tracker()?.list(&options)?)?;
     Ok(ExitCode::SUCCESS)
 }

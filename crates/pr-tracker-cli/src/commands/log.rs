@@ -2,13 +2,12 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{LogEntry, LogOptions, printable};
-use serde_json::json;
+use pr_tracker_sdk::internal::printable;
+use pr_tracker_sdk::{LogEntry, LogOptions};
 
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::{DIM, GOOD, WARN, paint, relative, say, say_json};
-use crate::words::fate;
 
 /// Show each event, whether it woke its agent, and why not
 #[derive(clap::Args)]
@@ -34,19 +33,19 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut options = LogOptions::default();
     (options.reference, options.session, options.limit) = (args.reference, args.session, args.limit);
-    let entries = tracker()?.log(&options)?;
+    let log = tracker()?.log(&options)?;
     if args.json {
-        say_json(&json!({"events": entries}))?;
-    } else if entries.is_empty() {
+        say_json(&log)?;
+    } else if log.events.is_empty() {
         say("No events yet. `pr-tracker status` shows whether pull requests are being read.")?;
     } else {
-        entries.iter().try_for_each(|entry| say(render(entry)))?;
+        log.events.iter().try_for_each(|entry| say(render(entry)))?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn render(entry: &LogEntry) -> String {
-    let (fate, why) = fate(entry);
+    let (fate, why) = entry.fate();
     let fate = match fate {
         _ if entry.woke => paint(GOOD, fate),
         "queued" => paint(WARN, fate),
@@ -56,7 +55,7 @@ fn render(entry: &LogEntry) -> String {
     format!(
         "{when}  {} {}\n          {} for session {}: {fate}{why}",
         entry.detail,
-        paint(DIM, format_args!("({})", entry.url)),
+        paint(DIM, format_args!("({})", entry.pr.url())),
         entry.kind.name(),
         printable(&entry.session_id)
     )

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
-use pr_tracker_sdk::printable;
+use pr_tracker_sdk::internal::printable;
 
 use super::Cli;
 use crate::failure::Failure;

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pr_tracker_sdk::{PaneInfo, PaneScan, ScanOptions, printable};
+use pr_tracker_sdk::internal::printable;
+use pr_tracker_sdk::{PaneInfo, PaneScan, ScanPanesOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::tracker;
@@ -38,7 +39,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let (tracker, mut options) = (tracker()?, ScanOptions::default());
+    let (tracker, mut options) = (tracker()?, ScanPanesOptions::default());
     (options.socket, options.force) = (args.socket, args.force);
     // The classifier has a process group of its own, which a signal to ours would leave running.
     let stop = Arc::new(AtomicBool::new(false));

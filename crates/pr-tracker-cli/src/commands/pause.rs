@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use pr_tracker_sdk::{PrRef, brief_span, parse_span};
+use pr_tracker_sdk::internal::{brief_span, parse_span};
+use pr_tracker_sdk::{PauseOptions, PrRef, UnpauseOptions};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -37,14 +38,18 @@ pub(crate) struct UnpauseArgs {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let pr = tracker()?.pause(args.reference.as_deref(), args.span)?;
+    let mut options = PauseOptions::default();
+    (options.reference, options.duration) = (args.reference, args.span);
+    let pr = tracker()?.pause(&options)?;
     let until = args.span.map_or("until `pr-tracker unpause`".to_owned(), |span| format!("for {}", brief_span(span)));
     say(format_args!("paused {} {until}", name(pr)))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub(crate) fn unpause(args: UnpauseArgs) -> Result<ExitCode, Failure> {
-    say(format_args!("unpaused {}", name(tracker()?.unpause(args.reference.as_deref())?)))?;
+    let mut options = UnpauseOptions::default();
+    options.reference = args.reference;
+    say(format_args!("unpaused {}", name(tracker()?.unpause(&options)?)))?;
     Ok(ExitCode::SUCCESS)
 }
 

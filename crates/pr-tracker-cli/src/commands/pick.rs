@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     let session = args.session.id.as_deref().or(tracker.current_session()).filter(|id| !id.is_empty());
-    let session = session.map(|named| pr_tracker_sdk::session_named_by(named).to_owned());
+    let session = session.map(|named| pr_tracker_sdk::internal::session_named_by(named).to_owned());
     let can_draw = io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb");
     if args.print || !can_draw { picker::print(&tracker, session) } else { picker::run(&tracker, session) }
 }

@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command, ExitCode};
 use std::{panic, thread};
 
-use pr_tracker_sdk::{Refresh, Tracker, WatchEnd};
+use pr_tracker_sdk::{RefreshOptions, Tracker, WatchEnd};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::signal_name;
@@ -36,7 +36,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.watch {
         return watch(&tracker);
     }
-    let done = tracker.refresh(if args.force { Refresh::Force } else { Refresh::Due })?;
+    let mut options = RefreshOptions::default();
+    options.force = args.force;
+    let done = tracker.refresh(&options)?;
     // Without --force this is cron's, and anything printed becomes mail.
     if args.force && !tracker.settings().refresh.enabled {
         warn("refresh.enabled is off, so GitHub was not asked");

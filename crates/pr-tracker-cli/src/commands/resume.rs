@@ -2,10 +2,12 @@
 
 use std::process::ExitCode;
 
+use pr_tracker_sdk::internal::{Route, choose_session};
+
 use super::tracker;
 use super::who::{self, Search};
 use crate::failure::Failure;
-use crate::route::Route;
+use crate::route;
 
 /// Go to the pane of the session that has a pull request, or resume that session in its folder
 #[derive(clap::Args)]
@@ -27,19 +29,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     if all.is_empty() {
         return Err(args.search.no_match(&tracker));
     }
-    let mut sessions: Vec<_> = all.iter().map(|found| &found.holder.session).collect();
-    if let Some(wanted) = args.session.as_ref() {
-        let is_exact = |id: &Option<String>| id.as_ref() == Some(wanted);
-        if sessions.iter().any(|session| is_exact(&session.session_id) || is_exact(&session.pane)) {
-            sessions.retain(|session| is_exact(&session.session_id) || is_exact(&session.pane));
-        } else {
-            sessions.retain(|session| session.session_id.as_ref().is_some_and(|id| id.starts_with(wanted)));
-        }
+    match choose_session(&all, args.session.as_deref()) {
+        Ok(session) => route::follow(Route::to(session).map_err(Failure::Message)?),
+        Err(problem) => Err(Failure::Message(format!("{problem}\n{}", who::render(&all)))),
     }
-    let problem = match sessions.split_first() {
-        Some((first, rest)) if rest.iter().all(|other| other == first) => return Route::to(first)?.follow(),
-        Some(_) => "several sessions match; name the pull request in full, or choose one with --session ID",
-        None => "none of the sessions that match has that id",
-    };
-    Err(Failure::Message(format!("{problem}\n{}", who::render(&all))))
 }

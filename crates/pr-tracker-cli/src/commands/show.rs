@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, QUOTE_NOTICE, ShowOptions};
+use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE};
+use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -43,7 +44,10 @@ pub(super) fn render(detail: &PrDetail) -> String {
         paint(DIM, detail.pr.url()),
         format!(
             "{}{draft}, by {}: {} into {} at {commit}",
-            detail.state, detail.author, detail.head_ref, detail.base_ref
+            detail.state.name(),
+            detail.author,
+            detail.head_ref,
+            detail.base_ref
         ),
         format!("review: {}", review(&detail.review_state)),
         format!("merge:  {}", mergeability(detail)),
@@ -73,14 +77,14 @@ fn review(state: &str) -> String {
 }
 
 fn mergeability(detail: &PrDetail) -> String {
-    match (detail.mergeable.as_str(), detail.merge_state.as_deref()) {
-        _ if detail.state != "open" => detail.state.clone(),
-        ("CONFLICTING", _) => paint(BAD, format_args!("conflicts with {}", detail.base_ref)),
-        _ if detail.in_merge_queue => "in the merge queue".to_owned(),
-        (_, Some("BEHIND")) => paint(WARN, format_args!("mergeable, but behind {}", detail.base_ref)),
-        (_, Some("BLOCKED")) => paint(WARN, "mergeable, but held by the branch's rules"),
-        ("MERGEABLE", _) => "mergeable".to_owned(),
-        _ => "not known yet".to_owned(),
+    match Merging::of(detail) {
+        Merging::Over => detail.state.name().to_owned(),
+        Merging::Conflicts => paint(BAD, format_args!("conflicts with {}", detail.base_ref)),
+        Merging::Queued => "in the merge queue".to_owned(),
+        Merging::Behind => paint(WARN, format_args!("mergeable, but behind {}", detail.base_ref)),
+        Merging::Held => paint(WARN, "mergeable, but held by the branch's rules"),
+        Merging::Clear => "mergeable".to_owned(),
+        Merging::Unknown => "not known yet".to_owned(),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{AccountStatus, HookFailure, RefreshFailure, SessionStatus, Settings, Status, printable};
+use pr_tracker_sdk::internal::{presence, printable};
+use pr_tracker_sdk::{AccountStatus, Attention, HookFailure, RefreshFailure, SessionStatus, Settings, Status};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -44,14 +45,13 @@ fn render(status: &Status, settings: &Settings) -> String {
     rows.push(("watcher", watcher(status, settings)));
     rows.extend(status.accounts.iter().map(|account| ("quota", quota(account, settings))));
     rows.extend(status.paused.then(|| ("paused", paint(WARN, "all news; end it with `pr-tracker unpause`"))));
-    rows.extend(status.paused_prs.iter().map(|url| ("paused", url.clone())));
+    rows.extend(status.paused_prs.iter().map(|pr| ("paused", pr.url())));
     let mut lines: Vec<String> =
         rows.into_iter().map(|(label, value)| format!("{} {value}", paint(DIM, format_args!("{label:<13}")))).collect();
 
-    let attention = status
-        .attention
-        .iter()
-        .map(|item| item.url.as_ref().map_or(item.text.clone(), |url| format!("{} ({url})", item.text)));
+    let attention = status.attention.iter().map(|Attention { concern, pr, .. }| {
+        pr.as_ref().map_or(concern.text.clone(), |pr| format!("{} ({})", concern.text, pr.url()))
+    });
     let sections: [(&str, Vec<String>); 5] = [
         ("Sessions", status.sessions.iter().map(session).collect()),
         ("Needs you", attention.collect()),
@@ -90,10 +90,11 @@ fn quota(account: &AccountStatus, settings: &Settings) -> String {
 }
 
 fn session(session: &SessionStatus) -> String {
+    let state = format!("{:13}", presence(session.live, session.listening));
     let state = match (session.listening, session.live) {
-        (true, _) => paint(GOOD, "listening"),
-        (_, true) => "no waiter".to_owned(),
-        _ => paint(DIM, "ended    "),
+        (true, _) => paint(GOOD, state),
+        (_, true) => state,
+        _ => paint(DIM, state),
     };
     let place = session.cwd.as_ref().map(|cwd| format!(" in {}", printable(cwd))).unwrap_or_default();
     let (agent, id) = (printable(&session.agent), printable(&session.session_id));

@@ -27,19 +27,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let tracker = tracker()?;
     let session = args.session.id.or_else(session_on_stdin);
     let summary = tracker.summary(session.as_deref().or(tracker.current_session()))?;
-    let counts = [
-        (summary.open, if summary.open == 1 { "PR" } else { "PRs" }),
-        (summary.failing, "failing"),
-        (summary.changes_requested, "with changes requested"),
-        (summary.conflicting, "conflicting"),
-        (summary.running, "running"),
-        (summary.ready, "ready"),
-        (summary.stale, "stale"),
-    ];
-    let parts: Vec<String> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    if !parts.is_empty() {
-        say(parts.join(" · "))?;
+    if !summary.text.is_empty() {
+        say(summary.text)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,6 +3,8 @@
 use std::io;
 use std::process::ExitCode;
 
+use pr_tracker_sdk::TellOptions;
+
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::{say, say_json};
@@ -30,14 +32,15 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
             .map_err(|error| Failure::Message(format!("cannot read the request from stdin: {error}")))?,
         _ => args.text,
     };
-    let told = tracker()?.tell(&args.query.join(" "), &text).map_err(|error| match args.query.len() {
+    let told = tracker()?.tell(&args.query.join(" "), &text, &TellOptions::default());
+    let told = told.map_err(|error| match args.query.len() {
         2.. if error.kind() == pr_tracker_sdk::ErrorKind::NotFound => {
             Failure::Message(format!("{error}; if some of those words belong to the request, put it in quotes"))
         }
         _ => error.into(),
     })?;
-    let (pr, name) = (&told.recipient.pr, crate::words::name(&told.recipient.holder.session));
-    match &told.held {
+    let (pr, name) = (&told.recipient.pr, told.recipient.holder.session.name());
+    match &told.held_because {
         _ if args.json => say_json(&told)?,
         Some(why) => say(format_args!("queued for {name} about {pr}; it will not be woken, because {why}"))?,
         None => say(format_args!("told {name} about {pr}"))?,

@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{Tracker, UntrackOptions, printable};
+use pr_tracker_sdk::internal::printable;
+use pr_tracker_sdk::{Tracker, UntrackOptions};
 
 use super::{Session, leave_to_hook, tracker};
 use crate::failure::Failure;

@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{Match, Role, State, Tracker, WhoOptions, printable};
+use pr_tracker_sdk::internal::{presence, printable};
+use pr_tracker_sdk::{Match, Role, State, Tracker, WhoOptions};
 
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::{BOLD, DIM, GOOD, paint, relative, say, say_json};
-use crate::words::{name, presence, whereabouts};
 
 /// Find the sessions that follow a pull request, or have worked on it
 #[derive(clap::Args)]
@@ -80,10 +80,10 @@ pub(super) fn render(matches: &[Match]) -> String {
         for holder in matches.iter().filter(|other| other.pr == first.pr).map(|other| &other.holder) {
             let role = if holder.role == Role::Follows { "follows  " } else { "worked on" };
             let session = &holder.session;
-            let presence =
-                if session.listening { paint(GOOD, presence(session)) } else { presence(session).to_owned() };
-            lines.push(format!("  {role}  {}, {presence}, active {}", name(session), relative(session.active_at)));
-            lines.push(format!("             {}", paint(DIM, whereabouts(session))));
+            let presence = presence(session.live, session.listening);
+            let presence = if session.listening { paint(GOOD, presence) } else { presence.to_owned() };
+            lines.push(format!("  {role}  {}, {presence}, active {}", session.name(), relative(session.active_at)));
+            lines.push(format!("             {}", paint(DIM, session.whereabouts())));
         }
     }
     lines.join("\n")

@@ -45,8 +45,8 @@ struct OnePr {
 pub(super) fn routes(tracker: Tracker) -> Router {
     Router::new()
         .route("/api/state", get(state))
-        .route("/api/search", get(search))
-        .route("/api/pr", get(preview))
+        .route("/api/internal/search", get(search))
+        .route("/api/internal/preview", get(preview))
         .fallback(async || failure(StatusCode::NOT_FOUND, "there is nothing here; the page is at /"))
         .with_state(Arc::new(Api { tracker, latest: Mutex::default() }))
 }

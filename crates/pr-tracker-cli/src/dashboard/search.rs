@@ -1,6 +1,7 @@
 //! The page's search box.
 
-use pr_tracker_sdk::{PrOverview, Query};
+use pr_tracker_sdk::PrOverview;
+use pr_tracker_sdk::internal::Query;
 
 /// The PRs that `who` would find. Text that names none is looked for in titles, branches and sessions instead.
 pub(super) fn find<'a>(prs: &'a [PrOverview], typed: &str) -> Vec<&'a PrOverview> {

@@ -1,6 +1,7 @@
 //! Whether GitHub accepts each login, and what it may read.
 
-use pr_tracker_sdk::{LoginCheck, Tracker};
+use pr_tracker_sdk::Tracker;
+use pr_tracker_sdk::internal::LoginCheck;
 
 use super::failure_from;
 use crate::setup::finding::Finding;

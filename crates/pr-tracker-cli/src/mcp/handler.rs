@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_sdk::{McpCall, McpClient, Pointer, Tracker, printable};
+use pr_tracker_sdk::Tracker;
+use pr_tracker_sdk::internal::{McpCall, McpClient, Pointer, printable};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock,
     CustomNotification, Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListToolsResult,
@@ -14,7 +15,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::runtime::Handle;
 
 use super::tool::Carried;
@@ -102,15 +103,6 @@ fn push(pointer: Pointer) -> ServerNotification {
     ServerNotification::CustomNotification(CustomNotification::new(CHANNEL_PUSH, Some(params)))
 }
 
-/// Codex names the session in each call, and a subagent by a thread of its own. Claude Code names only the call.
-fn caller(meta: &JsonObject) -> McpCall {
-    let text = |key: &str| meta.get(key).and_then(Value::as_str).filter(|text| !text.is_empty()).map(str::to_owned);
-    let mut call = McpCall::default();
-    (call.session, call.id) = (text("sessionId"), text("claudecode/toolUseId"));
-    call.is_subagent = call.session.as_ref().zip(text("threadId")).is_some_and(|(session, thread)| *session != thread);
-    call
-}
-
 pub(super) struct Handler(pub(super) Arc<Shared>);
 
 impl ServerHandler for Handler {
@@ -152,7 +144,8 @@ impl ServerHandler for Handler {
             let message = format!("there is no tool {}; choose from {}", printable(&request.name), names.join(", "));
             return Err(ErrorData::invalid_params(message, None));
         };
-        let (client, call) = (self.0.client(context.client_info().as_ref(), &context.peer), caller(&context.meta));
+        let (client, call) =
+            (self.0.client(context.client_info().as_ref(), &context.peer), McpCall::from_meta(&context.meta));
         let answer =
             tokio::task::spawn_blocking(move || tool.call(&client, &call, request.arguments.unwrap_or_default()));
         let crashed = || format!("pr-tracker failed; {} says how", self.0.tracker.log_path().display());

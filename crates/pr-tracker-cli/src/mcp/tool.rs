@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use pr_tracker_sdk::{Claim, FeedbackTick, McpCall, McpClient, Tracker, printable};
+use pr_tracker_sdk::internal::{McpCall, McpClient, printable};
+use pr_tracker_sdk::{Claim, FeedbackTick, Tracker};
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde::Serialize;
 use serde_json::{Value, json};

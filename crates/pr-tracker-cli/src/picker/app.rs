@@ -4,7 +4,8 @@ use std::sync::mpsc::Sender;
 use std::thread;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use pr_tracker_sdk::{Holder, PrRef, Preview, Refresh, Tracker, UntrackOptions, printable};
+use pr_tracker_sdk::internal::{Route, printable};
+use pr_tracker_sdk::{Holder, PauseOptions, PrRef, Preview, RefreshOptions, Tracker, UnpauseOptions, UntrackOptions};
 use ratatui::layout::{Position, Rect};
 
 use super::keys::{self, Action};
@@ -13,7 +14,6 @@ use super::row::{Columns, pull_requests};
 use super::text::count;
 use super::theme::Theme;
 use super::{Message, desktop};
-use crate::route::Route;
 
 /// Opening more than this many at once is asked about.
 const MANY_TABS: usize = 20;
@@ -245,9 +245,10 @@ impl App {
             _ if prs.is_empty() => {}
             Action::Untrack => self.overlay = Some(Overlay::Untrack(prs)),
             Action::Pause => {
-                let outcome = urls.iter().try_for_each(|url| match all_paused {
-                    true => self.tracker.unpause(Some(url)).map(drop),
-                    false => self.tracker.pause(Some(url), None).map(drop),
+                let outcome = urls.iter().try_for_each(|url| {
+                    let (mut pause, mut unpause) = (PauseOptions::default(), UnpauseOptions::default());
+                    (pause.reference, unpause.reference) = (Some(url.clone()), Some(url.clone()));
+                    if all_paused { self.tracker.unpause(&unpause) } else { self.tracker.pause(&pause) }.map(drop)
                 });
                 self.status = Some(self.report(outcome, if all_paused { "unpaused" } else { "paused" }, &prs));
             }
@@ -308,7 +309,7 @@ impl App {
 
     fn go_to(&mut self, holder: &Holder) -> Next {
         Route::to(&holder.session).map(Next::Go).unwrap_or_else(|failure| {
-            self.status = Some(Err(failure.to_string()));
+            self.status = Some(Err(failure));
             Next::Stay
         })
     }
@@ -320,7 +321,9 @@ pub(super) fn name(prs: &[PrRef]) -> String {
 }
 
 fn refresh(tracker: &Tracker, flush: bool, session: Option<&str>) -> pr_tracker_sdk::Result<Result<String, String>> {
-    let done = tracker.refresh(Refresh::Force)?;
+    let mut options = RefreshOptions::default();
+    options.force = true;
+    let done = tracker.refresh(&options)?;
     let flushed = flush.then(|| tracker.flush(session)).transpose()?;
     let flushed = flushed.map(|events| format!("; marked {} delivered", count(events, "event"))).unwrap_or_default();
     Ok(match done.failed {

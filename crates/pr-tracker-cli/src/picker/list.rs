@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
-use pr_tracker_sdk::{Overview, PrOverview, Query, State};
+use pr_tracker_sdk::internal::Query;
+use pr_tracker_sdk::{Overview, PrOverview, State};
 
 /// Deeper PRs are drawn at this depth, so that a long stack leaves room for titles.
 const MAX_INDENT: usize = 4;

@@ -2,6 +2,7 @@
 
 use std::env;
 
+use pr_tracker_sdk::internal::{self, Merging};
 use pr_tracker_sdk::{CheckDetail, FeedbackItem, Holder, LogEntry, PrDetail, PrOverview, Preview, Role};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -9,7 +10,6 @@ use ratatui::text::{Line, Span};
 use super::row::{concern_style, presence, state};
 use super::text::{ago, wrap};
 use super::theme::Theme;
-use crate::words;
 
 /// The rest of a long comment is on GitHub.
 const MAX_COMMENT_LINES: usize = 12;
@@ -30,7 +30,7 @@ pub(super) fn lines(pr: &PrOverview, preview: &Preview, theme: &Theme, width: us
         feedback.sort_by_key(|item| (!item.actionable, item.path.is_none()));
         page.section("Open threads and comments", feedback, Page::comment);
     }
-    page.section("Events, newest first", preview.timeline.iter().rev(), Page::event);
+    page.section("Events, newest first", preview.events.iter().rev(), Page::event);
     let body = preview.body.as_deref().filter(|body| !body.trim().is_empty());
     page.section("Description", body, |page, body| page.quote(body, usize::MAX));
     page.lines
@@ -38,7 +38,7 @@ pub(super) fn lines(pr: &PrOverview, preview: &Preview, theme: &Theme, width: us
 
 /// A session in one line, with the home folder as `~`.
 pub(super) fn describe(holder: &Holder) -> String {
-    let (session, mut place) = (&holder.session, words::whereabouts(&holder.session));
+    let (session, mut place) = (&holder.session, holder.session.whereabouts());
     let home = env::home_dir().map(|home| home.to_string_lossy().into_owned()).filter(|home| home.len() > 1);
     let below_home = home.and_then(|home| place.strip_prefix(&home).map(str::to_owned));
     if let Some(rest) = below_home.filter(|rest| rest.is_empty() || rest.starts_with(['/', ','])) {
@@ -47,8 +47,8 @@ pub(super) fn describe(holder: &Holder) -> String {
     let role = if holder.role == Role::Follows { "follows" } else { "worked on it" };
     format!(
         "{} {role}, {}, active {}, in {place}",
-        words::name(session),
-        words::presence(session),
+        session.name(),
+        internal::presence(session.live, session.listening),
         ago(session.active_at)
     )
 }
@@ -92,7 +92,7 @@ impl Page<'_> {
         self.add((icon, style), pr.title.as_deref().unwrap_or("Not read from GitHub yet"), Style::new().bold());
         let branches = pr.head_ref.as_ref().zip(pr.base_ref.as_ref()).map(|(head, base)| format!("{head} → {base}"));
         let review = pr.review_state.as_deref().filter(|&state| state != "none").map(|state| state.replace('_', " "));
-        let merging = preview.detail.as_ref().filter(|detail| detail.state == "open").and_then(merging);
+        let merging = preview.detail.as_ref().and_then(merging);
         let facts = [Some(word.to_owned()), branches, review, merging.map(str::to_owned)];
         self.aside(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
 
@@ -106,7 +106,7 @@ impl Page<'_> {
             pr.orphan.then(|| "orphan: its base is neither the default branch nor a tracked pull request".to_owned()),
             pr.stale.then(|| format!("stale: {last_read}; r refreshes, and `pr-tracker status` says why")),
             pr.paused.then(|| "paused: its news is held back from every agent".to_owned()),
-            preview.trouble.as_ref().map(|trouble| format!("the last read failed: {trouble}")),
+            preview.problem.as_ref().map(|trouble| format!("the last read failed: {trouble}")),
             (!unavailable.is_empty()).then(|| format!("this login could not read: {unavailable}")),
         ];
         marks.into_iter().flatten().for_each(|mark| self.add(("!", theme.warn), &mark, Style::new()));
@@ -147,7 +147,7 @@ impl Page<'_> {
     }
 
     fn event(&mut self, entry: &LogEntry) {
-        let (fate, why) = words::fate(entry);
+        let (fate, why) = entry.fate();
         let symbol = match fate {
             _ if entry.woke => (self.theme.icons.listening, self.theme.good),
             "queued" => (self.theme.icons.pending, self.theme.warn),
@@ -160,12 +160,12 @@ impl Page<'_> {
 }
 
 fn merging(detail: &PrDetail) -> Option<&'static str> {
-    Some(match (detail.mergeable.as_str(), detail.merge_state.as_deref()) {
-        _ if detail.in_merge_queue => "in the merge queue",
-        ("CONFLICTING", _) => "conflicts",
-        (_, Some("BEHIND")) => "behind its base",
-        (_, Some("BLOCKED")) => "merging is blocked",
-        ("MERGEABLE", _) => "no conflicts",
-        _ => return None,
+    Some(match Merging::of(detail) {
+        Merging::Conflicts => "conflicts",
+        Merging::Queued => "in the merge queue",
+        Merging::Behind => "behind its base",
+        Merging::Held => "merging is blocked",
+        Merging::Clear => "no conflicts",
+        Merging::Over | Merging::Unknown => return None,
     })
 }

@@ -178,9 +178,9 @@ fn people(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
     };
     let verdict =
         Span::styled(if detail == Detail::Full { format!("{icon} {word:8}") } else { icon.to_owned() }, style);
-    let total = pr.events_delivered + pr.events_pending;
-    let style = if pr.events_pending > 0 { theme.warn } else { theme.faint };
-    let delivered = (total > 0 && detail != Detail::Symbols).then(|| format!("{}/{total}", pr.events_delivered));
+    let total = pr.delivered_events + pr.pending_events;
+    let style = if pr.pending_events > 0 { theme.warn } else { theme.faint };
+    let delivered = (total > 0 && detail != Detail::Symbols).then(|| format!("{}/{total}", pr.delivered_events));
     spaced([verdict].into_iter().chain(delivered.map(|text| Span::styled(text, style))))
 }
 

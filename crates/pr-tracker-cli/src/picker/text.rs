@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use pr_tracker_sdk::{brief_span, printable};
+use pr_tracker_sdk::internal::{brief_span, printable};
 use ratatui::style::{Color, Modifier};
 use ratatui::text::Line;
 use unicode_segmentation::UnicodeSegmentation;

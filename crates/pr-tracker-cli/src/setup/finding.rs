@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pr_tracker_sdk::printable;
+use pr_tracker_sdk::internal::printable;
 
 use crate::output::{BAD, GOOD, WARN, paint};
 

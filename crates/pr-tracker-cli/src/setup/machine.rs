@@ -4,7 +4,7 @@ use std::env;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
-use pr_tracker_sdk::expand_home;
+use pr_tracker_sdk::internal::expand_home;
 
 pub(crate) const PROGRAM: &str = "pr-tracker";
 

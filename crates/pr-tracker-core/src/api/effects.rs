@@ -1,6 +1,5 @@
 //! Command classification.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::action::{Action, Place, Target};
@@ -8,7 +7,8 @@ use crate::command::{self, CommandLine};
 use crate::reference::{PrRef, Reference};
 
 /// What a command did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EffectKind {
@@ -35,7 +35,8 @@ pub enum EffectKind {
 }
 
 /// One thing that a command did. Whatever the command and its output do not say is absent.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Effect {
     /// What it did.
@@ -53,21 +54,27 @@ pub struct Effect {
     pub dir: Option<String>,
 }
 
+/// What else is known of a command.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClassifyOptions {
+    /// It is known to have exited with an error.
+    pub failed: bool,
+}
+
 /// What a command did to pull requests, in order, judged by parsing it and reading its output.
 ///
-/// `failed` says that it exited with an error; pass `false` if that is not known.
-///
 /// ```
-/// use pr_tracker_core::{CommandLine, EffectKind, classify};
+/// use pr_tracker_core::{ClassifyOptions, CommandLine, EffectKind, classify};
 ///
-/// let printed = "https://github.com/acme/web/pull/45\n";
-/// let effects = classify(&CommandLine::Posix("gh pr create --fill".into()), printed, false);
+/// let (printed, options) = ("https://github.com/acme/web/pull/45\n", ClassifyOptions::default());
+/// let effects = classify(&CommandLine::Posix("gh pr create --fill".into()), printed, &options);
 /// assert_eq!((effects[0].kind, effects[0].number), (EffectKind::Created, Some(45)));
 ///
-/// assert_eq!(classify(&CommandLine::Posix("grep 'gh pr create' notes.md".into()), printed, false), []);
+/// assert_eq!(classify(&CommandLine::Posix("grep 'gh pr create' notes.md".into()), printed, &options), []);
 /// ```
-pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Effect> {
-    command::classify(command, output, failed).into_iter().map(Effect::of).collect()
+pub fn classify(command: &CommandLine, output: &str, options: &ClassifyOptions) -> Vec<Effect> {
+    command::classify(command, output, options.failed).into_iter().map(Effect::of).collect()
 }
 
 impl Effect {

@@ -1,6 +1,5 @@
 //! Stack grouping.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::reference::PrRef;
@@ -36,7 +35,8 @@ impl StackMember {
 }
 
 /// Where a PR goes in a list of stacks.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct StackPlace {
     /// Which PR it is.

@@ -33,6 +33,7 @@ pub use mcp::{classify_mcp, mcp_may_matter};
 
 /// A command as the host reports it.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum CommandLine {
     /// A script for a POSIX shell.
     Posix(String),

@@ -78,12 +78,18 @@ impl Entry {
         self.outcome = outcome.cloned().or(self.outcome.take());
     }
 
+    /// Whether an acknowledgement can go by this entry: the session was shown its text, and names no other.
+    pub fn was_read(&self, update_key: Option<&str>) -> bool {
+        update_key.map_or(self.acknowledged || self.is_pending(), |key| key == self.update_key)
+    }
+
     /// The outcome, if it was given for this very text.
     pub fn outcome_for(&self, record: &Record) -> Option<&Outcome> {
         self.outcome.as_ref().filter(|_| self.update_key == record.update_key)
     }
 
-    fn observe(&mut self, record: &Record) {
+    /// Takes the record as it is now. A new text is not acknowledged.
+    pub fn observe(&mut self, record: &Record) {
         if self.update_key != record.update_key {
             let change = self.change.map(|_| Change::Edited);
             *self = Self { identity: self.identity.clone(), change, ..Self::new(record) };

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
@@ -13,7 +12,8 @@ const LIFETIME: Duration = Duration::from_hours(24);
 const MAX_SHOWN: usize = 20;
 
 /// Hooks of one session that refused their input, or could not do their work, for one reason.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HookFailure {
     /// Why. It never quotes the payload.

@@ -1,6 +1,5 @@
 //! What a host takes back.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -29,7 +28,8 @@ pub enum Reply {
 }
 
 /// The JSON that a host expects from a hook.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HookReply<'a> {
     /// Context for the agent, or a refusal.
@@ -47,7 +47,8 @@ pub struct HookReply<'a> {
 }
 
 /// The part of a reply that depends on the event.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 struct HookOutput<'a> {
     /// The event being answered.

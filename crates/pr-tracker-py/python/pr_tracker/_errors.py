@@ -46,7 +46,7 @@ class NetworkError(PrTrackerError):
 
 
 class DisabledError(PrTrackerError):
-    """`refresh.enabled` is off."""
+    """A setting turns it off: `refresh.enabled`, or the lack of `panes.classifier`."""
 
     code = "disabled"
 

@@ -28,7 +28,7 @@ def extract_urls(text: str) -> list[str]:
     return _call("extract_urls", text=well_formed(text))
 
 
-def diff_events(before: Mapping[str, object], after: Mapping[str, object]) -> list[types.News]:
+def diff_events(before: Mapping[str, object], after: Mapping[str, object]) -> list[types.Event]:
     """The news between two results of `Tracker.show`. Every key but `url` is optional."""
     return _call("diff_events", before=before, after=after)
 

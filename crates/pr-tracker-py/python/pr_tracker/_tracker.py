@@ -226,11 +226,21 @@ class Tracker:
         return self._call("feedback_tick", mine=mine, attended=attended, recheck=recheck, session=session, cwd=cwd)
 
     def feedback_ack(
-        self, identities: str | Sequence[str] = (), *, outcome: str | None = None, session: str | None = None
+        self,
+        identities: str | Sequence[str] = (),
+        *,
+        outcome: str | None = None,
+        update_key: str | None = None,
+        session: str | None = None,
     ) -> types.FeedbackAcked:
-        """Keeps records, by default all that are pending, out of the queue until they are edited."""
+        """Keeps records, by default all that are pending, out of the queue until they are edited.
+
+        It is about the text that a tick last showed, or for a single record the one that `update_key` names.
+        """
         identities = [identities] if isinstance(identities, str) else identities
-        return self._call("feedback_ack", identities=identities, outcome=outcome, session=session)
+        return self._call(
+            "feedback_ack", identities=identities, outcome=outcome, update_key=update_key, session=session
+        )
 
     def feedback_reset(self, session: str | None = None) -> types.FeedbackReset:
         """Forgets what the session has seen, so that its next tick is a baseline."""
@@ -248,15 +258,15 @@ class Tracker:
         """Blocks, refreshing whatever comes due, until there is no more work or `cancel` is set."""
         return self._call("watch", "", cancel)
 
+    def start_watcher(self) -> None:
+        """Starts the watcher as a process of its own, if `refresh.autostart` is on, there is work and none runs."""
+        self._call("start_watcher")
+
     def scan_panes(
         self, *, socket: StrPath | None = None, force: bool = False, cancel: threading.Event | None = None
     ) -> types.PaneScan:
         """Asks `panes.classifier` about each tmux pane whose screen has changed. `force` skips the limits."""
         return self._call("scan_panes", "", cancel, socket=socket, force=force)
-
-    def panes(self) -> builtins.list[types.PaneInfo]:
-        """The scanned panes that are still open, with their PRs. It asks neither tmux nor the classifier."""
-        return self._call("panes")
 
     def status(self) -> types.Status:
         """The ledger, the watcher, the quota, the sessions, and whatever is wrong."""
@@ -266,29 +276,42 @@ class Tracker:
         """Counts of a session's open PRs, or by default of all."""
         return self._call("summary", session=session)
 
-    def log(self, reference: str | None = None, *, session: str | None = None, limit: int | None = None) -> types.Log:
+    def log(
+        self,
+        reference: str | None = None,
+        *,
+        session: str | None = None,
+        limit: int | None = None,
+        cwd: StrPath | None = None,
+    ) -> types.Log:
         """The latest events, by default of all PRs and sessions: whether each woke its agent, and why not."""
-        return self._call("log", reference=reference, session=session, limit=limit)
+        return self._call("log", reference=reference, session=session, limit=limit, cwd=cwd)
 
     def who(self, query: str = "", *, all: bool = False, cwd: StrPath | None = None) -> types.Who:
         """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""
         return self._call("who", query=query, all=all, cwd=cwd)
 
-    def tell(self, query: str, text: str) -> types.Told:
+    def tell(self, query: str, text: str, *, cwd: StrPath | None = None) -> types.Told:
         """Queues a request for the follower of the one open PR that `query` names, and wakes it."""
-        return self._call("tell", query=query, text=well_formed(text))
+        return self._call("tell", query=query, text=well_formed(text), cwd=cwd)
 
     def overview(self) -> types.Overview:
         """Every PR with its sessions and its reasons for attention. It reads only the ledger."""
         return self._call("overview")
 
-    def pause(self, reference: str | None = None, *, duration: float | None = None) -> str | None:
-        """Holds a PR's news back, or by default all PRs', for `duration` seconds or until `unpause`."""
-        return self._call("pause", reference=reference, duration=_finite(duration))
+    def preview(self, url: str) -> types.Preview:
+        """What the ledger holds about one PR of an `overview`. Unlike `show`, it never asks GitHub."""
+        return self._call("preview", url=url)
 
-    def unpause(self, reference: str | None = None) -> str | None:
+    def pause(
+        self, reference: str | None = None, *, duration: float | None = None, cwd: StrPath | None = None
+    ) -> str | None:
+        """Holds a PR's news back, or by default all PRs', for `duration` seconds or until `unpause`."""
+        return self._call("pause", reference=reference, duration=_finite(duration), cwd=cwd)
+
+    def unpause(self, reference: str | None = None, *, cwd: StrPath | None = None) -> str | None:
         """Lets a PR's news through again, or by default ends every pause."""
-        return self._call("unpause", reference=reference)
+        return self._call("unpause", reference=reference, cwd=cwd)
 
     def init(self) -> str:
         """Creates or upgrades the ledger, and returns its path."""

@@ -37,10 +37,12 @@ class Adopted(TypedDict):
 class Attention(TypedDict):
     """Something that needs a person."""
 
-    need: "Need"
-    """Why."""
+    kind: "ConcernKind"
+    """Its kind."""
     text: "str"
-    """One line about it."""
+    """One line for a person."""
+    urgent: "bool"
+    """Something is broken. News that is on its way, or a merge, can wait behind that."""
     url: "str | None"
     """The PR, if it is about one."""
 
@@ -82,23 +84,12 @@ class Concern(TypedDict):
     """Its kind."""
     text: "str"
     """One line for a person."""
+    urgent: "bool"
+    """Something is broken. News that is on its way, or a merge, can wait behind that."""
 
 
-ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered"]
+ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered"] | str
 """A kind of reason, the most pressing first."""
-
-
-class Config(TypedDict):
-    """Some of the settings, by their own names."""
-
-    interval_seconds: "int"
-    jitter_seconds: "int"
-    post_tool_use: "bool"
-    stale_after_multiple: "int"
-    stop_surface: "bool"
-    terminal_ttl_days: "int"
-    theme: "str"
-    wake: "bool"
 
 
 class Effect(TypedDict):
@@ -118,8 +109,25 @@ class Effect(TypedDict):
     """The PR. Its host has not been checked against the allowed ones."""
 
 
-EffectKind = Literal["created", "created_unseen", "submitted_stack", "pushed", "reran", "watched_run", "worked_on", "posted", "adopted", "untracked"]
+EffectKind = Literal["created", "created_unseen", "submitted_stack", "pushed", "reran", "watched_run", "worked_on", "posted", "adopted", "untracked"] | str
 """What a command did."""
+
+
+class Event(TypedDict):
+    """One piece of news."""
+
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    kind: "EventKind"
+    """Its kind."""
+    wakes: "bool"
+    """Its kind wakes a session under the default settings."""
+
+
+EventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request"] | str
+"""A kind of news."""
 
 
 class FailureStreak(TypedDict):
@@ -170,7 +178,7 @@ class FeedbackItem(TypedDict):
     """The file that it is about."""
     reply_to: "int"
     """The id that a reply goes to."""
-    source: "Source"
+    source: "FeedbackSource"
     """Where it was written."""
     url: "str"
     """Its link."""
@@ -242,6 +250,10 @@ class FeedbackShown(TypedDict):
     """`matched`, `stale` or `not_found`."""
 
 
+FeedbackSource = Literal["conversation", "review_summary", "inline_review"] | str
+"""Where on a PR something was written."""
+
+
 class FeedbackStatus(TypedDict):
     """How a session's queue stands."""
 
@@ -276,7 +288,7 @@ class FeedbackTick(TypedDict):
     """How many more are left for the next tick."""
     partial: "bool"
     """There are errors."""
-    paused: "list[str]"
+    paused_prs: "list[str]"
     """The PRs that were left out because they are paused."""
     prs: "list[TickedPr]"
     """The open PRs that were looked at."""
@@ -375,19 +387,28 @@ class HookReply(TypedDict):
     """Text for the person alone. Its events stay queued."""
 
 
-Kind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request"]
-"""A kind of news."""
-
-
 class Listing(TypedDict):
     """The result of `list`."""
 
-    config: "Config"
+    config: "ListingConfig"
     """The settings that a display of them needs."""
     last_tick_at: "int | None"
     """When a refresh last read something."""
     prs: "list[PullRequest]"
     """The PRs."""
+
+
+class ListingConfig(TypedDict):
+    """Some of the settings, by their own names."""
+
+    interval_seconds: "int"
+    jitter_seconds: "int"
+    post_tool_use: "bool"
+    stale_after_multiple: "int"
+    stop_surface: "bool"
+    terminal_ttl_days: "int"
+    theme: "str"
+    wake: "bool"
 
 
 class Log(TypedDict):
@@ -408,7 +429,7 @@ class LogEntry(TypedDict):
     """Its evidence, which is from GitHub."""
     id: "int"
     """Rises with each event."""
-    kind: "Kind"
+    kind: "EventKind"
     """Its kind."""
     reason: "str | None"
     """Why it did not, or has not yet."""
@@ -461,25 +482,8 @@ class Match(TypedDict):
     """Which PR it is."""
 
 
-Multiplexer = Literal["tmux", "herdr"]
+Multiplexer = Literal["tmux", "herdr"] | str
 """A program that keeps terminals in panes."""
-
-
-Need = Literal["blocked", "capped", "login", "unheard", "ready"]
-"""Why a person is needed."""
-
-
-class News(TypedDict):
-    """One piece of news."""
-
-    detail: "str"
-    """Its line in a message."""
-    evidence: "list[str]"
-    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
-    kind: "Kind"
-    """Its kind."""
-    wakes: "bool"
-    """Its kind wakes a session under the default settings."""
 
 
 class NextTick(TypedDict):
@@ -586,8 +590,8 @@ class PrDetail(TypedDict):
     """`OWNER/NAME`."""
     review_state: "str"
     """`approved`, `changes_requested`, `review_required` or `none`."""
-    state: "str"
-    """`open`, `merged` or `closed`."""
+    state: "State"
+    """Open, merged or closed."""
     title: "str"
     """Its title."""
     tracked: "bool"
@@ -615,14 +619,12 @@ class PrOverview(TypedDict):
     """`SUCCESS`, `FAILURE` or `PENDING`."""
     checks_skip: "int"
     """Checks that were skipped."""
+    delivered_events: "int"
+    """Its events that have been handed over."""
     depth: "int"
     """How many of its ancestors are listed above it."""
     draft: "bool"
     """It is a draft."""
-    events_delivered: "int"
-    """Its events that have been handed over."""
-    events_pending: "int"
-    """Its events that are still queued."""
     head_ref: "str | None"
     """Its branch."""
     last_refreshed_at: "int | None"
@@ -633,6 +635,8 @@ class PrOverview(TypedDict):
     """Its base is neither the default branch nor another known PR's head."""
     paused: "bool"
     """Its news is held back."""
+    pending_events: "int"
+    """Its events that are still queued."""
     repo: "str"
     """`OWNER/NAME`."""
     review_state: "str | None"
@@ -647,6 +651,19 @@ class PrOverview(TypedDict):
     """Its title."""
     url: "str"
     """Which PR it is."""
+
+
+class Preview(TypedDict):
+    """The result of `preview`."""
+
+    body: "str | None"
+    """Its description, unless a stranger wrote it."""
+    detail: "PrDetail | None"
+    """How it stood at its last read, with log lines and open feedback; null before the first."""
+    events: "list[LogEntry]"
+    """Its latest events, oldest first."""
+    problem: "str | None"
+    """Why its last read failed, if it did."""
 
 
 class PullRequest(TypedDict):
@@ -702,14 +719,14 @@ class PullRequest(TypedDict):
     """The checkout in which `gh stack` listed it."""
     stack_pos: "int | None"
     """Its place in that stack, from the trunk."""
-    state: "str"
-    """`open`, `merged` or `closed`."""
+    state: "State"
+    """Open, merged or closed."""
     terminal_at: "int | None"
     """When it was seen to merge or close, or its watch ended."""
     title: "str | None"
     """Its title."""
     url: "str"
-    """Its canonical URL."""
+    """Which PR it is."""
     watching: "bool"
     """It is still being read from GitHub."""
 
@@ -783,7 +800,7 @@ class Refreshed(TypedDict):
     """PRs that were read."""
 
 
-Role = Literal["follows", "worked_on"]
+Role = Literal["follows", "worked_on"] | str
 """What a session has to do with a PR."""
 
 
@@ -833,10 +850,6 @@ class SessionStatus(TypedDict):
     """Its queue's length."""
     session_id: "str"
     """Its id."""
-
-
-Source = Literal["conversation", "review_summary", "inline_review"]
-"""Where on a PR something was written."""
 
 
 class StackPlace(TypedDict):
@@ -913,7 +926,9 @@ class Summary(TypedDict):
     running: "int"
     """With checks still to come, and none failing."""
     stale: "int"
-    """Whose last read failed."""
+    """Whose last good read is older than the settings allow."""
+    text: "str"
+    """The counts as `pr-tracker statusline` prints them; empty when nothing is open."""
 
 
 class TickedPr(TypedDict):
@@ -936,7 +951,7 @@ class Told(TypedDict):
     """Its host, such as `claude`."""
     cwd: "str | None"
     """The folder that it began in."""
-    held: "str | None"
+    held_because: "str | None"
     """Why the request will not wake the session, if it will not."""
     listening: "bool"
     """News would reach it while it is idle."""
@@ -975,7 +990,7 @@ class Untracked(TypedDict):
     """Whether it had been tracked."""
 
 
-WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "cancelled"]
+WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "cancelled"] | str
 """Why a watcher ended."""
 
 

@@ -49,7 +49,7 @@ impl Tracker {
             let row = ledger.find_pr(&read.pr)?;
             let follower = row.map(|row| self.live_follower(&ledger, row.id)).transpose()?.flatten();
             let head_sha = read.snapshot.as_ref().map(|snapshot| snapshot.pull.head_sha.clone());
-            prs.push(TickedPr { url: read.pr.clone(), head_sha, follower });
+            prs.push(TickedPr { pr: read.pr.clone(), head_sha, follower });
         }
         // Nothing may fail once the queue is acknowledged, or it would never be shown.
         let folders = folders(&ledger, &session, options)?;
@@ -91,7 +91,7 @@ impl Tracker {
             record_count: reads.open.iter().map(|read| read.records.len()).sum(),
             failures: streaks(&rhythm),
             prs,
-            paused: reads.paused,
+            paused_prs: reads.paused,
             errors: reads.errors,
         })
     }

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use pr_tracker_core::feedback::{EXCERPT_CHARS, Record, Seen};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::text::Text;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Whose feedback to list.
@@ -56,12 +55,15 @@ pub struct FeedbackAckOptions {
     pub identities: Vec<String>,
     /// What was made of them: one of [`FEEDBACK_OUTCOMES`](crate::FEEDBACK_OUTCOMES), or its first words.
     pub outcome: Option<String>,
+    /// The text that was read, for a single record. By default it is the one that a tick last showed.
+    pub update_key: Option<String>,
     /// The session; by default the environment's.
     pub session: Option<String>,
 }
 
 /// A comment, review, inline comment or check annotation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackRecord {
     /// Names it for as long as it exists.
@@ -133,7 +135,8 @@ impl FeedbackRecord {
 }
 
 /// A source that could not be read whole. Nothing is concluded about its records.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackError {
     /// The repository; for `discovery`, the host.
@@ -147,7 +150,8 @@ pub struct FeedbackError {
 }
 
 /// Every record of some PRs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackList {
     /// The version of this form, which is 1.
@@ -161,7 +165,8 @@ pub struct FeedbackList {
 }
 
 /// One record in full.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackShown {
     /// `matched`, `stale` or `not_found`.
@@ -171,7 +176,8 @@ pub struct FeedbackShown {
 }
 
 /// What a tick found.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackTick {
     /// It is the first since the session began or was reset.
@@ -195,7 +201,7 @@ pub struct FeedbackTick {
     /// The open PRs that were looked at.
     pub prs: Vec<TickedPr>,
     /// The PRs that were left out because they are paused.
-    pub paused: Vec<PrRef>,
+    pub paused_prs: Vec<PrRef>,
     /// How many records were read.
     pub record_count: usize,
     /// The sources that keep failing.
@@ -203,7 +209,8 @@ pub struct FeedbackTick {
 }
 
 /// A record in a tick's queue.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct QueuedFeedback {
     /// The record.
@@ -218,7 +225,8 @@ pub struct QueuedFeedback {
 }
 
 /// A record whose standing changed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackTransition {
     /// Which record.
@@ -232,7 +240,8 @@ pub struct FeedbackTransition {
 }
 
 /// When to tick again.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NextTick {
     /// `hot`, `warm` or `cold`.
@@ -244,11 +253,13 @@ pub struct NextTick {
 }
 
 /// A PR that a tick looked at.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TickedPr {
     /// Which PR it is.
-    pub url: PrRef,
+    #[serde(rename = "url")]
+    pub pr: PrRef,
     /// Its head commit, if it could be read.
     pub head_sha: Option<String>,
     /// The live session that it wakes.
@@ -256,7 +267,8 @@ pub struct TickedPr {
 }
 
 /// A source that keeps failing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FailureStreak {
     /// The repository, in lower case; for `discovery`, the host.
@@ -268,7 +280,8 @@ pub struct FailureStreak {
 }
 
 /// What was acknowledged.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackAcked {
     /// The records' identities.
@@ -278,7 +291,8 @@ pub struct FeedbackAcked {
 }
 
 /// What a reset forgot.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackReset {
     /// How many records.
@@ -286,7 +300,8 @@ pub struct FeedbackReset {
 }
 
 /// How a session's queue stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FeedbackStatus {
     /// The session.

@@ -1,10 +1,11 @@
 //! MCP calls, kept so that a hook can undo one that turns out to be a subagent's.
 
+use pr_tracker_core::feedback::Rhythm;
 use pr_tracker_core::mcp::{ServedCall, SessionTool};
 use pr_tracker_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Ledger, PrId, json, time};
+use super::{Json, Ledger, PrId, SeenRow, json, time};
 use crate::error::Result;
 
 /// What a call changed. This is the form that the ledger stores.
@@ -28,6 +29,11 @@ pub(crate) enum Effect {
     Claimed {
         lease: i64,
         dropped: i64,
+    },
+    /// What was forgotten, and when the queue had last been used.
+    FeedbackReset {
+        rhythm: Option<(Rhythm, Timestamp)>,
+        rows: Vec<SeenRow>,
     },
 }
 
@@ -109,10 +115,14 @@ impl Ledger {
         .map(drop)
     }
 
-    /// Leaves a session's watches and queue as if the call had not been made.
+    /// Leaves a session's watches and queues as if the call had not been made.
     pub(crate) fn undo_call(&self, session: &str, effect: &Effect, now: Timestamp) -> Result<()> {
         match effect {
-            Effect::Nothing => Ok(()),
+            Effect::Nothing | Effect::FeedbackReset { rhythm: None, .. } => Ok(()),
+            Effect::FeedbackReset { rhythm: Some((rhythm, used_at)), rows } => {
+                self.save_feedback_rhythm(session, rhythm, *used_at)?;
+                rows.iter().try_for_each(|row| self.save_feedback_seen(session, row))
+            }
             Effect::Subscribed { pr, before, added_pr } => {
                 self.undo_subscribe(*pr, session, before.as_ref(), now)?;
                 let sql = "DELETE FROM prs WHERE ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = ?2)";

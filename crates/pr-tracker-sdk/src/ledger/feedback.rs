@@ -6,12 +6,13 @@ use pr_tracker_core::session::IDLE_LIMIT;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::Snapshot;
 use pr_tracker_core::time::{Timestamp, days};
+use serde::{Deserialize, Serialize};
 
 use super::{Json, Ledger, json, maybe_time, time};
 use crate::error::Result;
 
-/// A row of `feedback_seen`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A row of `feedback_seen`. `calls` stores this form, to undo a reset.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SeenRow {
     pub(crate) pr: PrRef,
     pub(crate) node_id: String,

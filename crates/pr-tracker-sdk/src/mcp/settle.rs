@@ -57,6 +57,9 @@ impl Tracker {
         {
             self.untrack_row(ledger, &row, Some(session))?;
         }
+        if let Effect::FeedbackReset { .. } = effect {
+            ledger.reset_feedback(session)?;
+        }
         // The other session may be live, since one opencode runs several through one server.
         if is_stand_in(served) { Ok(()) } else { ledger.undo_call(served, effect, now) }
     }

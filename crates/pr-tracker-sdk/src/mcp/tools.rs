@@ -6,17 +6,22 @@ use std::time::{Duration, Instant};
 use pr_tracker_core::event::Kind;
 use pr_tracker_core::mcp::{ServedCall, SessionTool};
 use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::snapshot::State;
 use serde::Serialize;
 
 use super::{McpCall, McpClient, folder_of};
+use crate::Tracker;
 use crate::deliver::{Claim, Occasion};
 use crate::error::{Error, ErrorKind, Result};
+use crate::feedback::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
 use crate::follow::{Adopted, Untracked};
 use crate::ledger::{Effect, Ledger, Visitor};
-use crate::report::{PullRequest, Scope};
+use crate::report::{ListOptions, PullRequest};
 
 const DISCOVERY_WAIT: Duration = Duration::from_secs(30);
 const DISCOVERY_POLL: Duration = Duration::from_millis(100);
+const OWN_WATCHES: &str = "a subagent cannot change its parent's watches; name the pull request in your report instead";
+const OWN_QUEUE: &str = "a subagent cannot reset its parent's feedback queue; tick with `recheck` to see it all again";
 
 /// The result of [`McpClient::subscriptions`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,9 +30,43 @@ pub struct Subscriptions {
     /// The session.
     pub session_id: String,
     /// The open PRs that it follows, each stack in order.
-    pub prs: Vec<PullRequest>,
+    pub prs: Vec<Subscription>,
     /// Why the list may lack a PR.
     pub warning: Option<String>,
+}
+
+/// The part of a [`PullRequest`] that is worth a model's reading.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Subscription {
+    url: PrRef,
+    repo: String,
+    number: u32,
+    title: Option<String>,
+    state: State,
+    head_ref: Option<String>,
+    base_ref: Option<String>,
+    checks_rollup: Option<String>,
+    review_state: Option<String>,
+    mergeable: Option<String>,
+    last_refreshed_at: Option<i64>,
+}
+
+impl Subscription {
+    fn of(listed: PullRequest) -> Self {
+        Self {
+            url: listed.pr,
+            repo: listed.repo,
+            number: listed.number,
+            title: listed.title,
+            state: listed.state,
+            head_ref: listed.head_ref,
+            base_ref: listed.base_ref,
+            checks_rollup: listed.checks_rollup,
+            review_state: listed.review_state,
+            mergeable: listed.mergeable,
+            last_refreshed_at: listed.last_refreshed_at,
+        }
+    }
 }
 
 /// The result of [`McpClient::pending_events`].
@@ -61,10 +100,10 @@ pub struct PendingEvent {
 }
 
 impl McpClient {
-    /// As [`Tracker::adopt`](crate::Tracker::adopt), for the caller's session.
+    /// As [`Tracker::adopt`], for the caller's session.
     pub fn subscribe(&self, call: &McpCall, reference: &str, wake_on_green: bool) -> Result<Adopted> {
         self.noted(call, SessionTool::Subscribe, |ledger, visitor| {
-            refuse_subagent(call)?;
+            refuse_subagent(call, OWN_WATCHES)?;
             let (tracker, settings) = (self.tracker.with_session(&visitor.id), self.tracker.settings());
             let pr = tracker.resolve(Some(ledger), &settings, &Reference::parse(reference)?, folder_of(visitor))?;
             let known = ledger.find_pr(&pr)?;
@@ -76,10 +115,10 @@ impl McpClient {
         })
     }
 
-    /// As [`Tracker::untrack`](crate::Tracker::untrack), for the caller's session.
+    /// As [`Tracker::untrack`], for the caller's session.
     pub fn unsubscribe(&self, call: &McpCall, reference: &str) -> Result<Untracked> {
         self.noted(call, SessionTool::Unsubscribe, |ledger, visitor| {
-            refuse_subagent(call)?;
+            refuse_subagent(call, OWN_WATCHES)?;
             let (reference, session) = (Reference::parse(reference)?, visitor.id.as_str());
             // Or discovery could bring the PR in just after this.
             self.await_discovery(ledger, session)?;
@@ -108,8 +147,9 @@ impl McpClient {
                  that GitHub can be read"
                     .to_owned()
             });
-            let mut prs = self.tracker.list(Scope::Session(Some(&visitor.id)))?.prs;
-            prs.retain(|pr| pr.state == "open" && pr.watching);
+            let listed = self.tracker.list(&ListOptions { scope: None, session: Some(visitor.id.clone()) })?.prs;
+            let watched = listed.into_iter().filter(|pr| pr.state == State::Open && pr.watching);
+            let prs = watched.map(Subscription::of).collect();
             Ok((Subscriptions { session_id: visitor.id.clone(), prs, warning }, Effect::Nothing))
         })
     }
@@ -141,6 +181,27 @@ impl McpClient {
                 claim,
             };
             Ok((pending, Effect::Claimed { lease, dropped }))
+        })
+    }
+
+    /// As [`Tracker::feedback_tick`], for the caller's session, whose tracker comes with the result.
+    pub fn feedback_tick(&self, call: &McpCall, options: &FeedbackTickOptions) -> Result<(Tracker, FeedbackTick)> {
+        let (tracker, folder) = self.tracker_for(call);
+        // What a subagent reads vanishes with it, so its tick leaves the queue pending.
+        let attended = options.attended || call.is_subagent;
+        let tick = tracker.feedback_tick(&FeedbackTickOptions { attended, cwd: Some(folder), ..options.clone() })?;
+        Ok((tracker, tick))
+    }
+
+    /// As [`Tracker::feedback_reset`], for the caller's session.
+    pub fn feedback_reset(&self, call: &McpCall) -> Result<FeedbackReset> {
+        self.noted(call, SessionTool::FeedbackReset, |ledger, visitor| {
+            refuse_subagent(call, OWN_QUEUE)?;
+            ledger.write(|| {
+                let (rhythm, rows) = (ledger.feedback_rhythm(&visitor.id)?, ledger.feedback_seen(&visitor.id)?);
+                ledger.reset_feedback(&visitor.id)?;
+                Ok((FeedbackReset::of(&rows), Effect::FeedbackReset { rhythm, rows }))
+            })
         })
     }
 
@@ -189,7 +250,6 @@ impl McpClient {
     }
 }
 
-fn refuse_subagent(call: &McpCall) -> Result<()> {
-    let advice = "a subagent cannot change its parent's watches; name the pull request in your report instead";
+fn refuse_subagent(call: &McpCall, advice: &str) -> Result<()> {
     if call.is_subagent { Err(Error::new(ErrorKind::InvalidInput, advice)) } else { Ok(()) }
 }

@@ -14,7 +14,7 @@ use pr_tracker_core::settings::Settings;
 use pr_tracker_core::time::Timestamp;
 
 use super::tmux::{Listed, Tmux};
-use super::{ScanOptions, classifier};
+use super::{ScanPanesOptions, classifier};
 use crate::PaneInfo;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PaneFacts, PaneRow};
@@ -60,7 +60,7 @@ struct CachedOrigin {
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(tracker: &'a Tracker, options: &ScanOptions) -> Self {
+    pub(super) fn new(tracker: &'a Tracker, options: &ScanPanesOptions) -> Self {
         Self { tracker, tmux: Tmux(options.socket.clone()), force: options.force, panes: BTreeMap::new() }
     }
 

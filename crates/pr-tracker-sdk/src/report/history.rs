@@ -1,16 +1,17 @@
 //! What became of each event: why an agent was woken, or was not.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use pr_tracker_core::event::Kind;
 use pr_tracker_core::message::evidence_lines;
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::wake;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::Result;
+use crate::resolve::folder;
 use crate::standing::Standings;
 
 /// Which events to look at.
@@ -23,16 +24,29 @@ pub struct LogOptions {
     pub session: Option<String>,
     /// Only the last so many; by default 200.
     pub limit: Option<u32>,
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
+/// What became of each event.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Log {
+    /// Oldest first.
+    pub events: Vec<LogEntry>,
 }
 
 /// One event for one session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LogEntry {
     /// Rises with each event.
     pub id: i64,
     /// The PR.
-    pub url: String,
+    #[serde(rename = "url")]
+    pub pr: PrRef,
     /// The session.
     pub session_id: String,
     /// Its kind.
@@ -53,16 +67,29 @@ pub struct LogEntry {
     pub reason: Option<String>,
 }
 
+#[doc(hidden)]
+impl LogEntry {
+    /// What became of it, and then why, as words that follow each other.
+    pub fn fate(&self) -> (&str, String) {
+        let why = match (&self.reason, self.status.as_str()) {
+            (Some(reason), "queued" | "delivered" | "drained") => format!(", no wake: {reason}"),
+            (Some(reason), _) => format!(": {reason}"),
+            (None, _) => String::new(),
+        };
+        (if self.woke { "woke it" } else { &self.status }, why)
+    }
+}
+
 impl Tracker {
     /// The latest events, oldest first, with those that were suppressed or withdrawn. It reads only the ledger.
-    pub fn log(&self, options: &LogOptions) -> Result<Vec<LogEntry>> {
+    pub fn log(&self, options: &LogOptions) -> Result<Log> {
         let (ledger, settings, now) = (self.open_ledger()?, self.settings(), self.now());
         let pr = options
             .reference
             .as_deref()
-            .map(|typed| self.require_tracked(ledger.as_ref(), typed, Path::new(".")))
+            .map(|typed| self.require_tracked(ledger.as_ref(), typed, folder(&options.cwd)))
             .transpose()?;
-        let Some(ledger) = ledger else { return Ok(Vec::new()) };
+        let Some(ledger) = ledger else { return Ok(Log::default()) };
         ledger.read(|| {
             let mut standings = Standings::new(&ledger, None, now)?;
             let mut entries = Vec::new();
@@ -86,7 +113,7 @@ impl Tracker {
                 ledger.fill_logs(&mut queued)?;
                 entries.push(LogEntry {
                     id: queued.id,
-                    url: queued.pr.url(),
+                    pr: queued.pr,
                     kind: queued.event.kind,
                     evidence: queued.event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
                     detail: queued.event.detail,
@@ -98,7 +125,7 @@ impl Tracker {
                     reason: settled.reason,
                 });
             }
-            Ok(entries)
+            Ok(Log { events: entries })
         })
     }
 }

@@ -6,7 +6,6 @@ use pr_tracker_core::agent::resume_command;
 use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::whereabouts::{Multiplexer, Pane};
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -14,7 +13,8 @@ use crate::ledger::{Ledger, PrId, PrRow, SessionRow};
 use crate::{Tracker, process};
 
 /// What a session has to do with a PR.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -25,7 +25,8 @@ pub enum Role {
 }
 
 /// An agent's session, and where to find it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionInfo {
     /// Its id; `None` for a pane that no hook reports.
@@ -55,7 +56,8 @@ pub struct SessionInfo {
 }
 
 /// A session that has a PR's context.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Holder {
     /// Which session, and where it is.

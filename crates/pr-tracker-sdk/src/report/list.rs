@@ -2,29 +2,43 @@
 
 use std::collections::BTreeSet;
 
+use pr_tracker_core::StackMember;
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::stack::{Member, Placement, arrange};
 use pr_tracker_core::time::Timestamp;
-use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PrRow};
 
+/// How to list.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListOptions {
+    /// Which PRs; by default those of `session` if that is given, and else every open one.
+    pub scope: Option<Scope>,
+    /// The session of [`Scope::Session`]; by default the environment's.
+    pub session: Option<String>,
+}
+
 /// Which PRs to list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope<'a> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scope {
     /// Every open one.
     Open,
     /// Every one.
     All,
-    /// Those that a session follows, in any state. `None` is the environment's session.
-    Session(Option<&'a str>),
+    /// Those that a session follows, in any state.
+    Session,
 }
 
 /// The result of [`Tracker::list`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Listing {
     /// The PRs.
@@ -32,14 +46,15 @@ pub struct Listing {
     /// When a refresh last read something.
     pub last_tick_at: Option<i64>,
     /// The settings that a display of them needs.
-    pub config: Config,
+    pub config: ListingConfig,
 }
 
 /// Some of the settings, by their own names.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs)]
-pub struct Config {
+pub struct ListingConfig {
     pub interval_seconds: u32,
     pub jitter_seconds: u32,
     pub stale_after_multiple: u32,
@@ -51,7 +66,8 @@ pub struct Config {
 }
 
 /// A tracked PR. What GitHub has not yet been asked for is `None`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PullRequest {
     /// Its id in the ledger.
@@ -60,8 +76,9 @@ pub struct PullRequest {
     pub repo: String,
     /// Its number.
     pub number: u32,
-    /// Its canonical URL.
-    pub url: String,
+    /// Which PR it is.
+    #[serde(rename = "url")]
+    pub pr: PrRef,
     /// Its title.
     pub title: Option<String>,
     /// Its branch.
@@ -72,8 +89,8 @@ pub struct PullRequest {
     pub head_sha: Option<String>,
     /// Its description, unless a stranger wrote it.
     pub body: Option<String>,
-    /// `open`, `merged` or `closed`.
-    pub state: String,
+    /// Open, merged or closed.
+    pub state: State,
     /// 1 for a draft, else 0.
     pub is_draft: u8,
     /// `MERGEABLE`, `CONFLICTING` or `UNKNOWN`.
@@ -116,10 +133,21 @@ pub struct PullRequest {
     pub watching: bool,
 }
 
+impl From<&PullRequest> for StackMember {
+    fn from(listed: &PullRequest) -> Self {
+        let mut member = Self::new(listed.pr.clone(), "", "");
+        (member.head_ref, member.base_ref) = (listed.head_ref.clone(), listed.base_ref.clone());
+        (member.state, member.stack_pos) = (listed.state, listed.stack_pos);
+        member
+    }
+}
+
 impl Tracker {
     /// The tracked PRs, each child under its parent. It reads only the ledger.
-    pub fn list(&self, scope: Scope<'_>) -> Result<Listing> {
-        let session = if let Scope::Session(given) = scope { Some(self.session_or_current(given)?) } else { None };
+    pub fn list(&self, options: &ListOptions) -> Result<Listing> {
+        let scope = options.scope.unwrap_or(if options.session.is_some() { Scope::Session } else { Scope::Open });
+        let session =
+            (scope == Scope::Session).then(|| self.session_or_current(options.session.as_deref())).transpose()?;
         let (prs, last_tick_at) = match self.open_ledger()? {
             Some(ledger) => {
                 ledger.read(|| Ok((listed(&ledger, scope, session.as_deref())?, ledger.time(LAST_TICK)?)))?
@@ -127,7 +155,7 @@ impl Tracker {
             None => Default::default(),
         };
         let settings = self.settings();
-        let config = Config {
+        let config = ListingConfig {
             interval_seconds: settings.refresh.interval_seconds,
             jitter_seconds: settings.refresh.jitter_seconds,
             stale_after_multiple: settings.refresh.stale_after_multiple,
@@ -141,7 +169,7 @@ impl Tracker {
     }
 }
 
-fn listed(ledger: &Ledger, scope: Scope<'_>, session: Option<&str>) -> Result<Vec<PullRequest>> {
+fn listed(ledger: &Ledger, scope: Scope, session: Option<&str>) -> Result<Vec<PullRequest>> {
     let mut rows = match session {
         Some(session) => ledger.followed_prs(session)?,
         None if scope == Scope::Open => ledger.tracked_among(ledger.open_prs()?)?,
@@ -188,13 +216,13 @@ fn describe(row: PrRow, place: Placement) -> PullRequest {
         id: row.id,
         repo: row.pr.repo().full_name().to_owned(),
         number: row.pr.number(),
-        url: row.pr.url(),
+        pr: row.pr.clone(),
         title: row.title,
         head_ref: row.head_ref,
         base_ref: row.base_ref,
         head_sha: row.head_sha,
         body: row.body,
-        state: row.state.name().to_owned(),
+        state: row.state,
         is_draft: row.is_draft.into(),
         mergeable: row.mergeable,
         review_state: row.review_state,

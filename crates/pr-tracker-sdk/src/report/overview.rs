@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pr_tracker_core::FeedbackItem;
 use pr_tracker_core::attention::Alert;
-use pr_tracker_core::concern::{Concern, Condition, concerns};
+use pr_tracker_core::concern::{Concern, Condition, concerns, is_stale};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::stack::{Member, Placement, arrange};
-use pr_tracker_core::time::{Timestamp, seconds};
+use pr_tracker_core::time::Timestamp;
 use pr_tracker_core::trouble::Cause;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::list::{member, unlisted_parents};
-use super::show::{describe, feedback_item};
+use super::show::describe;
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
@@ -28,7 +28,8 @@ const TIMELINE_LENGTH: u32 = 50;
 const ENDED_PRS: u32 = 500;
 
 /// The result of [`Tracker::overview`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Overview {
     /// Every PR that a session follows, has followed or has worked on, each child under its parent.
@@ -46,7 +47,8 @@ pub struct Overview {
 }
 
 /// One PR in an [`Overview`]. What GitHub has not yet been asked for is `None`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PrOverview {
     /// Which PR it is.
@@ -81,9 +83,9 @@ pub struct PrOverview {
     /// `approved`, `changes_requested`, `review_required` or `none`.
     pub review_state: Option<String>,
     /// Its events that have been handed over.
-    pub events_delivered: u32,
+    pub delivered_events: u32,
     /// Its events that are still queued.
-    pub events_pending: u32,
+    pub pending_events: u32,
     /// Why it needs attention, the most pressing first. A PR that was only worked on never does.
     pub attention: Vec<Concern>,
     /// Its base is neither the default branch nor another known PR's head.
@@ -99,7 +101,8 @@ pub struct PrOverview {
 }
 
 /// The result of [`Tracker::preview`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Preview {
     /// How it stood at its last read, with log lines and open feedback; `None` before the first.
@@ -107,9 +110,9 @@ pub struct Preview {
     /// Its description, unless a stranger wrote it.
     pub body: Option<String>,
     /// Why its last read failed, if it did.
-    pub trouble: Option<String>,
+    pub problem: Option<String>,
     /// Its latest events, oldest first.
-    pub timeline: Vec<LogEntry>,
+    pub events: Vec<LogEntry>,
 }
 
 /// Differs from an earlier one once the ledger or the settings have been written to.
@@ -144,16 +147,15 @@ impl Tracker {
             let followers: Vec<String> = ledger.followers(row.id)?.into_iter().map(|(session, _)| session).collect();
             let session = followers.first().map(String::as_str);
             let reader = Reader { session, followers: &followers, remarks: &snapshot.remarks, settings: &settings };
-            let feedback = snapshot.remarks.iter().filter_map(|remark| feedback_item(remark, pr, &reader)).collect();
+            let feedback = FeedbackItem::all_for(pr, &reader);
             Ok((row, Some(describe(&snapshot, &logs, Some(feedback), true))))
         })?;
-        let timeline =
-            self.log(&LogOptions { reference: Some(pr.url()), session: None, limit: Some(TIMELINE_LENGTH) })?;
+        let latest = LogOptions { reference: Some(pr.url()), limit: Some(TIMELINE_LENGTH), ..LogOptions::default() };
         Ok(Preview {
             detail,
             body: row.body,
-            trouble: row.trouble.map(|trouble| trouble.message.to_string()),
-            timeline,
+            problem: row.trouble.map(|trouble| trouble.message.to_string()),
+            events: self.log(&latest)?.events,
         })
     }
 
@@ -187,7 +189,6 @@ impl Tracker {
         sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
 
         let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
-        let stale_after = seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple;
         let pane_only = ledger.pane_only_prs()?;
         let is_shown = |index| {
             rows.get(index).is_some_and(|row: &PrRow| !pane_only.contains(&row.id) || holders.contains_key(&row.id))
@@ -198,7 +199,7 @@ impl Tracker {
         let entry = |Placement { index, depth, orphan, .. }| {
             let row = rows[index].take()?;
             let (is_open, sessions) = (row.state == State::Open, holders.remove(&row.id).unwrap_or_default());
-            let (events_delivered, events_pending) = events.get(&row.id).copied().unwrap_or_default();
+            let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
             let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
             let trouble = row.trouble.as_ref();
             let condition = Condition {
@@ -207,7 +208,7 @@ impl Tracker {
                 conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),
                 changes_requested: row.review_state.as_deref() == Some("changes_requested"),
                 feedback: feedback.get(&row.id).copied().unwrap_or(0),
-                undelivered: events_pending,
+                undelivered: pending_events,
                 unreachable: trouble.filter(|_| row.due_at.is_none()).map(|trouble| trouble.message.as_str()),
                 login: trouble.filter(|t| matches!(t.cause, Cause::Login | Cause::Sso)).map(|t| t.message.as_str()),
                 alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
@@ -229,10 +230,10 @@ impl Tracker {
                 checks_pending: row.checks_pending,
                 checks_skip: row.checks_skip,
                 review_state: row.review_state,
-                events_delivered,
-                events_pending,
+                delivered_events,
+                pending_events,
                 orphan: orphan && is_open,
-                stale: is_open && now.since(row.read_at.unwrap_or(row.created_at)) > stale_after,
+                stale: is_open && is_stale(row.read_at.unwrap_or(row.created_at), settings, now),
                 paused: is_open && (paused || row.paused_until > Some(now)),
                 last_refreshed_at: row.read_at.map(Timestamp::seconds),
                 sessions,

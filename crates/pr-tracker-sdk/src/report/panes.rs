@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use pr_tracker_core::panes::is_shell;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::whereabouts::Multiplexer;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Holder, Role, SessionInfo};
@@ -14,7 +13,8 @@ use crate::error::Result;
 use crate::ledger::{Ledger, PaneRow, PrId};
 
 /// An open tmux pane, as the last scan saw it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PaneInfo {
     /// tmux's id for it, such as `%3`.
@@ -34,7 +34,8 @@ pub struct PaneInfo {
 }
 
 /// A PR that a pane has worked on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PanePr {
     /// Which PR it is.
@@ -50,7 +51,7 @@ pub struct PanePr {
 
 impl Tracker {
     /// The scanned panes that are still open. It asks neither tmux nor the classifier.
-    pub fn panes(&self) -> Result<Vec<PaneInfo>> {
+    pub(crate) fn panes(&self) -> Result<Vec<PaneInfo>> {
         let Some(ledger) = self.open_ledger()? else { return Ok(Vec::new()) };
         ledger.read(|| self.describe_panes(&ledger))
     }

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use pr_tracker_core::budget::Priority;
-use pr_tracker_core::checks::{Check, Outcome};
+use pr_tracker_core::checks::Check;
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::remark::{Reader, Remark, Source, Weight};
+use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Part, Snapshot};
-use pr_tracker_core::text::Text;
-use schemars::JsonSchema;
+use pr_tracker_core::snapshot::{Part, Snapshot, State};
+use pr_tracker_core::{CheckDetail, FeedbackItem, PrReading};
 use serde::Serialize;
 
 use crate::Tracker;
@@ -30,7 +29,8 @@ pub struct ShowOptions {
 }
 
 /// How a PR stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PrDetail {
     /// Which PR it is.
@@ -44,8 +44,8 @@ pub struct PrDetail {
     pub title: String,
     /// Who opened it.
     pub author: String,
-    /// `open`, `merged` or `closed`.
-    pub state: String,
+    /// Open, merged or closed.
+    pub state: State,
     /// It is a draft.
     pub draft: bool,
     /// Its branch.
@@ -74,48 +74,6 @@ pub struct PrDetail {
     pub tracked: bool,
 }
 
-/// One check.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct CheckDetail {
-    /// `WORKFLOW / JOB`, or the bare name outside Actions.
-    pub name: String,
-    /// `failed`, `blocked`, `cancelled`, `missing`, `pending`, `passed` or `skipped`.
-    pub state: String,
-    /// Merging needs it.
-    pub required: bool,
-    /// Its page.
-    pub url: Option<String>,
-    /// Why it is blocked.
-    pub reason: Option<String>,
-    /// The step that failed.
-    pub step: Option<String>,
-    /// Annotations, summary and log lines, all from GitHub.
-    pub evidence: Vec<String>,
-}
-
-/// A comment, review or inline comment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct FeedbackItem {
-    /// The id that a reply goes to.
-    pub reply_to: u64,
-    /// Where it was written.
-    pub source: Source,
-    /// Who wrote it.
-    pub author: String,
-    /// It is something to act on, rather than a note.
-    pub actionable: bool,
-    /// The file that it is about.
-    pub path: Option<String>,
-    /// The line that it is about.
-    pub line: Option<u64>,
-    /// Its link.
-    pub url: String,
-    /// Its text, unless a stranger wrote it.
-    pub body: Option<String>,
-}
-
 /// A read, once it has been applied.
 pub(crate) struct Applied {
     pub(crate) snapshot: Snapshot,
@@ -123,8 +81,6 @@ pub(crate) struct Applied {
     /// `None` if the PR is not tracked.
     pub(crate) followers: Option<Vec<String>>,
 }
-
-const CHECK_ORDER: [&str; 7] = ["failed", "blocked", "cancelled", "missing", "pending", "passed", "skipped"];
 
 impl Tracker {
     /// Reads a PR now. For a tracked one that is an ordinary refresh; for any other, nothing about it is stored.
@@ -153,9 +109,7 @@ impl Tracker {
         let sessions = followers.as_deref().unwrap_or_default();
         let reader =
             Reader { session: self.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
-        let feedback = with_feedback.then(|| {
-            snapshot.remarks.iter().filter_map(|remark| feedback_item(remark, &snapshot.pr, &reader)).collect()
-        });
+        let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &reader));
         Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
     }
 
@@ -208,25 +162,19 @@ pub(super) fn describe(
     tracked: bool,
 ) -> PrDetail {
     let pull = &snapshot.pull;
-    let mut checks: Vec<CheckDetail> = snapshot.checks.runs.iter().map(|run| check_detail(run, logs)).collect();
-    checks.extend(snapshot.checks.missing.iter().map(|name| CheckDetail {
-        state: "missing".to_owned(),
-        ..check_detail(&Check { name: name.clone(), required: true, ..Check::default() }, logs)
-    }));
-    checks.sort_by_key(|check| CHECK_ORDER.iter().position(|state| *state == check.state));
     PrDetail {
         pr: snapshot.pr.clone(),
         repo: snapshot.pr.repo().full_name().to_owned(),
         number: snapshot.pr.number(),
         title: pull.title.to_string(),
         author: pull.author.login.to_string(),
-        state: pull.state.name().to_owned(),
+        state: pull.state,
         draft: pull.draft,
         head_ref: pull.head_ref.to_string(),
         head_sha: pull.head_sha.clone(),
         base_ref: pull.base_ref.to_string(),
         checks_rollup: snapshot.rollup().map(str::to_owned),
-        checks,
+        checks: CheckDetail::all_of(snapshot, logs),
         review_state: snapshot.review_state().to_owned(),
         mergeable: snapshot.mergeable().to_owned(),
         merge_state: snapshot.merge_state.clone(),
@@ -237,38 +185,49 @@ pub(super) fn describe(
     }
 }
 
-fn check_detail(run: &Check, logs: &Logs) -> CheckDetail {
-    let state = match run.outcome {
-        _ if run.block.is_some() => "blocked",
-        Outcome::Failed => "failed",
-        Outcome::Cancelled => "cancelled",
-        Outcome::Pending => "pending",
-        Outcome::Passed => "passed",
-        Outcome::Skipped => "skipped",
-    };
-    let diagnosis = run.diagnosis.clone().unwrap_or_default();
-    let log = logs.iter().find(|(job, _)| Some(*job) == run.log_job()).into_iter().flat_map(|(_, lines)| lines);
-    CheckDetail {
-        name: run.name.to_string(),
-        state: state.to_owned(),
-        required: run.required,
-        url: run.url.as_ref().map(Text::to_string),
-        reason: run.block.map(|block| block.reason().to_owned()),
-        step: diagnosis.step.as_ref().map(Text::to_string),
-        evidence: diagnosis.annotations.iter().chain(&diagnosis.summary).chain(log).map(Text::to_string).collect(),
+/// Whether a PR can merge, by the first reason that it cannot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Merging {
+    /// It is merged or closed.
+    Over,
+    /// It conflicts with its base.
+    Conflicts,
+    /// It is in the merge queue.
+    Queued,
+    /// It is behind its base.
+    Behind,
+    /// The branch's rules hold it.
+    Held,
+    /// Nothing is known to stand in its way.
+    Clear,
+    /// GitHub has not worked it out yet.
+    Unknown,
+}
+
+impl Merging {
+    /// The verdict on a PR.
+    pub fn of(detail: &PrDetail) -> Self {
+        match (detail.mergeable.as_str(), detail.merge_state.as_deref()) {
+            _ if detail.state != State::Open => Self::Over,
+            ("CONFLICTING", _) => Self::Conflicts,
+            _ if detail.in_merge_queue => Self::Queued,
+            (_, Some("BEHIND")) => Self::Behind,
+            (_, Some("BLOCKED")) => Self::Held,
+            ("MERGEABLE", _) => Self::Clear,
+            _ => Self::Unknown,
+        }
     }
 }
 
-pub(super) fn feedback_item(remark: &Remark, pr: &PrRef, reader: &Reader<'_>) -> Option<FeedbackItem> {
-    let weight = remark.weigh(reader);
-    matches!(weight, Weight::Feedback | Weight::Note).then(|| FeedbackItem {
-        reply_to: remark.reply_id(),
-        source: remark.source,
-        author: remark.author.login.to_string(),
-        actionable: weight == Weight::Feedback,
-        path: remark.thread.as_ref().map(|thread| thread.path.to_string()),
-        line: remark.thread.as_ref().and_then(|thread| thread.line),
-        url: remark.url(pr),
-        body: remark.body.as_ref().map(Text::to_string),
-    })
+impl From<&PrDetail> for PrReading {
+    fn from(detail: &PrDetail) -> Self {
+        let (mut reading, detail) = (Self::new(detail.pr.clone()), detail.clone());
+        (reading.state, reading.draft) = (detail.state, detail.draft);
+        (reading.head_sha, reading.base_ref) = (detail.head_sha, detail.base_ref);
+        (reading.checks, reading.checks_rollup) = (detail.checks, detail.checks_rollup);
+        (reading.review_state, reading.feedback) = (Some(detail.review_state), detail.feedback);
+        (reading.mergeable, reading.merge_state) = (Some(detail.mergeable), detail.merge_state);
+        (reading.in_merge_queue, reading.unavailable) = (detail.in_merge_queue, detail.unavailable);
+        reading
+    }
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use pr_tracker_core::attention::Need;
 use pr_tracker_core::budget::{Denial, Priority};
+use pr_tracker_core::concern::{Concern, concern_of, is_stale};
 use pr_tracker_core::hook::HookFailure;
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -18,7 +19,8 @@ use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 
 /// The result of [`Tracker::status`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// The ledger.
@@ -44,7 +46,7 @@ pub struct Status {
     /// All news is held back.
     pub paused: bool,
     /// The PRs whose own news is held back.
-    pub paused_prs: Vec<String>,
+    pub paused_prs: Vec<PrRef>,
     /// Each login that has been used.
     pub accounts: Vec<AccountStatus>,
     /// The live sessions that follow an open PR, and any that listen or have pending events.
@@ -58,7 +60,8 @@ pub struct Status {
 }
 
 /// One login's use of the API.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AccountStatus {
     /// The host.
@@ -78,7 +81,8 @@ pub struct AccountStatus {
 }
 
 /// One session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionStatus {
     /// Its id.
@@ -98,7 +102,8 @@ pub struct SessionStatus {
 }
 
 /// PRs in one repository that cannot be read, wholly or in part, for one reason.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RefreshFailure {
     /// The repository.
@@ -114,19 +119,21 @@ pub struct RefreshFailure {
 }
 
 /// Something that needs a person.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Attention {
     /// Why.
-    pub need: Need,
-    /// One line about it.
-    pub text: String,
+    #[serde(flatten)]
+    pub concern: Concern,
     /// The PR, if it is about one.
-    pub url: Option<String>,
+    #[serde(rename = "url")]
+    pub pr: Option<PrRef>,
 }
 
 /// Counts of open PRs, for a status bar.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// All of them.
@@ -141,8 +148,26 @@ pub struct Summary {
     pub conflicting: u32,
     /// Green and ready to merge.
     pub ready: u32,
-    /// Whose last read failed.
+    /// Whose last good read is older than the settings allow.
     pub stale: u32,
+    /// The counts as `pr-tracker statusline` prints them; empty when nothing is open.
+    pub text: String,
+}
+
+impl Summary {
+    fn line(&self) -> String {
+        let counts = [
+            (self.open, if self.open == 1 { "PR" } else { "PRs" }),
+            (self.failing, "failing"),
+            (self.changes_requested, "with changes requested"),
+            (self.conflicting, "conflicting"),
+            (self.running, "running"),
+            (self.ready, "ready"),
+            (self.stale, "stale"),
+        ];
+        let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+        parts.collect::<Vec<_>>().join(" · ")
+    }
 }
 
 impl Tracker {
@@ -172,12 +197,15 @@ impl Tracker {
                 last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
                 next_due_at: ledger.ticks()?.first().map(|due| due.seconds()),
                 paused: ledger.time(PAUSED_UNTIL)?.is_some_and(|until| until > now),
-                paused_prs: open.iter().filter(|row| row.paused_until > Some(now)).map(|row| row.pr.url()).collect(),
+                paused_prs: open.iter().filter(|row| row.paused_until > Some(now)).map(|row| row.pr.clone()).collect(),
                 accounts: accounts(&ledger, &settings, now)?,
                 sessions: sessions(&ledger, &queues, now)?,
                 failures: failures(&open),
                 attention: alerts
-                    .map(|alert| Attention { need: alert.need, text: alert.text, url: alert.url })
+                    .map(|alert| Attention {
+                        concern: concern_of(&alert),
+                        pr: alert.url.as_deref().and_then(PrRef::from_url),
+                    })
                     .collect(),
                 ..bare
             })
@@ -189,17 +217,21 @@ impl Tracker {
         let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
         let rows =
             session.map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_prs(session))?;
-        let count =
-            |test: fn(&PrRow) -> bool| rows.iter().filter(|row| row.state == State::Open && test(row)).count() as u32;
-        Ok(Summary {
-            open: count(|_| true),
-            failing: count(|row| row.checks_fail > 0),
-            running: count(|row| row.checks_rollup.as_deref() == Some("PENDING")),
-            changes_requested: count(|row| row.review_state.as_deref() == Some("changes_requested")),
-            conflicting: count(|row| row.mergeable.as_deref() == Some("CONFLICTING")),
-            ready: count(|row| row.alert.as_ref().is_some_and(|alert| alert.need == Need::Ready)),
-            stale: count(|row| row.trouble.is_some()),
-        })
+        let (settings, now) = (self.settings(), self.now());
+        let count = |test: &dyn Fn(&PrRow) -> bool| {
+            rows.iter().filter(|row| row.state == State::Open && test(row)).count() as u32
+        };
+        let counts = Summary {
+            open: count(&|_| true),
+            failing: count(&|row| row.checks_fail > 0),
+            running: count(&|row| row.checks_rollup.as_deref() == Some("PENDING")),
+            changes_requested: count(&|row| row.review_state.as_deref() == Some("changes_requested")),
+            conflicting: count(&|row| row.mergeable.as_deref() == Some("CONFLICTING")),
+            ready: count(&|row| row.alert.as_ref().is_some_and(|alert| alert.need == Need::Ready)),
+            stale: count(&|row| is_stale(row.read_at.unwrap_or(row.created_at), &settings, now)),
+            text: String::new(),
+        };
+        Ok(Summary { text: counts.line(), ..counts })
     }
 }
 

@@ -1,8 +1,9 @@
 //! The feedback queue, for people.
 
+use pr_tracker_sdk::internal::{QUOTE_NOTICE, printable};
 use pr_tracker_sdk::{
     FailureStreak, FeedbackAcked, FeedbackError, FeedbackList, FeedbackRecord, FeedbackReset, FeedbackShown,
-    FeedbackStatus, FeedbackTick, FeedbackTickOptions, QUOTE_NOTICE, printable,
+    FeedbackStatus, FeedbackTick, FeedbackTickOptions,
 };
 
 use crate::output::{BAD, BOLD, DIM, WARN, paint, quoted, relative};
@@ -26,7 +27,8 @@ pub(super) fn shown(shown: &FeedbackShown) -> Vec<String> {
         return vec!["not found: `pr-tracker feedback list` gives the identities".to_owned()];
     };
     let stale = (shown.status == "stale").then(|| paint(WARN, "stale: it has been edited since, and now reads"));
-    stale.into_iter().chain(record(found, "")).chain(notice([found])).collect()
+    let key = paint(DIM, format_args!("    update key {}", found.update_key));
+    stale.into_iter().chain(record(found, "")).chain([key]).chain(notice([found])).collect()
 }
 
 pub(super) fn tick(tick: &FeedbackTick, options: &FeedbackTickOptions) -> Vec<String> {
@@ -42,7 +44,7 @@ pub(super) fn tick(tick: &FeedbackTick, options: &FeedbackTickOptions) -> Vec<St
     if !tick.quiet {
         lines.extend(findings(tick, options));
     }
-    lines.extend(tick.paused.iter().map(|pr| format!("{pr} is paused, and was left out.")));
+    lines.extend(tick.paused_prs.iter().map(|pr| format!("{pr} is paused, and was left out.")));
     let next = &tick.next_tick;
     lines.push(format!("next-tick: {} (~{}s) — {}", next.pace, next.seconds, next.reason));
     lines

@@ -29,7 +29,7 @@
  * @property {number} checks_fail
  * @property {number} checks_pending
  * @property {string | null} review_state
- * @property {{kind: string, text: string}[]} attention
+ * @property {{kind: string, text: string, urgent: boolean}[]} attention
  * @property {boolean} orphan
  * @property {boolean} stale
  * @property {boolean} paused
@@ -109,10 +109,10 @@ export async function fetchState(tag) {
  * @returns {Promise<Set<string>>}
  */
 export async function search(query) {
-  return new Set((await (await get(`/api/search?${new URLSearchParams({ q: query })}`)).json()).urls);
+  return new Set((await (await get(`/api/internal/search?${new URLSearchParams({ q: query })}`)).json()).urls);
 }
 
 /** @param {string} url */
 export async function fetchPreview(url) {
-  return (await get(`/api/pr?${new URLSearchParams({ url })}`)).json();
+  return (await get(`/api/internal/preview?${new URLSearchParams({ url })}`)).json();
 }

@@ -5,7 +5,7 @@
 
 import { details } from "./details.js";
 import { element, link, tag, time } from "./dom.js";
-import { isMild, presence } from "./select.js";
+import { presence } from "./select.js";
 
 const MAX_INDENT = 4;
 const COPIED_MS = 2000;
@@ -57,7 +57,7 @@ function reference(pr) {
  */
 function prSummary(pr, opened, role) {
   const toggle = { type: "button", ariaExpanded: opened.previews.has(pr.url), onclick: () => opened.toggle(pr.url) };
-  const reason = (each) => tag(`li.${each.kind === "ready" ? "good" : isMild(each) ? "warn" : "bad"}`, each.text);
+  const reason = (each) => tag(`li.${each.kind === "ready" ? "good" : each.urgent ? "bad" : "warn"}`, each.text);
   const reasons = pr.attention.filter((each) => !BADGED.has(each.kind)).map(reason);
   return tag(
     "div.summary",

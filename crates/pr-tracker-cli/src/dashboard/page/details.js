@@ -11,17 +11,17 @@ const CHECK_TONES = {
   passed: "good",
 };
 
-/** @param {{error?: string, trouble?: string, detail?: object, timeline?: object[]} | null} preview Null at first. */
+/** @param {{error?: string, problem?: string, detail?: object, events?: object[]} | null} preview Null at first. */
 export function details(preview) {
   if (!preview || preview.error) return tag("div.details", tag("p.muted", preview?.error ?? "Loading"));
-  const { detail, timeline, trouble } = preview;
+  const { detail, events, problem } = preview;
   const section = (heading, rows) => rows?.length > 0 && tag("section", tag("h3", heading), tag("ul", ...rows));
-  const events = timeline.length > 0 ? timeline.map(event).reverse() : [tag("li.muted", "No events yet")];
+  const timeline = events.length > 0 ? events.map(event).reverse() : [tag("li.muted", "No events yet")];
   return tag(
     "div.details",
     tag("p.muted", detail ? `${detail.author} · ${detail.head_ref} → ${detail.base_ref}` : "Not read from GitHub yet"),
-    trouble && tag("p.bad", `The last read failed: ${trouble}`),
-    section("Timeline", events),
+    problem && tag("p.bad", `The last read failed: ${problem}`),
+    section("Timeline", timeline),
     section("Checks", detail?.checks.map(check)),
     section("Feedback", detail?.feedback?.map(feedback)),
   );

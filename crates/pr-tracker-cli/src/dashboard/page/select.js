@@ -12,12 +12,6 @@ const STATES = {
   all: () => true,
 };
 
-/** News that is on its way, or a merge, can wait behind anything that is broken. */
-const MILD = new Set(["ready", "unheard", "undelivered"]);
-
-/** @param {{kind: string}} reason */
-export const isMild = (reason) => MILD.has(reason.kind);
-
 /** @param {Session} session */
 export function presence(session) {
   if (session.listening) return "listening";
@@ -33,7 +27,7 @@ export const sessionKey = (session) => JSON.stringify([session.session_id, sessi
  */
 function urgency(prs) {
   const reasons = prs.flatMap((pr) => pr.attention);
-  return reasons.every(isMild) ? Math.min(reasons.length, 1) : 2;
+  return reasons.some((reason) => reason.urgent) ? 2 : Math.min(reasons.length, 1);
 }
 
 /** @type {(pr: Pr, filters: Filters) => boolean} */

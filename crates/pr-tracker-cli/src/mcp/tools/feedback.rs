@@ -76,12 +76,10 @@ pub(super) const TOOLS: &[Tool] = &[
         effect: Effect::Advances,
         asks_github: true,
         run: |client, call, arguments| {
-            let ((tracker, folder), mut options) = (client.tracker_for(call), FeedbackTickOptions::default());
+            let mut options = FeedbackTickOptions::default();
             (options.attended, options.recheck) = (arguments.flag("attended"), arguments.flag("recheck"));
-            (options.mine, options.cwd) = (arguments.flag("mine"), Some(folder));
-            // What a subagent reads vanishes with it, so its tick leaves the queue pending.
-            options.attended |= call.is_subagent;
-            let tick = tracker.feedback_tick(&options)?;
+            options.mine = arguments.flag("mine");
+            let (tracker, tick) = client.feedback_tick(call, &options)?;
             let answer = Answer::new(&tick);
             Ok(Answer { claim: (!options.recheck).then(|| Carried::Feedback(tracker, tick)), ..answer })
         },
@@ -93,7 +91,8 @@ pub(super) const TOOLS: &[Tool] = &[
                       made of them. This neither replies nor resolves anything on GitHub.",
         parameters: &[
             optional("identities", Shape::Texts, "The records; by default all that are pending"),
-            optional("outcome", Shape::OneOf(&FEEDBACK_OUTCOMES), "What you made of them"),
+            optional("outcome", Shape::OneOf(FEEDBACK_OUTCOMES), "What you made of them"),
+            optional("update_key", Shape::Text, "For one record, the text that you read; by default a tick's"),
         ],
         result: &[("acknowledged", "array"), ("outcome", "string or null")],
         effect: Effect::Adds,
@@ -102,6 +101,7 @@ pub(super) const TOOLS: &[Tool] = &[
         run: |client, call, arguments| {
             let ((tracker, _), mut options) = (client.tracker_for(call), FeedbackAckOptions::default());
             (options.identities, options.outcome) = (arguments.texts("identities"), arguments.text("outcome"));
+            options.update_key = arguments.text("update_key");
             tracker.feedback_ack(&options).map(Answer::new)
         },
     },
@@ -114,7 +114,7 @@ pub(super) const TOOLS: &[Tool] = &[
         result: &[("forgotten", "integer")],
         effect: Effect::Removes,
         asks_github: false,
-        run: |client, call, _| client.tracker_for(call).0.feedback_reset(None).map(Answer::new),
+        run: |client, call, _| client.feedback_reset(call).map(Answer::new),
     },
     Tool {
         name: "feedback_status",

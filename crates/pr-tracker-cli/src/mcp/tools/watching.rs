@@ -1,24 +1,9 @@
 //! The tools that watch pull requests for a session.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::PR;
 use crate::mcp::tool::{Answer, Carried, Effect, Parameter, Shape, Tool};
-
-/// The keys of a listed PR that are worth a model's reading.
-const SUMMARY: [&str; 11] = [
-    "url",
-    "repo",
-    "number",
-    "title",
-    "state",
-    "head_ref",
-    "base_ref",
-    "checks_rollup",
-    "review_state",
-    "mergeable",
-    "last_refreshed_at",
-];
 
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
@@ -66,13 +51,7 @@ pub(super) const TOOLS: &[Tool] = &[
         result: &[("session_id", "string"), ("prs", "array"), ("warning", "string or null")],
         effect: Effect::Reads,
         asks_github: false,
-        run: |client, call, _| {
-            let mut answer = Answer::new(client.subscriptions(call)?);
-            for pr in answer.value["prs"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-                pr.retain(|key, _| SUMMARY.contains(&key.as_str()));
-            }
-            Ok(answer)
-        },
+        run: |client, call, _| client.subscriptions(call).map(Answer::new),
     },
     Tool {
         name: "pending_events",

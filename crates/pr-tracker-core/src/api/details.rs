@@ -1,0 +1,175 @@
+//! Checks and comments as `show` gives them, and as `diff_events` takes them back.
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{Block, Check, Diagnosis, Outcome};
+use crate::reference::PrRef;
+use crate::remark::{Author, Reader, Remark, Source, Thread, Voice, Weight};
+use crate::settings::Settings;
+use crate::snapshot::Snapshot;
+use crate::text::Text;
+
+const NAME_CHARS: usize = 300;
+const LINE_CHARS: usize = 1000;
+const CHECK_ORDER: [&str; 7] = ["failed", "blocked", "cancelled", "missing", "pending", "passed", "skipped"];
+
+/// One check.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CheckDetail {
+    /// `WORKFLOW / JOB`, or the bare name outside Actions.
+    pub name: String,
+    /// `failed`, `blocked`, `cancelled`, `missing`, `pending`, `passed` or `skipped`.
+    pub state: String,
+    /// Merging needs it.
+    pub required: bool,
+    /// Its page.
+    pub url: Option<String>,
+    /// Why it is blocked.
+    pub reason: Option<String>,
+    /// The step that failed.
+    pub step: Option<String>,
+    /// Annotations, summary and log lines, all from GitHub.
+    pub evidence: Vec<String>,
+}
+
+/// A comment, review or inline comment.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FeedbackItem {
+    /// The id that a reply goes to.
+    pub reply_to: u64,
+    /// Where it was written.
+    pub source: Source,
+    /// Who wrote it.
+    pub author: String,
+    /// It is something to act on, rather than a note.
+    pub actionable: bool,
+    /// The file that it is about.
+    pub path: Option<String>,
+    /// The line that it is about.
+    pub line: Option<u64>,
+    /// Its link.
+    pub url: String,
+    /// Its text, unless a stranger wrote it.
+    pub body: Option<String>,
+}
+
+impl CheckDetail {
+    /// Every check, failures first. `logs` has the lines that show the cause, by job.
+    #[doc(hidden)]
+    pub fn all_of(snapshot: &Snapshot, logs: &[(u64, Vec<Text>)]) -> Vec<Self> {
+        let missing = snapshot.checks.missing.iter().map(|name| Self {
+            name: name.to_string(),
+            state: "missing".to_owned(),
+            required: true,
+            ..Self::default()
+        });
+        let mut checks: Vec<Self> = snapshot.checks.runs.iter().map(|run| Self::of(run, logs)).chain(missing).collect();
+        checks.sort_by_key(|check| CHECK_ORDER.iter().position(|state| *state == check.state));
+        checks
+    }
+
+    fn of(run: &Check, logs: &[(u64, Vec<Text>)]) -> Self {
+        let state = match run.outcome {
+            _ if run.block.is_some() => "blocked",
+            Outcome::Failed => "failed",
+            Outcome::Cancelled => "cancelled",
+            Outcome::Pending => "pending",
+            Outcome::Passed => "passed",
+            Outcome::Skipped => "skipped",
+        };
+        let diagnosis = run.diagnosis.clone().unwrap_or_default();
+        let log = logs.iter().find(|(job, _)| Some(*job) == run.log_job()).into_iter().flat_map(|(_, lines)| lines);
+        Self {
+            name: run.name.to_string(),
+            state: state.to_owned(),
+            required: run.required,
+            url: run.url.as_ref().map(Text::to_string),
+            reason: run.block.map(|block| block.reason().to_owned()),
+            step: diagnosis.step.as_ref().map(Text::to_string),
+            evidence: diagnosis.annotations.iter().chain(&diagnosis.summary).chain(log).map(Text::to_string).collect(),
+        }
+    }
+
+    pub(super) fn run(&self) -> Check {
+        let outcome = match self.state.as_str() {
+            "failed" | "blocked" => Outcome::Failed,
+            "cancelled" => Outcome::Cancelled,
+            "passed" => Outcome::Passed,
+            "skipped" => Outcome::Skipped,
+            _ => Outcome::Pending,
+        };
+        let mut blocks = [Block::BaseMended, Block::Billing, Block::Approval].into_iter();
+        let block = blocks.find(|block| self.reason.as_deref() == Some(block.reason())).unwrap_or(Block::Base);
+        let annotations = self.evidence.iter().map(|line| Text::line(line, LINE_CHARS)).collect();
+        Check {
+            name: name(&self.name),
+            outcome,
+            required: self.required,
+            url: self.url.as_deref().map(name),
+            diagnosis: Some(Diagnosis { step: self.step.as_deref().map(name), annotations, ..Diagnosis::default() }),
+            block: (self.state == "blocked").then_some(block),
+            ..Check::default()
+        }
+    }
+}
+
+impl FeedbackItem {
+    /// The remarks that the reader would be told of.
+    #[doc(hidden)]
+    pub fn all_for(pr: &PrRef, reader: &Reader<'_>) -> Vec<Self> {
+        let item = |remark: &Remark| {
+            let weight = remark.weigh(reader);
+            matches!(weight, Weight::Feedback | Weight::Note).then(|| Self {
+                reply_to: remark.reply_id(),
+                source: remark.source,
+                author: remark.author.login.to_string(),
+                actionable: weight == Weight::Feedback,
+                path: remark.thread.as_ref().map(|thread| thread.path.to_string()),
+                line: remark.thread.as_ref().and_then(|thread| thread.line),
+                url: remark.url(pr),
+                body: remark.body.as_ref().map(Text::to_string),
+            })
+        };
+        reader.remarks.iter().filter_map(item).collect()
+    }
+
+    pub(super) fn remark(&self, settings: &Settings) -> Remark {
+        // It has been weighed already. These voices keep the weight that it was given.
+        let voice = match (&self.body, self.actionable) {
+            (None, _) => Voice::Stranger,
+            (Some(_), true) => Voice::Colleague,
+            (Some(_), false) => Voice::Bot,
+        };
+        let thread = self.path.as_deref().filter(|_| self.actionable).map(|path| Thread {
+            path: name(path),
+            line: self.line,
+            opener: self.reply_to,
+            ..Thread::default()
+        });
+        let id_in_link = self.url.rsplit(|c: char| !c.is_ascii_digit()).next().and_then(|id| id.parse().ok());
+        let remark = Remark {
+            id: format!("{} {}", self.reply_to, self.url),
+            number: id_in_link.unwrap_or(self.reply_to),
+            source: self.source,
+            author: Author { login: name(&self.author), ..Author::default() },
+            voice,
+            thread,
+            ..Remark::default()
+        };
+        match &self.body {
+            Some(body) => remark.with_body(body, settings),
+            // A remark with no digest would pass for an empty one.
+            None => Remark { body_digest: "withheld".to_owned(), ..remark },
+        }
+    }
+}
+
+pub(super) fn name(raw: &str) -> Text {
+    Text::line(raw, NAME_CHARS)
+}
