@@ -15,6 +15,7 @@ mod faults;
 mod feedback;
 mod finding;
 mod herdr;
+mod history;
 mod hook_failures;
 mod ledger;
 mod legacy;

@@ -174,7 +174,7 @@ impl Waiter<'_> {
         if is_time_up
             && !self.options.queue
             && !self.options.embedded
-            && ledger.open_count(session)? > 0
+            && !ledger.followed_open_prs(session)?.is_empty()
             && wake::should_rearm(self.options.timeout, row.rearmed, &settings)
         {
             ledger.write(|| ledger.set_rearmed(session))?;

@@ -83,6 +83,13 @@ impl Ledger {
         self.all(&sql, [ids(rows)], |row| Ok(Holding { pr: row.get(0)?, session: row.get(1)?, follows: row.get(2)? }))
     }
 
+    /// How many open PRs each session follows, if it follows any.
+    pub(crate) fn open_counts(&self) -> Result<BTreeMap<String, u32>> {
+        let sql = "SELECT session_id, count(*) FROM prs CROSS JOIN links ON pr_id = id
+                   WHERE state = 'open' AND role = 'follows' GROUP BY session_id";
+        Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    }
+
     /// For each of some PRs that has any, how many events have been handed over and how many are queued.
     pub(crate) fn event_counts(&self, rows: &[PrRow]) -> Result<BTreeMap<PrId, (u32, u32)>> {
         let sql = format!(

@@ -116,12 +116,6 @@ impl Ledger {
             || self.lookups(now)?.iter().any(|pending| pending.session == session))
     }
 
-    /// How many open PRs the session follows.
-    pub(crate) fn open_count(&self, session: &str) -> Result<u32> {
-        let sql = "SELECT count(*) FROM links JOIN prs ON id = pr_id WHERE session_id = ? AND role = 'follows' AND state = 'open'";
-        Ok(self.one(sql, [session], |row| row.get(0))?.unwrap_or(0))
-    }
-
     /// Keeps discovery from picking the PR up again.
     pub(crate) fn shun(&self, pr: &PrRef, session: Option<&str>, now: Timestamp) -> Result<()> {
         self.run("INSERT OR REPLACE INTO untracked VALUES (?, ?, ?)", (pr.url(), session.unwrap_or(""), now.millis()))

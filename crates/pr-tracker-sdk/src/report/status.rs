@@ -10,7 +10,6 @@ use pr_tracker_core::hook::HookFailure;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
 use pr_tracker_core::time::Timestamp;
 use serde::Serialize;
 
@@ -215,12 +214,10 @@ impl Tracker {
     /// Counts of a session's open PRs, or with `None` of all. It reads only the ledger.
     pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
         let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
-        let rows =
-            session.map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_prs(session))?;
+        let rows = session
+            .map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_open_prs(session))?;
         let (settings, now) = (self.settings(), self.now());
-        let count = |test: &dyn Fn(&PrRow) -> bool| {
-            rows.iter().filter(|row| row.state == State::Open && test(row)).count() as u32
-        };
+        let count = |test: &dyn Fn(&PrRow) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
         let counts = Summary {
             open: count(&|_| true),
             failing: count(&|row| row.checks_fail > 0),
@@ -263,10 +260,10 @@ fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<
 }
 
 fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> Result<Vec<SessionStatus>> {
-    let mut found = Vec::new();
+    let (open, mut found) = (ledger.open_counts()?, Vec::new());
     for row in ledger.sessions()? {
         let (signs, open_prs, pending_events) =
-            (row.signs(), ledger.open_count(&row.id)?, queues.get(&row.id).copied().unwrap_or(0));
+            (row.signs(), open.get(&row.id).copied().unwrap_or(0), queues.get(&row.id).copied().unwrap_or(0));
         let (live, listening) = (signs.is_live(now), signs.is_listening(now));
         if listening || live && open_prs > 0 || pending_events > 0 {
             found.push(SessionStatus {

@@ -87,7 +87,7 @@ impl Waiter<'_> {
                 return Ok(());
             }
             ledger.touch_session(visitor, now)?;
-            for row in ledger.followed_prs(session)? {
+            for row in ledger.followed_open_prs(session)? {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(now) + WARM)?;
             }
             ledger.set_waiter(session, process::identify(std::process::id()).as_ref(), self.token, self.options.queue)
