@@ -846,6 +846,8 @@ export interface Status {
   pending_events: number;
   /** PRs in the ledger. */
   prs: number;
+  /** The process id of an MCP server that refreshes, since no watcher runs. */
+  refreshing_server_pid: number | null;
   /** The live sessions that follow an open PR, and any that listen or have pending events. */
   sessions: SessionStatus[];
   /** The settings file, which need not exist. */

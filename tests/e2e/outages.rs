@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_sdk::HookOptions;
 use rusqlite::Connection;
 
 use crate::support::*;
@@ -56,6 +57,25 @@ fn a_pr_that_met_a_lock_is_recorded_later() {
 }
 
 #[test]
+fn an_acknowledgement_that_the_ledger_refused_still_counts() {
+    let rig = failing();
+    refuse(&rig, "no_pr", "INSERT ON prs");
+    refuse(&rig, "no_settling", "UPDATE OF status ON events");
+    rig.create(2, json!({}));
+    let (clock, call) = (Clock::new(&rig), rig.agent().payload("PostToolUse", json!({})));
+    let claim = clock.tracker().claim_hook(&call.to_string(), &HookOptions::default()).unwrap().unwrap();
+    clock.tracker().acknowledge(&claim).unwrap();
+
+    // The PR ahead of it in the backlog is still stuck.
+    ledger(&rig).execute_batch("DROP TRIGGER no_settling").unwrap();
+    assert_eq!(clock.skip(MINUTE).hook(&call), "");
+    rig.cli(&["log"]).has(FAILING).has("delivered");
+    status(&rig).has("acme/web#2 is not recorded yet");
+    ledger(&rig).execute_batch("DROP TRIGGER no_pr").unwrap();
+    status(&rig).has("2 open").lacks("not recorded yet");
+}
+
+#[test]
 fn one_waiter_outlasts_a_locked_ledger() {
     let rig = failing();
     let holder = ledger(&rig);
@@ -106,7 +126,7 @@ fn ringing_a_waiter_takes_no_space() {
     assert!(!cfg!(target_os = "linux") || bell.metadata().unwrap().blocks() == 0);
 }
 
-/// The first, middle and last call of each name.
+/// The first, middle and last call of each name, and every removal.
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "it needs strace")]
 fn an_upgrade_that_is_cut_short_is_finished_by_the_next_use() {
@@ -120,5 +140,8 @@ fn an_upgrade_that_is_cut_short_is_finished_by_the_next_use() {
         for (step, mishap) in [(first, Mishap::NoSpaceFromThen), (middle, Mishap::Kill), (last, Mishap::Kill)] {
             assert_eq!(upgrade.survives(step, mishap), Ok(()));
         }
+    }
+    for step in upgrade.steps().iter().filter(|step| step.call.starts_with("unlink")) {
+        assert_eq!(upgrade.survives(step, Mishap::NoSpaceOnce), Ok(()));
     }
 }

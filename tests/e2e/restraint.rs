@@ -134,3 +134,13 @@ fn two_clears_in_a_row_hand_over_twice() {
         rig.session("s3").woken().has(FAILING);
     }
 }
+
+#[test]
+fn status_names_the_server_that_refreshes() {
+    let rig = watching();
+    let mut mcp = listening_server(&rig);
+    status(&rig).has(&format!("the MCP server refreshes, pid {}", mcp.process.id()));
+    rig.call(&["doctor"]).output().stdout.has("the MCP server refreshes");
+    mcp.process.kill();
+    status(&rig).lacks("MCP server");
+}

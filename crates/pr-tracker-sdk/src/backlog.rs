@@ -78,6 +78,14 @@ impl Tracker {
         }
     }
 
+    /// Call this under the write lock before a claim, so that it repeats nothing whose acknowledgement still waits.
+    pub(crate) fn settle_owed(&self, ledger: &Ledger, session: &str) -> Result<()> {
+        self.owed().try_for_each(|owed| match owed {
+            Owed::Acknowledgement(owed) if owed.session == session => owed.write_to(ledger),
+            _ => Ok(()),
+        })
+    }
+
     /// The recordings that the ledger has not taken yet.
     pub(crate) fn owed_recordings(&self) -> impl Iterator<Item = Recording> {
         self.owed().filter_map(|owed| if let Owed::Recording(recording) = owed { Some(recording) } else { None })

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Tracker;
+use crate::backlog::{Acknowledgement, Owed};
 use crate::error::Result;
 use crate::ledger::{Ledger, Queued};
 use crate::standing::Standings;
@@ -126,12 +127,14 @@ impl Tracker {
             .map_or(Ok(None), |ledger| self.peek_for(&ledger, &self.settings(), &session, Audience::Drain))
     }
 
-    /// Marks a claim's events delivered.
+    /// Marks a claim's events delivered. If the ledger is locked or full, that is done when it is next opened.
     pub fn acknowledge(&self, claim: &Claim) -> Result<()> {
         let Some(lease) = &claim.lease else { return Ok(()) };
         let status = if lease.occasion == Occasion::Drain { "drained" } else { "delivered" };
-        let ledger = self.create_ledger()?;
-        ledger.write(|| ledger.acknowledge(&lease.session, lease.id, status, lease.dropped, self.now()))
+        let (session, status, dropped) = (lease.session.clone(), status.to_owned(), lease.dropped);
+        let owed = Acknowledgement { session, lease: lease.id, status, dropped, at: self.now() };
+        let written = self.create_ledger().and_then(|ledger| ledger.write(|| owed.write_to(&ledger)));
+        written.or_else(|error| self.put_off(&Owed::Acknowledgement(owed)).map_err(|_| error))
     }
 
     /// Puts a claim's events back in the queue.
@@ -175,6 +178,7 @@ impl Tracker {
             return Ok(None);
         }
         ledger.write(|| {
+            self.settle_owed(ledger, session)?;
             let mut ready = self.ready(ledger, settings, session)?;
             if !is_worth_it(&ready) {
                 return Ok(None);

@@ -70,6 +70,9 @@ fn watcher(status: &Status, settings: &Settings) -> String {
     match status.watcher_pid {
         _ if !settings.refresh.enabled => paint(WARN, "off: refresh.enabled is false, so GitHub is never asked"),
         Some(pid) => format!("{}, pid {pid}", paint(GOOD, "running")),
+        None if let Some(pid) = status.refreshing_server_pid => {
+            format!("{}, pid {pid}", paint(GOOD, "the MCP server refreshes"))
+        }
         None if settings.refresh.autostart => "not running; the hooks start it when there is work".to_owned(),
         None => "not running; run `pr-tracker setup`, or `pr-tracker refresh` every minute".to_owned(),
     }

@@ -86,6 +86,9 @@ fn watcher(status: &Status, settings: &Settings, has_service: bool) -> Option<Fi
     Some(match (status.watcher_pid, recent_tick) {
         _ if !refresh.enabled => return None,
         (Some(pid), _) => Finding::ok(SUBJECT, format!("running, pid {pid}")),
+        _ if let Some(pid) = status.refreshing_server_pid => {
+            Finding::ok(SUBJECT, format!("the MCP server refreshes, pid {pid}"))
+        }
         _ if starts_itself && !has_work => Finding::ok(SUBJECT, "starts when there is a pull request to watch"),
         _ if starts_itself => {
             let detail = "not running, though pull requests are open; an agent's next turn starts it";

@@ -900,6 +900,8 @@ class Status(TypedDict):
     """Events that no session has had yet."""
     prs: "int"
     """PRs in the ledger."""
+    refreshing_server_pid: "int | None"
+    """The process id of an MCP server that refreshes, since no watcher runs."""
     sessions: "list[SessionStatus]"
     """The live sessions that follow an open PR, and any that listen or have pending events."""
     settings_path: "str | None"

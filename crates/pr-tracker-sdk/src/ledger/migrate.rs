@@ -53,6 +53,7 @@ impl Ledger {
         fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::io(&path))?;
         self.db.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON")?;
         self.write(|| {
+            self.remove_write_ahead_files()?;
             let inherited = matches!(format, Format::Python(_)).then(|| self.take_python_tables()).transpose()?;
             let done = if let Format::Ours(version) = format { version } else { 0 };
             for step in &MIGRATIONS[done..] {
@@ -102,6 +103,16 @@ impl Ledger {
     /// This folds in a log that was left behind. It needs every other connection closed, and SQLite does not wait.
     fn leave_write_ahead_mode(&self) -> Result<()> {
         Ok(patiently(LOCK_WAIT, || self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
+    }
+
+    /// SQLite ignores a failure to remove these, and would take a stale log for this ledger's. Call this under the write lock.
+    fn remove_write_ahead_files(&self) -> Result<()> {
+        // The Python tool may have come back since, and then they are in use.
+        if self.db.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0))? == "wal" {
+            return Ok(());
+        }
+        let paths = ["prs.db-wal", "prs.db-shm"].map(|name| self.state.0.join(name));
+        paths.iter().filter(|path| path.exists()).try_for_each(|path| fs::remove_file(path).map_err(Error::io(path)))
     }
 
     /// The copy gets its name only once it is whole, and leaves the first few that differ from it alone.

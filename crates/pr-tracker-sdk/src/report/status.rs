@@ -42,6 +42,8 @@ pub struct Status {
     pub next_due_at: Option<i64>,
     /// The running watcher's process id.
     pub watcher_pid: Option<u32>,
+    /// The process id of an MCP server that refreshes, since no watcher runs.
+    pub refreshing_server_pid: Option<u32>,
     /// All news is held back.
     pub paused: bool,
     /// The PRs whose own news is held back.
@@ -172,6 +174,8 @@ impl Summary {
 impl Tracker {
     /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It never asks GitHub.
     pub fn status(&self) -> Result<Status> {
+        // First, because opening it makes the writes that hooks have put off.
+        let ledger = self.open_ledger()?;
         let (settings, settings_problems) = self.load_settings();
         let (ledger_path, settings_path, watcher_pid) = (self.ledger_path(), self.settings_path(), self.watcher_pid());
         let bare = Status {
@@ -182,7 +186,7 @@ impl Tracker {
             hook_failures: self.hook_failures(),
             ..Status::default()
         };
-        let Some(ledger) = self.open_ledger()? else { return Ok(bare) };
+        let Some(ledger) = ledger else { return Ok(bare) };
         let now = self.now();
         ledger.read(|| {
             let open = ledger.tracked_among(ledger.open_prs()?)?;
@@ -200,6 +204,9 @@ impl Tracker {
                 accounts: accounts(&ledger, &settings, now)?,
                 sessions: sessions(&ledger, &queues, now)?,
                 failures: failures(&open),
+                refreshing_server_pid: self
+                    .covering_server(&ledger)?
+                    .filter(|_| watcher_pid.is_none() && settings.refresh.enabled),
                 attention: alerts
                     .map(|alert| Attention {
                         concern: concern_of(&alert),

@@ -6,10 +6,10 @@ use std::time::Duration;
 use pr_tracker_core::time::Timestamp;
 
 use super::{ALERT_PERIOD, POLL, Watcher};
-use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::state::stamp;
+use crate::{Tracker, process};
 
 /// How often to see whether a watcher that has the work is still there.
 const WATCHER_CHECK: Duration = Duration::from_secs(2);
@@ -20,6 +20,18 @@ impl Tracker {
     pub(crate) fn wants_cover(&self, ledger: &Ledger, session: &str) -> Result<bool> {
         Ok(ledger.has_work(session, self.now())?
             || ledger.followed_prs(session)?.iter().any(|row| row.due_at.is_some()))
+    }
+
+    /// The process id of an MCP server that refreshes when no watcher does.
+    pub(crate) fn covering_server(&self, ledger: &Ledger) -> Result<Option<u32>> {
+        for session in ledger.sessions()? {
+            if let Some(server) = session.servers.iter().find(|server| process::is_running(server))
+                && self.wants_cover(ledger, &session.id)?
+            {
+                return Ok(Some(server.pid));
+            }
+        }
+        Ok(None)
     }
 
     /// Does the watcher's rounds while `is_wanted` and none runs. It holds the refresh lock for one round at a time,
