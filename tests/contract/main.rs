@@ -21,7 +21,7 @@ const RUST_ONLY: [(&str, &str); 10] = [
     ("ledger_path", "`status` has it"),
     ("settings_path", "`status` has it"),
     ("state_dir", "it is the folder of `ledger_path`"),
-    ("log_path", "only the watcher and the MCP server write there, and both are the command's"),
+    ("log_path", "it is `pr-tracker.log` beside the ledger, unless the caller's own environment moves it"),
     ("settings", "a caller has the file, and `list` has those that a display needs"),
     ("revision", "it has no JSON form, and only saves a screen from calling `overview`"),
     ("watch_panes", "it takes a callback; call `scan_panes` in a loop"),

@@ -42,3 +42,15 @@ fn a_number_means_the_pr_of_the_folder_that_is_given() {
         assert_eq!(tracker.log(&log).unwrap().events.len(), events);
     }
 }
+
+#[test]
+fn the_status_line_and_the_overview_agree_on_what_is_stale() {
+    let rig = rig();
+    rig.watch(1, json!({}));
+    let clock = Clock::new(&rig);
+    for (seconds, line) in [(0, "1 PR · 1 running"), (HOUR, "1 PR · 1 running · 1 stale")] {
+        let tracker = clock.skip(seconds).tracker();
+        assert_eq!(tracker.summary(None).unwrap().text, line);
+        assert_eq!(tracker.overview().unwrap().prs[0].stale, seconds > 0);
+    }
+}
