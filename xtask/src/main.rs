@@ -4,6 +4,7 @@ mod bench;
 mod cargo;
 mod demo;
 mod eval_panes;
+mod fuzz;
 mod hosts;
 mod install;
 mod lint;
@@ -32,6 +33,8 @@ enum Task {
     Test(test::Args),
     /// Check formatting, and lint the Rust, Python, JavaScript and shell
     Lint,
+    /// Search for inputs that break a parser
+    Fuzz(fuzz::Args),
     /// Run real agent hosts against pr-tracker, offline
     Hosts(hosts::Args),
     /// Measure speed, memory and API cost against their bars
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
         Task::Demo(args) => demo::run(args),
         Task::Test(args) => test::run(args),
         Task::Lint => lint::run(),
+        Task::Fuzz(args) => fuzz::run(args),
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Soak(args) => soak::run(args),

@@ -29,7 +29,7 @@ pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, setti
     let head_sha =
         json["headRefOid"].as_str().filter(|sha| sha.len() <= 64 && sha.bytes().all(|b| b.is_ascii_alphanumeric()))?;
     let pull = Pull {
-        node_id: json["id"].as_str()?.to_owned(),
+        node_id: word(&json["id"])?,
         state: State::from_name(json["state"].as_str()?)?,
         draft: json["isDraft"] == true,
         title: name(&json["title"]),
@@ -55,23 +55,17 @@ pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, setti
     snapshot.remarks = remarks(json, settings);
     snapshot.remarks.retain(|remark| !snapshot.unread.contains(&Part::of(remark.source)));
     let requests = nodes(json, "/requests").chain(nodes(json, "/asked"));
-    snapshot.requested =
-        requests.filter_map(|request| Some(maybe_name(&request["requestedReviewer"]["login"])?.to_string())).collect();
-    snapshot.decision = maybe_name(&json["decision"]).map(|word| word.to_string());
+    snapshot.requested = requests.filter_map(|request| word(&request["requestedReviewer"]["login"])).collect();
+    snapshot.decision = word(&json["decision"]);
     snapshot.conflicts = match json["mergeable"].as_str() {
         Some("MERGEABLE") => Some(false),
         Some("CONFLICTING") => Some(true),
         _ => None,
     };
-    snapshot.merge_state =
-        maybe_name(&json["mergeState"]).map(|word| word.to_string()).filter(|word| word != "UNKNOWN");
+    snapshot.merge_state = word(&json["mergeState"]).filter(|word| word != "UNKNOWN");
     snapshot.in_queue = json["queue"].is_object();
     snapshot.dequeued = nodes(json, "/removed").last().and_then(|removal| {
-        Some(Incident {
-            id: removal["id"].as_str()?.to_owned(),
-            about: name(&removal["reason"]),
-            head_sha: head_sha.to_owned(),
-        })
+        Some(Incident { id: word(&removal["id"])?, about: name(&removal["reason"]), head_sha: head_sha.to_owned() })
     });
     Some(snapshot)
 }
@@ -102,7 +96,7 @@ fn check_run(node: &Value) -> Check {
         run: node["databaseId"].as_u64().unwrap_or(0),
         suite: suite["databaseId"].as_u64().unwrap_or(0),
         workflow_run: suite["workflowRun"]["databaseId"].as_u64(),
-        node_id: node["id"].as_str().map(str::to_owned),
+        node_id: word(&node["id"]),
         outcome: node["conclusion"]
             .as_str()
             .filter(|_| node["status"] == "COMPLETED")
@@ -148,7 +142,7 @@ fn suite(node: &Value) -> Option<Suite> {
         name: maybe_name(&node["workflowRun"]["workflow"]["name"])
             .unwrap_or_else(|| Text::line("GitHub Actions", NAME_CHARS)),
         origin: origin(node),
-        conclusion: node["conclusion"].as_str().filter(|_| node["status"] == "COMPLETED").map(str::to_owned),
+        conclusion: word(&node["conclusion"]).filter(|_| node["status"] == "COMPLETED"),
     })
 }
 
@@ -189,12 +183,12 @@ fn remarks(json: &Value, settings: &Settings) -> Vec<Remark> {
     let mut found: Vec<Remark> =
         nodes(json, "/talk").filter_map(|node| remark(node, Source::Conversation, settings)).collect();
 
-    let hidden: Vec<&Value> =
-        nodes(json, "/hiddenReviews").filter(|node| node["isMinimized"] == true).map(|node| &node["id"]).collect();
+    let hidden = nodes(json, "/hiddenReviews").filter(|node| node["isMinimized"] == true);
+    let hidden: BTreeSet<Option<&str>> = hidden.map(|node| node["id"].as_str()).collect();
     found.extend(nodes(json, "/verdicts").filter(is_sent).filter_map(|node| {
         let (verdict, lifecycle) = match node["state"].as_str()? {
             "DISMISSED" => (None, Lifecycle::Dismissed),
-            _ if hidden.contains(&&node["id"]) => (None, Lifecycle::Hidden),
+            _ if hidden.contains(&node["id"].as_str()) => (None, Lifecycle::Hidden),
             "APPROVED" => (Some(Verdict::Approved), Lifecycle::Active),
             "CHANGES_REQUESTED" => (Some(Verdict::ChangesRequested), Lifecycle::Active),
             _ => (None, Lifecycle::Active),
@@ -207,7 +201,7 @@ fn remarks(json: &Value, settings: &Settings) -> Vec<Remark> {
         let comments: Vec<Remark> =
             comments.filter_map(|comment| remark(comment, Source::InlineReview, settings)).collect();
         let thread = Thread {
-            id: node["id"].as_str().unwrap_or_default().to_owned(),
+            id: word(&node["id"]).unwrap_or_default(),
             path: name(&node["path"]),
             line: node["line"].as_u64().or(node["originalLine"].as_u64()),
             opener: comments.first().map_or(0, |first| first.number),
@@ -224,10 +218,9 @@ fn remarks(json: &Value, settings: &Settings) -> Vec<Remark> {
 
     // An organisation's private members look like outsiders, except on their reviews.
     let can_push = nodes(json, "/verdicts").filter(|node| node["authorCanPushToRepository"] == true);
-    let can_push: Vec<Author> = can_push.map(author).collect();
+    let can_push: BTreeSet<_> = can_push.map(author).map(|author| (author.login, author.is_bot)).collect();
     for author in found.iter_mut().map(|remark| &mut remark.author) {
-        author.is_insider |=
-            can_push.iter().any(|known| (&known.login, known.is_bot) == (&author.login, author.is_bot));
+        author.is_insider |= can_push.contains(&(author.login.clone(), author.is_bot));
     }
     found
 }
@@ -236,14 +229,14 @@ fn remark(node: &Value, source: Source, settings: &Settings) -> Option<Remark> {
     // The link is the one place that has the id in every schema, and in full.
     let number = node["url"].as_str()?.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
     let remark = Remark {
-        id: node["id"].as_str()?.to_owned(),
+        id: word(&node["id"])?,
         number,
         source,
         author: author(node),
         published_at: ["submittedAt", "publishedAt", "createdAt"].iter().find_map(|key| time(&node[key]))?,
         edited_at: time(&node["lastEditedAt"]),
         lifecycle: if node["isMinimized"] == true { Lifecycle::Hidden } else { Lifecycle::Active },
-        review: node["pullRequestReview"]["id"].as_str().map(str::to_owned),
+        review: word(&node["pullRequestReview"]["id"]),
         ..Remark::default()
     };
     Some(remark.with_body(node["body"].as_str()?, settings))
@@ -269,6 +262,11 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 fn maybe_name(value: &Value) -> Option<Text> {
     value.as_str().map(|text| Text::line(text, NAME_CHARS)).filter(|text| !text.is_empty())
+}
+
+/// An id, a login or a constant. GitHub makes these itself, but a proxy need not be as careful.
+fn word(value: &Value) -> Option<String> {
+    maybe_name(value).map(|text| text.to_string())
 }
 
 fn name(value: &Value) -> Text {
