@@ -19,6 +19,7 @@ mod history;
 mod hook_failures;
 mod ledger;
 mod legacy;
+mod limits;
 mod mcp;
 mod merging;
 mod outages;

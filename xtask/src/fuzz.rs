@@ -53,7 +53,7 @@ fn fuzz(target: &Target, folder: &Path, seconds: u32) -> Result<bool> {
     }
     let output = cargo::command(&["fuzz", "run", target.name])
         .args(BUILD)
-        .args(["--", "-print_final_stats=1", "-print_funcs=0"])
+        .args(["--", "-print_final_stats=1", "-print_funcs=0", "-len_control=10"])
         .args(CAPS)
         .args([format!("-max_total_time={seconds}"), format!("-max_len={}", target.max_bytes)])
         .arg(format!("-dict=fuzz/dictionaries/{}.dict", target.name))

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use pr_tracker_sdk::Tracker;
+use pr_tracker_sdk::internal::limits;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,6 +57,7 @@ pub(crate) fn find<'a, Run: ?Sized>(table: &'a [Operation<Run>], name: &str) -> 
 
 /// Reads arguments. An error names the one at fault.
 pub(crate) fn parse<A: DeserializeOwned>(arguments: &str) -> Result<A, Fault> {
+    limits::TEXT.check(arguments.len()).map_err(|too_large| Fault::invalid_input(too_large.to_string()))?;
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).map_err(|error| {
         // The position is in JSON that the caller never saw.
         let full = error.inner().to_string();

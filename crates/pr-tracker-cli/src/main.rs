@@ -4,6 +4,7 @@ mod commands;
 mod dashboard;
 mod doctor;
 mod failure;
+mod input;
 mod mcp;
 mod output;
 mod picker;

@@ -9,6 +9,23 @@ pub const PAYLOAD: Limit = Limit { what: "the payload", bytes: 128 * MIB };
 pub const COMMAND: Limit = Limit { what: "the command", bytes: 16 * MIB };
 /// A session's id.
 pub const SESSION_ID: Limit = Limit { what: "the session id", bytes: 16 * KIB };
+/// Text on stdin, in an argument, or as all the arguments of a binding's call.
+pub const TEXT: Limit = Limit { what: "the input", bytes: 128 * MIB };
+/// A reference or a search.
+pub const REFERENCE: Limit = Limit { what: "the reference", bytes: 8 * KIB };
+/// Our settings file.
+pub const SETTINGS: Limit = Limit { what: "the file", bytes: 256 * KIB };
+/// An agent's settings file, some of which hold its history too.
+pub const AGENT_SETTINGS: Limit = Limit { what: "the file", bytes: 64 * MIB };
+/// What a pane classifier prints.
+pub const ANSWER: Limit = Limit { what: "its output", bytes: MIB };
+/// One reply from GitHub.
+pub const REPLY: Limit = Limit { what: "the reply", bytes: 64 * MIB };
+
+/// The PRs that one call can record. It holds the ledger's lock while it does.
+pub const RECORDED_PRS: usize = 10_000;
+/// The pages after the first that one read of a PR may ask for, in all its lists.
+pub const PAGES_OF_A_READ: usize = 300;
 
 /// The most bytes that one kind of input may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +38,12 @@ pub struct Limit {
 impl Limit {
     /// Refuses a `size` that is past the limit.
     pub fn check(self, size: usize) -> Result<(), TooLarge> {
-        if size > self.bytes { Err(TooLarge(self)) } else { Ok(()) }
+        if size > self.bytes { Err(self.exceeded()) } else { Ok(()) }
+    }
+
+    /// The refusal, for a reader that counts by itself.
+    pub fn exceeded(self) -> TooLarge {
+        TooLarge(self)
     }
 
     /// How much to read from a stream: one byte more than fits, so that [`Limit::check`] can tell.

@@ -1,8 +1,11 @@
 //! A pull request's identity, and the ways people refer to one.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::limits;
 
 /// The host that references without one belong to.
 pub const GITHUB_COM: &str = "github.com";
@@ -17,6 +20,10 @@ pub struct Repo {
 impl Repo {
     /// `None` unless `host` is a plain host name and `full_name` is a valid `OWNER/NAME`.
     pub fn new(host: &str, full_name: &str) -> Option<Self> {
+        // These are how git spells a repository. Every way in must drop them, or one PR would have two names.
+        let full_name = full_name.trim_end_matches(".git");
+        let host =
+            canonical_host(host).map(|host| if host == "ssh.github.com" { GITHUB_COM.to_owned() } else { host })?;
         let (owner, name) = full_name.split_once('/')?;
         let is_name = |part: &str| {
             (1..=100).contains(&part.len())
@@ -26,13 +33,12 @@ impl Repo {
         if !is_name(owner) || owner.starts_with(['-', '.']) || !is_name(name) {
             return None;
         }
-        Some(Self { host: canonical_host(host)?, full_name: full_name.to_owned() })
+        Some(Self { host, full_name: full_name.to_owned() })
     }
 
     /// Reads `OWNER/NAME`, `HOST/OWNER/NAME` or the URL of a git remote.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_end_matches('/');
-        let text = text.strip_suffix(".git").unwrap_or(text);
         let starts_with_port = |path: &str| path.matches('/').count() == 2 && !path.starts_with('/');
         let (authority, path) = match text.split_once("://") {
             Some((scheme, rest)) => {
@@ -46,8 +52,7 @@ impl Repo {
                 _ => text.split_once('/')?,
             },
         };
-        let host = authority.rsplit('@').next()?;
-        Self::new(if host == "ssh.github.com" { GITHUB_COM } else { host }, path)
+        Self::new(authority.rsplit('@').next()?, path)
     }
 
     /// The host, in lower case.
@@ -161,7 +166,7 @@ impl TryFrom<String> for PrRef {
     type Error = BadReference;
 
     fn try_from(url: String) -> Result<Self, BadReference> {
-        Self::from_url(&url).ok_or(BadReference(url))
+        Self::from_url(&url).ok_or_else(|| BadReference::new(&url))
     }
 }
 
@@ -183,6 +188,12 @@ pub enum Reference {
 #[error("{0:?} does not name a pull request; give a URL, OWNER/REPO#7, a number or a branch")]
 pub struct BadReference(String);
 
+impl BadReference {
+    fn new(typed: &str) -> Self {
+        Self(typed.chars().take(200).collect())
+    }
+}
+
 impl Reference {
     /// Reads any form of reference, forgiving space, brackets and trailing punctuation around it.
     pub fn parse(typed: &str) -> Result<Self, BadReference> {
@@ -190,7 +201,9 @@ impl Reference {
             return Ok(Self::Current);
         }
         let text = unwrap(typed);
-        let parsed = if let Some(pr) = PrRef::from_url(text) {
+        let parsed = if limits::REFERENCE.check(typed.len()).is_err() {
+            None
+        } else if let Some(pr) = PrRef::from_url(text) {
             Some(Self::Exact(pr))
         } else if let Some(digits) = text.strip_prefix('#') {
             pr_number(digits).map(Self::Number)
@@ -208,17 +221,19 @@ impl Reference {
             let is_visible = crate::text::printable(name) == name;
             (is_branch(name) && is_visible && !is_broken_url).then(|| Self::Branch(name.to_owned()))
         };
-        parsed.ok_or_else(|| BadReference(typed.chars().take(200).collect()))
+        parsed.ok_or_else(|| BadReference::new(typed))
     }
 }
 
 /// Every PR whose URL stands in `text`, once each, in order. Links to comments count as their PR.
 pub fn extract_urls(text: &str) -> Vec<PrRef> {
-    let mut found = Vec::new();
+    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
     let is_separator = |c: char| !c.is_ascii_graphic() || "\"'`<>()[]{}|,;*=\\".contains(c);
     for word in text.split(is_separator).filter(|word| word.contains("/pull/")) {
         let start = word.find("https://").or_else(|| word.find("http://")).unwrap_or(0);
-        if let Some(pr) = PrRef::from_url(unwrap(&word[start..])).filter(|pr| !found.contains(pr)) {
+        if let Some(pr) =
+            PrRef::from_url(unwrap(&word[start..])).filter(|pr| seen.insert(pr.url().to_ascii_lowercase()))
+        {
             found.push(pr);
         }
     }

@@ -1,5 +1,6 @@
 //! The ways that people name a PR when they search for it.
 
+use crate::limits;
 use crate::reference::{PrRef, Reference};
 
 /// Words that may stand between a repository and a number, as in `web pull request 7`.
@@ -61,6 +62,7 @@ impl Numbered {
     }
 
     fn parse(typed: &str) -> Option<Self> {
+        limits::REFERENCE.check(typed.len()).ok()?;
         let spaced = typed.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
         let is_wrapping = |c: char| !c.is_alphanumeric() && !"#_-.".contains(c);
         let text = spaced.trim_start_matches(is_wrapping).trim_end_matches(|c: char| !c.is_alphanumeric());

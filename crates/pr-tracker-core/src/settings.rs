@@ -62,7 +62,10 @@ impl Settings {
 
     fn from_entries(entries: &[document::Entry], mut problems: Vec<String>) -> (Self, Vec<String>) {
         let mut settings = Self::default();
-        for entry in entries {
+        if entries.len() > document::MAX_ENTRIES {
+            problems.insert(0, format!("there are over {} keys; the rest are ignored", document::MAX_ENTRIES));
+        }
+        for entry in entries.iter().take(document::MAX_ENTRIES) {
             problems.extend(table::apply(&mut settings, entry));
         }
         let GitHub { hosts, api_urls, .. } = &mut settings.github;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf, absolute};
 
 use pr_tracker_core::diff::{Follower, Start};
+use pr_tracker_core::limits;
 use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
@@ -102,6 +103,10 @@ impl Tracker {
         prs.extend(in_text.into_iter().filter(|pr| self.is_allowed_host(pr.repo().host(), &settings)));
         let mut seen = std::collections::BTreeSet::new();
         prs.retain(|pr| seen.insert(pr.url().to_ascii_lowercase()));
+        if prs.len() > limits::RECORDED_PRS {
+            let why = format!("one call records at most {} pull requests; give fewer at a time", limits::RECORDED_PRS);
+            return Err(Error::new(ErrorKind::InvalidInput, why));
+        }
         if prs.is_empty() {
             return Ok(prs);
         }

@@ -1,6 +1,5 @@
 //! What a checkout says about itself. Nothing here changes one.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -8,6 +7,7 @@ use std::time::Duration;
 use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
 
 use crate::process;
+use crate::state::read_short;
 
 const LIMIT: Duration = Duration::from_secs(5);
 
@@ -25,10 +25,10 @@ impl Checkout {
     /// The branch that is checked out. It is read from the file where it can be, since the hook asks.
     pub(crate) fn branch(&self) -> Option<String> {
         let dot_git = self.root.join(".git");
-        let pointer = fs::read_to_string(&dot_git).ok();
+        let pointer = read_short(&dot_git);
         let git_dir =
             pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")).map(|dir| self.root.join(dir.trim()));
-        let head = fs::read_to_string(git_dir.unwrap_or(dot_git).join("HEAD")).ok()?;
+        let head = read_short(&git_dir.unwrap_or(dot_git).join("HEAD"))?;
         let branch = match head.trim().strip_prefix("ref: refs/heads/")? {
             // A reftable repository keeps its refs where only git can read them.
             ".invalid" => self.git(&["branch", "--show-current"]).trim().to_owned(),

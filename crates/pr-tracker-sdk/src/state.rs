@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::digest::digest;
+use rustix::fs::OFlags;
 
 use crate::error::{Error, Result};
 
@@ -110,6 +111,19 @@ pub(crate) fn append_rotating(path: &Path, text: &str, max_bytes: u64) -> Result
 
 pub(crate) fn rotated(path: &Path) -> PathBuf {
     path.with_added_extension("1")
+}
+
+/// The first `max_bytes` of a file. A pipe or a device in its place neither blocks nor goes on for ever.
+pub(crate) fn read_head(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let file = OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)?;
+    let mut bytes = Vec::with_capacity(4096);
+    file.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// One of git's or gh's own files, which are a few lines long.
+pub(crate) fn read_short(path: &Path) -> Option<String> {
+    String::from_utf8(read_head(path, 1 << 20).ok()?).ok()
 }
 
 /// The last `max_bytes` of an ordinary file. Anything else, such as a pipe, could block the hook.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use pr_tracker_core::hosts;
+use pr_tracker_core::limits;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use pr_tracker_core::time::Timestamp;
 
@@ -15,7 +16,7 @@ use crate::account::Connections;
 use crate::environment::Environment;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
-use crate::state::StateDir;
+use crate::state::{StateDir, read_head, read_short};
 
 type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
 
@@ -164,7 +165,7 @@ impl Tracker {
         let (mut settings, mut problems) = match (&self.0.options.settings, &self.env().settings_path) {
             (Some(settings), _) => (settings.clone(), Vec::new()),
             (None, None) => Default::default(),
-            (None, Some(path)) => match fs::read(path) {
+            (None, Some(path)) => match read_head(path, limits::SETTINGS.bytes_to_read()) {
                 Ok(bytes) => Settings::parse(&bytes),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
                 Err(error) => (Settings::default(), vec![Error::io(path)(error).to_string()]),
@@ -179,6 +180,7 @@ impl Tracker {
 
     pub(crate) fn session_or_current(&self, given: Option<&str>) -> Result<String> {
         let session = given.or(self.current_session()).filter(|id| !id.is_empty());
+        limits::SESSION_ID.check(session.map_or(0, str::len))?;
         let missing = "no session: pass --session ID, or set PR_TRACKER_SESSION_ID";
         session.map(str::to_owned).ok_or_else(|| Error::new(ErrorKind::NoSession, missing))
     }
@@ -189,7 +191,7 @@ impl Tracker {
     }
 
     pub(crate) fn logged_in_hosts(&self) -> Vec<String> {
-        let text = self.env().gh_hosts_path.as_ref().and_then(|path| fs::read_to_string(path).ok());
+        let text = self.env().gh_hosts_path.as_ref().and_then(|path| read_short(path));
         hosts::logged_in_hosts(&text.unwrap_or_default())
     }
 

@@ -1,6 +1,5 @@
 //! `pr-tracker record`.
 
-use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +7,7 @@ use pr_tracker_sdk::RecordOptions;
 
 use super::{Session, tracker};
 use crate::failure::Failure;
+use crate::input::text_or_stdin;
 use crate::output::{say, warn};
 
 /// Attach pull requests to a session as if it had opened them, offline
@@ -40,11 +40,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut options = RecordOptions::default();
     (options.urls, options.session, options.cwd) = (args.url, args.session.id, args.cwd);
     (options.source, options.agent, options.text) = (args.source, args.agent, args.text);
-    if options.text.as_deref() == Some("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::Message(format!("cannot read stdin: {error}")))?;
-        options.text = Some(String::from_utf8_lossy(&bytes).into_owned());
-    }
+    options.text = options.text.map(text_or_stdin).transpose()?;
     let prs = tracker()?.record(&options)?;
     if prs.is_empty() {
         warn("the text has no URL of a pull request on a host that is set up");

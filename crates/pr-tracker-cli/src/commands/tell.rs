@@ -1,12 +1,12 @@
 //! `pr-tracker tell`.
 
-use std::io;
 use std::process::ExitCode;
 
 use pr_tracker_sdk::TellOptions;
 
 use super::tracker;
 use crate::failure::Failure;
+use crate::input::text_or_stdin;
 use crate::output::{say, say_json};
 
 /// Pass a request to the agent that follows a pull request, and wake it
@@ -27,11 +27,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let text = match args.text.as_str() {
-        "-" => io::read_to_string(io::stdin())
-            .map_err(|error| Failure::Message(format!("cannot read the request from stdin: {error}")))?,
-        _ => args.text,
-    };
+    let text = text_or_stdin(args.text)?;
     let told = tracker()?.tell(&args.query.join(" "), &text, &TellOptions::default());
     let told = told.map_err(|error| match args.query.len() {
         2.. if error.kind() == pr_tracker_sdk::ErrorKind::NotFound => {

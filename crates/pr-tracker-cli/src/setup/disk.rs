@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
+use pr_tracker_sdk::internal::limits;
+
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_LINKS: usize = 40;
 
@@ -22,7 +24,10 @@ pub(super) fn read(path: &Path) -> io::Result<Option<String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),
         Ok(found) if !found.is_file() => Err(io::Error::other("not a regular file")),
-        Ok(_) => fs::read_to_string(path).map(Some),
+        Ok(found) => {
+            limits::AGENT_SETTINGS.check(found.len().try_into().unwrap_or(usize::MAX)).map_err(io::Error::other)?;
+            fs::read_to_string(path).map(Some)
+        }
     }
 }
 

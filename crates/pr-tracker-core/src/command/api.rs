@@ -139,7 +139,7 @@ pub(super) fn bodies_in_query(query: &str) -> (Vec<String>, Vec<&str>) {
         if let Some(block) = value.strip_prefix("\"\"\"").and_then(|value| value.strip_suffix("\"\"\"")) {
             texts.push(block.trim().to_owned());
         } else if let Some(variable) = value.strip_prefix('$') {
-            variables.push(variable);
+            variables.extend((!variables.contains(&variable)).then_some(variable));
         } else if let Ok(text) = serde_json::from_str(value) {
             texts.push(text);
         }

@@ -14,7 +14,31 @@ use crate::reference::PrRef;
 use crate::shell::Call;
 use crate::shell::value::{is_known, known};
 
-pub(super) fn actions(run: &Run<'_>, voices: &[Voice<'_>], output: &Output) -> Vec<Action> {
+const MAX_ACTIONS: usize = 1_000;
+/// Bounds the runs times the size of their calls, which a loop multiplies.
+const MAX_BYTES: usize = 128 << 20;
+/// What telling an action from those before it costs, as bytes.
+const ACTION_COST: usize = 1024;
+
+/// What the runs did, in order and once each, and whether that is all of it.
+pub(super) fn all_actions(runs: &[Run<'_>], voices: &[Voice<'_>], output: &Output) -> (Vec<Action>, bool) {
+    let (mut found, mut spent) = (Vec::new(), 0);
+    for run in runs {
+        spent += voices[run.call].call.size();
+        for action in actions(run, voices, output) {
+            spent += ACTION_COST;
+            if spent > MAX_BYTES || found.len() == MAX_ACTIONS && !found.contains(&action) {
+                return (found, false);
+            }
+            if !found.contains(&action) {
+                found.push(action);
+            }
+        }
+    }
+    (found, true)
+}
+
+fn actions(run: &Run<'_>, voices: &[Voice<'_>], output: &Output) -> Vec<Action> {
     let voice = &voices[run.call];
     let Some(used @ Use { tool, invocation }) = &voice.used else { return Vec::new() };
     let call = voice.call;

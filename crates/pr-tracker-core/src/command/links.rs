@@ -16,7 +16,10 @@ pub(super) fn without_escapes(mut line: &str) -> (String, Vec<&str>) {
             rest.strip_prefix(|c: char| c.is_ascii()).unwrap_or(rest)
         } else if let Some(command) = sequence.strip_prefix(']') {
             let (command, rest) = command.split_at(command.find(['\x07', '\x1b']).unwrap_or(command.len()));
-            targets.extend(command.strip_prefix("8;").and_then(|link| link.split_once(';')).map(|(_, target)| target));
+            let link = command.strip_prefix("8;").and_then(|link| link.split_once(';'));
+            targets.extend(
+                link.map(|(_, target)| target).filter(|target| !target.is_empty() && targets.len() < MAX_LINKS),
+            );
             rest.strip_prefix('\x07').unwrap_or(rest)
         } else {
             let rest = sequence.trim_start_matches(|c| (' '..='/').contains(&c));
@@ -44,7 +47,7 @@ pub(super) fn prs(text: &str) -> Vec<(PrRef, Range<usize>)> {
 }
 
 pub(super) fn pr_at(url: &str) -> Option<PrRef> {
-    let parts: Vec<_> = url.split_once("://")?.1.trim_end_matches('/').split('/').collect();
+    let parts: Vec<_> = url.split_once("://")?.1.trim_end_matches('/').splitn(8, '/').collect();
     let (host, owner, name, number) = match parts[..] {
         ["app.graphite.dev" | "app.graphite.com", "github", "pr", owner, name, number, ..] => {
             (GITHUB_COM, owner, name, number.split('?').next()?)

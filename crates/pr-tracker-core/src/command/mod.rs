@@ -114,29 +114,18 @@ pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
     if !may_matter(command) {
         return Findings::default();
     }
-    match command.trace() {
-        Ok(trace) => Findings {
-            actions: actions(command, &trace, output, failed),
-            unread: (trace.extent == Extent::Cut).then_some(Unread::TooComplex),
-        },
-        Err(too_large) => Findings { actions: Vec::new(), unread: Some(too_large.into()) },
-    }
-}
-
-fn actions(command: &CommandLine, trace: &Trace, output: &str, failed: bool) -> Vec<Action> {
+    let trace = match command.trace() {
+        Ok(trace) => trace,
+        Err(too_large) => return Findings { actions: Vec::new(), unread: Some(too_large.into()) },
+    };
     let voices = voice::voices(&trace.calls, output);
-    if voices.iter().all(|voice| voice.effects().is_empty()) {
-        return Vec::new();
-    }
-    let output = output::Output::read(output, command.texts(), &voices);
-    let runs = align::runs(&voices, &output, failed);
-    let mut actions = Vec::new();
-    for action in runs.iter().flat_map(|run| effects::actions(run, &voices, &output)) {
-        if !actions.contains(&action) {
-            actions.push(action);
-        }
-    }
-    actions
+    let (actions, is_all) = if voices.iter().all(|voice| voice.effects().is_empty()) {
+        (Vec::new(), true)
+    } else {
+        let output = output::Output::read(output, command.texts(), &voices);
+        effects::all_actions(&align::runs(&voices, &output, failed), &voices, &output)
+    };
+    Findings { actions, unread: (trace.extent == Extent::Cut || !is_all).then_some(Unread::TooComplex) }
 }
 
 /// Every comment or review that a command may post, with only the bodies that can be read with confidence.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::complaint::{Complaint, complaint};
 use super::line::{Line, Mention, Shape};
 use super::links;
-use super::voice::Voice;
+use super::voice::{MAX_SEARCHED_BYTES, Voice};
 use crate::reference::PrRef;
 
 /// Beyond this many lines from either end, only those that link to a PR are read.
@@ -13,6 +13,8 @@ const EDGE_LINES: usize = 1_000;
 /// Bounds the lines kept times the calls, which is the size of the search in `align`.
 const MAX_CELLS: usize = 100_000;
 const MAX_LINES: usize = 2_000;
+/// A line no longer than this is read however many calls there are.
+const SHORT_LINE_BYTES: usize = 512;
 
 pub(super) struct Output {
     pub(super) lines: Vec<Line>,
@@ -28,7 +30,14 @@ impl Output {
         let cited: BTreeSet<_> = command.iter().flat_map(|text| links::prs(text)).map(|(pr, _)| key(&pr)).collect();
         let mut this = Self { lines: Vec::new(), is_partial: output.trim().is_empty(), exit_code: None };
         let (mut in_push, mut expects_existing) = (false, false);
-        for (index, raw) in raw_lines(output).into_iter().flat_map(split_replies).enumerate() {
+        let mut lines: Vec<&str> = raw_lines(output).into_iter().flat_map(split_replies).collect();
+        let searchable = MAX_SEARCHED_BYTES / voices.iter().map(Voice::searches).sum::<usize>().max(1);
+        if lines.iter().map(|line| line.len()).sum::<usize>() > searchable {
+            let longest = (searchable / lines.len()).max(SHORT_LINE_BYTES);
+            lines.retain(|line| line.len() <= longest);
+            this.is_partial = true;
+        }
+        for (index, raw) in lines.into_iter().enumerate() {
             let (text, targets) = links::without_escapes(raw);
             let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
             this.read_host_note(index, text);

@@ -1,5 +1,7 @@
 //! The comments and reviews that a call posts: where to, and with what text.
 
+use std::collections::BTreeSet;
+
 use super::api::{self, Field};
 use super::invocation::Invocation;
 use super::links;
@@ -11,9 +13,12 @@ use crate::reference::Reference;
 use crate::shell::value::is_known;
 use crate::shell::{Call, Extent, Input, Trace};
 
+/// Each file of a planned post is looked for in all of the script before it.
+const MAX_FILES: usize = 100;
+
 /// The posts of every call that the script may make.
 pub(super) fn planned(trace: &Trace) -> Vec<Post> {
-    let mut posts = Vec::new();
+    let (mut posts, mut files) = (Vec::new(), 0);
     for (index, call) in trace.calls.iter().enumerate() {
         let Some(used) = Use::of(call, "").filter(|used| !used.is_off()) else { continue };
         let Use { tool, invocation } = &used;
@@ -27,7 +32,8 @@ pub(super) fn planned(trace: &Trace) -> Vec<Post> {
             if trace.extent == Extent::Whole { Bodies { call, is_past: false }.of(&used) } else { Vec::new() };
         bodies.retain(|body| match body {
             Body::File(path) | Body::JsonFile(path) => {
-                !trace.calls[..index].iter().any(|earlier| may_write(earlier, path))
+                files += 1;
+                files <= MAX_FILES && !trace.calls[..index].iter().any(|earlier| may_write(earlier, path))
             }
             Body::Text(_) => true,
         });
@@ -97,11 +103,13 @@ impl Bodies<'_> {
             let is_inline = invocation.value("--input").is_none();
             let (texts, variables) = api::bodies_in_query(if is_inline { &query } else { "" });
             bodies.extend(texts.into_iter().map(Body::Text));
+            let mut files = BTreeSet::new();
             let is_body = |name: &str| name == "body" || name.ends_with("[body]") || variables.contains(&name);
             bodies.extend(
                 api::fields(invocation)
                     .into_iter()
                     .filter(|(name, _)| is_body(name))
+                    .filter(|(_, field)| if let Field::File(path) = field { files.insert(*path) } else { true })
                     .filter_map(|(_, field)| self.read(field)),
             );
             match invocation.value("--input").and_then(|path| self.read(Field::File(path))) {

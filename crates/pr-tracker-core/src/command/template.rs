@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use super::links::without_escapes;
 use super::pattern::Pattern;
-use crate::shell::value::{is_hole, is_known, origins};
+use crate::shell::value::{UNKNOWN, is_hole, is_known, origins};
 
 const MAX_EXACT_LINES: usize = 500;
 const MAX_OPEN_LINES: usize = 40;
+/// A line with holes is searched again for each line of output, so the search is paid for by the byte.
+const MAX_PATTERN_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub(super) struct Template {
@@ -24,25 +26,34 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub(super) fn new(text: &str) -> Self {
+    /// `spent` counts the bytes of the patterns in all the templates of a script.
+    pub(super) fn new(text: &str, spent: &mut usize) -> Self {
         let mut this = Self { origins: origins(text), ..Self::default() };
         for raw in text.split_inclusive('\n').take(MAX_EXACT_LINES) {
             let line = without_escapes(raw).0.trim().to_owned();
             if line.is_empty() {
                 continue;
             }
-            if !raw.ends_with('\n') {
+            let is_pattern = !raw.ends_with('\n') || !is_known(&line);
+            let fits = *spent + line.len() <= MAX_PATTERN_BYTES;
+            *spent += if is_pattern && fits { line.len() } else { 0 };
+            if !raw.ends_with('\n') && fits {
                 this.unfinished = Some(line.clone());
             }
             this.is_distinctive |=
                 raw.ends_with('\n') && (is_known(&line) || Pattern::of_holes(&line).is_distinctive());
             if is_known(&line) {
                 this.exact.insert(line);
-            } else if this.open.len() < MAX_OPEN_LINES {
-                this.open.push(line);
+            } else if this.open.len() < if fits { MAX_OPEN_LINES } else { 1 } {
+                this.open.push(if fits { line } else { UNKNOWN.to_string() });
             }
         }
         this
+    }
+
+    /// How many searches of a line it may take to explain it.
+    pub(super) fn searches(&self) -> usize {
+        self.open.len() + self.origins.len()
     }
 
     pub(super) fn has_holes(&self) -> bool {

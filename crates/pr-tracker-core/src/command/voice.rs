@@ -16,6 +16,9 @@ use super::usage::Use;
 use crate::shell::value::origins;
 use crate::shell::{Call, Role, program_name};
 
+/// Bounds the output times the searches of it, which a script of many calls multiplies.
+pub(super) const MAX_SEARCHED_BYTES: usize = 1 << 30;
+
 /// What a call has printed so far.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Phase {
@@ -44,7 +47,8 @@ pub(super) struct Heard<'a> {
 }
 
 pub(super) fn voices<'a>(calls: &'a [Call], output: &str) -> Vec<Voice<'a>> {
-    let mut voices: Vec<_> = calls.iter().map(|call| Voice::new(call, output)).collect();
+    let (output, mut spent) = (&output[..output.floor_char_boundary(MAX_SEARCHED_BYTES / calls.len().max(1))], 0);
+    let mut voices: Vec<_> = calls.iter().map(|call| Voice::new(call, output, &mut spent)).collect();
     // A filter behind several calls cannot say whose line is whose, but their own order can.
     for (index, call) in calls.iter().enumerate() {
         let is_filter = call.words.first().is_some_and(|word| !matches!(word.as_str(), "echo" | "printf"));
@@ -60,12 +64,12 @@ pub(super) fn voices<'a>(calls: &'a [Call], output: &str) -> Vec<Voice<'a>> {
 }
 
 impl<'a> Voice<'a> {
-    fn new(call: &'a Call, output: &str) -> Self {
+    fn new(call: &'a Call, output: &str, pattern_bytes: &mut usize) -> Self {
         let found = Use::of(call, output).filter(|_| call.role == Role::Program);
         let manner = match (&call.role, &found) {
             (Role::Fork, _) => Manner::Fork,
             (Role::Prints(text), _) => {
-                Manner::Text(if call.stdout_shown { Template::new(text) } else { Template::default() })
+                Manner::Text(if call.stdout_shown { Template::new(text, pattern_bytes) } else { Template::default() })
             }
             (Role::Quiet, _) => Manner::NoPrs,
             (Role::Program, None) => Manner::Unknown,
@@ -85,6 +89,11 @@ impl<'a> Voice<'a> {
 
     pub(super) fn effects(&self) -> &'static [Effect] {
         self.used.as_ref().map_or(&[], |used| used.tool.effects)
+    }
+
+    /// How many searches of a line it may take to tell whether this call printed it.
+    pub(super) fn searches(&self) -> usize {
+        self.formats.len() + self.template().map_or(0, Template::searches)
     }
 
     pub(super) fn template(&self) -> Option<&Template> {

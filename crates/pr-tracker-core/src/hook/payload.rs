@@ -10,8 +10,8 @@ use crate::mcp::{SeenCall, SessionTool};
 use crate::message::{HEADING, QUEUE_LINE, REARM_LINE};
 use crate::reference::PrRef;
 
-/// Far more than the shell follows.
-const MAX_ARGUMENTS: usize = 100_000;
+/// More than the shell follows.
+const MAX_ARGUMENTS: usize = 10_000;
 const SHELL_TOOLS: [&str; 6] = ["bash", "shell", "local_shell", "exec_command", "run_shell_command", "powershell"];
 
 /// What the hook was wired to do.

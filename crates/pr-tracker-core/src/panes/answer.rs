@@ -1,5 +1,7 @@
 //! What to believe of the classifier's output. A screen can steer a model, so none of it is trusted.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,6 +12,8 @@ use crate::reference::{GITHUB_COM, PrRef, Repo, canonical_host};
 pub const MAX_PRS: usize = 64;
 /// Entries of one answer that are looked at, valid or not.
 const MAX_ENTRIES: usize = 4 * MAX_PRS;
+/// The mentions of one repository that are looked at, from the bottom of the screen.
+const MAX_MENTIONS: usize = 100;
 /// Places in the output where the answer is looked for, from the end.
 const MAX_ATTEMPTS: usize = 16;
 
@@ -49,9 +53,10 @@ impl Question<'_> {
             return self.origin.cloned();
         }
         let lower = name.to_ascii_lowercase();
-        let hosts = shown.match_indices(&lower).filter_map(|(start, _)| {
-            host_of_mention(&shown[..start], &shown[start + lower.len()..], usual_host).filter(|host| is_allowed(host))
-        });
+        let mentions = shown
+            .rmatch_indices(&lower)
+            .filter_map(|(start, _)| host_of_mention(&shown[..start], &shown[start + lower.len()..], usual_host));
+        let hosts = mentions.take(MAX_MENTIONS).collect::<BTreeSet<_>>().into_iter().filter(|host| is_allowed(host));
         // A URL says more than a bare name does.
         Repo::new(&hosts.min_by_key(|host| host == usual_host)?, name)
     }

@@ -2,9 +2,14 @@
 
 use toml::{Table, Value};
 
+use crate::limits;
 use crate::text::Text;
 
-const MAX_BYTES: usize = 256 * 1024;
+pub(super) const MAX_ENTRIES: usize = 2_000;
+/// Longer than any setting's whole key. A section's name is copied for each key in it.
+const MAX_SECTION_BYTES: usize = 1024;
+/// The bytes that may be parsed in search of the ends of values, in a file that has a syntax error.
+const MAX_REPARSED_BYTES: usize = 4 << 20;
 
 /// How many lines one value may span in a file that has a syntax error.
 const MAX_STATEMENT_LINES: usize = 200;
@@ -24,8 +29,8 @@ pub(super) struct Unreadable {
 
 /// The file's entries, and the problems that belong to none of them.
 pub(super) fn read(bytes: &[u8]) -> (Vec<Entry>, Vec<String>) {
-    if bytes.len() > MAX_BYTES {
-        return (Vec::new(), vec![format!("the file is over {} KiB, so it is ignored", MAX_BYTES / 1024)]);
+    if let Err(too_large) = limits::SETTINGS.check(bytes.len()) {
+        return (Vec::new(), vec![format!("{too_large}, so it is ignored")]);
     }
     let text = decode(bytes);
     match text.parse::<Table>() {
@@ -74,6 +79,7 @@ pub(super) fn flatten(prefix: &str, table: Table) -> Vec<Entry> {
 }
 
 fn join(section: &str, name: &str) -> String {
+    let section = &section[..section.floor_char_boundary(MAX_SECTION_BYTES)];
     if section.is_empty() { name.to_owned() } else { format!("{section}.{name}") }
 }
 
@@ -83,8 +89,8 @@ fn read_statements(text: &str) -> (Vec<Entry>, Vec<String>) {
     let (mut entries, mut problems) = (Vec::<Entry>::new(), Vec::new());
     let mut section = String::new();
     let mut is_in_broken_value = false;
-    let mut number = 0;
-    while let Some(line) = lines.get(number).map(|line| line.trim()) {
+    let (mut number, mut reparsed) = (0, 0);
+    while let Some(line) = lines.get(number).map(|line| line.trim()).filter(|_| entries.len() <= MAX_ENTRIES) {
         let rest = &lines[number..];
         number += 1;
         if line.is_empty() || line.starts_with('#') {
@@ -96,9 +102,9 @@ fn read_statements(text: &str) -> (Vec<Entry>, Vec<String>) {
             if line.parse::<Table>().is_err() {
                 problems.push(format!("line {number}: expected [{}], found {}", shown(&section), shown(line)));
             }
-        } else if let Some((table, length)) = statement(rest) {
+        } else if let Some((table, length)) = statement(rest, &mut reparsed) {
             is_in_broken_value = false;
-            for entry in flatten(&section, table) {
+            for entry in flatten(&section, table).into_iter().take(MAX_ENTRIES + 1) {
                 if let Some(earlier) = entries.iter().position(|old| old.key == entry.key && old.value.is_ok()) {
                     problems.push(format!("line {number}: {} is set again; the later value counts", shown(&entry.key)));
                     entries.remove(earlier);
@@ -118,10 +124,14 @@ fn read_statements(text: &str) -> (Vec<Entry>, Vec<String>) {
 }
 
 /// The shortest statement that `lines` start with, and how many of them it takes.
-fn statement(lines: &[&str]) -> Option<(Table, usize)> {
+fn statement(lines: &[&str], reparsed: &mut usize) -> Option<(Table, usize)> {
     let longest = if opens_lines(lines.first()?) { lines.len().min(MAX_STATEMENT_LINES) } else { 1 };
     for length in 1..=longest {
+        if length > 1 && *reparsed > MAX_REPARSED_BYTES {
+            break;
+        }
         let text = lines[..length].join("\n");
+        *reparsed += text.len();
         let text = text.trim_start();
         match text.parse() {
             Ok(table) => return Some((table, length)),

@@ -1,6 +1,6 @@
 //! The types that a setting can have, and how a value is checked against each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use toml::Value;
@@ -83,10 +83,10 @@ impl Slot<'_> {
                 **field = argv.into_iter().map(str::to_owned).collect();
             }
             Self::List(field, check) => {
-                let mut good = Vec::new();
+                let (mut good, mut seen) = (Vec::new(), BTreeSet::new());
                 for item in value.as_array()? {
                     match checked(item, *check) {
-                        Ok(entry) if good.contains(&entry) => {}
+                        Ok(entry) if !seen.insert(entry.clone()) => {}
                         Ok(entry) => good.push(entry),
                         Err(why) => faults.push(format!("{} is left out; {why}", shown(&written(item)))),
                     }

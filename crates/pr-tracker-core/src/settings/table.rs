@@ -68,12 +68,13 @@ pub(super) fn apply(settings: &mut Settings, Entry { key, value }: &Entry) -> Ve
             vec![format!("line {line} is not valid TOML; expected {}; it is ignored", field(settings).expected())]
         }
     };
-    let statement = || {
-        let typed = value.as_ref().map_or_else(|unreadable| unreadable.typed.clone(), written);
-        // Masked as a whole, because the key can be all that shows the value to be a secret.
-        Text::line(&format!("{key} = {typed}"), 120)
-    };
-    faults.into_iter().map(|fault| format!("{}: {fault}", statement())).collect()
+    if faults.is_empty() {
+        return faults;
+    }
+    let typed = value.as_ref().map_or_else(|unreadable| unreadable.typed.clone(), written);
+    // Masked as a whole, because the key can be all that shows the value to be a secret.
+    let statement = Text::line(&format!("{key} = {typed}"), 120);
+    faults.into_iter().map(|fault| format!("{statement}: {fault}")).collect()
 }
 
 /// Looks for a slip in the whole key, then for the right name in the wrong section.

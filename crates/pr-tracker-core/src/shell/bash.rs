@@ -1,5 +1,6 @@
 //! Reads a POSIX script: the lexer's skeleton, through tree-sitter-bash, into a syntax tree.
 
+use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
@@ -10,13 +11,15 @@ use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Par
 
 /// Error recovery can take quadratic time. The parser reports once in a hundred steps.
 const MAX_PROGRESS_REPORTS: u32 = 3_000;
+/// The code in all the heredocs of a script, each of which is parsed by itself.
+const MAX_HEREDOC_CODE: usize = 128 * 1024;
 
 pub(super) fn parse(source: &str) -> Parsed {
-    read(&lexer::script(source), 0)
+    read(&lexer::script(source), 0, &Cell::new(MAX_HEREDOC_CODE))
 }
 
-fn read(skeleton: &Skeleton, depth: usize) -> Parsed {
-    let mut reader = Reader { skeleton, depth, extent: skeleton.extent };
+fn read(skeleton: &Skeleton, depth: usize, room: &Cell<usize>) -> Parsed {
+    let mut reader = Reader { skeleton, depth, room, extent: skeleton.extent };
     let root = if is_one_plain_command(&skeleton.code) {
         Node::command(reader.words(&[], 0..skeleton.code.len()))
     } else if let Some(tree) = grammar_tree(&skeleton.code) {
@@ -88,6 +91,8 @@ impl Stages {
 struct Reader<'a> {
     skeleton: &'a Skeleton,
     depth: usize,
+    /// What is left of [`MAX_HEREDOC_CODE`].
+    room: &'a Cell<usize>,
     extent: Extent,
 }
 
@@ -294,11 +299,13 @@ impl<'a> Reader<'a> {
         if !expands || !body.contains(['$', '`', '\\']) {
             return word(body);
         }
-        if self.depth < MAX_DEPTH
-            && let Parsed { root: Node::Command { words, .. }, extent: Extent::Whole } =
-                read(&lexer::heredoc_body(body), self.depth + 4)
-        {
-            return words.into_iter().skip(1).flatten().collect();
+        if self.depth < MAX_DEPTH && self.room.get() > 0 {
+            let skeleton = lexer::heredoc_body(body);
+            self.room.set(self.room.get().saturating_sub(skeleton.code.len()));
+            let parsed = read(&skeleton, self.depth + 4, self.room);
+            if let Parsed { root: Node::Command { words, .. }, extent: Extent::Whole } = parsed {
+                return words.into_iter().skip(1).flatten().collect();
+            }
         }
         vec![Part::unknown()]
     }

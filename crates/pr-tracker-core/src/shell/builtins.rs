@@ -54,7 +54,7 @@ impl Shell {
                 self.call(words, Role::Quiet, false, &entry)
             }
             "read" | "mapfile" | "readarray" => {
-                let line = derived(self.streams.stdin.text().unwrap_or_default());
+                let line = derived(&self.read_stdin().unwrap_or_default());
                 arguments
                     .iter()
                     .filter(|word| !word.starts_with('-'))
@@ -84,7 +84,7 @@ impl Shell {
                 }
             }
             ("trap", [script, signals @ ..]) if signals.iter().any(|signal| signal == "EXIT" || signal == "0") => {
-                self.scope.exit_trap = (script != "-").then(|| script.clone());
+                self.scope.exit_trap = (script != "-").then(|| script.as_str().into());
             }
             ("unset", _) => {
                 for name in arguments {
@@ -178,7 +178,11 @@ impl Shell {
                 Launch::Program => shell.program(&words[at..], at > 0, &entry),
                 Launch::Script(script) => shell.script(script, entry),
                 Launch::Each { command, placeholder } => {
-                    let item = derived(shell.streams.stdin.text().unwrap_or_default());
+                    let item = derived(&shell.read_stdin().unwrap_or_default());
+                    let places = |word: &String| placeholder.as_ref().map_or(0, |mark| word.matches(mark).count());
+                    if !shell.afford(command.iter().map(|word| word.len() + places(word) * item.len()).sum()) {
+                        return Flow::ok(entry);
+                    }
                     let command: Vec<_> = match placeholder {
                         Some(placeholder) => command.iter().map(|word| word.replace(&placeholder, &item)).collect(),
                         None => command.into_iter().chain([item]).collect(),
@@ -194,7 +198,7 @@ impl Shell {
         let code = match script.code {
             launchers::Code::Text(code) => Some(code),
             launchers::Code::File(path) => self.read_file(&path),
-            launchers::Code::Stdin => self.streams.stdin.text().map(str::to_owned),
+            launchers::Code::Stdin => self.read_stdin(),
         };
         let code = code.unwrap_or_else(|| UNKNOWN.to_string());
         self.subshell(entry, |shell, entry| {
@@ -211,20 +215,19 @@ impl Shell {
     fn program(&mut self, words: &[String], wrapped: bool, entry: &Exits) -> Flow {
         let (name, arguments) = (program_name(&words[0]), &words[1..]);
         let operands: Vec<_> = arguments.iter().filter(|word| !word.starts_with('-')).collect();
-        let stdin = self.streams.stdin.clone();
-        let stdin = || stdin.text().map_or_else(|| format!("{UNKNOWN}\n"), str::to_owned);
+        let stdin = |shell: &mut Self| shell.read_stdin().unwrap_or_else(|| format!("{UNKNOWN}\n"));
         let has_option =
             |letter| arguments.iter().any(|w| w.starts_with('-') && !w.starts_with("--") && w.contains(letter));
         let (text, may_fail) = match name.as_str() {
             "echo" => (echo(arguments), false),
             "printf" => (printf(arguments), false),
-            "cat" if operands.is_empty() => (stdin(), false),
+            "cat" if operands.is_empty() => (stdin(self), false),
             "cat" => {
                 let read = |path: &&String| self.read_file(path).unwrap_or_else(|| derived(path) + "\n");
                 (operands.iter().map(read).collect(), true)
             }
             "tee" => {
-                let text = stdin();
+                let text = stdin(self);
                 for path in operands {
                     let sink = self.open_file(path, has_option('a'));
                     if sink == Sink::Shown {
@@ -240,7 +243,7 @@ impl Shell {
             _ if is_listed(FILTERS, &name) => {
                 let files: String = operands.iter().filter_map(|path| self.read_file(path)).collect();
                 let values = if name == "jq" && has_option('n') { arguments.concat() } else { String::new() };
-                (derived(&(stdin() + &files + &values)) + "\n", true)
+                (derived(&(stdin(self) + &files + &values)) + "\n", true)
             }
             _ if is_listed(QUIET, &name) => return self.call(words, Role::Quiet, wrapped, entry),
             _ => return self.call(words, Role::Program, wrapped, entry),

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::flow::{Exits, Flow, Input};
-use super::interpret::{Shell, Sink};
+use super::interpret::{Shell, Sink, define};
 use super::syntax::{Assignment, Form, Node, Part, Redirect, Stream, Word};
 use super::value::{UNKNOWN, derived, is_hole, is_known, origins};
 
-const MAX_VARIABLES: usize = 256;
 const MAX_FIELDS: usize = 4_096;
+/// What a word costs beyond its text, as bytes: it is copied and looked at several times.
+const WORD_COST: usize = 64;
 
 /// The words that one typed word expands to.
 #[derive(Default)]
@@ -22,7 +23,7 @@ impl Fields {
         if !splits {
             return self.open.get_or_insert_default().push_str(text);
         }
-        for (index, piece) in text.split([' ', '\t', '\n']).take(MAX_FIELDS).enumerate() {
+        for (index, piece) in text.split([' ', '\t', '\n']).take(MAX_FIELDS - self.done.len()).enumerate() {
             if index > 0 {
                 self.end();
             }
@@ -33,7 +34,7 @@ impl Fields {
     }
 
     fn end(&mut self) {
-        self.done.extend(self.open.take());
+        self.done.extend(self.open.take().filter(|_| self.done.len() < MAX_FIELDS));
     }
 }
 
@@ -42,11 +43,12 @@ impl Shell {
     pub(super) fn fields(&mut self, words: &[Word], entry: &mut Exits) -> Vec<String> {
         let mut fields = Fields::default();
         for word in words {
-            self.extent.expect_room(fields.done.len() < MAX_FIELDS);
             if fields.done.len() < MAX_FIELDS {
                 *entry = self.expand(word, true, &mut fields, std::mem::take(entry)).either();
             }
         }
+        self.extent.expect_room(fields.done.len() < MAX_FIELDS);
+        self.afford(WORD_COST * fields.done.len());
         fields.done
     }
 
@@ -96,7 +98,7 @@ impl Shell {
             }
             _ => self.scope.variables.get(name).cloned(),
         };
-        let size = value.iter().flat_map(|value| value.iter()).map(|element| element.len() + 32).sum();
+        let size = value.as_ref().map_or(0, |value| size(value));
         match (value.filter(|_| self.afford(size)), form) {
             (Some(value), Form::Elements) => value.to_vec(),
             (Some(value), Form::Changed) => vec![derived(&value.concat())],
@@ -110,10 +112,14 @@ impl Shell {
     }
 
     pub(super) fn set(&mut self, name: &str, value: Vec<String>) {
-        let variables = Rc::make_mut(&mut self.scope.variables);
-        if variables.len() < MAX_VARIABLES || variables.contains_key(name) {
-            variables.insert(name.to_owned(), Rc::new(value));
-        }
+        let value = if self.afford(size(&value)) { value } else { vec![UNKNOWN.to_string()] };
+        define(&mut self.scope.variables, name, Rc::new(value));
+    }
+
+    /// A copy of standard input, if it is known. Every command in a group can read the same text.
+    pub(super) fn read_stdin(&mut self) -> Option<String> {
+        let stdin = self.streams.stdin.clone();
+        stdin.text().filter(|text| self.afford(text.len())).map(str::to_owned)
     }
 
     pub(super) fn assign(&mut self, assignment: &Assignment, entry: Exits) -> Flow {
@@ -220,6 +226,10 @@ impl Shell {
         let dir = if dir.len() > 4_096 { UNKNOWN.to_string() } else { dir };
         self.scope.previous_dir = std::mem::replace(&mut self.scope.dir, dir);
     }
+}
+
+fn size(words: &[String]) -> usize {
+    words.iter().map(|word| word.len() + WORD_COST).sum()
 }
 
 fn file_key(path: &str) -> &str {

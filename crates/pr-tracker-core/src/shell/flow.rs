@@ -31,6 +31,14 @@ pub(crate) struct Call {
     pub(crate) on_failure: Next,
 }
 
+impl Call {
+    /// The bytes of all that it is given.
+    pub(crate) fn size(&self) -> usize {
+        let texts = self.words.iter().chain(self.written.iter().map(|(_, text)| text));
+        texts.map(String::len).sum::<usize>() + self.stdin.text().map_or(0, str::len)
+    }
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub(crate) enum Role {
     /// A test whose answer is not known. It prints nothing.

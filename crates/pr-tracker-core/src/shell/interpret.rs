@@ -14,6 +14,9 @@ const MAX_BYTES: usize = 96 << 20;
 const MAX_CALLS: usize = 2_000;
 const MAX_NESTING: usize = 64;
 const MAX_UNROLLED: usize = 32;
+/// Variables and functions are copied for each subshell that changes one, so they are few and their names short.
+const MAX_NAMES: usize = 256;
+const MAX_NAME_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
@@ -69,7 +72,14 @@ pub(super) struct Scope {
     pub(super) previous_dir: String,
     pub(super) exits_on_error: bool,
     pub(super) pipefail: bool,
-    pub(super) exit_trap: Option<String>,
+    pub(super) exit_trap: Option<Rc<str>>,
+}
+
+/// Sets a variable or a function, if there is room for it.
+pub(super) fn define<T: Clone>(table: &mut Rc<BTreeMap<String, T>>, name: &str, value: T) {
+    if name.len() <= MAX_NAME_BYTES && (table.len() < MAX_NAMES || table.contains_key(name)) {
+        Rc::make_mut(table).insert(name.to_owned(), value);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -161,7 +171,7 @@ impl Shell {
             Node::For { variable, items, body } => shell.for_loop(variable, items, body, entry),
             Node::While { condition, body } => shell.while_loop(condition, body, entry),
             Node::Function(name, body) => {
-                Rc::make_mut(&mut shell.scope.functions).insert(name.clone(), body.clone());
+                define(&mut shell.scope.functions, name, body.clone());
                 Flow::ok(entry)
             }
         })

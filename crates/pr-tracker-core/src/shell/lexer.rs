@@ -15,7 +15,8 @@ pub(super) const CLOSE: char = '\u{E001}';
 pub(super) const QUOTED: char = '\u{E002}';
 
 const MAX_SKELETON: usize = 64 * 1024;
-const MAX_FRAMES: usize = 100_000;
+/// Steps through what is nested too deeply to keep. They add no code, so nothing else bounds them.
+const MAX_SKIPPED: usize = 100_000;
 /// How far ahead the end of `${...}` or `((...))` is looked for.
 const LOOKAHEAD: usize = 256;
 
@@ -103,8 +104,10 @@ fn is_name(c: char) -> bool {
 
 impl Lexer<'_> {
     fn run(mut self) -> Skeleton {
+        let mut skipped = 0;
         while let Some(c) = self.input.peek() {
-            if self.code.len() > MAX_SKELETON || self.frames.len() > MAX_FRAMES {
+            skipped += usize::from(self.frames.len() > MAX_DEPTH);
+            if self.code.len() > MAX_SKELETON || skipped > MAX_SKIPPED {
                 break;
             }
             match self.frames.last() {
@@ -144,7 +147,7 @@ impl Lexer<'_> {
             }
             '<' if self.input.eat("<<") => self.heredoc(),
             '(' if starts_word && self.arithmetic() => {
-                let in_for = self.code.trim_end().ends_with("for");
+                let in_for = self.tail().trim_end().ends_with("for");
                 self.emit(if in_for { "((;;))" } else { "test -e ." });
             }
             '(' => self.open(Frame::Parens(0), if self.input.rest.starts_with("((") { "( " } else { "(" }),
@@ -184,7 +187,7 @@ impl Lexer<'_> {
     fn plain_word(&mut self, starts_word: bool) {
         let word = self.input.take_until(|c| !c.is_ascii_graphic() || ends_word(c) || "\\$`'\"{}#".contains(c));
         if starts_word && matches!(word, "case" | "esac") {
-            let before = self.code.trim_end_matches([' ', '\t']);
+            let before = self.tail().trim_end_matches([' ', '\t']);
             let starts_command = before.ends_with(['\n', ';', '&', '|', '(', '{'])
                 || [" do", " then", " else"].iter().any(|keyword| before.ends_with(keyword));
             if let (true, Some(Frame::Parens(cases))) = (starts_command, self.frames.last_mut()) {
@@ -308,7 +311,7 @@ impl Lexer<'_> {
 
     fn newline(&mut self) {
         self.flush();
-        if ends_long_pipeline(&self.code) {
+        if !self.is_skipping() && ends_long_pipeline(&self.code) {
             self.emit(";");
         }
         self.copy(1);
@@ -362,6 +365,10 @@ impl Lexer<'_> {
         if self.frames.len() == MAX_DEPTH {
             self.lift(Lifted::Part(Part::unknown()));
         }
+    }
+
+    fn tail(&self) -> &str {
+        &self.code[self.code.floor_char_boundary(self.code.len().saturating_sub(LOOKAHEAD))..]
     }
 
     /// Whether this is nested too deeply to keep.

@@ -8,6 +8,8 @@ use super::cursor::Cursor;
 use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
 
 const MAX_TOKENS: usize = 20_000;
+/// How far past a `[` the variable is looked for, as in `[string]$name = …`.
+const MAX_TYPE_BYTES: usize = 256;
 
 pub(super) fn parse(source: &str) -> Parsed {
     let mut reader = Reader { input: Cursor { rest: source }, depth: 0, tokens: 0, extent: Extent::Whole };
@@ -171,7 +173,7 @@ impl Reader<'_> {
     fn assignment(&mut self) -> Option<Node> {
         let mut ahead = Cursor { rest: self.input.rest };
         if ahead.eat("[") {
-            ahead.take_until(|c| c == '$' || c == '\n');
+            ahead.take(ahead.rest.bytes().take(MAX_TYPE_BYTES).position(|byte| byte == b'$' || byte == b'\n')?);
         }
         let name = ahead.eat("$").then(|| variable_name(&mut ahead))?;
         ahead.take_until(|c| c != ' ');

@@ -59,8 +59,14 @@ fn skip_sequence(opener: char, chars: &mut Peekable<Chars<'_>>) {
             while chars.next_if(|c| matches!(c, ' '..='?')).is_some() {}
             chars.next_if(|c| matches!(c, '@'..='~'));
         }
-        // The terminator is a control or another escape sequence, which the caller drops in turn.
-        Some(_) => while chars.next_if(|c| !matches!(*c, '\x07' | '\n' | '\u{9c}' | ESCAPE)).is_some() {},
+        // Only a terminator ends it. To stop at a colour would show the end of a secret without its start.
+        Some(_) => {
+            while let Some(c) = chars.next_if(|c| !matches!(*c, '\x07' | '\n' | '\u{9c}')) {
+                if c == ESCAPE && chars.next_if_eq(&'\\').is_some() {
+                    break;
+                }
+            }
+        }
         None => {
             while chars.next_if(|c| matches!(c, ' '..='/')).is_some() {}
             chars.next_if(|c| matches!(c, '0'..='~'));

@@ -170,7 +170,7 @@ fn values_and_problems_are_bounded_and_masked() {
     let (settings, problems) = parse(&format!("notify.instructions = '{}'", "é".repeat(2000)));
     assert_eq!((settings.notify.instructions.unwrap().chars().count(), problems.len()), (1000, 1));
     assert_eq!(parse(&"junk\n".repeat(500)).1.len(), 51);
-    assert_eq!(parse(&"#".repeat(300_000)).1, ["the file is over 256 KiB, so it is ignored"]);
+    assert_eq!(parse(&"#".repeat(300_000)).1, ["the file is over the limit of 256 KiB, so it is ignored"]);
     assert_eq!(parse(&format!("x = {}", "[".repeat(20_000))).1.len(), 1);
     assert_eq!(
         parse(&format!("github.token = '{}'", github_token())).1,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pr_tracker_core::budget::{Denial, Meter, Priority, Quota};
 use pr_tracker_core::hosts::{api_root, graphql_url};
+use pr_tracker_core::limits;
 use pr_tracker_core::reference::GITHUB_COM;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use pr_tracker_core::time::Timestamp;
@@ -23,7 +24,6 @@ use crate::ledger::Ledger;
 const TIMEOUT: Duration = Duration::from_secs(11);
 /// Once a request has hung, the search for the repository at fault must not take minutes.
 const TIMEOUT_AFTER_A_HANG: Duration = Duration::from_secs(4);
-const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// Asks one host with one account, a request at a time.
 pub(crate) struct Client<'a> {
@@ -41,6 +41,7 @@ pub(super) struct Reply {
     pub(super) errors: Vec<Value>,
     /// The token's scopes, for a classic token.
     scopes: Option<String>,
+    pub(super) bytes: usize,
 }
 
 impl<'a> Client<'a> {
@@ -120,7 +121,7 @@ impl<'a> Client<'a> {
             .header("X-Github-Next-Global-ID", "1")
             .send_json(json!({"query": query, "variables": variables}))
             .and_then(|mut response| {
-                let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
+                let body = response.body_mut().with_config().limit(limits::REPLY.bytes as u64).read_to_vec()?;
                 Ok((response.status().as_u16(), response.headers().clone(), body))
             });
         match exchange {
@@ -142,6 +143,7 @@ impl<'a> Client<'a> {
             let resets_at = Timestamp::from_seconds(number("x-ratelimit-reset")?.try_into().ok()?);
             Some(Quota { limit: number("x-ratelimit-limit")?, remaining: number("x-ratelimit-remaining")?, resets_at })
         })();
+        let bytes = body.len();
         let mut body: Value = serde_json::from_slice(body).unwrap_or_default();
         let errors = body["errors"].as_array().cloned().unwrap_or_default();
         let message = body["message"].as_str().unwrap_or_default().to_owned();
@@ -169,7 +171,7 @@ impl<'a> Client<'a> {
         let host = &self.account.host;
         match status {
             200 if !data.is_null() || !errors.is_empty() => {
-                Ok(Reply { data, errors, scopes: header("x-oauth-scopes").map(str::to_owned) })
+                Ok(Reply { data, errors, bytes, scopes: header("x-oauth-scopes").map(str::to_owned) })
             }
             200 => Err(Failure::outage(&format!("{host} sent a reply that is not GraphQL"))),
             401 => {
@@ -197,10 +199,8 @@ impl<'a> Client<'a> {
             {
                 Reach::Request
             }
-            ureq::Error::Protocol(_)
-            | ureq::Error::BodyExceedsLimit(_)
-            | ureq::Error::BodyStalled
-            | ureq::Error::Decompress(..) => Reach::Request,
+            ureq::Error::BodyExceedsLimit(_) => return Failure::outage(&limits::REPLY.exceeded().to_string()),
+            ureq::Error::Protocol(_) | ureq::Error::BodyStalled | ureq::Error::Decompress(..) => Reach::Request,
             _ => Reach::Account,
         };
         Failure::new(Cause::Outage, reach, &format!("{} did not answer ({error})", self.account.host))

@@ -1,10 +1,12 @@
 //! The full read of one PR: every page of everything, and what explains its failures.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use pr_tracker_core::budget::Priority;
 use pr_tracker_core::checks::{Check, Outcome};
 use pr_tracker_core::github as parse;
+use pr_tracker_core::limits;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::snapshot::{Part, Reading, Snapshot, State};
@@ -47,6 +49,8 @@ struct Read<'a> {
     variables: Value,
     priority: Priority,
     unread: BTreeSet<Part>,
+    /// The pages after the first so far, and their bytes.
+    paged: Cell<(usize, usize)>,
     /// The first page of the base's checks, if it came with the PR.
     base: Option<Value>,
 }
@@ -100,7 +104,8 @@ impl Client<'_> {
     ) -> Result<(Read<'_>, Detail), Failure> {
         let began_at = self.tracker.now();
         let variables = json!({"owner": pr.repo().owner(), "name": pr.repo().name(), "number": pr.number()});
-        let mut read = Read { client: self, variables, priority, unread: BTreeSet::new(), base: None };
+        let mut read =
+            Read { client: self, variables, priority, unread: BTreeSet::new(), paged: Cell::default(), base: None };
         let (mut repository, pieces) = read.first_pages(pr, with_base)?;
         let pull = &mut repository["pullRequest"];
         let fingerprint = fingerprint::of(pull);
@@ -189,8 +194,18 @@ impl Read<'_> {
     fn page(&self, piece: &Piece, after: &Value) -> Result<Option<Value>, Failure> {
         let mut variables = self.variables.clone();
         variables["after"] = after.clone();
-        let mut reply = self.client.post(&query::page(piece), &variables, self.priority, 1)?;
-        Ok(reply.data.pointer_mut("/repository/pullRequest").map(Value::take).filter(|_| reply.errors.is_empty()))
+        self.fetch(&query::page(piece), &variables, "/repository/pullRequest")
+    }
+
+    /// What a reply has at `pointer`; `None` if an error touched it, or this read has had its share of pages.
+    fn fetch(&self, query: &str, variables: &Value, pointer: &str) -> Result<Option<Value>, Failure> {
+        let (pages, bytes) = self.paged.get();
+        if pages >= limits::PAGES_OF_A_READ || limits::REPLY.check(bytes).is_err() {
+            return Ok(None);
+        }
+        let mut reply = self.client.post(query, variables, self.priority, 1)?;
+        self.paged.set((pages + 1, bytes + reply.bytes));
+        Ok(reply.data.pointer_mut(pointer).map(Value::take).filter(|_| reply.errors.is_empty()))
     }
 
     /// Adds a piece's later pages to `pull`. Returns whether it is now whole.
@@ -212,9 +227,7 @@ impl Read<'_> {
             let id = thread["id"].clone();
             let Some(comments) = thread.get_mut("comments") else { continue };
             let is_whole = follow(comments, |after| {
-                let mut reply =
-                    self.client.post(&query::thread_page(), &json!({"id": id, "after": after}), self.priority, 1)?;
-                Ok(reply.data.pointer_mut("/node/comments").map(Value::take).filter(|_| reply.errors.is_empty()))
+                self.fetch(&query::thread_page(), &json!({"id": id, "after": after}), "/node/comments")
             })?;
             if !is_whole {
                 return Ok(false);

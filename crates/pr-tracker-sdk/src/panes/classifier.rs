@@ -9,12 +9,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::agent::session_variables;
+use pr_tracker_core::limits;
 use pr_tracker_core::settings::Panes;
 use pr_tracker_core::text::{Text, printable};
 use pr_tracker_core::time::seconds;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(10);
 /// How long its output may take to end after it has.
 const PIPE_GRACE: Duration = Duration::from_secs(2);
@@ -55,8 +55,10 @@ pub(super) fn run(
     let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
     let _ = child.wait();
     let text = |pipe: Option<Receiver<String>>| pipe.and_then(|pipe| pipe.recv_timeout(PIPE_GRACE).ok());
-    match ended? {
-        status if status.success() => Ok(text(stdout).unwrap_or_default()),
+    let (status, printed) = (ended?, text(stdout).unwrap_or_default());
+    limits::ANSWER.check(printed.len()).map_err(|too_large| too_large.to_string())?;
+    match status {
+        status if status.success() => Ok(printed),
         status => {
             let complaint = Text::block(&text(stderr).unwrap_or_default(), usize::MAX);
             let last_line = complaint.lines().rfind(|line| !line.trim().is_empty());
@@ -70,7 +72,7 @@ fn collect(pipe: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, text) = mpsc::channel();
     thread::spawn(move || {
         let mut bytes = Vec::new();
-        let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+        let _ = pipe.take(limits::ANSWER.bytes_to_read()).read_to_end(&mut bytes);
         sender.send(String::from_utf8_lossy(&bytes).into_owned())
     });
     text
