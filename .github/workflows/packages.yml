@@ -48,6 +48,10 @@ jobs:
           rustup default "$rust"
           python -m pip install 'maturin>=1.16,<2'
 
+      # Each package takes this file in if it is there.
+      - name: Gather the dependencies' licences
+        run: cargo xtask notices >LICENSE-THIRD-PARTY
+
       - name: Install each package and run the loop from it
         run: cargo xtask package
 
@@ -65,7 +69,7 @@ jobs:
         run: |
           version=$(cargo xtask version)
           cp "target/packages/pr-tracker-$version.tgz" "release/pr-tracker-npm-$version-$TARGET.tgz"
-          tar -czf "release/pr-tracker-$version-$TARGET.tar.gz" LICENSE -C packaging/wheel-data/scripts .
+          tar -czf "release/pr-tracker-$version-$TARGET.tar.gz" LICENSE LICENSE-THIRD-PARTY -C packaging/wheel-data/scripts .
       - name: Try the wheel
         run: |
           python -m venv "$RUNNER_TEMP/venv"

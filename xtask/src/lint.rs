@@ -1,11 +1,13 @@
 //! `cargo xtask lint`: every linter, each run even if an earlier one objects.
 
+mod cycles;
+mod dependencies;
 mod packaging;
 mod python;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -25,6 +27,9 @@ const LINTERS: &[(&str, Linter)] = &[
     ("clippy", clippy),
     ("rustdoc", rustdoc),
     ("stubtest", python::stubtest),
+    ("module cycles", cycles::check),
+    ("licences", dependencies::licences),
+    ("unused dependencies", dependencies::unused),
 ];
 
 pub(crate) fn run() -> Result<()> {
@@ -74,6 +79,24 @@ fn shellcheck() -> Result<()> {
     programs::command(programs::require("shellcheck", "shellcheck")?)
         .args(source_files(|path| has_extension(path, &["sh", "bash"]) || starts_a_shell(path))?)
         .run()
+}
+
+/// A linter from `PATH`, or else from conda-forge.
+fn fetched(name: &str, version: &str) -> Result<PathBuf> {
+    let (None, Some(micromamba)) = (programs::find(name), programs::find("micromamba")) else {
+        return programs::require(name, &format!("{name}, or micromamba to fetch it"));
+    };
+    let cache = crate::hosts::cache_folder()?;
+    let program = cache.join(name).join("bin").join(name);
+    if !program.exists() {
+        programs::command(micromamba)
+            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
+            .arg(cache.join(name))
+            .arg(format!("{name}={version}"))
+            .env("MAMBA_ROOT_PREFIX", cache.join("mamba"))
+            .run()?;
+    }
+    Ok(program)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

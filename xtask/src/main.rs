@@ -8,6 +8,7 @@ mod fuzz;
 mod hosts;
 mod install;
 mod lint;
+mod notices;
 mod package;
 mod programs;
 mod screenshot;
@@ -43,6 +44,8 @@ enum Task {
     Soak(soak::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
     Package(package::Args),
+    /// Print the licences of the crates that a compiled package holds
+    Notices,
     /// Set the version in every manifest
     Version(version::Args),
     /// Score a classifier for `pr-tracker panes` by precision and recall
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Soak(args) => soak::run(args),
         Task::Package(args) => package::run(args),
+        Task::Notices => notices::run(),
         Task::Version(args) => version::run(args),
         Task::EvalPanes(args) => eval_panes::run(args),
         Task::Screenshot(args) => screenshot::run(args),

@@ -1,10 +1,8 @@
 //! The linters for what is shipped: the adapters, the versions and the release workflows.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
-use super::Linter;
+use super::{Linter, fetched};
 use crate::programs::{self, Run};
 
 pub(super) const LINTERS: [(&str, Linter); 3] =
@@ -26,22 +24,5 @@ fn versions() -> Result<()> {
 
 fn workflows() -> Result<()> {
     let workflows = crate::sources::source_files(|path| path.starts_with(crate::root().join(".github/workflows")))?;
-    programs::command(actionlint()?).args(workflows).run()
-}
-
-fn actionlint() -> Result<PathBuf> {
-    let (None, Some(micromamba)) = (programs::find("actionlint"), programs::find("micromamba")) else {
-        return programs::require("actionlint", "actionlint, or micromamba to fetch it");
-    };
-    let cache = crate::hosts::cache_folder()?;
-    let program = cache.join("actionlint/bin/actionlint");
-    if !program.exists() {
-        programs::command(micromamba)
-            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
-            .arg(cache.join("actionlint"))
-            .arg("actionlint=1")
-            .env("MAMBA_ROOT_PREFIX", cache.join("mamba"))
-            .run()?;
-    }
-    Ok(program)
+    programs::command(fetched("actionlint", "1")?).args(workflows).run()
 }
