@@ -1,13 +1,42 @@
-//! The hook starts on every tool call, and each shared library adds to that.
+//! The hook starts on every tool call, and each shared library and each page of code that it touches adds to that.
 
 use std::env;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+/// `cargo xtask hot-code` writes it.
+const HOT_CODE: &str = "hot-code.ld";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is = |key: &str, value: &str| env::var(key).is_ok_and(|found| found == value);
-    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
-    if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
-        // With the unwinder linked in, libgcc_s is not loaded.
-        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    println!("cargo::rerun-if-changed={HOT_CODE}");
+    println!("cargo::rustc-check-cfg=cfg(quick_start)");
+    let is_static = variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ENV") != "gnu" || is_static {
+        return;
     }
+    println!("cargo::rustc-cfg=quick_start");
+    // With the unwinder linked in, libgcc_s is not loaded.
+    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+
+    let script = format!("-T{}", Path::new(&variable("CARGO_MANIFEST_DIR")).join(HOT_CODE).display());
+    if variable("OPT_LEVEL") != "0" && linker_takes(&script).unwrap_or(false) {
+        println!("cargo::rustc-link-arg-bin=pr-tracker={script}");
+    }
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// mold and gold refuse a script like ours, and a slower hook is better than no executable.
+fn linker_takes(argument: &str) -> Option<bool> {
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.args(["-", "--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")]);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    let mut child = rustc.arg(format!("-Clink-arg={argument}")).stdin(Stdio::piped()).spawn().ok()?;
+    let written = child.stdin.take().is_some_and(|mut source| source.write_all(b"fn main() {}").is_ok());
+    Some(child.wait().ok()?.success() && written)
 }

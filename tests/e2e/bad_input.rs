@@ -113,3 +113,13 @@ fn a_closed_pipe_is_a_quiet_end() {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{args:?}");
     }
 }
+
+#[test]
+fn closed_streams_put_nothing_into_the_state_folder() {
+    let rig = rig();
+    rig.watch(1, json!({}));
+    let script = r#"exec "$0" refresh --force <&- >&- 2>&-"#;
+    Call::new(rig.command("/bin/sh", &["-c", script, rig.executable().to_str().unwrap()])).ok();
+    assert_eq!(std::fs::read(rig.state().join("refresh.lock")).unwrap(), b"");
+    assert_eq!(rig.rows().len(), 1);
+}

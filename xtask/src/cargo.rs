@@ -60,6 +60,18 @@ pub(crate) fn build_for_tests() -> Result<PathBuf> {
     build(&["test", "--no-run", "--test", "bindings"])
 }
 
+/// Builds a release executable that keeps its functions' names.
+pub(crate) fn build_with_symbols() -> Result<PathBuf> {
+    build(&[
+        "build",
+        "--bin",
+        "pr-tracker",
+        "--release",
+        "--config",
+        "profile.release.package.pr-tracker-cli.strip=false",
+    ])
+}
+
 fn build(args: &[&str]) -> Result<PathBuf> {
     // With `--workspace` the dependencies get the features that they have in the tests.
     let messages = command(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read()?;

@@ -6,6 +6,7 @@ mod demo;
 mod eval_panes;
 mod fuzz;
 mod hosts;
+mod hot_code;
 mod install;
 mod lint;
 mod notices;
@@ -42,6 +43,8 @@ enum Task {
     Bench(bench::Args),
     /// Run real processes under kills, network faults and a full disk, and check that nothing is lost
     Soak(soak::Args),
+    /// List the functions that the hook runs, for the linker to put together
+    HotCode(hot_code::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
     Package(package::Args),
     /// Print the licences of the crates that a compiled package holds
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Soak(args) => soak::run(args),
+        Task::HotCode(args) => hot_code::run(args),
         Task::Package(args) => package::run(args),
         Task::Notices => notices::run(),
         Task::Version(args) => version::run(args),
