@@ -41,7 +41,7 @@ fn rust_gives_what_the_cases_expect() {
     let mut faults = Vec::new();
     for (case, outcomes) in CASES.iter() {
         for (call, outcome) in case.calls().zip(outcomes) {
-            if !compare::fits(&call.expected(), outcome) {
+            if !pr_tracker_rig::fits(&call.expected(), outcome) {
                 faults.push(format!(
                     "{}: {}\n  expected {}\n  and got  {outcome}",
                     case.name,
@@ -103,7 +103,7 @@ fn agrees_with_rust(frontend: Frontend) {
     for (case, from_rust) in CASES.iter().filter(|(case, _)| case.suits(frontend)) {
         for ((call, rust), ours) in case.calls().zip(from_rust).zip(case.play(frontend)) {
             // The command prints a line of text for some operations, which holds only a part of the result.
-            let agrees = if frontend == Frontend::Cli { compare::is_part(&ours, rust) } else { ours == *rust };
+            let agrees = if frontend == Frontend::Cli { pr_tracker_rig::is_part(&ours, rust) } else { ours == *rust };
             if !agrees {
                 faults.push(format!("{}: {}\n  Rust gave {rust}\n  and {frontend:?} {ours}", case.name, call.call));
             }

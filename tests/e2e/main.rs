@@ -14,6 +14,7 @@ mod evidence;
 mod faults;
 mod feedback;
 mod finding;
+mod formats;
 mod herdr;
 mod history;
 mod hook_failures;

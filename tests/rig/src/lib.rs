@@ -13,6 +13,7 @@
 
 mod bindings;
 mod browser;
+mod compare;
 mod dashboard;
 mod github;
 mod http;
@@ -27,6 +28,7 @@ mod tmux;
 mod upgrade;
 
 pub use browser::{BROWSERS, Browser};
+pub use compare::{fits, is_part};
 pub use dashboard::{Dashboard, Reply};
 pub use github::{Pr, REPO, VIEWER, green, merge, red, running, sha, url};
 pub use machine::{Rig, TOKEN, walk};

@@ -1,0 +1,166 @@
+//! A ledger of each released format must open whole. `tests/fixtures/formats/N` holds one of format N, and never changes.
+
+mod fixture;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use pr_tracker_core::schema::MIGRATIONS;
+use pr_tracker_core::{attention, budget, diff, event, feedback, lookup, mcp, posts, session, snapshot, text};
+use pr_tracker_core::{trouble, whereabouts};
+use pr_tracker_sdk::{HookOptions, ListOptions, LogOptions, RefreshOptions, Scope, Tracker};
+use rusqlite::Connection;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::support::*;
+
+/// A copy of a fixture, at the time when it was written.
+struct Opened {
+    rig: Rig,
+    tracker: Tracker,
+    folder: PathBuf,
+}
+
+impl Opened {
+    fn new(folder: PathBuf, now: u64) -> Self {
+        let rig = rig();
+        rig.write(rig.state().join("prs.db"), fs::read(folder.join("prs.db")).unwrap());
+        rig.settings("notify.desktop = false");
+        let tracker = Tracker::builder()
+            .state_dir(rig.state())
+            .settings_path(rig.home().join(".config/pr-tracker/settings.toml"))
+            .token(TOKEN)
+            .api_url(rig.sim.url())
+            .clock(move || UNIX_EPOCH + Duration::from_secs(now))
+            .build()
+            .unwrap();
+        tracker.init().unwrap();
+        Self { rig, tracker, folder }
+    }
+
+    fn db(&self) -> Connection {
+        Connection::open(self.rig.state().join("prs.db")).unwrap()
+    }
+
+    fn reports(&self) -> Value {
+        let mut all = ListOptions::default();
+        all.scope = Some(Scope::All);
+        json!({
+            "prs": self.tracker.list(&all).unwrap().prs,
+            "log": self.tracker.log(&LogOptions::default()).unwrap(),
+            "feedback": self.tracker.feedback_status(Some(SESSION)).unwrap(),
+        })
+    }
+}
+
+fn folder_of(format: usize) -> PathBuf {
+    fixture(&format!("formats/{format}"))
+}
+
+fn expected(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap()
+}
+
+fn every_format() -> impl Iterator<Item = Opened> {
+    (1..=MIGRATIONS.len()).map(folder_of).map(|folder| {
+        assert!(folder.exists(), "a new format needs a fixture: cargo xtask test --test e2e formats -- --ignored");
+        let now = expected(&folder)["now"].as_u64().unwrap();
+        Opened::new(folder, now)
+    })
+}
+
+fn column(db: &Connection, sql: &str) -> Vec<String> {
+    db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+fn row_counts(db: &Connection) -> Value {
+    let count = |table: &str| column(db, &format!("SELECT CAST(count(*) AS TEXT) FROM {table}"))[0].parse::<u32>();
+    let tables = column(db, "SELECT name FROM sqlite_schema WHERE type = 'table'");
+    tables.iter().map(|table| (table, count(table).unwrap())).collect()
+}
+
+#[test]
+fn every_row_survives_and_is_reported_as_it_was() {
+    for opened in every_format() {
+        let (expected, db) = (expected(&opened.folder), opened.db());
+        assert!(is_part(&expected["rows"], &row_counts(&db)), "{}", row_counts(&db));
+        assert!(is_part(&expected["reports"], &opened.reports()), "{:#}", opened.reports());
+        assert_eq!(column(&db, "PRAGMA integrity_check"), ["ok"]);
+        assert_eq!(column(&db, "PRAGMA foreign_key_check"), [""; 0]);
+    }
+}
+
+#[test]
+fn every_stored_value_is_read_without_loss() {
+    // A renamed field with a default would read without complaint, so each value has to come back too.
+    fn check<T: Serialize + DeserializeOwned>(db: &Connection, table: &str, name: &str) {
+        let stored = column(db, &format!("SELECT {name} FROM {table} WHERE {name} IS NOT NULL"));
+        assert!(!stored.is_empty(), "the fixture has no {table}.{name}");
+        for text in stored {
+            let read: T = serde_json::from_str(&text).unwrap_or_else(|error| panic!("{table}.{name}: {error}"));
+            assert!(is_part(&serde_json::from_str(&text).unwrap(), &json!(read)), "{table}.{name} loses from {text}");
+        }
+    }
+    for opened in every_format() {
+        let db = &opened.db();
+        for (table, name) in [("sessions", "host"), ("sessions", "waiter"), ("servers", "process"), ("panes", "root")] {
+            check::<session::Process>(db, table, name);
+        }
+        check::<attention::Alert>(db, "prs", "alert");
+        check::<trouble::Trouble>(db, "prs", "trouble");
+        check::<snapshot::Snapshot>(db, "snapshots", "snapshot");
+        check::<Vec<text::Text>>(db, "logs", "lines");
+        check::<diff::Follower>(db, "links", "follower");
+        check::<event::Event>(db, "events", "event");
+        check::<lookup::Lookup>(db, "lookups", "lookup");
+        check::<posts::Sighting>(db, "posts", "sighting");
+        check::<budget::Meter>(db, "accounts", "meter");
+        check::<feedback::Rhythm>(db, "feedback_queues", "rhythm");
+        check::<feedback::Seen>(db, "feedback_seen", "seen");
+        check::<mcp::SessionTool>(db, "calls", "tool");
+        check::<whereabouts::Pane>(db, "session_panes", "pane");
+    }
+}
+
+#[test]
+fn queued_news_is_delivered_once_and_work_goes_on() {
+    for opened in every_format() {
+        let (tracker, db) = (&opened.tracker, opened.db());
+        let queued = column(&db, "SELECT event ->> 'detail' FROM events WHERE status = 'queued' AND session_id = 's1'");
+        let told = tracker.drain(Some(SESSION)).unwrap().unwrap();
+        assert!(queued.len() > 1 && queued.iter().all(|detail| told.contains(detail)), "{told}");
+        told.has(fixture::LOG_LINE);
+        assert_eq!(tracker.drain(Some(SESSION)).unwrap(), None);
+
+        let mut served = ListOptions::default();
+        served.session = Some(fixture::MCP_SESSION.to_owned());
+        let tracked = || tracker.list(&served).unwrap().prs.len();
+        let call = json!({"tool_name": "mcp__pr-tracker__subscribe", "tool_use_id": fixture::CALL, "agent_id": "a1"});
+        let hook = opened.rig.session(fixture::MCP_SESSION).payload("PostToolUse", call);
+        assert_eq!(tracked(), 1);
+        tracker.hook(&hook.to_string(), &HookOptions::default()).unwrap();
+        assert_eq!(tracked(), 0, "a subagent's call is still undone");
+
+        opened.rig.github(1, commit("later", [red("lint")]));
+        let mut forced = RefreshOptions::default();
+        forced.force = true;
+        tracker.refresh(&forced).unwrap();
+        tracker.drain(Some(SESSION)).unwrap().unwrap().has("checks failing on #1: CI / lint");
+    }
+}
+
+#[test]
+fn a_released_migration_is_never_edited() {
+    let shape = |db: &Connection| {
+        let statements = column(db, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name");
+        let code = |sql: &String| sql.lines().filter_map(|line| line.split("--").next()).collect::<Vec<_>>().join(" ");
+        statements.iter().map(|sql| code(sql).split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>()
+    };
+    let new = Connection::open_in_memory().unwrap();
+    MIGRATIONS.iter().for_each(|step| new.execute_batch(step).unwrap());
+    for opened in every_format() {
+        assert_eq!(shape(&opened.db()), shape(&new), "to change the schema, add a migration");
+    }
+}
