@@ -33,15 +33,3 @@ fn replace(value: &mut Value, names: &[(&str, &str)]) {
         _ => {}
     }
 }
-
-#[test]
-fn a_pattern_leaves_out_only_keys_and_marked_text() {
-    use serde_json::json;
-    let actual = json!({"text": "checks failing on #1", "urls": ["a", "b"], "reply": null});
-    assert!(fits(&json!({"text": "checks...on...1", "reply": null}), &actual));
-    for wrong in [json!({"text": "checks"}), json!({"text": "...on...failing..."}), json!({"urls": ["a"]})] {
-        assert!(!fits(&wrong, &actual), "{wrong}");
-    }
-    assert!(!fits(&json!({"absent": null}), &actual));
-    assert!(!fits(&Value::Null, &actual));
-}

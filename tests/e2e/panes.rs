@@ -243,3 +243,30 @@ fn a_pane_that_the_hooks_cover_is_skipped_unless_all_are_wanted() {
     assert_eq!(numbers(&scan(&rig)), [[7, 8]]);
     assert_eq!((who(&rig, "7").len(), who(&rig, "8").len()), (1, 1));
 }
+
+#[test]
+fn a_pr_stays_its_panes_when_a_session_that_worked_on_it_lets_go() {
+    let (rig, web) = rig(None);
+    let tmux = rig.screens();
+    let pane = tmux.pane(&web, "fixing 7");
+    scan(&rig);
+    rig.agent().shell(&format!("gh pr checkout {}", url(7)), "");
+    assert_eq!(who(&rig, "7").len(), 2);
+
+    rig.cli(&["untrack", &url(7), "--session", "s1"]);
+    let [found] = &who(&rig, "7")[..] else { panic!("not one match") };
+    assert_eq!(found["pane"], pane);
+    assert!(rig.tracked().is_empty());
+}
+
+#[test]
+fn a_pane_that_runs_our_own_command_is_not_asked_about() {
+    let (rig, web) = rig(None);
+    let tmux = rig.screens();
+    let pane = tmux.pane(&web, "nothing yet");
+    let waits_for_input = format!("echo fixing 7; exec '{}' hook", rig.executable().display());
+    tmux.run(&["respawn-pane", "-k", "-t", &pane, "sh", "-c", &waits_for_input]);
+    eventually("it runs", || tmux.run(&["display", "-p", "-t", &pane, "#{pane_current_command}"]) == "pr-tracker");
+    scan(&rig);
+    assert_eq!(rig.prompts(), [""; 0]);
+}

@@ -101,9 +101,32 @@ pub fn continuation(agent: &str) -> Option<Continuation> {
     named(agent).map(|agent| agent.continuation)
 }
 
-/// Whether `agent` can run a waiter without being blocked by it.
-pub fn can_wait(agent: &str) -> bool {
-    named(agent).is_some_and(|agent| agent.waits)
+/// How a waiter was started.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WaiterWiring<'a> {
+    /// The agent that its caller names.
+    pub named: Option<&'a str>,
+    /// It wakes through `codex queue`.
+    pub queues: bool,
+    /// It runs inside its host, and so blocks nothing.
+    pub is_embedded: bool,
+    /// Claude Code says that nobody attends the session, and the caller did not ask to wait even so.
+    pub is_unattended: bool,
+}
+
+impl<'a> WaiterWiring<'a> {
+    /// The agent that it waits for, given the one that the payload's shape shows. `None` if waiting would block that.
+    pub fn agent_to_wait_for(self, shown: &'a str) -> Option<&'a str> {
+        // Codex is told by its payload whatever the flag says, since it would be blocked for the whole wait.
+        let agent = match self.named {
+            _ if self.queues => "codex",
+            Some(named) if shown == DEFAULT || self.is_embedded => named,
+            _ => shown,
+        };
+        let is_in_background = self.queues || self.is_embedded && self.named == Some(agent);
+        let can_wait = is_in_background || named(agent).is_some_and(|agent| agent.waits);
+        (can_wait && !(agent == "claude" && self.is_unattended)).then_some(agent)
+    }
 }
 
 /// The command that resumes a session, for the hosts that have one.
@@ -140,7 +163,26 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_agent_is_never_blocked_or_resumed() {
-        assert_eq!((can_wait("other"), continuation("other"), resume_command("other", "s1")), (false, None, None));
+    fn an_unknown_agent_is_neither_continued_nor_resumed() {
+        assert_eq!((continuation("other"), resume_command("other", "s1")), (None, None));
+    }
+
+    #[test]
+    fn a_waiter_never_blocks_its_host() {
+        let plain = WaiterWiring::default();
+        let named = |name| WaiterWiring { named: Some(name), ..plain };
+        for (wiring, shown, waits_for) in [
+            (plain, "claude", Some("claude")),
+            (named("pi"), "claude", Some("pi")),
+            (named("claude"), "codex", None),
+            (named("other"), "claude", None),
+            (WaiterWiring { queues: true, ..plain }, "codex", Some("codex")),
+            (WaiterWiring { is_embedded: true, ..named("other") }, "claude", Some("other")),
+            (WaiterWiring { is_embedded: true, ..plain }, "gemini", None),
+            (WaiterWiring { is_unattended: true, ..plain }, "claude", None),
+            (WaiterWiring { is_unattended: true, ..named("pi") }, "claude", Some("pi")),
+        ] {
+            assert_eq!(wiring.agent_to_wait_for(shown), waits_for, "{wiring:?} for {shown}");
+        }
     }
 }

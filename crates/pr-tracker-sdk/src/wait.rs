@@ -6,7 +6,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_core::agent::can_wait;
+use pr_tracker_core::agent::WaiterWiring;
 use pr_tracker_core::hook::Payload;
 use pr_tracker_core::message::{QUEUE_LINE, REARM_LINE};
 use pr_tracker_core::session::Process;
@@ -87,19 +87,16 @@ impl Tracker {
         if payload.is_subagent() {
             return Ok(None);
         }
-        // Codex is told by its payload whatever the flag says, since it would be blocked for the whole wait.
-        let agent = match payload.agent() {
-            _ if options.queue => "codex",
-            "claude" => options.agent.as_deref().unwrap_or("claude"),
-            other if options.embedded => options.agent.as_deref().unwrap_or(other),
-            other => other,
+        let wiring = WaiterWiring {
+            named: options.agent.as_deref(),
+            queues: options.queue,
+            is_embedded: options.embedded,
+            is_unattended: self.env().unattended && !options.unattended,
         };
+        let Some(agent) = wiring.agent_to_wait_for(payload.agent()) else { return Ok(None) };
         let visitor = self.visitor(payload, agent);
-        let is_claude = agent == "claude";
-        let is_in_background = options.queue || options.embedded && options.agent.as_deref() == Some(agent);
-        let would_block =
-            !is_in_background && !can_wait(agent) || is_claude && self.env().unattended && !options.unattended;
-        if would_block || is_claude && self.env().claude_pid.is_some() && visitor.host.is_none() {
+        // Claude Code named its process, and that has gone already.
+        if agent == "claude" && self.env().claude_pid.is_some() && visitor.host.is_none() {
             return Ok(None);
         }
         let (session, host, began_at) = (payload.session_id.as_str(), visitor.host.clone(), self.now());

@@ -29,3 +29,21 @@ fn covers(part: &Value, whole: &Value, same_text: fn(&str, &str) -> bool) -> boo
         _ => part == whole,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pattern_leaves_out_only_keys_and_marked_text() {
+        let actual = json!({"text": "checks failing on #1", "urls": ["a", "b"], "reply": null});
+        assert!(fits(&json!({"text": "checks...on...1", "reply": null}), &actual));
+        for wrong in [json!({"text": "checks"}), json!({"text": "...on...failing..."}), json!({"urls": ["a"]})] {
+            assert!(!fits(&wrong, &actual), "{wrong}");
+        }
+        assert!(!fits(&json!({"absent": null}), &actual));
+        assert!(!fits(&Value::Null, &actual));
+    }
+}

@@ -11,7 +11,6 @@ use anyhow::Result;
 use pr_tracker_rig::{PATIENCE, walk};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::report::Row;
 use super::tally::{Kill, Role};
 use super::world::{Phase, World};
 
@@ -79,7 +78,7 @@ impl Census {
 }
 
 /// With the sessions over, one watcher may be left, and must end when its state folder is removed.
-pub(super) fn left_behind(world: &World) -> Result<Row> {
+pub(super) fn left_behind(world: &World) -> Result<Vec<String>> {
     let mut left = running(world);
     if let Some(watcher) = left.iter().position(|process| process.role == Some(Role::Watcher)) {
         left.remove(watcher);
@@ -91,7 +90,7 @@ pub(super) fn left_behind(world: &World) -> Result<Row> {
         thread::sleep(PERIOD);
     }
     let commands = left.into_iter().chain(running(world)).map(|process| process.command);
-    Ok(Row::none("Processes left behind", commands.chain(world.tally().outlived.clone()).collect()))
+    Ok(commands.chain(world.tally().outlived.clone()).collect())
 }
 
 /// Every process that has the rig's home, whoever started it.

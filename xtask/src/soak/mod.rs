@@ -138,7 +138,7 @@ fn sessions(executable: &Path, length: Duration, seed: u64) -> Result<Vec<Row>> 
     if !rows.iter().all(Row::is_met) {
         eprintln!("the state folder is kept in {}", keep(&world.rig.state())?.display());
     }
-    Ok(rows.into_iter().chain([census::left_behind(&world)?]).collect())
+    Ok(rows.into_iter().chain([Row::none("Processes left behind", census::left_behind(&world)?)]).collect())
 }
 
 /// The small disk goes with its namespace.
