@@ -121,7 +121,7 @@ fn codexs_waiter_stays_when_the_wake_came_just_before_it_began() {
 #[test]
 fn two_clears_in_a_row_hand_over_twice() {
     // A SessionEnd may come after the next SessionStart.
-    for order in [["e1", "s2", "e2", "s3"], ["s2", "e2", "e1", "s3"], ["s2", "s3", "e1", "e2"]] {
+    for order in [["e1", "s2", "e2", "s3"], ["s2", "e1", "s3", "e2"], ["s2", "s3", "e1", "e2"]] {
         let mut rig = rig();
         rig.set_env("CLAUDE_PID", std::process::id().to_string());
         rig.watch(1, json!({}));
