@@ -1,6 +1,8 @@
 //! What commands read. Past a limit they say so.
 
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::symlink;
+use std::sync::mpsc;
 
 use super::{KIB, MIB, capped, padded};
 use crate::support::*;
@@ -20,6 +22,16 @@ fn text_on_stdin() {
     }
     capped(&rig, &["tell", "1", "-"]).stdin("x".repeat(4000)).ok();
     capped(&rig, &["tell", "1", "-"]).stdin("x".repeat(4001)).output().exits(1).stderr.has("over 4000 bytes");
+}
+
+/// Both bindings pass their arguments through this call.
+#[test]
+fn the_arguments_of_a_binding() {
+    let call = |name, arguments: &str| pr_tracker_bridge::envelope(pr_tracker_bridge::call_function(name, arguments));
+    let text = |size| padded(r#"{"text": ""#, "x", &format!(" {}\"}}", url(1)), size);
+    call("extract_urls", &text(10 * MIB)).has(&url(1));
+    call("extract_urls", &text(128 * MIB + 1)).has("the input is over the limit of 128 MiB");
+    call("classify", &format!(r#"{{"command": {}"#, "[".repeat(MIB))).has("recursion limit");
 }
 
 #[test]
@@ -105,7 +117,7 @@ fn the_size_and_nesting_of_a_reply() {
     let rig = watching();
     rig.github(1, checks([red("test")]));
     for (body, problem) in [(" ".repeat(64 * MIB + 1), "over the limit of 64 MiB"), ("[".repeat(MIB), "not GraphQL")] {
-        let server = serve(body);
+        let (server, _) = serve(body);
         capped(&rig, &["show", &url(1)]).env("PR_TRACKER_GITHUB_API_URL", server).output().to_string().has(problem);
     }
     rig.refresh();
@@ -118,17 +130,19 @@ fn pages_without_end() {
     let pages = json!({"pageInfo": {"hasNextPage": true, "endCursor": "again"}, "nodes": []});
     let threads = json!({"nodes": vec![json!({"id": "T", "comments": pages}); 3]});
     let pull = json!({
-        "id": "PR1", "url": url(1), "state": "OPEN", "headRefOid": sha("a"), "talk": pages, "threads": threads,
+        "id": "PR1", "url": url(1), "state": "OPEN", "headRefOid": sha("a"), "talk": pages, "verdicts": pages,
+        "hiddenReviews": pages, "threads": threads,
         "createdAt": "2026-01-01T00:00:00Z", "updatedAt": "2026-01-01T00:00:00Z",
     });
-    let server = serve(json!({"data": {"repository": {"pullRequest": pull}, "node": {"comments": pages}}}).to_string());
+    let (server, requests) = serve(json!({"data": {"repository": {"pullRequest": pull}, "node": {"comments": pages}}}).to_string());
     capped(&rig, &["adopt", &url(1), "--session", SESSION]).env("PR_TRACKER_GITHUB_API_URL", server).ok();
     problems(&rig).has("comments").has("review threads").has("unavailable");
+    assert_eq!(requests.try_iter().count(), 1 + 300);
 }
 
-/// A server on loopback that gives every request this body, for as long as the tests run.
-fn serve(body: String) -> String {
-    use std::io::{BufRead, BufReader, Read, Write};
+/// A server on loopback that gives every request this body, for as long as the tests run, and a tick for each.
+fn serve(body: String) -> (String, mpsc::Receiver<()>) {
+    let (tick, ticks) = mpsc::channel();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let root = format!("http://{}", listener.local_addr().unwrap());
     let reply = format!("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
@@ -139,10 +153,11 @@ fn serve(body: String) -> String {
             let length =
                 head.filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()).last();
             let _ = request.read_exact(&mut vec![0; length.unwrap_or(0)]);
+            let _ = tick.send(());
             let _ = stream.write_all(reply.as_bytes());
         }
     });
-    root
+    (root, ticks)
 }
 
 #[test]
