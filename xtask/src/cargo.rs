@@ -73,12 +73,16 @@ pub(crate) fn build_with_symbols() -> Result<PathBuf> {
 }
 
 fn build(args: &[&str]) -> Result<PathBuf> {
+    build_named("pr-tracker", args)
+}
+
+pub(crate) fn build_named(name: &str, args: &[&str]) -> Result<PathBuf> {
     // With `--workspace` the dependencies get the features that they have in the tests.
     let messages = command(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read()?;
     messages
         .lines()
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-        .filter(|message| message["target"]["name"] == "pr-tracker")
+        .filter(|message| message["target"]["name"] == name)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("cargo named no executable")
 }

@@ -13,6 +13,7 @@ mod notices;
 mod package;
 mod programs;
 mod screenshot;
+mod simulate;
 mod soak;
 mod sources;
 mod test;
@@ -45,6 +46,8 @@ enum Task {
     Soak(soak::Args),
     /// List the functions that the hook runs, for the linker to put together
     HotCode(hot_code::Args),
+    /// Play random pull request histories, and count the missed, false and stale news
+    Simulate(simulate::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
     Package(package::Args),
     /// Print the licences of the crates that a compiled package holds
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(args),
         Task::Soak(args) => soak::run(args),
         Task::HotCode(args) => hot_code::run(args),
+        Task::Simulate(args) => simulate::run(args),
         Task::Package(args) => package::run(args),
         Task::Notices => notices::run(),
         Task::Version(args) => version::run(args),

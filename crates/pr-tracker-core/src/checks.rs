@@ -1,15 +1,13 @@
 //! Check verdicts: which runs count, whose fault a failure is, and when a commit is green.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+mod blame;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
 use crate::time::Timestamp;
-
-/// How long a cancelled check may wait for a successor before it counts as failed.
-const SUCCESSOR_WAIT: Duration = Duration::from_mins(2);
 
 /// What GitHub says of a run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,6 +130,8 @@ pub struct Check {
     pub abandoned: bool,
     /// It failed while the base passed it, so nothing that the base does later excuses it.
     pub base_passed: bool,
+    /// Since when it has been taken for the base's, which has no result yet. Nobody is told of it meanwhile.
+    pub presumed_at: Option<Timestamp>,
 }
 
 impl Check {
@@ -142,7 +142,7 @@ impl Check {
 
     /// Whether it is red for a reason that a code change will not fix, and still is.
     pub fn is_blocked(&self) -> bool {
-        self.block.is_some_and(|block| block != Block::BaseMended)
+        self.block.is_some_and(|block| block != Block::BaseMended) && self.presumed_at.is_none()
     }
 
     /// The Actions job whose log can be downloaded.
@@ -178,6 +178,10 @@ pub struct Checks {
     pub awaits_suite: bool,
     /// Required checks that have not reported.
     pub missing: Vec<Text>,
+    /// The checks whose last failure, on this commit or an earlier one, was the base's.
+    pub red_on_base: BTreeSet<Text>,
+    /// When they were last read.
+    pub judged_at: Timestamp,
 }
 
 impl Checks {
@@ -213,38 +217,21 @@ impl Checks {
             missing: required.iter().filter(|name| !all.iter().any(|run| run.job == **name)).cloned().collect(),
             awaits_suite: suites.iter().any(|suite| suite.conclusion.is_none()),
             runs,
+            ..Self::default()
         }
     }
 
     /// Takes over what an earlier read learnt about the same runs.
     pub fn inherit(&mut self, earlier: &Self) {
+        self.red_on_base.clone_from(&earlier.red_on_base);
         for run in &mut self.runs {
             if let Some(known) =
                 earlier.runs.iter().find(|known| known.is_same_run(run) && known.outcome == run.outcome)
             {
                 run.diagnosis = run.diagnosis.take().or_else(|| known.diagnosis.clone());
                 run.block = run.block.or(known.block.filter(|_| run.outcome == Outcome::Failed));
-                run.base_passed = known.base_passed;
+                (run.base_passed, run.presumed_at) = (known.base_passed, known.presumed_at);
                 run.changed_at = run.changed_at.or(known.changed_at);
-            }
-        }
-    }
-
-    /// Decides whose fault each failure is. `base` holds the base branch's runs, if they could be read.
-    pub fn judge(&mut self, base: Option<&[Check]>, now: Timestamp) {
-        let base: Option<Vec<Check>> = base.map(|runs| newest(runs).collect());
-        let any_failed = self.runs.iter().any(|run| run.outcome == Outcome::Failed);
-        for run in &mut self.runs {
-            if run.outcome == Outcome::Cancelled {
-                run.abandoned = !any_failed && now.since(*run.changed_at.get_or_insert(now)) >= SUCCESSOR_WAIT;
-            } else if run.outcome == Outcome::Failed {
-                if run.diagnosis.as_ref().is_some_and(Diagnosis::is_billing_stop) {
-                    run.block = Some(Block::Billing);
-                } else if let Some(base) = base.as_ref().filter(|_| !run.base_passed) {
-                    run.block = blame_base(run, base);
-                    run.base_passed = run.block.is_none()
-                        && base.iter().any(|twin| twin.name == run.name && twin.outcome == Outcome::Passed);
-                }
             }
         }
     }
@@ -260,12 +247,6 @@ impl Checks {
     /// Whether any check is still running.
     pub fn is_running(&self) -> bool {
         self.runs.iter().any(|run| run.outcome == Outcome::Pending && run.block.is_none())
-    }
-
-    /// Whether a cancelled check will count as failed if nothing happens.
-    pub fn awaits_successor(&self) -> bool {
-        self.runs.iter().all(|run| run.outcome != Outcome::Failed)
-            && self.runs.iter().any(|run| run.outcome == Outcome::Cancelled && !run.abandoned)
     }
 
     /// How many checks have each result. A cancelled check is counted with the failures.
@@ -323,16 +304,4 @@ fn check_for_jobless(suite: &Suite) -> Option<Check> {
         block,
         ..Check::default()
     })
-}
-
-fn blame_base(run: &Check, base: &[Check]) -> Option<Block> {
-    let twins: Vec<Outcome> = base.iter().filter(|twin| twin.name == run.name).map(|twin| twin.outcome).collect();
-    if twins.contains(&Outcome::Failed) {
-        return Some(Block::Base);
-    }
-    let is_mended = match twins.as_slice() {
-        [] => !base.is_empty() && base.iter().all(|other| other.outcome.is_ok()),
-        twins => twins.iter().all(|twin| twin.is_ok()),
-    };
-    if run.block == Some(Block::Base) && is_mended { Some(Block::BaseMended) } else { run.block }
 }

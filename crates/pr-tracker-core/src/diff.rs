@@ -6,6 +6,7 @@
 
 mod checks;
 mod merging;
+mod push;
 mod remarks;
 mod report;
 
@@ -13,9 +14,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::push::Push;
 use self::report::Report;
 use crate::checks::Check;
-use crate::event::{Event, Fact, Kind};
+use crate::event::{Event, Fact, Kind, Urgency};
 use crate::settings::Settings;
 use crate::snapshot::{Part, Snapshot, State};
 use crate::time::Timestamp;
@@ -64,9 +66,11 @@ pub struct Follower {
     pub wake_on_green: bool,
     /// When a hook saw it push, until that push shows.
     pub pushed_at: Option<Timestamp>,
-    /// The checks that it ran again, until they fail again.
+    /// What that push moved, if git said.
+    pub push: Option<Push>,
+    /// The checks that it ran again, and when a hook saw that, until they fail again.
     #[serde(default)]
-    retried: BTreeSet<String>,
+    retried: BTreeMap<String, Timestamp>,
     /// It ran checks again and waits for the result.
     #[serde(default)]
     awaits_rerun: bool,
@@ -86,7 +90,8 @@ impl Follower {
             is_creator: false,
             wake_on_green: false,
             pushed_at: None,
-            retried: BTreeSet::new(),
+            push: None,
+            retried: BTreeMap::new(),
             awaits_rerun: false,
             told: BTreeMap::new(),
             primed: None,
@@ -118,10 +123,18 @@ impl Follower {
         self.awaits_rerun
     }
 
-    /// Notes that the session ran checks again, so that the same failure is news once more.
-    pub fn reran(&mut self) {
+    /// Notes that the session ran checks again, so that the same failure is news once more. `others` are known not to
+    /// be among them.
+    pub fn reran(&mut self, others: &[Check], now: Timestamp) {
         self.awaits_rerun = true;
-        self.retried = self.told.keys().filter(|key| key.starts_with(checks::FAILED)).cloned().collect();
+        let is_spared = |key: &str| others.iter().any(|other| checks::is_about(key, other));
+        let failures = self.told.keys().filter(|key| key.starts_with(checks::FAILED) && !is_spared(key));
+        self.retried.extend(failures.map(|key| (key.clone(), now)));
+    }
+
+    /// Notes that the session pushed.
+    pub fn pushed(&mut self, push: Option<Push>, now: Timestamp) {
+        (self.pushed_at, self.push) = (Some(now), push);
     }
 }
 
@@ -168,6 +181,13 @@ impl Situation<'_> {
 
 /// Compares `snapshot` with what `follower` has been told and has `queued`, and brings `follower` up to date.
 pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], context: &Context<'_>) -> Changes {
+    // A closed PR's head is not looked at until it is reopened.
+    let head_moved = snapshot.pull.state == State::Open
+        && follower.told.get(merging::HEAD).is_some_and(|head| *head != snapshot.pull.head_sha);
+    if head_moved {
+        follower.awaits_rerun = false;
+        follower.retried.clear();
+    }
     let mut report = observe(&Situation { snapshot, follower, context });
     let withdrawn: Vec<usize> = (0..queued.len()).filter(|&i| !report.upholds(&queued[i])).collect();
     if !withdrawn.is_empty() {
@@ -175,11 +195,11 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
         for fact in withdrawn.iter().flat_map(|&i| &queued[i].facts) {
             follower.told.remove(&fact.key);
         }
+        follower.awaits_rerun |= !head_moved && withdrawn.iter().any(|&i| queued[i].urgency == Urgency::Awaited);
         report = observe(&Situation { snapshot, follower, context });
     }
 
     let first_read = follower.is_new().then_some(follower.start);
-    let head_moved = follower.told.get(merging::HEAD).is_some_and(|head| *head != snapshot.pull.head_sha);
     follower.told = report.remembered();
     let (mut raised, mut suppressed) = report.into_events();
     if let Some(start @ (Start::Baseline | Start::Unseen)) = first_read {
@@ -194,15 +214,19 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     }
 
     for event in raised.iter().filter(|event| event.kind == Kind::ChecksFailed) {
-        follower.retried.retain(|key| !event.facts.iter().any(|fact| fact.key == *key));
+        // A failure from before the hook may be the re-run's, or the one that it replaces.
+        let is_in_doubt = |key: &str, at: Timestamp| {
+            let is_older = |run: &Check| run.changed_at.is_some_and(|ended| ended.seconds() < at.seconds());
+            snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && is_older(run))
+        };
+        follower.retried.retain(|key, at| !event.facts.iter().any(|fact| fact.key == *key) || is_in_doubt(key, *at));
     }
     let has_verdict = raised.iter().any(|event| matches!(event.kind, Kind::ChecksPassed | Kind::ChecksFailed));
-    if head_moved || has_verdict && !snapshot.checks.is_running() {
+    if has_verdict && !snapshot.checks.is_running() {
         follower.awaits_rerun = false;
     }
-    if head_moved {
-        follower.retried.clear();
-        follower.pushed_at = None;
+    if head_moved && !merging::awaits_push(snapshot, follower) {
+        (follower.pushed_at, follower.push) = (None, None);
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
     follower.primed.get_or_insert_default().extend(read);

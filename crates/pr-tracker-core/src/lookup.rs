@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diff::Push;
 use crate::reference::{PrRef, Repo};
 use crate::schedule::SETTLE;
 use crate::time::Timestamp;
@@ -71,12 +72,14 @@ pub struct Lookup {
     /// The session asked to be woken by green.
     #[serde(default)]
     pub wake_on_green: bool,
+    /// What the push moved, if git said.
+    pub push: Option<Push>,
 }
 
 impl Lookup {
     /// A lookup by folder and branch alone.
     pub fn new(purpose: Purpose, dir: String, branch: Option<String>) -> Self {
-        Self { purpose, dir, branch, repo: None, number: None, wake_on_green: false }
+        Self { purpose, dir, branch, repo: None, number: None, wake_on_green: false, push: None }
     }
 }
 

@@ -48,7 +48,7 @@ impl Heat {
 pub fn hot_until(snapshot: &Snapshot, changed_at: Timestamp) -> Timestamp {
     let checks = &snapshot.checks;
     let span = match snapshot.pull.state {
-        State::Open if checks.is_running() => Duration::from_hours(1),
+        State::Open if checks.is_running() || checks.awaits_base() => Duration::from_hours(1),
         State::Open if checks.awaits_suite || checks.awaits_successor() => Duration::from_mins(5),
         State::Open => JUST_AFTER,
         State::Merged | State::Closed => Duration::ZERO,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{Check, Checks};
+use crate::checks::{Check, Checks, Outcome};
 use crate::reference::PrRef;
 use crate::remark::{Author, Lifecycle, Remark, Source, Verdict, Voice};
 use crate::settings::Settings;
@@ -191,6 +191,23 @@ pub struct Reading {
     pub base_runs: Option<Vec<Check>>,
 }
 
+impl Reading {
+    /// The Actions jobs that are the PR's own failures, and so have a log worth fetching.
+    pub fn failed_jobs(&self, earlier: Option<&Snapshot>, now: Timestamp) -> Vec<u64> {
+        let fresh = &self.fresh;
+        let is_bad = |run: &Check| matches!(run.outcome, Outcome::Failed | Outcome::Cancelled);
+        if fresh.pull.state != State::Open || !fresh.knows(Part::Checks) || !fresh.checks.runs.iter().any(is_bad) {
+            return Vec::new();
+        }
+        let mut checks = fresh.checks.clone();
+        if let Some(earlier) = earlier {
+            checks.inherit(&earlier.checks);
+        }
+        checks.judge(self.base_runs.as_deref(), now);
+        checks.runs.iter().filter(|run| run.is_own_failure()).filter_map(Check::log_job).collect()
+    }
+}
+
 impl Snapshot {
     /// A PR about which nothing else is known.
     pub fn new(pr: PrRef, pull: Pull) -> Self {
@@ -219,7 +236,8 @@ impl Snapshot {
         if let Some(earlier) = earlier {
             next.carry_over(earlier, now);
         }
-        if next.knows(Part::Checks) {
+        // The base is not read for a closed PR.
+        if next.has_fresh_checks() && next.pull.state == State::Open {
             next.checks.judge(reading.base_runs.as_deref(), now);
         }
         for remark in &mut next.remarks {
@@ -236,11 +254,12 @@ impl Snapshot {
     fn carry_over(&mut self, earlier: &Self, now: Timestamp) {
         let same_head = earlier.pull.head_sha == self.pull.head_sha;
         self.head_confirmed = same_head;
-        if same_head && self.knows(Part::Checks) {
+        if same_head && self.has_fresh_checks() {
             self.checks.inherit(&earlier.checks);
         } else if same_head {
             self.checks = earlier.checks.clone();
         }
+        self.checks.red_on_base.clone_from(&earlier.checks.red_on_base);
         if same_head {
             self.merge_state = self.merge_state.take().or_else(|| earlier.merge_state.clone());
         }
@@ -290,6 +309,11 @@ impl Snapshot {
         !self.unread.contains(&part)
     }
 
+    /// Whether the last read got the checks, and they were the head's.
+    pub fn has_fresh_checks(&self) -> bool {
+        self.knows(Part::Checks) && !self.head_lags
+    }
+
     /// The head commit, by seven characters.
     pub fn short_sha(&self) -> &str {
         self.pull.head_sha.get(..7).unwrap_or(&self.pull.head_sha)
@@ -297,7 +321,7 @@ impl Snapshot {
 
     /// Whether the last read found everything passing. It is not green until a second read has seen the commit.
     pub fn all_passing(&self) -> bool {
-        self.knows(Part::Checks) && self.knows(Part::Rules) && self.checks.all_passing()
+        self.has_fresh_checks() && self.knows(Part::Rules) && self.checks.all_passing()
     }
 
     /// Whether the head commit is green.
@@ -373,7 +397,7 @@ impl Snapshot {
     pub fn wants_reread(&self) -> bool {
         let checks = &self.checks;
         let unsettled = !checks.is_running() && (checks.awaits_suite || !self.head_confirmed);
-        let blocked = checks.runs.iter().any(Check::is_blocked);
+        let blocked = checks.runs.iter().any(Check::is_blocked) || checks.awaits_base();
         self.pull.state == State::Open
             && (unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unread.is_empty())
     }

@@ -89,6 +89,14 @@ pub fn quiet(event: &Event, standing: Standing, settings: &Settings) -> Option<Q
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
+/// Whether all that `event` says has already woken another session. `others` are the events that did, and when.
+pub fn is_taken(event: &Event, queued_at: Timestamp, others: &[(Event, Timestamp)]) -> bool {
+    // These facts name their run or text. Any other may have ended and come back since.
+    let happens_once = matches!(event.kind, Kind::ChecksFailed | Kind::Feedback);
+    let alike = || others.iter().filter(|(other, at)| other.kind == event.kind && (happens_once || *at >= queued_at));
+    alike().next().is_some() && event.facts.iter().all(|fact| alike().any(|(other, _)| other.facts.contains(fact)))
+}
+
 /// Whether waking for `kind` now uses up the PR's wakes.
 pub fn is_last_wake(kind: Kind, wakes: WakeCount, settings: &Settings) -> bool {
     wakes.of(kind).saturating_add(1) == settings.notify.max_wakes

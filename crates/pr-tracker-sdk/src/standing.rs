@@ -1,21 +1,25 @@
 //! Where a session stands with each of its PRs, which decides whether their news wakes it.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
+use pr_tracker_core::event::Event;
 use pr_tracker_core::mcp::is_stand_in;
 use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::wake::Standing;
+use pr_tracker_core::wake::{Standing, WakeCount, is_taken};
 
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{Ledger, PAUSED_UNTIL, PrId, Queued};
 
-/// Answers for many events, looking at each session's processes once.
+/// Answers for many events, looking at each PR's followers and each session's processes once.
 pub(crate) struct Standings<'a> {
     ledger: &'a Ledger,
     now: Timestamp,
     all_paused: bool,
     live: BTreeMap<String, bool>,
+    followers: BTreeMap<PrId, Vec<(String, WakeCount)>>,
+    woke_others: BTreeMap<(PrId, String), Vec<(Event, Timestamp)>>,
 }
 
 impl<'a> Standings<'a> {
@@ -27,6 +31,8 @@ impl<'a> Standings<'a> {
             now,
             all_paused,
             live: caller.map(|session| (session.to_owned(), true)).into_iter().collect(),
+            followers: BTreeMap::new(),
+            woke_others: BTreeMap::new(),
         })
     }
 
@@ -35,30 +41,37 @@ impl<'a> Standings<'a> {
     }
 
     pub(crate) fn of(&mut self, queued: &Queued) -> Result<Standing> {
-        let followers = self.ledger.followers(queued.pr_id)?;
+        let owner = self.live_follower(queued.pr_id)?;
+        let followers = &self.followers[&queued.pr_id];
         let is_shared = followers.len() > 1;
         let wakes = followers.iter().find(|(session, _)| *session == queued.session).map(|(_, wakes)| *wakes);
-        let owner =
-            self.live_follower(queued.pr_id)?.or_else(|| followers.into_iter().next().map(|(session, _)| session));
-        Ok(Standing {
-            superseded: owner.is_some_and(|owner| owner != queued.session)
-                || is_shared && self.ledger.woke_another(queued)?,
-            paused: self.is_paused(queued.paused_until),
-            wakes: wakes.unwrap_or_default(),
-        })
+        let owner = owner.as_ref().or(followers.first().map(|(session, _)| session));
+        let mut superseded = owner.is_some_and(|owner| *owner != queued.session);
+        if is_shared && !superseded {
+            let others = match self.woke_others.entry((queued.pr_id, queued.session.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => unknown.insert(self.ledger.woke_others(queued.pr_id, &queued.session)?),
+            };
+            superseded = is_taken(&queued.event, queued.created_at, others);
+        }
+        Ok(Standing { superseded, paused: self.is_paused(queued.paused_until), wakes: wakes.unwrap_or_default() })
     }
 
     /// The latest live follower, which is the one to wake. A stand-in comes after every other.
     pub(crate) fn live_follower(&mut self, pr: PrId) -> Result<Option<String>> {
-        let mut followers = self.ledger.followers(pr)?;
-        followers.sort_by_key(|(session, _)| is_stand_in(session));
-        for (session, _) in followers {
-            if !self.live.contains_key(&session) {
-                let is_live = self.ledger.session(&session)?.is_some_and(|row| row.signs().is_live(self.now));
+        let followers = match self.followers.entry(pr) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(self.ledger.followers(pr)?),
+        };
+        let mut sessions: Vec<&String> = followers.iter().map(|(session, _)| session).collect();
+        sessions.sort_by_key(|session| is_stand_in(session));
+        for session in sessions {
+            if !self.live.contains_key(session) {
+                let is_live = self.ledger.session(session)?.is_some_and(|row| row.signs().is_live(self.now));
                 self.live.insert(session.clone(), is_live);
             }
-            if self.live[&session] {
-                return Ok(Some(session));
+            if self.live[session] {
+                return Ok(Some(session.clone()));
             }
         }
         Ok(None)

@@ -1,6 +1,7 @@
 //! News about checks.
 
 use super::Situation;
+use super::merging::awaits_push;
 use super::report::{Novelty, Report, fact};
 use crate::checks::{Block, Check};
 use crate::event::{Event, Fact, Kind, Quote, Urgency};
@@ -20,8 +21,14 @@ pub(super) fn key(topic: &str, head: &str, name: &str) -> String {
     format!("{topic}:{head}:{name}{}", if name.is_empty() { "" } else { "\n" })
 }
 
+pub(super) fn is_about(key: &str, run: &Check) -> bool {
+    key.splitn(3, ':').nth(2).and_then(|name| name.strip_suffix('\n')) == Some(&*run.name)
+}
+
 pub(super) fn failed(situation: &Situation<'_>, report: &mut Report) {
-    let is_retried = |key: &str| situation.follower.retried.contains(key);
+    // What was read before the hook fired may still be the run that was replaced.
+    let is_retried =
+        |key: &str| situation.follower.retried.get(key).is_some_and(|&at| at < situation.snapshot.checks.judged_at);
     let (runs, facts) = news(situation, report, (FAILED, Kind::ChecksFailed), Check::is_own_failure, is_retried);
     if !runs.is_empty() {
         let detail = format!(
@@ -70,7 +77,10 @@ pub(super) fn base_recovered(situation: &Situation<'_>, report: &mut Report) {
 pub(super) fn passed(situation: &Situation<'_>, report: &mut Report) {
     let Situation { snapshot, follower, .. } = situation;
     let key = situation.key(GREEN, "");
-    if !snapshot.knows(Part::Checks) || snapshot.checks.all_passing() && !snapshot.knows(Part::Rules) {
+    if awaits_push(snapshot, follower) {
+        return report.dormant_from(key);
+    }
+    if !snapshot.has_fresh_checks() || snapshot.checks.all_passing() && !snapshot.knows(Part::Rules) {
         return report.unknown_from(key);
     }
     let is_silent = follower.is_new() && !follower.has_history();
@@ -99,7 +109,11 @@ fn news<'a>(
     new_run_is_news: impl Fn(&str) -> bool,
 ) -> (Vec<&'a Check>, Vec<Fact>) {
     let (mut runs, mut facts) = (Vec::new(), Vec::new());
-    if !situation.snapshot.knows(Part::Checks) || situation.snapshot.head_lags {
+    if awaits_push(situation.snapshot, situation.follower) {
+        report.dormant_from(situation.key(topic, ""));
+        return (runs, facts);
+    }
+    if !situation.snapshot.has_fresh_checks() {
         report.unknown_from(situation.key(topic, ""));
         return (runs, facts);
     }
@@ -123,6 +137,9 @@ fn news<'a>(
             if novelty == Novelty::New || novelty == Novelty::Changed && new_run_is_news(&fact.key) {
                 runs.push(run);
                 facts.push(fact);
+            } else if novelty == Novelty::Changed {
+                // A hook may yet show that this session started it.
+                report.pass_over(fact.key);
             }
         }
     }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::report::{Report, fact};
-use super::{Situation, Start};
+use super::{Follower, Situation, Start};
 use crate::event::{Event, Kind, Quote};
-use crate::snapshot::{Incident, State};
+use crate::snapshot::{Incident, Snapshot, State};
 
 pub(super) const HEAD: &str = "head";
 const STATE: &str = "state";
@@ -28,11 +28,26 @@ pub(super) fn pushed(situation: &Situation<'_>, report: &mut Report) {
     let snapshot = situation.snapshot;
     let detail =
         format!("#{} has a new head, {}, that this session did not push", situation.number(), snapshot.short_sha());
-    let is_news = !situation.follower.is_new() && !is_own_push(situation);
-    report.tell(fact(HEAD, &snapshot.pull.head_sha), Event::new(Kind::Pushed, detail), is_news);
+    let (branch, head) = (&snapshot.pull.head_ref, &snapshot.pull.head_sha);
+    let has_moved = !situation.follower.is_new() && report.told(HEAD).is_some();
+    let is_news = match &situation.follower.push {
+        Some(push) if push.made(branch, head) || awaits_push(snapshot, situation.follower) => {
+            report.state(None, &fact(HEAD, head));
+            return;
+        }
+        Some(_) => true,
+        None => !has_just_pushed(situation),
+    };
+    report.tell(fact(HEAD, head), Event::new(Kind::Pushed, detail), is_news && has_moved);
 }
 
-fn is_own_push(situation: &Situation<'_>) -> bool {
+/// Whether GitHub still shows a head that the session has pushed over. Nothing about that commit is news to it.
+pub(super) fn awaits_push(snapshot: &Snapshot, follower: &Follower) -> bool {
+    follower.push.as_ref().is_some_and(|push| push.replaced(&snapshot.pull.head_ref, &snapshot.pull.head_sha))
+        && follower.pushed_at.is_some_and(|at| snapshot.checks.judged_at < at + PUSH_LAG)
+}
+
+fn has_just_pushed(situation: &Situation<'_>) -> bool {
     let last_read_at = situation.context.last_read_at.unwrap_or_default();
     situation.follower.pushed_at.is_some_and(|pushed_at| pushed_at + PUSH_LAG >= last_read_at)
 }
@@ -57,7 +72,7 @@ pub(super) fn dequeued(situation: &Situation<'_>, report: &mut Report) {
         if !removal.about.is_empty() {
             event.evidence.push(Quote { lines: vec![removal.about.clone()], ..Quote::default() });
         }
-        let is_news = !situation.follower.is_new() && !is_own_push(situation);
+        let is_news = !situation.follower.is_new() && !has_just_pushed(situation);
         report.tell(fact("dequeued", &removal.id), event, is_news);
     }
 }
@@ -78,10 +93,15 @@ pub(super) fn merge_state(situation: &Situation<'_>, report: &mut Report) {
     }
     let is_passing =
         snapshot.is_green() || snapshot.all_passing() && (follower.is_new() || report.told(&ready).is_some());
-    if is_passing && snapshot.is_mergeable_now() {
+    if awaits_push(snapshot, follower) {
+        report.dormant_from(ready);
+    } else if is_passing && snapshot.is_mergeable_now() {
         let detail = format!("#{number} is ready to merge; this is not an instruction to merge");
         report.tell(fact(ready, ""), Event::new(Kind::MergeState, detail), !follower.is_new());
-    } else if !snapshot.unread.is_empty() && snapshot.checks.all_passing() && snapshot.is_mergeable_now() {
+    } else if (snapshot.head_lags || !snapshot.unread.is_empty())
+        && snapshot.checks.all_passing()
+        && snapshot.is_mergeable_now()
+    {
         report.unknown_from(ready);
     } else {
         report.dormant_from(ready);

@@ -96,7 +96,11 @@ pub(super) fn feedback(situation: &Situation<'_>, report: &mut Report) {
     for remark in snapshot.remarks.iter().filter(|remark| snapshot.knows(Part::of(remark.source))) {
         let weight = remark.weigh(&reader);
         // Bots rewrite their reports on every push, and a stranger's text is not shown at all.
-        let edits_count = weight == Weight::Feedback || !matches!(remark.voice, Voice::Bot | Voice::Stranger);
+        let opens_thread = remark.thread.as_ref().is_some_and(|thread| thread.opener == remark.number);
+        let edits_count = match remark.voice {
+            Voice::Bot => weight == Weight::Feedback || opens_thread,
+            voice => voice != Voice::Stranger,
+        };
         let version = if edits_count { remark.body_digest.get(..12).unwrap_or("-") } else { "-" };
         let fact = fact(format!("{}{}", prefix(remark.source), remark.id), version);
         let is_old = is_old(situation, remark, if edits_count { remark.changed_at() } else { remark.published_at });

@@ -10,6 +10,7 @@ pub(super) struct Report {
     true_now: BTreeMap<String, (Option<Kind>, String)>,
     unknown: Vec<String>,
     dormant: Vec<String>,
+    passed_over: Vec<String>,
     raised: Vec<Event>,
     suppressed: Vec<(Event, &'static str)>,
 }
@@ -24,8 +25,8 @@ pub(super) enum Novelty {
 
 impl Report {
     pub(super) fn new(told: BTreeMap<String, String>) -> Self {
-        let (unknown, dormant, raised, suppressed) = Default::default();
-        Self { told, true_now: BTreeMap::new(), unknown, dormant, raised, suppressed }
+        let (unknown, dormant, passed_over, raised, suppressed) = Default::default();
+        Self { told, true_now: BTreeMap::new(), unknown, dormant, passed_over, raised, suppressed }
     }
 
     /// States a fact. Events of `kind` that rest on it stay queued.
@@ -68,6 +69,11 @@ impl Report {
         self.dormant.push(prefix.into());
     }
 
+    /// The session is not told this version of a dormant fact, so it keeps the one that it had.
+    pub(super) fn pass_over(&mut self, key: String) {
+        self.passed_over.push(key);
+    }
+
     pub(super) fn upholds(&self, event: &Event) -> bool {
         event.facts.iter().all(|fact| match self.true_now.get(&fact.key) {
             Some((kind, version)) => *kind == Some(event.kind) && (fact.version.is_empty() || fact.version == *version),
@@ -79,6 +85,7 @@ impl Report {
     pub(super) fn remembered(&self) -> BTreeMap<String, String> {
         let kept = self.told.iter().filter(|(key, _)| has_prefix(key, &self.unknown) || has_prefix(key, &self.dormant));
         let stated = self.true_now.iter().map(|(key, (_, version))| (key, version));
+        let stated = stated.filter(|(key, _)| !self.passed_over.contains(key));
         kept.chain(stated).map(|(key, version)| (key.clone(), version.clone())).collect()
     }
 

@@ -109,6 +109,11 @@ impl ToolCall {
         }
     }
 
+    /// What the call printed, as far as the payload has it.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+
     /// What the call did. `full_output` replaces the payload's.
     pub fn findings(&self, full_output: Option<&str>) -> Findings {
         let output = full_output.unwrap_or(&self.output);

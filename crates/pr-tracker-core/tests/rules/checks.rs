@@ -2,10 +2,12 @@ use std::time::Duration;
 
 use pr_tracker_core::checks::Outcome::{Cancelled, Failed, Passed, Pending, Skipped};
 use pr_tracker_core::checks::{Check, Diagnosis, Outcome, Suite};
-use pr_tracker_core::diff::Start;
-use pr_tracker_core::event::Kind::{BaseRecovered, ChecksBlocked, ChecksFailed, ChecksPassed, Pushed};
+use pr_tracker_core::diff::{Push, Start};
+use pr_tracker_core::event::Kind::{
+    BaseRecovered, ChecksBlocked, ChecksFailed, ChecksPassed, Closed, Pushed, Reopened,
+};
 use pr_tracker_core::event::Urgency;
-use pr_tracker_core::snapshot::Part;
+use pr_tracker_core::snapshot::{Part, State};
 use proptest::prelude::*;
 
 use crate::world::{NOTHING, START, World, run, text};
@@ -48,7 +50,7 @@ fn a_failure_is_news_again_only_after_a_pass_a_push_or_an_own_rerun() {
     assert_eq!(world.hear_of(&[("test", 2, Pending)]), NOTHING);
     assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
 
-    world.follower.reran();
+    world.follower.reran(&[], world.now);
     assert_eq!(world.hear(), NOTHING, "the old run is still listed");
     assert_eq!(world.hear_of(&[("test", 3, Failed)]), [ChecksFailed]);
     assert_eq!(world.hear_of(&[("test", 4, Failed)]), NOTHING);
@@ -63,7 +65,7 @@ fn a_failure_is_news_again_only_after_a_pass_a_push_or_an_own_rerun() {
 fn green_after_an_own_rerun_is_awaited() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran();
+    world.follower.reran(&[], world.now);
     world.runs = vec![run("test", 2, Passed)];
     assert_eq!(world.deliver()[0].urgency, Urgency::Awaited);
     world.hear_of(&[("test", 3, Pending)]);
@@ -206,7 +208,7 @@ fn a_base_that_goes_red_later_excuses_nothing() {
 fn another_failure_does_not_use_up_a_rerun() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran();
+    world.follower.reran(&[], world.now);
     assert_eq!(world.hear_of(&[("test", 1, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
     assert_eq!(world.hear_of(&[("test", 3, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
 }
@@ -253,4 +255,132 @@ proptest! {
             prop_assert!(!delivers || !is_failing(name) || told.iter().any(|other| other == name));
         }
     }
+}
+
+#[test]
+fn a_rerun_that_failed_before_its_hook_fired_is_told() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Failed)]);
+    assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
+    world.follower.reran(&[], world.now);
+    assert_eq!(world.hear(), [ChecksFailed]);
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_rerun_of_one_workflow_makes_no_news_of_another() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Failed), ("lint", 2, Failed)]);
+    world.hear_of(&[("test", 1, Failed), ("lint", 3, Failed)]);
+    world.follower.reran(&[run("lint", 3, Failed)], world.now);
+    assert_eq!(world.hear_of(&[("test", 4, Pending), ("lint", 3, Failed)]), NOTHING);
+}
+
+#[test]
+fn green_that_was_withdrawn_is_still_awaited() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Failed)]);
+    world.follower.reran(&[], world.now);
+    for (id, outcome) in [(2, Passed), (3, Pending), (3, Passed)] {
+        world.runs = vec![run("test", id, outcome)];
+        world.read();
+    }
+    assert_eq!(world.deliver()[0].urgency, Urgency::Awaited);
+}
+
+#[test]
+fn green_on_a_new_head_is_not_the_reruns() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Failed)]);
+    world.follower.reran(&[], world.now);
+    world.push('b');
+    world.hear_of(&[("test", 2, Passed)]);
+    assert_eq!(world.deliver()[0].urgency, Urgency::Normal);
+}
+
+/// The check was red on the base, and fails on a new head while the base runs it again.
+fn inherited_again() -> World {
+    let mut world = World::watching();
+    world.base = Some(vec![run("test", 90, Failed)]);
+    assert_eq!(world.hear_of(&[("test", 1, Failed)]), [ChecksBlocked]);
+    world.push('b');
+    world.base = Some(vec![run("test", 91, Pending)]);
+    assert_eq!(world.hear_of(&[("test", 2, Failed)]), [Pushed]);
+    world
+}
+
+#[test]
+fn a_failure_that_was_the_bases_waits_for_the_bases_run() {
+    for (outcome, news) in [(Failed, ChecksBlocked), (Passed, BaseRecovered)] {
+        let mut world = inherited_again();
+        world.base = Some(vec![run("test", 91, outcome)]);
+        assert_eq!(world.hear(), [news]);
+    }
+}
+
+#[test]
+fn a_failure_waits_for_the_base_five_minutes_at_most() {
+    let mut world = inherited_again();
+    (1..30).for_each(|_| assert_eq!(world.hear(), NOTHING));
+    assert_eq!(world.hear(), [ChecksFailed]);
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn an_inherited_failure_explains_a_cancelled_check_only_in_its_own_matrix() {
+    for (cancelled, news) in [("lint", &[ChecksFailed][..]), ("test (mac)", &[])] {
+        let mut world = World::watching();
+        world.base = Some(vec![run("test (linux)", 90, Failed)]);
+        assert_eq!(world.hear_of(&[("test (linux)", 1, Failed), (cancelled, 2, Cancelled)]), [ChecksBlocked]);
+        assert_eq!((0..20).flat_map(|_| world.hear()).collect::<Vec<_>>(), news);
+    }
+}
+
+fn push_from_a_to_b(world: &mut World) {
+    let pushes = Push::all_in("To github.com:acme/web.git\n + aaaaaaa...bbbbbbb topic -> topic (forced update)\n");
+    world.follower.pushed(pushes.into_iter().next(), world.now);
+}
+
+#[test]
+fn a_head_that_the_session_has_pushed_over_is_no_news() {
+    let mut world = World::new(Start::Recorded);
+    push_from_a_to_b(&mut world);
+    assert_eq!(world.hear_of(&[("test", 1, Failed)]), NOTHING);
+    world.push('b');
+    assert_eq!(world.hear_of(&[("test", 2, Failed)]), [ChecksFailed]);
+}
+
+#[test]
+fn a_push_that_never_shows_hides_nothing_for_long() {
+    let mut world = World::watching();
+    push_from_a_to_b(&mut world);
+    world.runs = vec![run("test", 1, Failed)];
+    assert_eq!((0..12).flat_map(|_| world.hear()).collect::<Vec<_>>(), [ChecksFailed]);
+}
+
+#[test]
+fn another_push_just_after_the_sessions_is_told() {
+    let mut world = World::watching();
+    push_from_a_to_b(&mut world);
+    world.push('c');
+    assert_eq!(world.hear(), [Pushed]);
+}
+
+#[test]
+fn an_older_commits_checks_do_not_make_green_news_again() {
+    let mut world = World::watching();
+    assert_eq!(world.hear_of(&[("test", 1, Passed)]), [ChecksPassed]);
+    world.github.head_lags = true;
+    assert_eq!(world.hear_of(&[]), NOTHING);
+    world.github.head_lags = false;
+    assert_eq!(world.hear_of(&[("test", 1, Passed)]), NOTHING);
+}
+
+#[test]
+fn a_reopening_is_no_push() {
+    let mut world = World::new(Start::Recorded);
+    world.github.pull.state = State::Closed;
+    assert_eq!(world.hear(), [Closed]);
+    world.github.pull.state = State::Open;
+    assert_eq!(world.hear(), [Reopened]);
 }

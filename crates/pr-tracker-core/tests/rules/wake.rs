@@ -1,8 +1,8 @@
 use std::time::Duration;
 
-use pr_tracker_core::event::{Event, Kind, Urgency};
+use pr_tracker_core::event::{Event, Fact, Kind, Urgency};
 use pr_tracker_core::session::Signs;
-use pr_tracker_core::wake::{Quiet, Standing, WakeCount, hold, quiet, should_rearm};
+use pr_tracker_core::wake::{Quiet, Standing, WakeCount, hold, is_taken, quiet, should_rearm};
 
 use crate::world::{START, settings, text};
 
@@ -83,4 +83,19 @@ fn a_request_wakes_its_session_even_once_another_follows() {
     let standing = Standing { superseded: true, ..Standing::default() };
     let verdict = |kind| quiet(&Event::new(kind, String::new()), standing, &settings(""));
     assert_eq!((verdict(Kind::Request), verdict(Kind::Conflict)), (None, Some(Quiet::Superseded)));
+}
+
+#[test]
+fn only_what_woke_another_session_is_taken() {
+    let event = |kind, keys: &[&str]| Event {
+        facts: keys.iter().map(|key| Fact { key: key.to_string(), version: "1".into() }).collect(),
+        ..Event::new(kind, String::new())
+    };
+    let later = START + Duration::from_secs(60);
+    let others = [(event(Kind::ChecksFailed, &["test"]), START), (event(Kind::Conflict, &["conflict"]), START)];
+    assert!(is_taken(&event(Kind::ChecksFailed, &["test"]), later, &others));
+    assert!(!is_taken(&event(Kind::ChecksFailed, &["test", "lint"]), START, &others));
+    assert!(!is_taken(&event(Kind::Feedback, &["remark"]), START, &others));
+    assert!(is_taken(&event(Kind::Conflict, &["conflict"]), START, &others));
+    assert!(!is_taken(&event(Kind::Conflict, &["conflict"]), later, &others), "it may be a new conflict");
 }

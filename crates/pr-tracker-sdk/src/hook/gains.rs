@@ -24,9 +24,10 @@ impl Tracker {
     ) -> Result<()> {
         let id = ledger.add_pr(pr, visitor.cwd.as_deref(), at)?;
         let mut follower = Follower::new(Start::Recorded, at);
-        follower.is_creator = true;
+        // One that a session follows was there before this call, and so were its comments.
+        follower.is_creator = ledger.followers(id)?.is_empty();
         // A submit command that reports a PR it already had has pushed to it.
-        ledger.update_follower(id, &visitor.id, |follower| follower.pushed_at = Some(at))?;
+        ledger.update_follower(id, &visitor.id, |follower| follower.pushed(None, at))?;
         ledger.follow(id, &visitor.id, source, &follower, at)
     }
 

@@ -1,20 +1,20 @@
 //! Writing down what a tool call did.
 
+mod pushes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pr_tracker_core::action::{Action, Body, Place, Post, Target};
 use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, classify};
-use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::diff::{Push, Start};
 use pr_tracker_core::hook::{Mode, Payload};
 use pr_tracker_core::lookup::{Lookup, Purpose};
 use pr_tracker_core::path::expand_home;
 use pr_tracker_core::posts::Sighting;
-use pr_tracker_core::reference::{Reference, Repo};
+use pr_tracker_core::reference::{PrRef, Reference, Repo};
 use pr_tracker_core::remark::body_digest;
-use pr_tracker_core::schedule::SETTLE;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::text::mask;
@@ -50,7 +50,8 @@ impl Tracker {
             (Some(path), Some(CommandLine::Posix(script))) => Some((path.as_str(), script.as_str())),
             _ => None,
         };
-        self.record_actions(|| self.visitor(payload, agent), actions, source, task)
+        let output = full_output.as_deref().unwrap_or(call.output());
+        self.record_actions(|| self.visitor(payload, agent), actions, output, source, task)
     }
 
     /// A command in the background has ended, so its output can be read at last.
@@ -64,13 +65,14 @@ impl Tracker {
                 Action::Created(_) | Action::CreatedUnseen(_) | Action::SubmittedStack(_) | Action::Pushed(_)
             )
         });
-        self.record_actions(|| visitor.clone(), actions, "gh", None)
+        self.record_actions(|| visitor.clone(), actions, &output, "gh", None)
     }
 
     fn record_actions(
         &self,
         visitor: impl FnOnce() -> Visitor,
         mut actions: Vec<Action>,
+        output: &str,
         source: &str,
         task: Option<(&str, &str)>,
     ) -> Result<()> {
@@ -94,9 +96,18 @@ impl Tracker {
         if actions.is_empty() || !actions.iter().any(starts_a_ledger) && !self.ledger_path().exists() {
             return Ok(());
         }
+        let has_pushed = actions.iter().any(|action| matches!(action, Action::Pushed(_)));
+        let pushes = if has_pushed { Push::all_in(output) } else { Vec::new() };
         let write = |ledger: &Ledger| {
-            let recorder =
-                Recorder { tracker: self, ledger, settings: &settings, visitor: &visitor, source, all: &actions };
+            let recorder = Recorder {
+                tracker: self,
+                ledger,
+                settings: &settings,
+                visitor: &visitor,
+                source,
+                all: &actions,
+                pushes: &pushes,
+            };
             self.greet(ledger, &visitor)?;
             if let Some((path, script)) = task {
                 ledger.add_task(path, &visitor.id, &mask(script), self.now())?;
@@ -156,18 +167,17 @@ struct Recorder<'a> {
     visitor: &'a Visitor,
     source: &'a str,
     all: &'a [Action],
+    pushes: &'a [Push],
 }
 
 impl Recorder<'_> {
     fn record(&self, action: &Action) -> Result<()> {
         let session = &self.visitor.id;
         match action {
-            Action::Created(pr) => {
-                self.tracker.attach_created(self.ledger, pr, self.visitor, self.source, self.tracker.now())
-            }
+            Action::Created(pr) => self.created(pr),
             Action::CreatedUnseen(place) => self.look_for(session, self.lookup(Purpose::Created, place)),
             Action::SubmittedStack(place) => {
-                self.pushed_to(&self.open_prs(place)?)?;
+                self.pushed_to(&self.open_prs(place)?, None)?;
                 self.ledger.add_lookup(session, &self.lookup(Purpose::Stack, place), self.tracker.now())
             }
             Action::Pushed(place) => self.pushed(place),
@@ -181,6 +191,15 @@ impl Recorder<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn created(&self, pr: &PrRef) -> Result<()> {
+        let now = self.tracker.now();
+        self.tracker.attach_created(self.ledger, pr, self.visitor, self.source, now)?;
+        // In `git push && gh pr create`, a PR that "already exists" may still show the head that was replaced.
+        let is_only_pr = self.all.iter().filter(|action| matches!(action, Action::Created(_))).count() == 1;
+        let ([push], true) = (self.pushes, is_only_pr) else { return Ok(()) };
+        self.pushed_to(self.ledger.find_pr(pr)?.as_slice(), Some(push))
     }
 
     fn lookup(&self, purpose: Purpose, place: &Place) -> Lookup {
@@ -201,69 +220,6 @@ impl Recorder<'_> {
                 && named.as_ref().is_none_or(|repo| repo.name().eq_ignore_ascii_case(row.pr.repo().name()))
         });
         Ok(rows)
-    }
-
-    fn pushed(&self, place: &Place) -> Result<()> {
-        let lookup = self.lookup(Purpose::Pushed, place);
-        let mut rows = self.open_prs(place)?;
-        rows.retain(|row| lookup.branch.is_none() || row.head_ref.is_none() || row.head_ref == lookup.branch);
-        self.pushed_to(&rows)?;
-        let is_this_checkout =
-            |row: &PrRow| row.local_path.as_ref().is_some_and(|path| Path::new(path).starts_with(&lookup.dir));
-        let known =
-            rows.iter().find(|row| row.head_ref.is_some() && row.head_ref == lookup.branch && is_this_checkout(row));
-        let creates_too = self.all.iter().any(|action| matches!(action, Action::Created(_) | Action::CreatedUnseen(_)));
-        match known {
-            Some(row) => {
-                let now = self.tracker.now();
-                self.ledger.follow(row.id, &self.visitor.id, "push", &Follower::new(Start::Recorded, now), now)
-            }
-            None if creates_too
-                && self.all.iter().filter(|action| matches!(action, Action::Pushed(_))).count() == 1 =>
-            {
-                Ok(())
-            }
-            None => self.look_for(&self.visitor.id, lookup),
-        }
-    }
-
-    fn pushed_to(&self, rows: &[PrRow]) -> Result<()> {
-        let (session, now) = (&self.visitor.id, self.tracker.now());
-        for row in rows {
-            self.ledger.stir(row.id, now + SETTLE, now)?;
-            // A call that went on after its push gave the watcher time to see it first.
-            let seen: Vec<_> = self
-                .ledger
-                .queued_about(row.id, session)?
-                .into_iter()
-                .filter(|q| q.event.kind == Kind::Pushed)
-                .collect();
-            seen.iter().try_for_each(|queued| self.ledger.withdraw(queued.id, "this session pushed it", now))?;
-            self.ledger.update_follower(row.id, session, |follower| follower.pushed_at = Some(now))?;
-        }
-        Ok(())
-    }
-
-    fn reran(&self, place: &Place, run: Option<u64>) -> Result<()> {
-        let now = self.tracker.now();
-        let mut rows = self.open_prs(place)?;
-        let mut with_that_run = Vec::new();
-        for row in rows.iter().filter(|_| run.is_some()) {
-            let checks = self.ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
-            with_that_run.extend(checks.iter().any(|check| check.workflow_run == run).then_some(row.id));
-        }
-        rows.retain(|row| {
-            if with_that_run.is_empty() {
-                row.checks_fail + row.checks_pending > 0
-            } else {
-                with_that_run.contains(&row.id)
-            }
-        });
-        for row in rows {
-            self.ledger.update_follower(row.id, &self.visitor.id, Follower::reran)?;
-            self.ledger.stir(row.id, now + SETTLE, now)?;
-        }
-        Ok(())
     }
 
     fn posted(&self, post: &Post) -> Result<()> {

@@ -69,10 +69,11 @@ impl Ledger {
         self.exists("SELECT 1 FROM events WHERE session_id = ? AND status = 'queued'", [session])
     }
 
-    /// Whether the read that raised this event has already woken another session.
-    pub(crate) fn woke_another(&self, queued: &Queued) -> Result<bool> {
-        let sql = "SELECT 1 FROM events WHERE pr_id = ? AND created_at = ? AND session_id != ? AND status = 'delivered' AND woke";
-        self.exists(sql, (queued.pr_id, queued.created_at.millis(), &queued.session))
+    /// The events that have woken a PR's other sessions since this one began to follow it, and when.
+    pub(crate) fn woke_others(&self, pr: PrId, session: &str) -> Result<Vec<(Event, Timestamp)>> {
+        let sql = "SELECT event, settled_at FROM events WHERE pr_id = ?1 AND session_id != ?2 AND status = 'delivered' AND woke
+                   AND settled_at >= (SELECT created_at FROM links WHERE pr_id = ?1 AND session_id = ?2)";
+        self.all(sql, (pr, session), |row| Ok((json(row, 0)?, time(row, 1)?)))
     }
 
     /// Adds the log lines that have come in for an event's failures.

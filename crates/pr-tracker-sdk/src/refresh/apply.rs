@@ -70,11 +70,8 @@ impl Applier {
         earlier: Option<&Snapshot>,
         detail: &Detail,
     ) -> Result<Vec<u64>> {
-        let snapshot = self.preview(earlier, detail);
-        let failures =
-            snapshot.checks.runs.iter().filter(|run| run.is_own_failure() && snapshot.pull.state == State::Open);
         let mut jobs = Vec::new();
-        for job in failures.filter_map(|run| run.log_job()) {
+        for job in detail.reading.failed_jobs(earlier, self.tracker.now()) {
             if jobs.len() < MAX_LOGS
                 && stored.map(|(ledger, id)| ledger.job_log(id, job)).transpose()?.flatten().is_none()
             {

@@ -145,7 +145,9 @@ impl Tracker {
         };
         let mut follower = Follower::new(start, *created_at);
         follower.is_creator = matches!(lookup.purpose, Purpose::Created | Purpose::Stack);
-        follower.pushed_at = (lookup.purpose == Purpose::Pushed).then_some(*created_at);
+        if lookup.purpose == Purpose::Pushed {
+            follower.pushed(lookup.push.clone(), *created_at);
+        }
         ledger.follow(id, session, lookup.purpose.source(), &follower, now)?;
         ledger.update_follower(id, session, |follower| follower.wake_on_green |= lookup.wake_on_green)?;
         if lookup.purpose == Purpose::Stack {
