@@ -1,9 +1,9 @@
 //! The hook starts on every tool call, and each shared library and each page of code that it touches adds to that.
 
-use std::env;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 /// `cargo xtask hot-code` writes it.
 const HOT_CODE: &str = "hot-code.ld";
@@ -20,8 +20,10 @@ fn main() {
     // With the unwinder linked in, libgcc_s is not loaded.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
 
-    let script = format!("-T{}", Path::new(&variable("CARGO_MANIFEST_DIR")).join(HOT_CODE).display());
-    if variable("OPT_LEVEL") != "0" && linker_takes(&script).unwrap_or(false) {
+    // Cargo remembers what we print, and a target folder can outlive the clone that filled it.
+    let copy = Path::new(&variable("OUT_DIR")).join(HOT_CODE);
+    let script = format!("-T{}", copy.display());
+    if variable("OPT_LEVEL") != "0" && fs::copy(HOT_CODE, &copy).is_ok() && linker_takes(&script).unwrap_or(false) {
         println!("cargo::rustc-link-arg-bin=pr-tracker={script}");
     }
 }

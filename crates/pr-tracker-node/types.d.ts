@@ -935,7 +935,7 @@ export interface Untracked {
 }
 
 /** Why a watcher ended. */
-export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "cancelled" | (string & {});
+export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "autostart_off" | "cancelled" | (string & {});
 
 /** The result of `who`. */
 export interface Who {

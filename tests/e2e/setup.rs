@@ -11,6 +11,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use crate::support::{TextChecks, eventually};
 use pr_tracker_rig::{Call, Rig, Value, json, url};
 use rustix::pty::{self, OpenptFlags};
 
@@ -225,6 +226,17 @@ fn autostart_stays_until_the_last_host_is_removed() {
     assert_eq!((rig.read(CLAUDE).as_str(), commands(&rig, CODEX, "Stop").len()), ("", 2));
     setup(&rig, &["--remove", "--agent", "codex"]);
     assert_eq!(rig.read(SETTINGS), settings);
+}
+
+#[test]
+fn removal_ends_the_watcher() {
+    let rig = installed();
+    setup(&rig, &["--agent", "claude"]);
+    rig.create(1, json!({}));
+    eventually("the watcher has read the PR", || rig.rows().iter().all(|row| row["title"].is_string()));
+    setup(&rig, &["--remove"]);
+    eventually("the watcher ends", || rig.watcher().is_none());
+    rig.read(rig.state().join("pr-tracker.log")).has("watcher exits: refresh.autostart was turned off");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod cover;
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::mem;
 use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -42,6 +43,8 @@ pub enum WatchEnd {
     Upgraded,
     /// The state folder was removed.
     StateRemoved,
+    /// `refresh.autostart` was turned off while it ran, as `setup --remove` does.
+    AutostartOff,
     /// The caller said to stop.
     Cancelled,
 }
@@ -54,6 +57,7 @@ impl WatchEnd {
             Self::Idle => "no open pull request for ten minutes",
             Self::Upgraded => "the executable was replaced",
             Self::StateRemoved => "the state folder was removed",
+            Self::AutostartOff => "refresh.autostart was turned off",
             Self::Cancelled => "it was told to stop",
         }
     }
@@ -167,6 +171,7 @@ impl<'a> Watcher<'a> {
         let (mut seen_ledger, mut seen_settings) = (None, settings_file());
         let (mut next_round, mut last_round) = (Timestamp::default(), Timestamp::default());
         let (mut refresh_lock, mut failing_since) = (None, None);
+        let mut autostart = tracker.settings().refresh.autostart;
         for poll in 0.. {
             let (now, ledger) = (tracker.now(), stamp(&ledger_path));
             if cancelled() {
@@ -179,6 +184,9 @@ impl<'a> Watcher<'a> {
                     return Ok(WatchEnd::Upgraded);
                 } else if settings_file() != seen_settings {
                     (seen_settings, next_round) = (settings_file(), now);
+                    if mem::replace(&mut autostart, tracker.settings().refresh.autostart) && !autostart {
+                        return Ok(WatchEnd::AutostartOff);
+                    }
                 }
             }
             if refresh_lock.is_none() {

@@ -134,7 +134,8 @@ fn pages_without_end() {
         "hiddenReviews": pages, "threads": threads,
         "createdAt": "2026-01-01T00:00:00Z", "updatedAt": "2026-01-01T00:00:00Z",
     });
-    let (server, requests) = serve(json!({"data": {"repository": {"pullRequest": pull}, "node": {"comments": pages}}}).to_string());
+    let (server, requests) =
+        serve(json!({"data": {"repository": {"pullRequest": pull}, "node": {"comments": pages}}}).to_string());
     capped(&rig, &["adopt", &url(1), "--session", SESSION]).env("PR_TRACKER_GITHUB_API_URL", server).ok();
     problems(&rig).has("comments").has("review threads").has("unavailable");
     assert_eq!(requests.try_iter().count(), 1 + 300);

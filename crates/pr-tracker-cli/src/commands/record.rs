@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::ArgGroup;
 use pr_tracker_sdk::RecordOptions;
 
 use super::{Session, tracker};
@@ -12,13 +13,14 @@ use crate::output::{say, warn};
 
 /// Attach pull requests to a session as if it had opened them, offline
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("prs").args(["url", "text"]).required(true).multiple(true))]
 #[command(after_help = "\
 Examples:
   pr-tracker record --url https://github.com/acme/web/pull/7 --session abc123
   ./open-prs.sh | pr-tracker record --text -")]
 pub(crate) struct Args {
     /// A pull request's URL; may be repeated
-    #[arg(long, value_name = "URL", num_args = 1.., required_unless_present = "text")]
+    #[arg(long, value_name = "URL", num_args = 1..)]
     url: Vec<String>,
     /// Text to take every pull request URL from; - reads stdin
     #[arg(long, allow_hyphen_values = true)]

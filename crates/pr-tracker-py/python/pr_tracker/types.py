@@ -992,7 +992,7 @@ class Untracked(TypedDict):
     """Whether it had been tracked."""
 
 
-WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "cancelled"] | str
+WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "autostart_off", "cancelled"] | str
 """Why a watcher ended."""
 
 

@@ -225,7 +225,7 @@ impl Ledger {
     /// Empties a session's queue, and returns how long it was.
     pub(crate) fn flush(&self, session: &str, now: Timestamp) -> Result<usize> {
         let count = self.run(
-            "UPDATE events SET status = 'flushed', settled_at = ?, woke = 0, reason = 'it was flushed'
+            "UPDATE events SET status = 'flushed', settled_at = ?, woke = 0, reason = 'someone cleared the queue'
              WHERE session_id = ? AND status = 'queued'",
             (now.millis(), session),
         )?;
