@@ -74,8 +74,8 @@ export class Tracker {
   peek(session?: string): Promise<string | null>;
   /** A session's pending events, which then count as delivered. */
   drain(session?: string): Promise<string | null>;
-  /** Discards pending events, by default every session's, and gives their number. */
-  flush(session?: string): Promise<number>;
+  /** Discards a session's pending events, or with `allSessions` every session's, and gives their number. */
+  flush(session?: string | null, options?: { allSessions?: boolean }): Promise<number>;
 
   /** Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline. */
   record(
@@ -125,7 +125,7 @@ export class Tracker {
   scanPanes(options?: { socket?: string; force?: boolean; signal?: AbortSignal }): Promise<types.PaneScan>;
   /** The ledger, the watcher, the quota, the sessions, and whatever is wrong. */
   status(): Promise<types.Status>;
-  /** Counts of a session's open PRs, or by default of all. */
+  /** Counts of a session's open PRs: by default the environment's, and if it names none, of all. */
   summary(session?: string): Promise<types.Summary>;
   /** The latest events, by default of all PRs and sessions: whether each woke its agent, and why not. */
   log(reference?: string | null, options?: { session?: string; limit?: number; cwd?: string }): Promise<types.Log>;
@@ -176,7 +176,7 @@ export type PrReading = Partial<Omit<types.PrDetail, "checks" | "feedback">> & {
 };
 
 /** A row of `list`, or any part of one that has the `url`. Without `default_branch` it is never an orphan. */
-export type StackMember = Partial<types.PullRequest> & { url: string; default_branch?: string | null };
+export type StackMember = Partial<types.PullRequest> & { url: string };
 
 /** What a script, or a program with its arguments, did to pull requests, given what it printed. */
 export function classify(

@@ -120,8 +120,8 @@ class Tracker {
   }
 
   /** @type {Declared["flush"]} */
-  flush(session) {
-    return this.#call("flush", { session });
+  flush(session, options) {
+    return this.#call("flush", { session }, options);
   }
 
   /** @type {Declared["record"]} */

@@ -204,8 +204,8 @@ export interface FeedbackRecord {
   pr_url: string;
   /** The id that a reply goes to. An annotation takes none. */
   reply_to: number | null;
-  /** `inline_review`, `review_summary`, `conversation` or `check_annotation`. */
-  source: string;
+  /** Where on the PR it is. */
+  source: FeedbackSource;
   /** Changes when where it stands does. */
   state_key: string;
   /** Changes when what it says does. */
@@ -228,8 +228,8 @@ export interface FeedbackShown {
   status: string;
 }
 
-/** Where on a PR something was written. */
-export type FeedbackSource = "conversation" | "review_summary" | "inline_review" | (string & {});
+/** Where on a PR something was written. Each can fail to be read by itself. */
+export type FeedbackSource = "inline_review" | "review_summary" | "conversation" | "check_annotation" | (string & {});
 
 /** How a session's queue stands. */
 export interface FeedbackStatus {
@@ -465,7 +465,7 @@ export interface Overview {
   /** When a refresh last read something. */
   last_tick_at: number | null;
   /** What needs a person and is about no one PR, such as a failing login. */
-  notices: string[];
+  notices: Concern[];
   /** Every open pane that has been scanned. */
   panes: PaneInfo[];
   /** All news is held back. */
@@ -640,8 +640,12 @@ export interface PullRequest {
   checks_skip: number;
   /** When it was recorded. */
   created_at: number;
+  /** Its repository's default branch. */
+  default_branch: string | null;
   /** How many of its ancestors are listed above it. */
   depth: number;
+  /** Its branch is in a fork, so no PR is stacked on it. */
+  from_fork: boolean;
   /** Its branch. */
   head_ref: string | null;
   /** Its head commit. */
@@ -650,7 +654,7 @@ export interface PullRequest {
   host: string;
   /** Its id in the ledger. */
   id: number;
-  /** 1 for a draft, else 0. */
+  /** It is a draft. In JSON, 1 or 0. */
   is_draft: number;
   /** It is the last child of its parent, or a root. */
   is_last: boolean;
@@ -660,7 +664,7 @@ export interface PullRequest {
   local_path: string | null;
   /** `MERGEABLE`, `CONFLICTING` or `UNKNOWN`. */
   mergeable: string | null;
-  /** 1 until it has been read from GitHub, then 0. */
+  /** It has not been read from GitHub yet. In JSON, 1 or 0. */
   needs_hydrate: number;
   /** Its number. */
   number: number;
@@ -718,8 +722,8 @@ export interface QueuedFeedback {
   pr_url: string;
   /** The id that a reply goes to. An annotation takes none. */
   reply_to: number | null;
-  /** `inline_review`, `review_summary`, `conversation` or `check_annotation`. */
-  source: string;
+  /** Where on the PR it is. */
+  source: FeedbackSource;
   /** Changes when where it stands does. */
   state_key: string;
   /** Changes when what it says does. */

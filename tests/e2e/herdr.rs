@@ -24,15 +24,20 @@ fn popup(rig: &Rig, context: &Value) -> String {
 fn the_popup_gets_the_focused_panes_session() {
     let rig = rig();
     let agent = |pane, kind, value| json!({"pane_id": pane, "agent_status": "idle", "agent_session": {"kind": kind, "value": value}});
+    let pi_file = "/home/ann/.pi/my_app/2026-01-02T03-04-05-678Z_019b-53c2.jsonl";
     let agents = [
         json!({"pane_id": "w1:p1", "agent_status": "idle"}),
         agent("w1:p2", "id", "abc_123"),
-        agent("w1:p3", "path", "/home/ann/.pi/my_app/2026-01-02T03-04-05-678Z_019b-53c2.jsonl"),
+        agent("w1:p3", "path", pi_file),
     ];
     rig.write("agents", json!({"result": {"agents": agents}}).to_string());
     let focused = |pane| json!({"focused_pane_id": pane, "focused_pane_agent": "pi"});
     assert_eq!(popup(&rig, &focused("w1:p2")), "--env PR_TRACKER_SESSION_ID=abc_123");
-    assert_eq!(popup(&rig, &focused("w1:p3")), "--env PR_TRACKER_SESSION_ID=019b-53c2");
+    assert_eq!(popup(&rig, &focused("w1:p3")), format!("--env PR_TRACKER_SESSION_ID={pi_file}"));
+    rig.session("019b-53c2").create(1, json!({}));
+    rig.create(2, json!({}));
+    let shown = rig.call(&["pick"]).env("PR_TRACKER_SESSION_ID", pi_file).ok();
+    assert!(shown.contains("#1") && !shown.contains("#2"), "{shown}");
     assert_eq!([popup(&rig, &focused("w1:p1")), popup(&rig, &json!([]))], ["", ""]);
     rig.write("agents", "not JSON");
     assert_eq!(popup(&rig, &focused("w1:p2")), "");

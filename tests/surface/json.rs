@@ -26,6 +26,7 @@ pub(crate) fn flatten(path: &str, schema: &Value, root: &Value, lines: &mut Line
         types.extend(each(&choice["type"]).filter_map(Value::as_str).map(str::to_owned));
         let values = each(&choice["const"]).chain(each(&choice["enum"]));
         lines.extend(values.map(|value| format!("{path} may be {value}")));
+        lines.extend(described_values(choice).map(|value| format!("{path} may be {value:?}")));
         lines.extend(each(&choice["default"]).map(|value| format!("{path} defaults to {value}")));
         if let Some((least, most)) = choice.get("minimum").zip(choice.get("maximum")) {
             lines.insert(format!("{path} is from {least} to {most}"));
@@ -41,6 +42,15 @@ pub(crate) fn flatten(path: &str, schema: &Value, root: &Value, lines: &mut Line
         }
     }
     lines.extend((!types.is_empty()).then(|| format!("{path}: {}", Vec::from_iter(types).join(" or "))));
+}
+
+/// The values of a plain string whose description lists them, as in "`hot`, `warm` or `cold`".
+fn described_values(schema: &Value) -> impl Iterator<Item = &str> {
+    let is_string = each(&schema["type"]).any(|name| name == "string");
+    let list = schema["description"].as_str().filter(|text| is_string && text.contains("` or `"));
+    let values = list.unwrap_or_default().split('`').skip(1).step_by(2);
+    let are_words = values.clone().flat_map(str::chars).all(|c| c.is_ascii_alphabetic() || c == '_');
+    values.filter(move |_| are_words)
 }
 
 fn choices<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {

@@ -41,6 +41,11 @@ pub(crate) fn quoted(text: &str) -> impl Iterator<Item = String> {
     text.lines().map(|line| format!("    {} {line}", paint(DIM, ">")))
 }
 
+/// `1 thing` or `2 things`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// A Unix time as `5m ago` or `in 5m`.
 pub(crate) fn relative(seconds: i64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs());

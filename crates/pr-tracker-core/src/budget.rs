@@ -9,6 +9,9 @@ use crate::schedule::Heat;
 use crate::settings::Settings;
 use crate::time::Timestamp;
 
+/// GitHub's windows last an hour. A later time is a fault, which must not stop the refresh for good.
+const LONGEST_WAIT: Duration = Duration::from_hours(2);
+
 /// What a request is for, which decides how early the budget stops it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Priority {
@@ -51,6 +54,18 @@ pub struct Quota {
     pub resets_at: Timestamp,
 }
 
+impl Quota {
+    /// From a reply's headers, which may hold any number. `reset` is in Unix seconds.
+    pub fn reported(limit: u64, remaining: u64, reset: u64, now: Timestamp) -> Self {
+        let resets_at = Timestamp::from_seconds(reset.try_into().unwrap_or(i64::MAX)).min(now + LONGEST_WAIT);
+        Self { limit, remaining, resets_at }
+    }
+
+    fn is_low(self) -> bool {
+        self.remaining.saturating_mul(10) < self.limit
+    }
+}
+
 /// One account's use of the API. This is the form that the ledger stores.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,13 +81,14 @@ pub struct Meter {
 impl Meter {
     /// Points that the tracker spent in the last hour.
     pub fn spent(&self, now: Timestamp) -> u64 {
-        self.spent.range(minute(now) - 60..=minute(now)).map(|(_, points)| points).sum()
+        self.spent.range(minute(now) - 60..=minute(now)).fold(0, |sum, (_, &points)| sum.saturating_add(points))
     }
 
     /// Counts a request.
     pub fn spend(&mut self, points: u64, now: Timestamp) {
         self.spent.retain(|&at, _| (minute(now) - 60..=minute(now)).contains(&at));
-        *self.spent.entry(minute(now)).or_default() += points;
+        let spent = self.spent.entry(minute(now)).or_default();
+        *spent = spent.saturating_add(points);
     }
 
     /// Notes a reply that was not a rate limit.
@@ -84,14 +100,14 @@ impl Meter {
     pub fn limited(&mut self, retry_after: Option<Duration>, quota: Option<Quota>, now: Timestamp) -> Timestamp {
         let reset = quota.filter(|quota| quota.remaining == 0 && quota.resets_at > now).map(|quota| quota.resets_at);
         let guess = now + Duration::from_mins(1 << self.limited_streak.min(5));
-        let until = retry_after.map(|wait| now + wait).or(reset).unwrap_or(guess).min(now + Duration::from_hours(2));
-        self.limited_streak += 1;
+        let until = retry_after.map(|wait| now + wait).or(reset).unwrap_or(guess).min(now + LONGEST_WAIT);
+        self.limited_streak = self.limited_streak.saturating_add(1);
         *self.limited_until.insert(until)
     }
 
     /// Whether hot PRs should slow down to make the rest of the budget last.
     pub fn is_thrifty(&self, settings: &Settings, now: Timestamp) -> bool {
-        self.spent(now) * 100 >= u64::from(settings.github.points_per_hour) * 80
+        self.spent(now).saturating_mul(100) >= u64::from(settings.github.points_per_hour) * 80
     }
 
     /// Why a request that costs about `points` may not be made now.
@@ -106,12 +122,13 @@ impl Meter {
             Priority::Due(Heat::Cold) => 70,
             Priority::Sweep => 40,
         };
-        if let Some(quota) = self.quota.filter(|quota| quota.resets_at > now && quota.remaining * 10 < quota.limit) {
+        if let Some(quota) = self.quota.filter(|quota| quota.resets_at > now && quota.is_low()) {
             return Some(Denial::Reserve(quota.resets_at));
         }
         let (spent, budget) = (self.spent(now), u64::from(settings.github.points_per_hour));
         let next_minute = Timestamp::from_seconds((minute(now) + 1) * 60);
-        (spent * 100 >= budget * percent || spent + points > budget).then_some(Denial::Budget(next_minute))
+        (spent.saturating_mul(100) >= budget * percent || spent.saturating_add(points) > budget)
+            .then_some(Denial::Budget(next_minute))
     }
 }
 

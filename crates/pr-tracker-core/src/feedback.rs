@@ -24,20 +24,24 @@ pub const EXCERPT_CHARS: usize = 1000;
 /// More than GitHub takes in a comment.
 pub const WHOLE_CHARS: usize = 262_144;
 
-/// Where on a PR a record comes from. Each can fail to be read by itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Where on a PR something was written. Each can fail to be read by itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema), schemars(rename = "FeedbackSource"))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Origin {
     /// A thread on the diff.
     InlineReview,
     /// A review's own text.
     ReviewSummary,
     /// The conversation tab.
+    #[default]
     Conversation,
-    /// A check's note on a line.
+    /// A check's note on a line. Only the feedback queue has these.
     CheckAnnotation,
 }
 
+#[doc(hidden)]
 impl Origin {
     /// All four.
     pub const ALL: [Self; 4] = [Self::InlineReview, Self::ReviewSummary, Self::Conversation, Self::CheckAnnotation];
@@ -67,6 +71,7 @@ impl Origin {
     }
 }
 
+#[doc(hidden)]
 impl From<Source> for Origin {
     fn from(source: Source) -> Self {
         match source {

@@ -1,14 +1,18 @@
 //! Where a GitHub host's API is, and which token belongs to it.
 
 use crate::reference::{GITHUB_COM, Repo, canonical_host};
-use crate::settings::Settings;
+use crate::settings::{Settings, check_api_url};
 
 /// The root of a host's REST API.
-pub fn api_root(host: &str, settings: &Settings) -> String {
+///
+/// # Errors
+///
+/// Says why the one in the settings may not be sent a token. Settings that a program built were never checked.
+pub fn api_root(host: &str, settings: &Settings) -> Result<String, String> {
     match settings.github.api_urls.get(host) {
-        Some(root) => root.clone(),
-        None if is_cloud(host) => format!("https://api.{host}"),
-        None => format!("https://{host}/api/v3"),
+        Some(root) => check_api_url(root).map_err(|why| format!("github.api_urls is refused for {host}: {why}")),
+        None if is_cloud(host) => Ok(format!("https://api.{host}")),
+        None => Ok(format!("https://{host}/api/v3")),
     }
 }
 

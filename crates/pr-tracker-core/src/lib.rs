@@ -32,8 +32,8 @@ pub use self::api::{
 };
 pub use self::command::CommandLine;
 pub use self::event::Kind as EventKind;
+pub use self::feedback::Origin as FeedbackSource;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};
-pub use self::remark::Source as FeedbackSource;
 pub use self::snapshot::State;
 
 #[doc(hidden)]

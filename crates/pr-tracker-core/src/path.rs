@@ -7,6 +7,11 @@ pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
     path.strip_prefix("~").ok().zip(home).map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
 }
 
+/// The folder that an XDG variable names. The specification has an empty or relative value ignored.
+pub fn xdg_folder(value: PathBuf) -> Option<PathBuf> {
+    value.is_absolute().then_some(value)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,10 +12,7 @@ const MAX_BODY_CHARS: usize = 8000;
 
 /// Where on a PR something was written.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "unstable-schemas", schemars(rename = "FeedbackSource"))]
-#[non_exhaustive]
 pub enum Source {
     /// The conversation tab.
     #[default]

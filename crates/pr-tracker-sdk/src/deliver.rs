@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::Tracker;
 use crate::backlog::{Acknowledgement, Owed};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, Queued};
 use crate::standing::Standings;
 
@@ -89,6 +89,16 @@ impl Claim {
     }
 }
 
+/// Whose events to discard.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlushOptions {
+    /// The session; by default the environment's.
+    pub session: Option<String>,
+    /// Every session's instead.
+    pub all_sessions: bool,
+}
+
 /// Why events are being handed over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Occasion {
@@ -144,16 +154,22 @@ impl Tracker {
         ledger.write(|| ledger.release(&lease.session, lease.id))
     }
 
-    /// Marks pending events delivered without showing them: one session's, or with `None` every session's.
-    /// Returns how many there were.
-    pub fn flush(&self, session: Option<&str>) -> Result<usize> {
+    /// Marks a session's pending events delivered without showing them, and returns how many there were.
+    pub fn flush(&self, options: &FlushOptions) -> Result<usize> {
+        let session = match (options.session.as_deref(), options.all_sessions) {
+            (session, false) => Some(self.session_or_current(session)?),
+            (None, true) => None,
+            (Some(_), true) => {
+                return Err(Error::new(ErrorKind::InvalidInput, "name one session or ask for all sessions, not both"));
+            }
+        };
         let Some(ledger) = self.open_ledger()? else { return Ok(0) };
         ledger.write(|| {
             let sessions = ledger
                 .queue_lengths()?
                 .into_iter()
                 .map(|(id, _)| id)
-                .filter(|id| session.is_none_or(|only| only == id));
+                .filter(|id| session.as_ref().is_none_or(|only| only == id));
             sessions.map(|id| ledger.flush(&id, self.now())).sum()
         })
     }

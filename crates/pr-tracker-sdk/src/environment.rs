@@ -5,7 +5,7 @@ use std::env;
 use std::path::{PathBuf, absolute};
 
 use pr_tracker_core::agent::session_variables;
-use pr_tracker_core::path::expand_home;
+use pr_tracker_core::path::{expand_home, xdg_folder};
 use pr_tracker_core::whereabouts::PaneName;
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -41,9 +41,8 @@ impl Environment {
         let is_off = |value: &str| ["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str());
         let home = env::home_dir().filter(|home| home.is_absolute());
         let path = |name: &str| absolute(expand_home(env::var_os(name)?.as_ref(), home.as_deref())).ok();
-        // The XDG specification has an empty or relative value ignored.
         let xdg = |name: &str, default: &str| {
-            let set = env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+            let set = env::var_os(name).map(PathBuf::from).and_then(xdg_folder);
             set.or_else(|| Some(home.as_ref()?.join(default)))
         };
         let config = xdg("XDG_CONFIG_HOME", ".config");

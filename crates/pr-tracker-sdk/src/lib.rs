@@ -65,7 +65,7 @@ pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::whereabouts::Multiplexer;
 pub use pr_tracker_core::{BadReference, CheckDetail, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State};
 
-pub use self::deliver::Claim;
+pub use self::deliver::{Claim, FlushOptions};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::feedback::{
     FEEDBACK_OUTCOMES, FailureStreak, FeedbackAckOptions, FeedbackAcked, FeedbackError, FeedbackList,
@@ -92,7 +92,7 @@ pub use self::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub mod internal {
     pub use pr_tracker_core::limits;
     pub use pr_tracker_core::message::QUOTE_NOTICE;
-    pub use pr_tracker_core::path::expand_home;
+    pub use pr_tracker_core::path::{expand_home, xdg_folder};
     pub use pr_tracker_core::search::Query;
     pub use pr_tracker_core::text::printable;
     pub use pr_tracker_core::time::{brief as brief_span, parse_span};

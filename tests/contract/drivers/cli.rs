@@ -62,6 +62,8 @@ fn arguments(words: &str, request: &Request<'_>) -> Vec<String> {
                 arguments.extend(values(value));
                 continue;
             }
+            // That is what the command does without `--session`.
+            "all_sessions" if request.name == "flush" => continue,
             "urls" => "--url".to_owned(),
             "timeout" | "duration" => "--for".to_owned(),
             name => format!("--{}", name.replace('_', "-")),

@@ -14,7 +14,7 @@ fn expect_prs(browser: &mut Browser, numbers: &[u32]) {
 #[test]
 fn search_filters_and_keys() {
     let rig = rig();
-    let (ended, listening) = (rig.session("ended").within("/work/it's here"), rig.session("listening"));
+    let (ended, listening) = (rig.session("it's over"), rig.session("listening"));
     rig.create(495, json!({"title": "Parent", "head": "parent"}));
     rig.create(496, json!({"title": "Child", "base": "parent"}));
     listening.create(4955, json!({"title": "Round after tax"}));
@@ -63,7 +63,10 @@ fn search_filters_and_keys() {
     browser.call("Browser.grantPermissions", json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}));
     browser.press("j");
     browser.press("y");
-    browser.expect("navigator.clipboard.readText()", json!(r"cd '/work/it'\''s here' && claude --resume ended"));
+    browser.expect(
+        "navigator.clipboard.readText()",
+        json!(format!(r"pr-tracker resume {} --all --session 'it'\''s over'", url(3))),
+    );
     assert!(browser.faults.is_empty(), "{:?}", browser.faults);
 }
 
@@ -81,6 +84,7 @@ fn a_token_live_updates_hostile_text_and_being_cut_off() {
     browser.expect_texts("#connection, .card", &["No token"]);
     browser.open(&server.link.replace("/#", "/m#"));
     browser.expect_texts("#connection, .title", &["Live", "Calm"]);
+    browser.expect_texts(".not-listening code", &[&format!("pr-tracker resume {} --session s1", url(1))]);
 
     browser.press("j");
     browser.press("t");

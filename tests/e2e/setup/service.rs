@@ -54,6 +54,16 @@ fn a_systemd_unit_comes_and_goes() {
 }
 
 #[test]
+fn a_relative_xdg_folder_is_ignored_as_the_hooks_ignore_it() {
+    let mut rig = with_manager("systemctl");
+    rig.set_env("XDG_CONFIG_HOME", "relative");
+    rig.set_env("XDG_STATE_HOME", "relative");
+    setup(&rig, &["--agent", "claude", "--service"]);
+    let unit = rig.read(".config/systemd/user/pr-tracker-watch.service");
+    assert!(unit.contains("ExecStart") && !unit.contains("XDG_"), "{unit}");
+}
+
+#[test]
 fn a_launchd_agent_is_reloaded_when_it_changes() {
     let mut rig = with_manager("launchctl");
     setup(&rig, &["--agent", "claude", "--service"]);

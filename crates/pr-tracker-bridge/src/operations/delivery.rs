@@ -1,7 +1,7 @@
 //! The hook, claims and the waiter.
 
 use pr_tracker_core::hook::HookReply;
-use pr_tracker_sdk::{Claim, HookMode, HookOptions, WaitOptions};
+use pr_tracker_sdk::{Claim, FlushOptions, HookMode, HookOptions, WaitOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,6 +11,7 @@ use crate::table::{Call, Method, method, span};
 
 arguments! {
     Session { session: Option<String> }
+    Flush { session: Option<String>, all_sessions: bool }
     Hook { agent: Option<String>, mode: Option<String> }
     Wait { agent: Option<String>, timeout: Option<f64>, unattended: bool, queue: bool }
 }
@@ -40,7 +41,11 @@ pub(super) fn methods() -> Vec<Method> {
         method("release", |call, Settle { claim }| call.tracker.release(&claim)),
         method("peek", |call, Session { session }| call.tracker.peek(session.as_deref())),
         method("drain", |call, Session { session }| call.tracker.drain(session.as_deref())),
-        method("flush", |call, Session { session }| call.tracker.flush(session.as_deref())),
+        method("flush", |call, Flush { session, all_sessions }| {
+            let mut options = FlushOptions::default();
+            (options.session, options.all_sessions) = (session, all_sessions);
+            call.tracker.flush(&options)
+        }),
     ]
 }
 

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use pr_tracker_sdk::FlushOptions;
+
 use super::tracker;
 use crate::failure::Failure;
 use crate::output::say;
@@ -19,6 +21,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    say(format_args!("flushed {} pending event(s)", tracker()?.flush(args.session.as_deref())?))?;
+    let mut options = FlushOptions::default();
+    (options.all_sessions, options.session) = (args.session.is_none(), args.session);
+    say(format_args!("flushed {} pending event(s)", tracker()?.flush(&options)?))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -129,3 +129,32 @@ fn settle(tracker: &Tracker, claim: &Claim, delivered: bool) {
         tracker.note_hook_failure(None, &format_args!("a message may come again: {error}"));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Args as _;
+
+    use super::*;
+
+    #[test]
+    fn every_mode_and_flag_in_the_help_is_read() {
+        let parse = |words: &[&str]| Call::parse(&words.iter().map(OsString::from).collect::<Vec<_>>());
+        let waiting = |words: &[&str]| match parse(&[&["wait"], words].concat()) {
+            Some(Call::Wait(options)) => format!("{options:?}"),
+            _ => panic!("`hook wait` refuses {words:?}"),
+        };
+        for argument in Args::augment_args(clap::Command::new("hook")).get_arguments() {
+            let Some(flag) = argument.get_long().map(|name| format!("--{name}")) else {
+                for mode in argument.get_possible_values() {
+                    assert!(parse(&[mode.get_name()]).is_some(), "{mode:?}");
+                }
+                continue;
+            };
+            let words = [flag.as_str(), "7"];
+            assert_ne!(waiting(&words[..=usize::from(argument.get_action().takes_values())]), waiting(&[]), "{flag}");
+            for default in argument.get_default_values() {
+                assert_eq!(waiting(&[&flag, default.to_str().unwrap()]), waiting(&[]), "{flag}");
+            }
+        }
+    }
+}

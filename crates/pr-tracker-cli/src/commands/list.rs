@@ -15,9 +15,9 @@ Examples:
   pr-tracker list --scope session
   pr-tracker list --scope all | jq -r '.prs[].url'")]
 pub(crate) struct Args {
-    /// Which pull requests
-    #[arg(long, value_enum, default_value_t = Which::Open)]
-    scope: Which,
+    /// Which pull requests; open and all are every session's [default: session with --session, else open]
+    #[arg(long, value_enum)]
+    scope: Option<Which>,
     #[command(flatten)]
     session: Session,
 }
@@ -31,7 +31,7 @@ enum Which {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut options = ListOptions::default();
-    options.scope = Some(match args.scope {
+    options.scope = args.scope.map(|which| match which {
         Which::Open => Scope::Open,
         Which::All => Scope::All,
         Which::Session => Scope::Session,

@@ -26,7 +26,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let tracker = tracker()?;
     let session = args.session.id.or_else(session_on_stdin);
-    let summary = tracker.summary(session.as_deref().or(tracker.current_session()))?;
+    let summary = tracker.summary(session.as_deref())?;
     if !summary.text.is_empty() {
         say(summary.text)?;
     }

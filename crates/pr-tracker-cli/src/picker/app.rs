@@ -5,15 +5,17 @@ use std::thread;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use pr_tracker_sdk::internal::{Route, printable};
-use pr_tracker_sdk::{Holder, PauseOptions, PrRef, Preview, RefreshOptions, Tracker, UnpauseOptions, UntrackOptions};
+use pr_tracker_sdk::{
+    FlushOptions, Holder, PauseOptions, PrRef, Preview, RefreshOptions, Tracker, UnpauseOptions, UntrackOptions,
+};
 use ratatui::layout::{Position, Rect};
 
 use super::keys::{self, Action};
 use super::list::{Item, List};
 use super::row::{Columns, pull_requests};
-use super::text::count;
 use super::theme::Theme;
 use super::{Message, desktop};
+use crate::output::count;
 
 /// Opening more than this many at once is asked about.
 const MANY_TABS: usize = 20;
@@ -324,7 +326,9 @@ fn refresh(tracker: &Tracker, flush: bool, session: Option<&str>) -> pr_tracker_
     let mut options = RefreshOptions::default();
     options.force = true;
     let done = tracker.refresh(&options)?;
-    let flushed = flush.then(|| tracker.flush(session)).transpose()?;
+    let mut whose = FlushOptions::default();
+    (whose.session, whose.all_sessions) = (session.map(str::to_owned), session.is_none());
+    let flushed = flush.then(|| tracker.flush(&whose)).transpose()?;
     let flushed = flushed.map(|events| format!("; marked {} delivered", count(events, "event"))).unwrap_or_default();
     Ok(match done.failed {
         0 if !tracker.settings().refresh.enabled => Err(format!("refresh.enabled is off{flushed}")),

@@ -141,7 +141,7 @@ pub(super) fn heading(list: &List, theme: &Theme) -> Line<'static> {
 
 pub(super) fn notices(list: &List, theme: &Theme) -> Vec<Line<'static>> {
     let paused = list.overview.paused.then_some("All news is paused; `pr-tracker unpause` lets it through");
-    let texts = list.overview.notices.iter().map(String::as_str).chain(paused);
+    let texts = list.overview.notices.iter().map(|notice| notice.text.as_str()).chain(paused);
     texts.map(|text| Span::styled(format!("! {}", cut(text, usize::MAX)), theme.warn).into()).collect()
 }
 

@@ -6,8 +6,9 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::list::{Item, List, Row};
-use super::text::{count, cut};
+use super::text::cut;
 use super::theme::Theme;
+use crate::output::count;
 
 const GAP: usize = 2;
 const MAX_REPO: usize = 24;

@@ -50,11 +50,6 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-/// `1 thing` or `2 things`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// In no finer steps than an idle screen is redrawn.
 pub(super) fn ago(seconds: i64) -> String {
     match SystemTime::now().duration_since(UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs())) {

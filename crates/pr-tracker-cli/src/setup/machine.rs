@@ -4,7 +4,7 @@ use std::env;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
-use pr_tracker_sdk::internal::expand_home;
+use pr_tracker_sdk::internal::{expand_home, xdg_folder};
 
 pub(crate) const PROGRAM: &str = "pr-tracker";
 
@@ -64,9 +64,13 @@ impl Machine {
     }
 }
 
-/// An empty variable counts as unset, and a leading `~` is the home folder.
+/// An empty variable counts as unset, and a leading `~` is the home folder. XDG's have their own rule.
 pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    std::path::absolute(expand_home(env::var_os(name)?.as_ref(), env::home_dir().as_deref())).ok()
+    let value = PathBuf::from(env::var_os(name)?);
+    if name.starts_with("XDG_") {
+        return xdg_folder(value);
+    }
+    std::path::absolute(expand_home(&value, env::home_dir().as_deref())).ok()
 }
 
 /// Prefers a link to this executable over its real path: a package manager keeps the link across an upgrade, and

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{Block, Check, Diagnosis, Outcome};
+use crate::feedback::Origin;
 use crate::reference::PrRef;
-use crate::remark::{Author, Reader, Remark, Source, Thread, Voice, Weight};
+use crate::remark::{Author, Reader, Remark, Thread, Voice, Weight};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::text::Text;
@@ -44,7 +45,7 @@ pub struct FeedbackItem {
     /// The id that a reply goes to.
     pub reply_to: u64,
     /// Where it was written.
-    pub source: Source,
+    pub source: Origin,
     /// Who wrote it.
     pub author: String,
     /// It is something to act on, rather than a note.
@@ -127,7 +128,7 @@ impl FeedbackItem {
             let weight = remark.weigh(reader);
             matches!(weight, Weight::Feedback | Weight::Note).then(|| Self {
                 reply_to: remark.reply_id(),
-                source: remark.source,
+                source: remark.source.into(),
                 author: remark.author.login.to_string(),
                 actionable: weight == Weight::Feedback,
                 path: remark.thread.as_ref().map(|thread| thread.path.to_string()),
@@ -156,7 +157,7 @@ impl FeedbackItem {
         let remark = Remark {
             id: format!("{} {}", self.reply_to, self.url),
             number: id_in_link.unwrap_or(self.reply_to),
-            source: self.source,
+            source: self.source.source().unwrap_or_default(),
             author: Author { login: name(&self.author), ..Author::default() },
             voice,
             thread,

@@ -13,8 +13,11 @@ pub struct StackMember {
     /// Which PR it is.
     #[serde(rename = "url")]
     pub pr: PrRef,
-    /// Its branch. Leave it out for a branch in a fork.
+    /// Its branch.
     pub head_ref: Option<String>,
+    /// That branch is in a fork, so no PR is stacked on it.
+    #[serde(default)]
+    pub from_fork: bool,
     /// The branch that it would merge into.
     pub base_ref: Option<String>,
     /// The repository's default branch. Without it the PR is never an orphan.
@@ -30,7 +33,7 @@ impl StackMember {
     /// An open PR from `head_ref` into `base_ref`.
     pub fn new(pr: PrRef, head_ref: &str, base_ref: &str) -> Self {
         let (head_ref, base_ref) = (Some(head_ref.to_owned()), Some(base_ref.to_owned()));
-        Self { pr, head_ref, base_ref, default_branch: None, state: State::Open, stack_pos: None }
+        Self { pr, head_ref, from_fork: false, base_ref, default_branch: None, state: State::Open, stack_pos: None }
     }
 }
 
@@ -54,6 +57,8 @@ pub struct StackPlace {
 
 /// Orders PRs so that each comes under the one whose head is its base. Each appears once, even in a cycle.
 ///
+/// A PR whose parent is not among `prs` is an orphan, so pass the merged and closed ones too.
+///
 /// ```
 /// use pr_tracker_core::{PrRef, StackMember, group_stacks};
 ///
@@ -65,7 +70,7 @@ pub fn group_stacks(prs: &[StackMember]) -> Vec<StackPlace> {
     let members = prs.iter().map(|member| Member {
         pr: &member.pr,
         open: member.state == State::Open,
-        head: member.head_ref.as_deref(),
+        head: member.head_ref.as_deref().filter(|_| !member.from_fork),
         base: member.base_ref.as_deref(),
         default_branch: member.default_branch.as_deref(),
         position: member.stack_pos,

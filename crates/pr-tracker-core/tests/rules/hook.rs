@@ -57,8 +57,8 @@ fn a_wake_is_not_the_user() {
 
 #[test]
 fn each_kind_of_host_has_its_endpoint() {
-    let endpoints =
-        ["github.com", "acme.ghe.com", "git.acme.example"].map(|host| graphql_url(&api_root(host, &settings(""))));
+    let endpoints = ["github.com", "acme.ghe.com", "git.acme.example"]
+        .map(|host| graphql_url(&api_root(host, &settings("")).unwrap()));
     assert_eq!(
         endpoints,
         ["https://api.github.com/graphql", "https://api.acme.ghe.com/graphql", "https://git.acme.example/api/graphql"]
@@ -70,4 +70,11 @@ fn only_top_level_keys_are_logged_in_hosts() {
     let file =
         "# old.example:\r\ngithub.com:\r\n    users:\r\n        me.example:\r\n\"Git.Acme.example\": {user: me}\r\n";
     assert_eq!(logged_in_hosts(file), ["github.com", "git.acme.example"]);
+}
+
+#[test]
+fn an_api_root_that_no_file_gave_is_checked_too() {
+    let mut built = settings("");
+    built.github.api_urls.insert("git.acme.example".to_owned(), "http://git.acme.example".to_owned());
+    assert!(api_root("git.acme.example", &built).is_err_and(|why| why.contains("would expose the token")));
 }

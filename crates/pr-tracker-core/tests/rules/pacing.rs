@@ -62,6 +62,26 @@ fn the_budget_stops_sweeps_then_cold_then_warm_then_hot() {
 }
 
 #[test]
+fn no_number_from_github_overflows_or_stops_the_refresh_for_good() {
+    let denial = |meter: &Meter| meter.denial(Priority::Due(Heat::Hot), 1, &settings(""), START);
+    let (mut meter, latest) = (Meter::default(), START + MINUTE * 120);
+    for remaining in [u64::MAX, 1 << 63] {
+        meter.quota = Some(Quota::reported(5000, remaining, u64::MAX, START));
+        assert_eq!(denial(&meter), None);
+    }
+    meter.quota = Some(Quota::reported(u64::MAX, 1, u64::MAX, START));
+    assert_eq!(denial(&meter), Some(Denial::Reserve(latest)));
+
+    meter.quota = None;
+    for at in [START - MINUTE, START, START] {
+        meter.spend(u64::MAX, at);
+    }
+    assert_eq!((meter.spent(START), meter.is_thrifty(&settings(""), START)), (u64::MAX, true));
+    assert!(matches!(denial(&meter), Some(Denial::Budget(_))));
+    assert_eq!(meter.limited(Some(std::time::Duration::MAX), None, START), latest);
+}
+
+#[test]
 fn the_reserve_yields_to_a_person_and_the_rate_limit_to_nobody() {
     let (mut meter, resets_at) = (Meter::default(), START + MINUTE * 20);
     meter.quota = Some(Quota { limit: 5000, remaining: 499, resets_at });

@@ -145,9 +145,9 @@ class Tracker:
         """A session's pending events, which then count as delivered."""
         return self._call("drain", session=session)
 
-    def flush(self, session: str | None = None) -> int:
-        """Discards pending events, by default every session's, and returns how many there were."""
-        return self._call("flush", session=session)
+    def flush(self, session: str | None = None, *, all_sessions: bool = False) -> int:
+        """Discards a session's pending events, or with `all_sessions` every session's, and returns their number."""
+        return self._call("flush", session=session, all_sessions=all_sessions)
 
     def record(
         self,
@@ -273,7 +273,7 @@ class Tracker:
         return self._call("status")
 
     def summary(self, session: str | None = None) -> types.Summary:
-        """Counts of a session's open PRs, or by default of all."""
+        """Counts of a session's open PRs: by default the environment's, and if it names none, of all."""
         return self._call("summary", session=session)
 
     def log(

@@ -72,8 +72,8 @@ def _session_from_herdr(pane: str) -> str | None:
     for agent in agents if isinstance(agents, list) else []:
         value = _field(agent, "agent_session", "value")
         if _field(agent, "pane_id") == pane and isinstance(value, str):
-            # Pi's session is a file, TIMESTAMP_ID.jsonl.
-            return Path(value).stem.split("_", 1)[-1] if _field(agent, "agent_session", "kind") == "path" else value
+            # For Pi it is a file's path, which `prs` takes too.
+            return value
     return None
 
 
@@ -114,7 +114,8 @@ def _field(value: Any, *keys: str) -> Any:
 
 
 def main() -> None:
-    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    named = Path(os.environ.get("XDG_DATA_HOME", ""))
+    data = named if named.is_absolute() else Path.home() / ".local/share"
     parser = argparse.ArgumentParser(prog="python -m pr_tracker.herdr", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     installer = commands.add_parser("install", help="write the plugin's manifest, and link it into herdr")

@@ -224,8 +224,8 @@ class FeedbackRecord(TypedDict):
     """Its PR."""
     reply_to: "int | None"
     """The id that a reply goes to. An annotation takes none."""
-    source: "str"
-    """`inline_review`, `review_summary`, `conversation` or `check_annotation`."""
+    source: "FeedbackSource"
+    """Where on the PR it is."""
     state_key: "str"
     """Changes when where it stands does."""
     update_key: "str"
@@ -250,8 +250,8 @@ class FeedbackShown(TypedDict):
     """`matched`, `stale` or `not_found`."""
 
 
-FeedbackSource = Literal["conversation", "review_summary", "inline_review"] | str
-"""Where on a PR something was written."""
+FeedbackSource = Literal["inline_review", "review_summary", "conversation", "check_annotation"] | str
+"""Where on a PR something was written. Each can fail to be read by itself."""
 
 
 class FeedbackStatus(TypedDict):
@@ -502,7 +502,7 @@ class Overview(TypedDict):
 
     last_tick_at: "int | None"
     """When a refresh last read something."""
-    notices: "list[str]"
+    notices: "list[Concern]"
     """What needs a person and is about no one PR, such as a failing login."""
     panes: "list[PaneInfo]"
     """Every open pane that has been scanned."""
@@ -685,8 +685,12 @@ class PullRequest(TypedDict):
     """Checks that were skipped."""
     created_at: "int"
     """When it was recorded."""
+    default_branch: "str | None"
+    """Its repository's default branch."""
     depth: "int"
     """How many of its ancestors are listed above it."""
+    from_fork: "bool"
+    """Its branch is in a fork, so no PR is stacked on it."""
     head_ref: "str | None"
     """Its branch."""
     head_sha: "str | None"
@@ -696,7 +700,7 @@ class PullRequest(TypedDict):
     id: "int"
     """Its id in the ledger."""
     is_draft: "int"
-    """1 for a draft, else 0."""
+    """It is a draft. In JSON, 1 or 0."""
     is_last: "bool"
     """It is the last child of its parent, or a root."""
     last_refreshed_at: "int | None"
@@ -706,7 +710,7 @@ class PullRequest(TypedDict):
     mergeable: "str | None"
     """`MERGEABLE`, `CONFLICTING` or `UNKNOWN`."""
     needs_hydrate: "int"
-    """1 until it has been read from GitHub, then 0."""
+    """It has not been read from GitHub yet. In JSON, 1 or 0."""
     number: "int"
     """Its number."""
     orphan: "bool"
@@ -764,8 +768,8 @@ class QueuedFeedback(TypedDict):
     """Its PR."""
     reply_to: "int | None"
     """The id that a reply goes to. An annotation takes none."""
-    source: "str"
-    """`inline_review`, `review_summary`, `conversation` or `check_annotation`."""
+    source: "FeedbackSource"
+    """Where on the PR it is."""
     state_key: "str"
     """Changes when where it stands does."""
     update_key: "str"

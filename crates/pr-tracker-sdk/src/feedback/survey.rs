@@ -59,7 +59,7 @@ impl Surveyed {
     pub(super) fn errors(&self) -> impl Iterator<Item = FeedbackError> {
         self.unread.iter().map(|(origin, error)| FeedbackError {
             repo: self.pr.repo().to_string(),
-            pr_url: Some(self.pr.clone()),
+            pr: Some(self.pr.clone()),
             source: origin.name().to_owned(),
             message: error.to_string(),
         })
@@ -122,7 +122,7 @@ impl<'a> Survey<'a> {
             let repo = account.host.clone();
             if let Err(failure) = self.client(account).my_open_prs(&mut found) {
                 let message = remote(failure)?.into_error("your open pull requests", &repo).to_string();
-                errors.push(FeedbackError { repo, pr_url: None, source: DISCOVERY.to_owned(), message });
+                errors.push(FeedbackError { repo, pr: None, source: DISCOVERY.to_owned(), message });
             }
         }
         Ok((found, errors))

@@ -71,7 +71,7 @@ impl Tracker {
         });
         let transitions = tick.transitions.into_iter().map(|transition| FeedbackTransition {
             identity: transition.identity.to_string(),
-            pr_url: reads.open[transition.inventory].pr.clone(),
+            pr: reads.open[transition.inventory].pr.clone(),
             earlier_state_key: transition.from,
             state_key: transition.to,
         });

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use pr_tracker_core::FeedbackSource;
 use pr_tracker_core::feedback::{EXCERPT_CHARS, Record, Seen};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::text::Text;
@@ -73,9 +74,10 @@ pub struct FeedbackRecord {
     /// Changes when where it stands does.
     pub state_key: String,
     /// Its PR.
-    pub pr_url: PrRef,
-    /// `inline_review`, `review_summary`, `conversation` or `check_annotation`.
-    pub source: String,
+    #[serde(rename = "pr_url")]
+    pub pr: PrRef,
+    /// Where on the PR it is.
+    pub source: FeedbackSource,
     /// A login, or a check's name.
     pub author: String,
     /// `active`, `resolved`, `outdated`, `hidden` or `dismissed`.
@@ -117,8 +119,8 @@ impl FeedbackRecord {
             identity: entry.map_or(&record.identity, |entry| &entry.identity).to_string(),
             update_key: record.update_key.clone(),
             state_key: record.state_key.clone(),
-            pr_url: pr.clone(),
-            source: record.identity.origin.name().to_owned(),
+            pr: pr.clone(),
+            source: record.identity.origin,
             author: record.author.to_string(),
             lifecycle: record.lifecycle.name().to_owned(),
             kind: record.kind.name().to_owned(),
@@ -142,7 +144,8 @@ pub struct FeedbackError {
     /// The repository; for `discovery`, the host.
     pub repo: String,
     /// The PR.
-    pub pr_url: Option<PrRef>,
+    #[serde(rename = "pr_url")]
+    pub pr: Option<PrRef>,
     /// A record's source, or `discovery` for the list of the user's PRs.
     pub source: String,
     /// What went wrong, and what to do.
@@ -232,7 +235,8 @@ pub struct FeedbackTransition {
     /// Which record.
     pub identity: String,
     /// Its PR.
-    pub pr_url: PrRef,
+    #[serde(rename = "pr_url")]
+    pub pr: PrRef,
     /// Its state key before.
     pub earlier_state_key: String,
     /// Its state key now, or `gone`.

@@ -66,12 +66,11 @@ impl<'a> Client<'a> {
     }
 
     pub(super) fn api_root(&self) -> Result<String, Failure> {
-        match self.tracker.env().api_url.as_deref().filter(|_| self.account.host == GITHUB_COM) {
-            Some(url) => check_api_url(url).map_err(|why| {
-                Failure::new(Cause::Outage, Reach::Account, &format!("PR_TRACKER_GITHUB_API_URL is refused: {why}"))
-            }),
-            None => Ok(api_root(&self.account.host, self.settings)),
-        }
+        let root = match self.tracker.env().api_url.as_deref().filter(|_| self.account.host == GITHUB_COM) {
+            Some(url) => check_api_url(url).map_err(|why| format!("PR_TRACKER_GITHUB_API_URL is refused: {why}")),
+            None => api_root(&self.account.host, self.settings),
+        };
+        root.map_err(|why| Failure::new(Cause::Outage, Reach::Account, &why))
     }
 
     pub(super) fn agent(&self, root: &str) -> ureq::Agent {
@@ -140,8 +139,8 @@ impl<'a> Client<'a> {
         let header = |name: &str| headers.get(name)?.to_str().ok();
         let number = |name: &str| header(name)?.trim().parse::<u64>().ok();
         let quota = (|| {
-            let resets_at = Timestamp::from_seconds(number("x-ratelimit-reset")?.try_into().ok()?);
-            Some(Quota { limit: number("x-ratelimit-limit")?, remaining: number("x-ratelimit-remaining")?, resets_at })
+            let (limit, remaining) = (number("x-ratelimit-limit")?, number("x-ratelimit-remaining")?);
+            Some(Quota::reported(limit, remaining, number("x-ratelimit-reset")?, self.tracker.now()))
         })();
         let bytes = body.len();
         let mut body: Value = serde_json::from_slice(body).unwrap_or_default();

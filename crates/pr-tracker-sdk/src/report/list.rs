@@ -7,7 +7,7 @@ use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::snapshot::State;
 use pr_tracker_core::stack::{Member, Placement, arrange};
 use pr_tracker_core::time::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Tracker;
 use crate::error::Result;
@@ -91,8 +91,10 @@ pub struct PullRequest {
     pub body: Option<String>,
     /// Open, merged or closed.
     pub state: State,
-    /// 1 for a draft, else 0.
-    pub is_draft: u8,
+    /// It is a draft. In JSON, 1 or 0.
+    #[serde(serialize_with = "as_number")]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "u8"))]
+    pub is_draft: bool,
     /// `MERGEABLE`, `CONFLICTING` or `UNKNOWN`.
     pub mergeable: Option<String>,
     /// `approved`, `changes_requested`, `review_required` or `none`.
@@ -113,8 +115,10 @@ pub struct PullRequest {
     pub stack_pos: Option<u32>,
     /// The folder that it was recorded in.
     pub local_path: Option<String>,
-    /// 1 until it has been read from GitHub, then 0.
-    pub needs_hydrate: u8,
+    /// It has not been read from GitHub yet. In JSON, 1 or 0.
+    #[serde(serialize_with = "as_number")]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "u8"))]
+    pub needs_hydrate: bool,
     /// When it was recorded.
     pub created_at: i64,
     /// When it was last read.
@@ -131,6 +135,16 @@ pub struct PullRequest {
     pub host: String,
     /// It is still being read from GitHub.
     pub watching: bool,
+    /// Its branch is in a fork, so no PR is stacked on it.
+    pub from_fork: bool,
+    /// Its repository's default branch.
+    pub default_branch: Option<String>,
+}
+
+/// The Python tool printed these flags as SQLite holds them.
+#[allow(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn as_number<S: Serializer>(flag: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u8(u8::from(*flag))
 }
 
 impl From<&PullRequest> for StackMember {
@@ -138,6 +152,7 @@ impl From<&PullRequest> for StackMember {
         let mut member = Self::new(listed.pr.clone(), "", "");
         (member.head_ref, member.base_ref) = (listed.head_ref.clone(), listed.base_ref.clone());
         (member.state, member.stack_pos) = (listed.state, listed.stack_pos);
+        (member.from_fork, member.default_branch) = (listed.from_fork, listed.default_branch.clone());
         member
     }
 }
@@ -223,7 +238,7 @@ fn describe(row: PrRow, place: Placement) -> PullRequest {
         head_sha: row.head_sha,
         body: row.body,
         state: row.state,
-        is_draft: row.is_draft.into(),
+        is_draft: row.is_draft,
         mergeable: row.mergeable,
         review_state: row.review_state,
         checks_rollup: row.checks_rollup,
@@ -234,7 +249,7 @@ fn describe(row: PrRow, place: Placement) -> PullRequest {
         stack_id: row.stack_id,
         stack_pos: row.stack_pos,
         local_path: row.local_path,
-        needs_hydrate: row.read_at.is_none().into(),
+        needs_hydrate: row.read_at.is_none(),
         created_at: row.created_at.seconds(),
         last_refreshed_at: row.read_at.map(Timestamp::seconds),
         terminal_at: row.terminal_at.map(Timestamp::seconds),
@@ -243,5 +258,7 @@ fn describe(row: PrRow, place: Placement) -> PullRequest {
         is_last: place.is_last,
         host: row.pr.repo().host().to_owned(),
         watching: row.due_at.is_some(),
+        from_fork: row.from_fork,
+        default_branch: row.default_branch,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::FeedbackItem;
 use pr_tracker_core::attention::Alert;
-use pr_tracker_core::concern::{Concern, Condition, concerns, is_stale};
+use pr_tracker_core::concern::{Concern, Condition, concern_of, concerns, is_stale};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
@@ -39,7 +39,7 @@ pub struct Overview {
     /// Every open pane that has been scanned.
     pub panes: Vec<PaneInfo>,
     /// What needs a person and is about no one PR, such as a failing login.
-    pub notices: Vec<String>,
+    pub notices: Vec<Concern>,
     /// All news is held back.
     pub paused: bool,
     /// When a refresh last read something.
@@ -175,7 +175,7 @@ impl Tracker {
         for alert in self.alerts_among(ledger, settings, &rows)? {
             match alert.url.clone() {
                 Some(url) => alerts.entry(url).or_default().push(alert),
-                None => notices.push(alert.text),
+                None => notices.push(concern_of(&alert)),
             }
         }
         let (mut holders, events, feedback) =

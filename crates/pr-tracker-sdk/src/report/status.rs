@@ -218,10 +218,12 @@ impl Tracker {
         })
     }
 
-    /// Counts of a session's open PRs, or with `None` of all. It reads only the ledger.
+    /// Counts of a session's open PRs: by default the environment's, and if it names none, of all.
+    /// It reads only the ledger.
     pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
         let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
         let rows = session
+            .or(self.current_session())
             .map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_open_prs(session))?;
         let (settings, now) = (self.settings(), self.now());
         let count = |test: &dyn Fn(&PrRow) -> bool| rows.iter().filter(|row| test(row)).count() as u32;

@@ -6,13 +6,13 @@ use pr_tracker_sdk::{
     FeedbackStatus, FeedbackTick, FeedbackTickOptions,
 };
 
-use crate::output::{BAD, BOLD, DIM, WARN, paint, quoted, relative};
+use crate::output::{BAD, BOLD, DIM, WARN, count, paint, quoted, relative};
 
 pub(super) fn list(list: &FeedbackList) -> Vec<String> {
     let mut lines = Vec::new();
-    for records in list.records.chunk_by(|a, b| a.pr_url == b.pr_url) {
+    for records in list.records.chunk_by(|a, b| a.pr == b.pr) {
         let actionable = records.iter().filter(|record| record.actionable).count();
-        let pr = paint(BOLD, &records[0].pr_url);
+        let pr = paint(BOLD, &records[0].pr);
         lines.push(format!("{pr}: {}, {actionable} to act on", count(records.len(), "record")));
         lines.extend(records.iter().flat_map(|found| record(found, "")));
     }
@@ -122,7 +122,7 @@ fn errors(errors: &[FeedbackError]) -> Vec<String> {
         let sources: Vec<&str> = alike.iter().map(|error| error.source.as_str()).collect();
         format!("  {} ({}): {}", alike[0].repo, sources.join(", "), alike[0].message)
     };
-    let groups = errors.chunk_by(|a, b| (&a.pr_url, &a.message) == (&b.pr_url, &b.message));
+    let groups = errors.chunk_by(|a, b| (&a.pr, &a.message) == (&b.pr, &b.message));
     heading.into_iter().chain(groups.map(line)).collect()
 }
 
@@ -134,8 +134,4 @@ fn streak(failure: &FailureStreak) -> String {
 fn notice<'a>(records: impl IntoIterator<Item = &'a FeedbackRecord>) -> Option<String> {
     let has_quote = records.into_iter().any(|record| record.body.as_ref().is_some_and(|body| !body.is_empty()));
     has_quote.then(|| paint(DIM, QUOTE_NOTICE))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -12,8 +12,9 @@
  * @property {boolean} live
  * @property {boolean} listening
  * @property {number} active_at
- * @property {string[] | null} resume
  * @property {"follows" | "worked_on"} [role]
+ *
+ * @typedef {{kind: string, text: string, urgent: boolean}} Concern
  *
  * @typedef {object} Pr
  * @property {string} url
@@ -29,13 +30,13 @@
  * @property {number} checks_fail
  * @property {number} checks_pending
  * @property {string | null} review_state
- * @property {{kind: string, text: string, urgent: boolean}[]} attention
+ * @property {Concern[]} attention
  * @property {boolean} orphan
  * @property {boolean} stale
  * @property {boolean} paused
  * @property {Session[]} sessions
  *
- * @typedef {{prs: Pr[], sessions: Session[], notices: string[], paused: boolean, last_tick_at: number | null}} State
+ * @typedef {{prs: Pr[], sessions: Session[], notices: Concern[], paused: boolean, last_tick_at: number | null}} State
  */
 
 const TIMEOUT_MS = 8000;

@@ -80,7 +80,7 @@ function toggle(url) {
 
 function drawStatus() {
   const stale = state?.prs.filter((pr) => pr.stale).length ?? 0;
-  const notices = (state?.notices ?? []).map((text) => ["bad", text]);
+  const notices = (state?.notices ?? []).map(({ text, urgent }) => [urgent ? "bad" : "warn", text]);
   let [tone, word] = stale > 0 ? ["warn", "Stale"] : ["good", "Live"];
   if (stale > 0) {
     const lastRead = state.last_tick_at

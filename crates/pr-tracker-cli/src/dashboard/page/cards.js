@@ -97,30 +97,27 @@ function sessionSummary(session, pr) {
   const command = resumeCommand(session, pr);
   const pane = session.pane && `${session.multiplexer} ${session.pane}`;
   const status = [presence(session), ROLES[session.role], pane].filter(Boolean).join(" · ");
-  const code = command && element("code", { title: command }, command);
+  const code = element("code", { title: command }, command);
   const copy = { type: "button", title: "Copy the resume command", onclick: (event) => copyText(code, event.target) };
   return tag(
-    `div.session.${presence(session)}`,
+    `div.session.${presence(session).replace(" ", "-")}`,
     tag("p.name", tag("b", session.agent ?? "pane"), " ", session.session_id ?? session.pane_title),
     tag("p.muted", `${status} · `, time(session.active_at)),
     session.cwd && tag("p.muted", session.cwd),
-    command && tag("p.resume", code, element("button.copy", copy, "Copy")),
+    tag("p.resume", code, element("button.copy", copy, "Copy")),
   );
 }
 
 /**
+ * Whether to go to a pane, resume or refuse is for `pr-tracker resume` to decide, when it is run.
  * @param {Session} session
  * @param {Pr} pr
- * @returns {string | null}
  */
 function resumeCommand(session, pr) {
-  const line = (words) => words.map(quote).join(" ");
-  const ours = ["pr-tracker", "resume", pr.url, ...(pr.state === "open" ? [] : ["--all"])];
-  if (session.pane) return line([...ours, "--session", session.pane]);
-  if (!session.resume) return null;
-  const command = `${session.cwd ? `${line(["cd", session.cwd])} && ` : ""}${line(session.resume)}`;
   // Pasted into a terminal, a control character acts whatever the quotes.
-  return /\p{Cc}/u.test(command) ? line(ours) : command;
+  const id = [session.session_id, session.pane].find((id) => id && !/\p{Cc}/u.test(id));
+  const flags = [...(pr.state === "open" ? [] : ["--all"]), ...(id ? ["--session", id] : [])];
+  return ["pr-tracker", "resume", pr.url, ...flags].map(quote).join(" ");
 }
 
 /**

@@ -15,7 +15,7 @@ const STATES = {
 /** @param {Session} session */
 export function presence(session) {
   if (session.listening) return "listening";
-  return session.live ? "idle" : "ended";
+  return session.live ? "not listening" : "ended";
 }
 
 /** @param {Session} session */
