@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use pr_tracker_core::schema::MIGRATIONS;
 use pr_tracker_core::{attention, budget, diff, event, feedback, lookup, mcp, posts, session, snapshot, text};
-use pr_tracker_core::{trouble, whereabouts};
+use pr_tracker_core::{checks, remark, trouble, whereabouts};
 use pr_tracker_sdk::{HookOptions, ListOptions, LogOptions, RefreshOptions, Scope, Tracker};
 use rusqlite::Connection;
 use serde::Serialize;
@@ -149,6 +149,60 @@ fn queued_news_is_delivered_once_and_work_goes_on() {
         tracker.refresh(&forced).unwrap();
         tracker.drain(Some(SESSION)).unwrap().unwrap().has("checks failing on #1: CI / lint");
     }
+}
+
+/// The keys of what was told are made anew at each read, so a change in their wording would tell it all again.
+#[test]
+fn what_was_told_is_not_news_again() {
+    for opened in every_format() {
+        let (db, settings) = (opened.db(), opened.tracker.settings());
+        let sql = "SELECT json_array(session_id, json(follower), json(snapshot), json(alert))
+                   FROM links JOIN snapshots USING (pr_id) JOIN prs ON prs.id = pr_id WHERE role = 'follows'";
+        let links = column(&db, sql);
+        assert!(links.len() > 3, "{links:?}");
+        for link in links {
+            let (session, mut follower, snapshot, alert): (String, diff::Follower, _, _) =
+                serde_json::from_str(&link).unwrap();
+            let followers = std::slice::from_ref(&session);
+            let context = diff::Context { session: &session, followers, settings: &settings, last_read_at: None };
+            assert_eq!(diff::diff(&snapshot, &mut follower, &[], &context).raised, []);
+            let key = |alert: Option<attention::Alert>| alert.map(|alert| alert.key);
+            assert_eq!(key(attention::alert_for(&snapshot)), key(alert));
+        }
+    }
+}
+
+#[test]
+fn what_waited_in_the_backlog_is_made() {
+    for opened in every_format() {
+        let waiting = fs::read(opened.folder.join("backlog")).unwrap();
+        let backlog = opened.rig.write(opened.rig.state().join("backlog"), waiting);
+        opened.reports()["prs"].to_string().has(&url(fixture::PUT_OFF_PR));
+        assert_eq!(opened.rig.read(backlog).trim_matches(['\0', ' ', '\n']), "");
+    }
+}
+
+/// Packages of several versions share a ledger, and an older one cannot read a variant that it has not heard of.
+#[test]
+fn a_new_stored_variant_needs_a_new_format() {
+    let promised = &expected(&folder_of(MIGRATIONS.len()))["variants"];
+    assert_eq!(stored_variants(), *promised, "add a migration, even an empty one, and its fixture");
+}
+
+fn stored_variants() -> Value {
+    // Refusing a name, serde lists those that it knows.
+    fn of<T: DeserializeOwned>() -> String {
+        let refusal = serde_json::from_value::<T>(json!("?")).err().unwrap().to_string();
+        refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>().join(" ")
+    }
+    json!({
+        "block": of::<checks::Block>(), "cause": of::<trouble::Cause>(), "event": of::<event::Kind>(),
+        "lifecycle": of::<remark::Lifecycle>(), "need": of::<attention::Need>(), "outcome": of::<checks::Outcome>(),
+        "part": of::<snapshot::Part>(), "purpose": of::<lookup::Purpose>(), "source": of::<remark::Source>(),
+        "start": of::<diff::Start>(), "state": of::<snapshot::State>(), "tool": of::<mcp::SessionTool>(),
+        "urgency": of::<event::Urgency>(), "verdict": of::<remark::Verdict>(), "voice": of::<remark::Voice>(),
+        "feedback": of::<feedback::Kind>(), "origin": of::<feedback::Origin>(),
+    })
 }
 
 #[test]

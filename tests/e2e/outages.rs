@@ -57,6 +57,33 @@ fn a_pr_that_met_a_lock_is_recorded_later() {
 }
 
 #[test]
+fn a_rerun_that_met_a_full_disk_still_gets_its_answer() {
+    let rig = failing();
+    rig.woken().has(FAILING);
+    shell_on_a_full_disk(&rig, &rig.agent(), "gh run rerun --failed -R acme/web", "");
+    rig.change(1, checks([merge(red("test"), json!({"attempt": 2}))]));
+    rig.woken().has(FAILING);
+}
+
+#[test]
+fn a_push_that_met_a_full_disk_is_still_the_sessions_own() {
+    let rig = rig();
+    rig.watch(1, json!({"head": "topic"}));
+    shell_on_a_full_disk(&rig, &rig.agent(), "git push origin topic", "To github.com:acme/web.git\n");
+    rig.change(1, commit("later", [red("test")]));
+    rig.told().has(FAILING).lacks("did not push");
+}
+
+#[test]
+fn a_line_of_the_backlog_from_a_later_version_is_kept() {
+    let (rig, later) = (watching(), r#"{"adoption":{"session":"s1"}}"#);
+    let backlog = rig.write(rig.state().join("backlog"), format!("{later}\n{{\"recording\":{{\"sess"));
+    shell_on_a_full_disk(&rig, &rig.agent(), "gh pr create", &url(2));
+    assert_eq!(rig.agent().tracked(), [url(1), url(2)]);
+    assert_eq!(rig.read(backlog).trim_matches(['\0', ' ', '\n']), later);
+}
+
+#[test]
 fn an_acknowledgement_that_the_ledger_refused_still_counts() {
     let rig = failing();
     refuse(&rig, "no_pr", "INSERT ON prs");

@@ -34,7 +34,7 @@ struct Agent {
 }
 
 // An agent inherits the variables of the one that started it, so those that are more often started come first.
-const AGENTS: &[Agent] = &[
+static AGENTS: &[Agent] = &[
     Agent {
         name: "codex",
         client: "codex",

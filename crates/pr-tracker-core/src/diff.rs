@@ -9,6 +9,7 @@ mod merging;
 mod push;
 mod remarks;
 mod report;
+mod retry;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::push::Push;
 use self::report::Report;
+use self::retry::Retry;
 use crate::checks::Check;
 use crate::event::{Event, Fact, Kind, Urgency};
 use crate::settings::Settings;
@@ -68,9 +70,9 @@ pub struct Follower {
     pub pushed_at: Option<Timestamp>,
     /// What that push moved, if git said.
     pub push: Option<Push>,
-    /// The checks that it ran again, and when a hook saw that, until they fail again.
+    /// The checks that it ran again, until they fail again.
     #[serde(default)]
-    retried: BTreeMap<String, Timestamp>,
+    retried: BTreeMap<String, Retry>,
     /// It ran checks again and waits for the result.
     #[serde(default)]
     awaits_rerun: bool,
@@ -123,13 +125,22 @@ impl Follower {
         self.awaits_rerun
     }
 
-    /// Notes that the session ran checks again, so that the same failure is news once more. `others` are known not to
-    /// be among them.
-    pub fn reran(&mut self, others: &[Check], now: Timestamp) {
+    /// Notes that the session ran checks again, so that the same failure is news once more. `known` are the PR's runs
+    /// as last read, and `workflow_run` is the one that the command named.
+    pub fn reran(&mut self, known: &[Check], workflow_run: Option<u64>, now: Timestamp) {
         self.awaits_rerun = true;
-        let is_spared = |key: &str| others.iter().any(|other| checks::is_about(key, other));
-        let failures = self.told.keys().filter(|key| key.starts_with(checks::FAILED) && !is_spared(key));
-        self.retried.extend(failures.map(|key| (key.clone(), now)));
+        let named = workflow_run.filter(|_| known.iter().any(|run| run.workflow_run == workflow_run));
+        for key in self.told.keys().filter(|key| key.starts_with(checks::FAILED)) {
+            let runs: Vec<&Check> = known.iter().filter(|run| checks::is_about(key, run)).collect();
+            if named.is_none() || runs.is_empty() || runs.iter().any(|run| run.workflow_run == named) {
+                self.retried.insert(key.clone(), Retry::new(&runs, now));
+            }
+        }
+    }
+
+    /// Whether news is held back because GitHub still shows a head that the session has pushed over.
+    pub fn awaits_push(&self, snapshot: &Snapshot) -> bool {
+        merging::awaits_push(snapshot, self)
     }
 
     /// Notes that the session pushed.
@@ -183,7 +194,7 @@ impl Situation<'_> {
 pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], context: &Context<'_>) -> Changes {
     // A closed PR's head is not looked at until it is reopened.
     let head_moved = snapshot.pull.state == State::Open
-        && follower.told.get(merging::HEAD).is_some_and(|head| *head != snapshot.pull.head_sha);
+        && follower.told.get(merging::HEAD).is_some_and(|head| !head.is_empty() && *head != snapshot.pull.head_sha);
     if head_moved {
         follower.awaits_rerun = false;
         follower.retried.clear();
@@ -193,7 +204,11 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     if !withdrawn.is_empty() {
         // The session never heard these, so whatever is still true of them is news again.
         for fact in withdrawn.iter().flat_map(|&i| &queued[i].facts) {
-            follower.told.remove(&fact.key);
+            // That a head was once known is what makes the next one a push.
+            match fact.key.as_str() {
+                merging::HEAD => follower.told.insert(fact.key.clone(), String::new()),
+                key => follower.told.remove(key),
+            };
         }
         follower.awaits_rerun |= !head_moved && withdrawn.iter().any(|&i| queued[i].urgency == Urgency::Awaited);
         report = observe(&Situation { snapshot, follower, context });
@@ -214,12 +229,10 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     }
 
     for event in raised.iter().filter(|event| event.kind == Kind::ChecksFailed) {
-        // A failure from before the hook may be the re-run's, or the one that it replaces.
-        let is_in_doubt = |key: &str, at: Timestamp| {
-            let is_older = |run: &Check| run.changed_at.is_some_and(|ended| ended.seconds() < at.seconds());
-            snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && is_older(run))
-        };
-        follower.retried.retain(|key, at| !event.facts.iter().any(|fact| fact.key == *key) || is_in_doubt(key, *at));
+        follower.retried.retain(|key, retry| {
+            !event.facts.iter().any(|fact| fact.key == *key)
+                || snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && retry.may_replace(run))
+        });
     }
     let has_verdict = raised.iter().any(|event| matches!(event.kind, Kind::ChecksPassed | Kind::ChecksFailed));
     if has_verdict && !snapshot.checks.is_running() {

@@ -7,6 +7,7 @@ use pr_tracker_core::lookup::{LIFETIME, Lookup};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::session::Process;
 use pr_tracker_core::time::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use self::file::Lines;
@@ -22,7 +23,7 @@ pub(crate) enum Owed {
     Acknowledgement(Acknowledgement),
 }
 
-/// The PRs that a tool call gave its session.
+/// The PRs that a tool call gave its session, and what it pushed or ran again.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Recording {
     pub(crate) session: String,
@@ -33,6 +34,14 @@ pub(crate) struct Recording {
     pub(crate) at: Timestamp,
     pub(crate) created: Vec<PrRef>,
     pub(crate) lookups: Vec<Lookup>,
+    pub(crate) reruns: Vec<Rerun>,
+}
+
+/// What a `gh run rerun` named.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Rerun {
+    pub(crate) repo: Option<String>,
+    pub(crate) run: Option<u64>,
 }
 
 /// That a host has had a lease's events.
@@ -72,7 +81,8 @@ impl Tracker {
             })
         };
         // After one failure the next would only wait for the same lock.
-        let made: Vec<String> = backlog.read().into_iter().take_while(is_made).collect();
+        let ours = backlog.read().into_iter().filter(|line| !is_from_another_version(line));
+        let made: Vec<String> = ours.take_while(is_made).collect();
         if !made.is_empty() {
             let _ = backlog.remove(|line| made.iter().any(|done| done == line));
         }
@@ -92,13 +102,14 @@ impl Tracker {
     }
 
     fn record_late(&self, ledger: &Ledger, recording: &Recording) -> Result<()> {
-        let Recording { session, agent, cwd, host, source, at, created, lookups } = recording;
+        let Recording { session, agent, cwd, host, source, at, created, lookups, reruns } = recording;
         let visitor = Visitor { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), host: host.clone() };
         // One that has ended since must not come back.
         if ledger.session(session)?.is_none() {
             ledger.touch_session(&visitor, *at)?;
         }
         created.iter().try_for_each(|pr| self.attach_created(ledger, pr, &visitor, source, *at))?;
+        self.record_late_pushes(ledger, &visitor, lookups, reruns)?;
         let with_time_left = (*at).max(self.now() - LIFETIME / 2);
         lookups.iter().try_for_each(|lookup| ledger.add_lookup(session, lookup, with_time_left))
     }
@@ -112,7 +123,12 @@ impl Tracker {
     }
 }
 
-/// `None` for a line that a kill cut short.
+/// Such a line is left for the version that understands it.
+fn is_from_another_version(line: &str) -> bool {
+    parse(line).is_none() && serde_json::from_str::<IgnoredAny>(line).is_ok()
+}
+
+/// `None` for a line that a kill cut short, too.
 fn parse(line: &str) -> Option<Owed> {
     serde_json::from_str(line).ok()
 }

@@ -118,6 +118,9 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::SystemIoFailure) => {
                 (ErrorKind::Ledger, format!("failed ({error}); check the disk and its free space"))
             }
+            _ if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => {
+                (ErrorKind::Ledger, format!("is damaged or from a newer version ({error}). Upgrade first. {SET_ASIDE}"))
+            }
             _ => (ErrorKind::Ledger, format!("is damaged ({error}). {SET_ASIDE}")),
         };
         let passing =

@@ -6,11 +6,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use pr_tracker_core::schema::MIGRATIONS;
 use rusqlite::Connection;
 
-use super::{Opened, folder_of, row_counts};
+use super::{Opened, folder_of, row_counts, stored_variants};
 use crate::support::*;
 
 pub(super) const LOG_LINE: &str = "error: expected 42, found 41";
 pub(super) const MCP_SESSION: &str = "served";
+pub(super) const PUT_OFF_PR: u32 = 9;
 pub(super) const CALL: &str = "call-1";
 
 #[test]
@@ -55,14 +56,29 @@ fn write_the_fixture_of_this_format() {
     assert!(rows.as_object().unwrap().values().all(|count| count != 0), "a table is empty: {rows:#}");
     fs::create_dir_all(&folder).unwrap();
     fs::copy(copy, folder.join("prs.db")).unwrap();
+    fs::write(folder.join("backlog"), backlog_of_a_locked_ledger(&rig, &db)).unwrap();
 
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() + 1;
-    let mut expected = json!({"now": now, "rows": rows, "reports": Opened::new(folder.clone(), now).reports()});
+    let reports = Opened::new(folder.clone(), now).reports();
+    let mut expected = json!({"now": now, "rows": rows, "reports": reports, "variants": stored_variants()});
     // Reasons are for people, and depend on which processes run.
     for event in expected["reports"]["log"]["events"].as_array_mut().unwrap() {
         event.as_object_mut().unwrap().remove("reason");
     }
     fs::write(folder.join("expected.json"), format!("{expected:#}\n")).unwrap();
+}
+
+/// An acknowledgement, and a call that pushes, runs checks again and opens a PR.
+fn backlog_of_a_locked_ledger(rig: &Rig, db: &Connection) -> String {
+    let clock = Clock::new(rig);
+    let claim = clock.tracker().claim(Some(SESSION)).unwrap().unwrap();
+    db.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    clock.tracker().acknowledge(&claim).unwrap();
+    let pushed = format!("To github.com:acme/web.git\n   aaaaaaa..bbbbbbb  round -> round\n{}", url(PUT_OFF_PR));
+    rig.agent().shell("git push origin round && gh run rerun 7 -R acme/web && gh pr create", &pushed);
+    let backlog = rig.read(rig.state().join("backlog"));
+    backlog.has("acknowledgement").has("bbbbbbb").has(r#""run":7"#);
+    backlog.trim_end_matches('\0').to_owned()
 }
 
 /// A stack, a merge, a blocked check, a hidden repository and an untracked PR, with events of every fate.
@@ -91,4 +107,7 @@ fn live_through_reviews(rig: &Rig) {
     rig.sim.fault(json!({"kind": "no_access", "repo": hidden.0}));
     rig.refresh();
     rig.cli(&["tell", &url(1), "Please look at the tax"]);
+    rig.session("rerunner").watch(8, json!({"head": "flaky", "checks": [red("test")]}));
+    let pushed = "To github.com:acme/web.git\n   ccccccc..ddddddd  flaky -> flaky\n";
+    rig.session("rerunner").shell("gh run rerun --failed -R acme/web && git push origin flaky", pushed);
 }

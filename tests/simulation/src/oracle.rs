@@ -15,7 +15,7 @@ use self::heard::Matter;
 pub(crate) use self::judge::{Delivery, Fate};
 use self::sight::Sight;
 use crate::tally::{Fault, Tally};
-use crate::world::{MINUTE, Pr, Run, Served, State, Time, World};
+use crate::world::{Flaw, MINUTE, Pr, Run, Served, State, Time, World};
 
 pub(crate) const SESSIONS: usize = 4;
 pub(crate) const MAX_WAKES: u32 = 3;
@@ -50,6 +50,8 @@ struct File {
 pub(crate) struct Oracle {
     files: BTreeMap<usize, File>,
     posters: BTreeMap<u64, usize>,
+    /// What a session posted on a PR that it did not follow, before a `/clear`. Its successor may or may not own it.
+    disowned: BTreeSet<u64>,
     has_ended: [bool; SESSIONS],
     /// Until when a crashed hook may hold each session's events.
     leased_until: [Time; SESSIONS],
@@ -113,6 +115,7 @@ impl Oracle {
         let is_over = self.files[&number].sight.pr.head.runs.last().is_some_and(|run| run.id >= runs[0].id);
         let follow = self.follow_mut(session, number).expect("only a follower runs checks again");
         follow.reruns.extend(runs);
+        follow.reran_at = world.now;
         follow.blurred.extend(ended.map(|run| run.check));
         // Green may have been read, and found not worth a wake, before the hook fired.
         follow.awaits_rerun = if is_over { Need::May } else { Need::Must };
@@ -120,6 +123,14 @@ impl Oracle {
 
     pub(crate) fn posted(&mut self, session: usize, remark: u64) {
         self.posters.insert(remark, session);
+    }
+
+    pub(crate) fn cleared(&mut self, world: &World, session: usize) {
+        let others = world.prs.iter().filter(|pr| !self.follows(session, pr.number));
+        let remarks = others.flat_map(|pr| &pr.remarks).map(|remark| remark.id);
+        let posted: Vec<u64> = remarks.filter(|id| self.posters.get(id) == Some(&session)).collect();
+        self.disowned.extend(posted);
+        self.renew_wakes(session);
     }
 
     /// The person typed, or cleared the session.
@@ -185,7 +196,7 @@ impl Oracle {
             let follow = self.follow_mut(session, number).expect("it follows");
             follow.forget(&seen, &duties);
             if follow.reads == 1 {
-                follow.begin(&duties);
+                follow.begin(&duties, flaw);
             }
             // A push takes a PR out of the merge queue, so a removal just after the session's own may be no news.
             if follow.pushed.is_some_and(|(_, at)| at + 2 * MINUTE >= last_read_at) {
@@ -239,17 +250,17 @@ impl Oracle {
         let Some(follow) = followers.iter().find(|follow| follow.session == session) else { return Vec::new() };
         let parent = sight.parent.and_then(|parent| self.files.get(&parent));
         let is_parent_merged = parent.is_some_and(|parent| parent.sight.pr.state == State::Merged);
-        let (repo, posters) = (world.repo_of(number), &self.posters);
-        Case { sight, repo, follow, followers, posters, is_parent_merged, now: world.now }.duties()
+        let (repo, posters, disowned) = (world.repo_of(number), &self.posters, &self.disowned);
+        Case { sight, repo, follow, followers, posters, disowned, is_parent_merged, now: world.now }.duties()
     }
 }
 
 impl Follow {
     /// At the first read red checks, a conflict and feedback are news, green is not, and the rest may be.
-    fn begin(&mut self, duties: &[Duty]) {
+    fn begin(&mut self, duties: &[Duty], flaw: Option<Flaw>) {
         for duty in duties {
             match duty.matter {
-                Matter::Green(_) => drop(self.told.insert(duty.matter, duty.version)),
+                Matter::Green(_) if duty.part.survives(flaw) => drop(self.told.insert(duty.matter, duty.version)),
                 Matter::Failing(..) | Matter::Remark(_) | Matter::Verdict(..) => {}
                 Matter::Blocked(..) | Matter::Conflict if !self.is_blind => {}
                 _ => drop(self.excused.insert(duty.matter, duty.version)),

@@ -53,7 +53,7 @@ impl Checks {
 impl Check {
     fn blame(&mut self, base: Option<&[Check]>, was_red_on_base: bool, now: Timestamp) {
         if self.diagnosis.as_ref().is_some_and(Diagnosis::is_billing_stop) {
-            self.block = Some(Block::Billing);
+            (self.block, self.presumed_at) = (Some(Block::Billing), None);
             return;
         }
         if self.base_passed {
@@ -67,6 +67,8 @@ impl Check {
         };
         (self.block, self.presumed_at) = match (self.block, self.presumed_at) {
             _ if twins.contains(&Outcome::Failed) => (Some(Block::Base), None),
+            // The base was never seen to fail beside this run.
+            (_, Some(_)) if is_mended => (None, None),
             (Some(Block::Base), _) if is_mended => (Some(Block::BaseMended), None),
             (_, Some(since)) if now.since(since) >= BASE_WAIT => (None, None),
             (None, _) if was_red_on_base && !is_mended => (Some(Block::Base), Some(now)),
@@ -75,9 +77,10 @@ impl Check {
         self.base_passed = self.block.is_none() && twins.contains(&Outcome::Passed);
     }
 
-    /// Whether this failure accounts for a cancelled run. One that no change will fix does so only in its own matrix.
+    /// Whether this failure accounts for a cancelled run. One that no change will fix does so only in its own workflow run,
+    /// as when a matrix fails fast.
     fn explains(&self, cancelled: &Self) -> bool {
-        let is_sibling = self.name.split(" (").next() == cancelled.name.split(" (").next();
+        let is_sibling = self.workflow_run == cancelled.workflow_run;
         self.outcome == Outcome::Failed && (self.block.is_none() || self.presumed_at.is_some() || is_sibling)
     }
 }

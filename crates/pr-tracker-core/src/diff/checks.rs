@@ -26,9 +26,9 @@ pub(super) fn is_about(key: &str, run: &Check) -> bool {
 }
 
 pub(super) fn failed(situation: &Situation<'_>, report: &mut Report) {
-    // What was read before the hook fired may still be the run that was replaced.
-    let is_retried =
-        |key: &str| situation.follower.retried.get(key).is_some_and(|&at| at < situation.snapshot.checks.judged_at);
+    let is_retried = |key: &str, run: &Check| {
+        situation.follower.retried.get(key).is_some_and(|retry| retry.is_answered_by(run, &situation.snapshot.checks))
+    };
     let (runs, facts) = news(situation, report, (FAILED, Kind::ChecksFailed), Check::is_own_failure, is_retried);
     if !runs.is_empty() {
         let detail = format!(
@@ -43,7 +43,7 @@ pub(super) fn failed(situation: &Situation<'_>, report: &mut Report) {
 }
 
 pub(super) fn blocked(situation: &Situation<'_>, report: &mut Report) {
-    let (runs, facts) = news(situation, report, (BLOCKED, Kind::ChecksBlocked), Check::is_blocked, |_| false);
+    let (runs, facts) = news(situation, report, (BLOCKED, Kind::ChecksBlocked), Check::is_blocked, |_, _| false);
     for block in [Block::Base, Block::Billing, Block::Approval] {
         let (runs, facts): (Vec<&Check>, Vec<Fact>) =
             runs.iter().copied().zip(facts.iter().cloned()).filter(|(run, _)| run.block == Some(block)).unzip();
@@ -62,7 +62,7 @@ pub(super) fn blocked(situation: &Situation<'_>, report: &mut Report) {
 pub(super) fn base_recovered(situation: &Situation<'_>, report: &mut Report) {
     let base_is_red = situation.snapshot.checks.runs.iter().any(|run| run.block == Some(Block::Base));
     let is_mended = |run: &Check| run.block == Some(Block::BaseMended) && !base_is_red;
-    let (runs, facts) = news(situation, report, (MENDED, Kind::BaseRecovered), is_mended, |_| false);
+    let (runs, facts) = news(situation, report, (MENDED, Kind::BaseRecovered), is_mended, |_, _| false);
     if !runs.is_empty() {
         let detail = format!(
             "base is green again for #{}: bring the branch up to date to clear {} at {}",
@@ -106,7 +106,7 @@ fn news<'a>(
     report: &mut Report,
     (topic, kind): (&str, Kind),
     applies: impl Fn(&Check) -> bool,
-    new_run_is_news: impl Fn(&str) -> bool,
+    new_run_is_news: impl Fn(&str, &Check) -> bool,
 ) -> (Vec<&'a Check>, Vec<Fact>) {
     let (mut runs, mut facts) = (Vec::new(), Vec::new());
     if awaits_push(situation.snapshot, situation.follower) {
@@ -134,7 +134,7 @@ fn news<'a>(
         if newest.is_some_and(|newest| std::ptr::eq(newest, run)) {
             let fact = fact(key, run.run);
             let novelty = report.state(Some(kind), &fact);
-            if novelty == Novelty::New || novelty == Novelty::Changed && new_run_is_news(&fact.key) {
+            if novelty == Novelty::New || novelty == Novelty::Changed && new_run_is_news(&fact.key, run) {
                 runs.push(run);
                 facts.push(fact);
             } else if novelty == Novelty::Changed {

@@ -21,7 +21,13 @@ impl Push {
             let (to, branch) = (to.trim_start_matches('.'), right.split_whitespace().next()?);
             (is_commit(from) && is_commit(to)).then(|| Self { branch: branch.into(), from: from.into(), to: to.into() })
         };
-        output.lines().filter_map(parse).collect()
+        // A fetch reports in the same form, under another heading.
+        let mut is_fetch = false;
+        let is_pushed = |line: &&str| {
+            is_fetch = line.starts_with("From ") || is_fetch && !line.starts_with("To ");
+            !is_fetch
+        };
+        output.lines().filter(is_pushed).filter_map(parse).collect()
     }
 
     pub(super) fn made(&self, branch: &str, commit: &str) -> bool {

@@ -80,7 +80,12 @@ fn verdict_detail(number: u32, verdict: Verdict, by: &str, others_object: bool) 
 
 pub(super) fn feedback(situation: &Situation<'_>, report: &mut Report) {
     let Situation { snapshot, context, .. } = situation;
-    let prefix = |source| format!("remark:{}:", Part::of(source).label());
+    // The ledger stores these, so they never change.
+    let prefix = |source| match source {
+        Source::Conversation => "remark:comment:",
+        Source::ReviewSummary => "remark:review:",
+        Source::InlineReview => "remark:inline:",
+    };
     for source in [Source::Conversation, Source::ReviewSummary, Source::InlineReview] {
         match snapshot.knows(Part::of(source)) {
             true => report.dormant_from(prefix(source)),

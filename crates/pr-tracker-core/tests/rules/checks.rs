@@ -50,7 +50,7 @@ fn a_failure_is_news_again_only_after_a_pass_a_push_or_an_own_rerun() {
     assert_eq!(world.hear_of(&[("test", 2, Pending)]), NOTHING);
     assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
 
-    world.follower.reran(&[], world.now);
+    world.follower.reran(&world.runs, None, world.now);
     assert_eq!(world.hear(), NOTHING, "the old run is still listed");
     assert_eq!(world.hear_of(&[("test", 3, Failed)]), [ChecksFailed]);
     assert_eq!(world.hear_of(&[("test", 4, Failed)]), NOTHING);
@@ -65,7 +65,7 @@ fn a_failure_is_news_again_only_after_a_pass_a_push_or_an_own_rerun() {
 fn green_after_an_own_rerun_is_awaited() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran(&[], world.now);
+    world.follower.reran(&world.runs, None, world.now);
     world.runs = vec![run("test", 2, Passed)];
     assert_eq!(world.deliver()[0].urgency, Urgency::Awaited);
     world.hear_of(&[("test", 3, Pending)]);
@@ -208,7 +208,7 @@ fn a_base_that_goes_red_later_excuses_nothing() {
 fn another_failure_does_not_use_up_a_rerun() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran(&[], world.now);
+    world.follower.reran(&world.runs, None, world.now);
     assert_eq!(world.hear_of(&[("test", 1, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
     assert_eq!(world.hear_of(&[("test", 3, Failed), ("lint", 2, Failed)]), [ChecksFailed]);
 }
@@ -262,9 +262,8 @@ fn a_rerun_that_failed_before_its_hook_fired_is_told() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
     assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
-    world.follower.reran(&[], world.now);
-    assert_eq!(world.hear(), [ChecksFailed]);
-    assert_eq!(world.hear(), NOTHING);
+    world.follower.reran(&world.runs, None, world.now);
+    assert_eq!([(); 4].map(|()| world.hear()), [vec![], vec![], vec![ChecksFailed], vec![]]);
 }
 
 #[test]
@@ -272,15 +271,17 @@ fn a_rerun_of_one_workflow_makes_no_news_of_another() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed), ("lint", 2, Failed)]);
     world.hear_of(&[("test", 1, Failed), ("lint", 3, Failed)]);
-    world.follower.reran(&[run("lint", 3, Failed)], world.now);
-    assert_eq!(world.hear_of(&[("test", 4, Pending), ("lint", 3, Failed)]), NOTHING);
+    (world.runs[0].workflow_run, world.runs[1].workflow_run) = (Some(70), Some(71));
+    world.follower.reran(&world.runs, Some(70), world.now);
+    (0..6).for_each(|_| assert_eq!(world.hear_of(&[("test", 4, Pending), ("lint", 3, Failed)]), NOTHING));
+    assert_eq!(world.hear_of(&[("test", 4, Failed), ("lint", 3, Failed)]), [ChecksFailed]);
 }
 
 #[test]
 fn green_that_was_withdrawn_is_still_awaited() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran(&[], world.now);
+    world.follower.reran(&world.runs, None, world.now);
     for (id, outcome) in [(2, Passed), (3, Pending), (3, Passed)] {
         world.runs = vec![run("test", id, outcome)];
         world.read();
@@ -292,7 +293,7 @@ fn green_that_was_withdrawn_is_still_awaited() {
 fn green_on_a_new_head_is_not_the_reruns() {
     let mut world = World::watching();
     world.hear_of(&[("test", 1, Failed)]);
-    world.follower.reran(&[], world.now);
+    world.follower.reran(&world.runs, None, world.now);
     world.push('b');
     world.hear_of(&[("test", 2, Passed)]);
     assert_eq!(world.deliver()[0].urgency, Urgency::Normal);
@@ -311,7 +312,7 @@ fn inherited_again() -> World {
 
 #[test]
 fn a_failure_that_was_the_bases_waits_for_the_bases_run() {
-    for (outcome, news) in [(Failed, ChecksBlocked), (Passed, BaseRecovered)] {
+    for (outcome, news) in [(Failed, ChecksBlocked), (Passed, ChecksFailed)] {
         let mut world = inherited_again();
         world.base = Some(vec![run("test", 91, outcome)]);
         assert_eq!(world.hear(), [news]);
@@ -327,13 +328,31 @@ fn a_failure_waits_for_the_base_five_minutes_at_most() {
 }
 
 #[test]
-fn an_inherited_failure_explains_a_cancelled_check_only_in_its_own_matrix() {
-    for (cancelled, news) in [("lint", &[ChecksFailed][..]), ("test (mac)", &[])] {
+fn a_billing_stop_does_not_wait_for_the_base() {
+    let mut world = inherited_again();
+    let annotations = vec![text("The job was not started because your spending limit needs to be increased")];
+    world.runs[0].diagnosis = Some(Diagnosis { annotations, ..Diagnosis::default() });
+    assert_eq!(world.hear(), [ChecksBlocked]);
+}
+
+#[test]
+fn an_inherited_failure_explains_a_cancelled_check_only_in_its_own_workflow_run() {
+    for (workflow_run, news) in [(71, &[ChecksFailed][..]), (70, &[])] {
         let mut world = World::watching();
-        world.base = Some(vec![run("test (linux)", 90, Failed)]);
-        assert_eq!(world.hear_of(&[("test (linux)", 1, Failed), (cancelled, 2, Cancelled)]), [ChecksBlocked]);
+        world.base = Some(vec![run("Test on Linux", 90, Failed)]);
+        world.runs = vec![run("Test on Linux", 1, Failed), run("Test on macOS", 2, Cancelled)];
+        (world.runs[0].workflow_run, world.runs[1].workflow_run) = (Some(70), Some(workflow_run));
+        assert_eq!(world.hear(), [ChecksBlocked]);
         assert_eq!((0..20).flat_map(|_| world.hear()).collect::<Vec<_>>(), news);
     }
+}
+
+#[test]
+fn what_git_fetched_is_no_push() {
+    let fetched = "From github.com:acme/web\n   1111111..2222222  main -> origin/main\n";
+    let pushed = "To github.com:acme/web.git\n   aaaaaaa..bbbbbbb  topic -> topic\n";
+    let pushes = Push::all_in(&[fetched, pushed, fetched].concat());
+    assert_eq!(pushes.iter().map(|push| push.branch.as_str()).collect::<Vec<_>>(), ["topic"]);
 }
 
 fn push_from_a_to_b(world: &mut World) {
@@ -362,6 +381,15 @@ fn a_push_that_never_shows_hides_nothing_for_long() {
 fn another_push_just_after_the_sessions_is_told() {
     let mut world = World::watching();
     push_from_a_to_b(&mut world);
+    world.push('c');
+    assert_eq!(world.hear(), [Pushed]);
+}
+
+#[test]
+fn a_push_is_told_though_the_one_before_it_never_was() {
+    let mut world = World::watching();
+    world.push('b');
+    world.read();
     world.push('c');
     assert_eq!(world.hear(), [Pushed]);
 }

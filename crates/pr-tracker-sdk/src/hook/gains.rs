@@ -1,13 +1,13 @@
 //! The PRs that a tool call gives its session. These are kept even when the ledger cannot be written.
 
 use pr_tracker_core::action::{Action, Place};
-use pr_tracker_core::diff::{Follower, Start};
+use pr_tracker_core::diff::{Follower, Push, Start};
 use pr_tracker_core::lookup::{Lookup, Purpose};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::time::Timestamp;
 
 use crate::Tracker;
-use crate::backlog::{Owed, Recording};
+use crate::backlog::{Owed, Recording, Rerun};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::ledger::{Ledger, Visitor};
@@ -39,25 +39,31 @@ impl Tracker {
         Lookup { repo: place.repo.clone(), ..Lookup::new(purpose, dir, branch) }
     }
 
+    pub(super) fn lookup_of_push(&self, place: &Place, pushes: &[Push], visitor: &Visitor) -> Lookup {
+        let push = pushes.iter().rfind(|push| Some(&push.branch) == place.branch.as_ref()).cloned();
+        Lookup { push, ..self.lookup_at(place, Purpose::Pushed, visitor) }
+    }
+
     /// Each branch is read now, since the checkout may have moved on by the time that the ledger takes it.
-    pub(super) fn put_off_prs(&self, actions: &[Action], visitor: &Visitor, source: &str) {
-        let (mut created, mut lookups) = (Vec::new(), Vec::new());
+    pub(super) fn put_off_prs(&self, actions: &[Action], pushes: &[Push], visitor: &Visitor, source: &str) {
+        let (mut created, mut lookups, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
         for action in actions {
             match action {
                 Action::Created(pr) => created.push(pr.clone()),
                 Action::CreatedUnseen(place) => lookups.push(self.lookup_at(place, Purpose::Created, visitor)),
-                Action::Pushed(place) => lookups.push(self.lookup_at(place, Purpose::Pushed, visitor)),
+                Action::Pushed(place) => lookups.push(self.lookup_of_push(place, pushes, visitor)),
+                Action::Reran { place, run } => reruns.push(Rerun { repo: place.repo.clone(), run: *run }),
                 Action::SubmittedStack(place) => lookups.push(self.lookup_at(place, Purpose::Stack, visitor)),
                 _ => {}
             }
         }
         lookups.retain(|lookup| lookup.branch.is_some() || lookup.purpose == Purpose::Stack);
-        if created.len() + lookups.len() > 0 {
+        if created.len() + lookups.len() + reruns.len() > 0 {
             let Visitor { id: session, agent, cwd, host } = visitor.clone();
             let (source, at) = (source.to_owned(), self.now());
+            let recording = Recording { session, agent, cwd, host, source, at, created, lookups, reruns };
             // The hook reports the ledger's own error either way.
-            let _ =
-                self.put_off(&Owed::Recording(Recording { session, agent, cwd, host, source, at, created, lookups }));
+            let _ = self.put_off(&Owed::Recording(recording));
         }
     }
 }

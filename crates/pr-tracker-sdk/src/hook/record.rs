@@ -116,7 +116,7 @@ impl Tracker {
             works.iter().try_for_each(|work| self.note_work(ledger, &visitor, work))
         };
         let written = self.create_ledger().and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger));
-        let ledger = written.inspect_err(|_| self.put_off_prs(&actions, &visitor, source))?;
+        let ledger = written.inspect_err(|_| self.put_off_prs(&actions, &pushes, &visitor, source))?;
         self.ensure_watcher(&ledger, &settings);
         Ok(())
     }
@@ -177,11 +177,11 @@ impl Recorder<'_> {
             Action::Created(pr) => self.created(pr),
             Action::CreatedUnseen(place) => self.look_for(session, self.lookup(Purpose::Created, place)),
             Action::SubmittedStack(place) => {
-                self.pushed_to(&self.open_prs(place)?, None)?;
+                self.pushed_to(&self.open_prs(place.repo.as_deref())?, None)?;
                 self.ledger.add_lookup(session, &self.lookup(Purpose::Stack, place), self.tracker.now())
             }
             Action::Pushed(place) => self.pushed(place),
-            Action::Reran { place, run } => self.reran(place, *run),
+            Action::Reran { place, run } => self.reran(place.repo.as_deref(), *run),
             Action::Posted(post) => self.posted(post),
             Action::Adopted { target, session, wake_on_green } => {
                 self.adopted(target, session.as_deref(), *wake_on_green)
@@ -212,8 +212,8 @@ impl Recorder<'_> {
     }
 
     /// The session's open PRs that a command could have been about. A push may name a fork, so the owner is ignored.
-    fn open_prs(&self, place: &Place) -> Result<Vec<PrRow>> {
-        let named = place.repo.as_deref().and_then(Repo::parse);
+    fn open_prs(&self, repo: Option<&str>) -> Result<Vec<PrRow>> {
+        let named = repo.and_then(Repo::parse);
         let mut rows = self.ledger.followed_prs(&self.visitor.id)?;
         rows.retain(|row| {
             row.state == State::Open
@@ -248,7 +248,7 @@ impl Recorder<'_> {
         // A read may have found the comment first, and queued it as feedback.
         let rows = match number {
             Some(number) => self.ledger.prs_numbered(number)?,
-            None => self.open_prs(place)?,
+            None => self.open_prs(place.repo.as_deref())?,
         };
         let applier = Applier::offline(self.tracker, self.settings);
         rows.iter()

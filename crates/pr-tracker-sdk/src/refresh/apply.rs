@@ -290,7 +290,7 @@ impl Applier {
         Ok(events)
     }
 
-    /// The fingerprint misses a resolved thread, and a re-run that ends as before.
+    /// The fingerprint misses a resolved thread, a re-run that ends as before, and a push that never shows.
     fn followers_want_reread(
         &self,
         ledger: &Ledger,
@@ -303,6 +303,7 @@ impl Applier {
         for link in ledger.links(row.id)? {
             let queued = if has_threads { ledger.queued_about(row.id, &link.session)? } else { Vec::new() };
             if link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
+                || link.follower.awaits_push(snapshot)
                 || queued.iter().any(|q| q.event.kind == Kind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
             {
                 return Ok(true);

@@ -55,6 +55,7 @@ pub(super) struct Follow {
     pub(super) pushed: Option<(u64, Time)>,
     /// The runs that it started again on this head.
     pub(super) reruns: Vec<Run>,
+    pub(super) reran_at: Time,
     /// The checks whose re-run ended before its hook fired, so that it cannot be told from the next one.
     pub(super) blurred: Vec<usize>,
     pub(super) awaits_rerun: Need,
@@ -72,6 +73,7 @@ pub(super) struct Case<'a> {
     pub(super) followers: &'a [Follow],
     /// The session that a hook saw post each remark.
     pub(super) posters: &'a BTreeMap<u64, usize>,
+    pub(super) disowned: &'a BTreeSet<u64>,
     pub(super) is_parent_merged: bool,
     pub(super) now: Time,
 }
@@ -128,10 +130,10 @@ impl Case<'_> {
                 let came_between = |run: &Run| run.check == check && told < run.id && run.id <= id;
                 let has_passed = head.runs.iter().any(|run| came_between(run) && run.outcome.is_fine());
                 let again = match matter {
-                    Matter::Failing(..) => must_if(
-                        self.follow.reruns.iter().any(came_between),
-                        may_if(has_passed || self.follow.blurred.contains(&check)),
-                    ),
+                    Matter::Failing(..) if self.follow.reruns.iter().any(came_between) => {
+                        must_if(!self.may_be_replaced(bad.run), May)
+                    }
+                    Matter::Failing(..) => may_if(has_passed || self.follow.blurred.contains(&check)),
                     _ => May,
                 };
                 duties.push(self.duty(matter, id, Part::Checks, [first, again, wake]));
@@ -163,6 +165,11 @@ impl Case<'_> {
         }
     }
 
+    /// Whether a run ended before the hook saw a re-run, and GitHub has not yet had half a minute to list another.
+    fn may_be_replaced(&self, run: Run) -> bool {
+        run.changed_at <= self.follow.reran_at && self.sight.checks_read_at < self.follow.reran_at + MINUTE / 2
+    }
+
     /// A head that only one refresh has seen may have checks still to come. For a first read it counts as told.
     fn is_green_possible(&self) -> bool {
         self.sight.glances > 1
@@ -170,15 +177,9 @@ impl Case<'_> {
             || self.follow.told.contains_key(&Matter::Green(self.sight.pr.head.id))
     }
 
+    /// Every job is in one workflow run, so any failure explains a cancelled one.
     fn cancellation(&self) -> Need {
-        let beside = |blame: fn(Blame) -> bool| {
-            self.sight.bad.values().any(|bad| bad.run.outcome == Outcome::Failed && blame(bad.blame))
-        };
-        match () {
-            () if beside(|blame| blame == Blame::Own) => Never,
-            () if beside(|blame| matches!(blame, Blame::Undecided(_))) => May,
-            () => Must,
-        }
+        must_if(self.sight.bad.values().all(|bad| bad.run.outcome == Outcome::Cancelled), Never)
     }
 
     fn merging(&self, duties: &mut Vec<Duty>) {
@@ -249,20 +250,26 @@ impl Case<'_> {
         if remark.is_settled || is_bare || author == Author::Muted {
             return None;
         }
-        let has_replied = self.sight.pr.remarks.iter().any(|reply| {
+        let is_own_reply = |reply: &&Remark| {
             matches!(place, Place::Thread(_))
                 && (reply.place, self.posters.get(&reply.id)) == (place, Some(&self.follow.session))
                 && (reply.written_at / SECOND, reply.id) > (remark.changed_at / SECOND, id)
-        });
+        };
+        let replies: Vec<u64> = self.sight.pr.remarks.iter().filter(is_own_reply).map(|reply| reply.id).collect();
+        let has_replied = !replies.is_empty();
+        let posting_follower = self.followers.iter().find(|follow| Some(follow.session) == poster);
         let [first, again, wake] = match author {
+            _ if self.disowned.contains(&id) => [May; 3],
             _ if poster == Some(self.follow.session) => [Never; 3],
-            _ if self.followers.iter().any(|follow| Some(follow.session) == poster) => [Must, May, Never],
+            // It was a reviewer's at the last read, and its poster has followed the PR since.
+            _ if posting_follower.is_some_and(|follow| follow.reads == 0) => [Must, May, May],
+            _ if posting_follower.is_some() => [Must, May, Never],
             _ if poster.is_some() => [Must, Must, Must],
             _ if words == Words::Signed => [Never; 3],
             Author::Bot if place != Place::Thread(id) => [Must, Never, Never],
             _ if self.is_outsider(author) || words == Words::Thanks => [Must, May, Never],
             Author::Bot | Author::TrustedBot if has_replied => [May, May, May],
-            _ if has_replied => [May, May, Never],
+            _ if has_replied => [May, May, may_if(replies.iter().all(|reply| self.disowned.contains(reply)))],
             _ => [Must, Must, Must],
         };
         // An old remark that was edited since is news only where an edit is.

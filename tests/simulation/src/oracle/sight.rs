@@ -143,7 +143,8 @@ impl Sight {
                     _ if run.outcome != Outcome::Failed => Blame::Own,
                     _ if earlier.is_some_and(|bad| bad.is_proven) => Blame::Own,
                     (Some(Outcome::Failed), _) => Blame::Base,
-                    (Some(Outcome::Passed), Some(Blame::Base | Blame::Undecided(_))) => Blame::Recovered,
+                    (Some(Outcome::Passed), Some(Blame::Base)) => Blame::Recovered,
+                    (Some(Outcome::Passed), Some(Blame::Undecided(_))) => Blame::Own,
                     (_, Some(Blame::Undecided(since))) if now >= since + HOLD => Blame::Own,
                     (_, Some(blame)) => blame,
                     (Some(Outcome::Running), None) if self.red_on_base[check] => Blame::Undecided(now),
@@ -168,7 +169,7 @@ impl Sight {
                 && (seen.head != truth.head
                     || seen.remarks.len() != truth.remarks.len()
                     || truth.conflicts.is_some() && seen.conflicts != truth.conflicts
-                    || seen.removal != truth.removal)
+                    || seen.is_queued && !truth.is_queued)
     }
 
     /// Whether it has changed in a way that only a full read shows.
@@ -177,6 +178,9 @@ impl Sight {
             let on_base = world.base_of(truth.number).and_then(|base| base.newest(check));
             bad.blame == Blame::Base && on_base.is_some_and(|run| run.outcome == Outcome::Passed)
         };
-        truth.state == State::Open && (self.pr.remarks != truth.remarks || self.bad.iter().any(has_recovered))
+        truth.state == State::Open
+            && (self.pr.remarks != truth.remarks
+                || self.pr.removal != truth.removal
+                || self.bad.iter().any(has_recovered))
     }
 }

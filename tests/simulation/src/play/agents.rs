@@ -187,7 +187,7 @@ impl Play {
             70 => {
                 self.end(session, "clear")?;
                 self.agents[session].clears += 1;
-                self.oracle.renew_wakes(session);
+                self.oracle.cleared(&lock(&self.world), session);
                 self.start(session, "clear")
             }
             _ => Ok(()),

@@ -1,6 +1,5 @@
 //! Pushes and re-runs, which change what a PR's checks mean to the session.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use pr_tracker_core::action::{Action, Place};
@@ -12,23 +11,40 @@ use pr_tracker_core::schedule::SETTLE;
 use pr_tracker_core::snapshot::State;
 
 use super::Recorder;
+use crate::Tracker;
+use crate::backlog::Rerun;
 use crate::error::Result;
-use crate::ledger::PrRow;
+use crate::ledger::{Ledger, PrRow, Visitor};
 use crate::refresh::Applier;
+
+impl Tracker {
+    /// Notes the pushes and re-runs that waited in the backlog. Call this under the write lock.
+    pub(crate) fn record_late_pushes(
+        &self,
+        ledger: &Ledger,
+        visitor: &Visitor,
+        lookups: &[Lookup],
+        reruns: &[Rerun],
+    ) -> Result<()> {
+        let settings = &self.settings();
+        let recorder = Recorder { tracker: self, ledger, settings, visitor, source: "push", all: &[], pushes: &[] };
+        for lookup in lookups.iter().filter(|lookup| lookup.purpose == Purpose::Pushed) {
+            recorder.pushed_to_followed(lookup)?;
+        }
+        reruns.iter().try_for_each(|rerun| recorder.reran(rerun.repo.as_deref(), rerun.run))
+    }
+}
 
 impl Recorder<'_> {
     pub(super) fn pushed(&self, place: &Place) -> Result<()> {
-        let push = self.pushes.iter().rfind(|push| Some(&push.branch) == place.branch.as_ref()).cloned();
-        let lookup = Lookup { push, ..self.lookup(Purpose::Pushed, place) };
+        let lookup = self.tracker.lookup_of_push(place, self.pushes, self.visitor);
         // Left to the lookup, the new head's failures could wake whoever followed the PR until now.
         if let Some(row) = self.tracked_pr_from(&lookup)? {
             let now = self.tracker.now();
             self.ledger.follow(row.id, &self.visitor.id, "push", &Follower::new(Start::Recorded, now), now)?;
             return self.pushed_to(&[row], lookup.push.as_ref());
         }
-        let mut rows = self.open_prs(place)?;
-        rows.retain(|row| lookup.branch.is_none() || row.head_ref.is_none() || row.head_ref == lookup.branch);
-        self.pushed_to(&rows, lookup.push.as_ref())?;
+        let rows = self.pushed_to_followed(&lookup)?;
         let is_this_checkout =
             |row: &PrRow| row.local_path.as_ref().is_some_and(|path| Path::new(path).starts_with(&lookup.dir));
         let known =
@@ -46,6 +62,13 @@ impl Recorder<'_> {
             }
             None => self.look_for(&self.visitor.id, lookup),
         }
+    }
+
+    /// Returns the session's PRs that the push could have moved.
+    fn pushed_to_followed(&self, lookup: &Lookup) -> Result<Vec<PrRow>> {
+        let mut rows = self.open_prs(lookup.repo.as_deref())?;
+        rows.retain(|row| lookup.branch.is_none() || row.head_ref.is_none() || row.head_ref == lookup.branch);
+        self.pushed_to(&rows, lookup.push.as_ref()).map(|()| rows)
     }
 
     /// The user's one open PR from the very repository and branch that were pushed to, if it is being read already.
@@ -79,27 +102,20 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    pub(super) fn reran(&self, place: &Place, run: Option<u64>) -> Result<()> {
+    pub(super) fn reran(&self, repo: Option<&str>, run: Option<u64>) -> Result<()> {
         let now = self.tracker.now();
-        let mut rows = self.open_prs(place)?;
-        let mut with_that_run = BTreeMap::new();
-        for row in rows.iter().filter(|_| run.is_some()) {
+        let mut prs = Vec::new();
+        for row in self.open_prs(repo)? {
             let checks = self.ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
-            let (ours, others): (Vec<_>, Vec<_>) = checks.into_iter().partition(|check| check.workflow_run == run);
-            let others = others.into_iter().filter(|other| ours.iter().all(|check| check.name != other.name));
-            with_that_run.extend((!ours.is_empty()).then(|| (row.id, others.collect::<Vec<_>>())));
+            let has_that_run = run.is_some() && checks.iter().any(|check| check.workflow_run == run);
+            prs.push((row, checks, has_that_run));
         }
-        rows.retain(|row| {
-            if with_that_run.is_empty() {
-                row.checks_fail + row.checks_pending > 0
-            } else {
-                with_that_run.contains_key(&row.id)
+        let is_run_known = prs.iter().any(|(.., has_that_run)| *has_that_run);
+        for (row, checks, has_that_run) in prs {
+            if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
+                self.ledger.update_follower(row.id, &self.visitor.id, |follower| follower.reran(&checks, run, now))?;
+                self.ledger.stir(row.id, now + SETTLE, now)?;
             }
-        });
-        for row in rows {
-            let others = with_that_run.remove(&row.id).unwrap_or_default();
-            self.ledger.update_follower(row.id, &self.visitor.id, |follower| follower.reran(&others, now))?;
-            self.ledger.stir(row.id, now + SETTLE, now)?;
         }
         Ok(())
     }
