@@ -238,11 +238,12 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     if has_verdict && !snapshot.checks.is_running() {
         follower.awaits_rerun = false;
     }
-    if head_moved && !merging::awaits_push(snapshot, follower) {
+    if head_moved && !merging::awaits_push(snapshot, follower) || merging::shows_push(snapshot, follower) {
         (follower.pushed_at, follower.push) = (None, None);
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
-    follower.primed.get_or_insert_default().extend(read);
+    // A closed PR's remarks are not looked at either.
+    follower.primed.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state == State::Open));
     Changes { raised, suppressed, withdrawn }
 }
 

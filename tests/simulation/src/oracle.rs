@@ -84,7 +84,8 @@ impl Oracle {
 
     /// The session created the PR with this head, or pushed it.
     pub(crate) fn pushed(&mut self, world: &World, session: usize, number: usize, head: u64) {
-        self.follow(session, number, world.now).pushed = Some((head, world.now));
+        let follow = self.follow(session, number, world.now);
+        (follow.pushed, follow.is_push_unread) = (Some((head, world.now)), true);
     }
 
     /// `adopt` has just read the PR, or tried to.
@@ -178,7 +179,7 @@ impl Oracle {
             }
         }
         let file = self.files.entry(number).or_default();
-        let (old_head, last_read_at) = (file.sight.pr.head.id, file.sight.read_at);
+        let old_head = file.sight.pr.head.id;
         file.sight.read(world, number, self.refreshes);
         file.lags = [None; 2];
         let seen = file.sight.pr.clone();
@@ -198,8 +199,10 @@ impl Oracle {
             if follow.reads == 1 {
                 follow.begin(&duties, flaw);
             }
-            // A push takes a PR out of the merge queue, so a removal just after the session's own may be no news.
-            if follow.pushed.is_some_and(|(_, at)| at + 2 * MINUTE >= last_read_at) {
+            // A push takes a PR out of the merge queue, so a removal that shows with the session's own may be no news.
+            if follow.is_push_unread {
+                follow.is_push_unread =
+                    seen.state != State::Open || follow.pushed.is_some_and(|(head, _)| head > seen.head.id);
                 follow.excused.extend(seen.removal.map(|(id, _)| (Matter::Dequeued, id)));
             }
             let duties = self.duties(world, number, session);

@@ -47,6 +47,12 @@ pub(super) fn awaits_push(snapshot: &Snapshot, follower: &Follower) -> bool {
         && follower.pushed_at.is_some_and(|at| snapshot.checks.judged_at < at + PUSH_LAG)
 }
 
+/// Whether the head is the one that the session pushed. It may have been read before the hook fired.
+pub(super) fn shows_push(snapshot: &Snapshot, follower: &Follower) -> bool {
+    let pull = &snapshot.pull;
+    pull.state == State::Open && follower.push.as_ref().is_some_and(|push| push.made(&pull.head_ref, &pull.head_sha))
+}
+
 fn has_just_pushed(situation: &Situation<'_>) -> bool {
     let last_read_at = situation.context.last_read_at.unwrap_or_default();
     situation.follower.pushed_at.is_some_and(|pushed_at| pushed_at + PUSH_LAG >= last_read_at)

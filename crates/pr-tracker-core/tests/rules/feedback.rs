@@ -4,7 +4,7 @@ use pr_tracker_core::diff::Start;
 use pr_tracker_core::event::Kind::{self, Feedback, Note, ReviewChanged};
 use pr_tracker_core::posts::{Sighting, refusal};
 use pr_tracker_core::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict, body_digest};
-use pr_tracker_core::snapshot::Part;
+use pr_tracker_core::snapshot::{Part, State};
 
 use crate::world::{NOTHING, START, World, settings, text};
 
@@ -145,6 +145,18 @@ fn what_was_written_before_the_session_came_is_not_news_even_if_read_late() {
         say(&mut world, "ann", "Old").published_at = START - Duration::from_hours(1);
         say(&mut world, "ann", "New");
         assert_eq!(world.deliver().iter().map(|event| &*event.evidence[0].lines[0]).collect::<Vec<_>>(), ["New"]);
+    }
+}
+
+#[test]
+fn a_pr_first_read_closed_brings_no_old_feedback_when_it_reopens() {
+    for start in [Start::Recorded, Start::Baseline] {
+        let mut world = World::new(start);
+        say(&mut world, "ann", "Old").published_at = START - Duration::from_hours(1);
+        world.github.pull.state = State::Closed;
+        world.deliver();
+        world.github.pull.state = State::Open;
+        assert_eq!(world.hear(), [Kind::Reopened]);
     }
 }
 

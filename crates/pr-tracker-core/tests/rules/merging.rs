@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use pr_tracker_core::checks::Outcome::{Failed, Passed};
+use pr_tracker_core::diff::Push;
 use pr_tracker_core::event::Kind::{
     ChecksFailed, ChecksPassed, Closed, Conflict, Dequeued, MergeState, Merged, Pushed, Reopened,
 };
@@ -73,6 +74,18 @@ fn leaving_the_queue_is_news_unless_it_is_to_merge() {
         world.github.dequeued = Some(Incident { id: id.into(), about: text(reason), head_sha: head_sha.clone() });
         assert_eq!(world.hear(), vec![Dequeued; heard]);
     }
+}
+
+#[test]
+fn a_push_that_was_read_before_its_hook_excuses_no_later_removal() {
+    let mut world = World::watching();
+    world.push('b');
+    world.deliver();
+    world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
+    assert_eq!(world.hear(), NOTHING);
+    let head_sha = world.github.pull.head_sha.clone();
+    world.github.dequeued = Some(Incident { id: "1".into(), about: text("failed_checks"), head_sha });
+    assert_eq!(world.hear(), [Dequeued]);
 }
 
 #[test]

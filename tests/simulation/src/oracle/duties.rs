@@ -53,6 +53,7 @@ pub(super) struct Follow {
     pub(super) is_blind: bool,
     /// Its last push that a hook saw.
     pub(super) pushed: Option<(u64, Time)>,
+    pub(super) is_push_unread: bool,
     /// The runs that it started again on this head.
     pub(super) reruns: Vec<Run>,
     pub(super) reran_at: Time,
