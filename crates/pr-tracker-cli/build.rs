@@ -18,7 +18,9 @@ fn main() {
     }
     println!("cargo::rustc-cfg=quick_start");
     // With the unwinder linked in, libgcc_s is not loaded.
-    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    if linker_takes("-l:libgcc_eh.a").unwrap_or(false) {
+        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    }
 
     // Cargo remembers what we print, and a target folder can outlive the clone that filled it.
     let copy = Path::new(&variable("OUT_DIR")).join(HOT_CODE);
@@ -32,7 +34,7 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
 }
 
-/// mold and gold refuse a script like ours, and a slower hook is better than no executable.
+/// mold and gold refuse our script, and a toolchain may lack the archive. A slower hook is better than none.
 fn linker_takes(argument: &str) -> Option<bool> {
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args(["-", "--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")]);

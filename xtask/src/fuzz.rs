@@ -10,7 +10,7 @@ use pr_tracker_parser_tests::{TARGETS, Target};
 use crate::cargo;
 use crate::programs::{self, Run};
 
-/// Stable Rust has no sanitizer. The core has no unsafe code, and overflow checks and debug assertions stay on.
+/// Stable Rust has no sanitizer. Overflow checks and debug assertions stay on.
 const BUILD: [&str; 4] = ["--sanitizer", "none", "--codegen-units", "16"];
 /// An input that takes more seconds or megabytes than this is a fault.
 const CAPS: [&str; 2] = ["-timeout=5", "-rss_limit_mb=1024"];

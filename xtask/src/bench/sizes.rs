@@ -16,7 +16,7 @@ use super::scene::{REPO, SESSION, Scene, Scenes};
 const NO_LONGER: f64 = 1.1;
 const HOOK_ROUNDS: u32 = 200;
 const ROUNDS: u32 = 21;
-const REFRESH_ROUNDS: u32 = 7;
+const SLOW_ROUNDS: u32 = 7;
 
 pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     let mut both = Both { scenes: scenes.sizes()?, report };
@@ -67,8 +67,9 @@ impl Both<'_> {
 
     fn commands(&mut self) -> Result<()> {
         let pr = url((REPO, 1));
-        let commands: [(&str, &[&str], &str); 9] = [
+        let commands: [(&str, &[&str], &str); 10] = [
             ("`list`", &["list"], "Retry"),
+            ("`list --scope all`", &["list", "--scope", "all"], "merged"),
             ("`status`", &["status"], SESSION),
             ("`statusline`, all sessions", &["statusline"], "failing"),
             ("`statusline`, one session", &["statusline", "--session", SESSION], "5 PRs"),
@@ -79,7 +80,7 @@ impl Both<'_> {
             ("`refresh --force`, nothing new", &["refresh", "--force"], ""),
         ];
         for (name, args, prints) in commands {
-            let rounds = if args.contains(&"--force") { REFRESH_ROUNDS } else { ROUNDS };
+            let rounds = if args.contains(&"--force") || args.contains(&"all") { SLOW_ROUNDS } else { ROUNDS };
             self.run(&Trial { name, args, prints, rounds, bar: TENFOLD }, |_| String::new())?;
         }
         Ok(())
