@@ -120,6 +120,19 @@ fn it_exits_ten_minutes_after_the_last_open_pr() {
 }
 
 #[test]
+fn a_mistake_in_the_settings_does_not_turn_it_off() {
+    let rig = watching();
+    rig.settings(AUTOSTART);
+    let mut watcher = start_watcher(&rig);
+    rig.settings(&AUTOSTART.replace("true", "ture"));
+    rig.sim.reset_stats();
+    eventually("it has gone on reading", || rig.sim.count("requests") > 3);
+    assert!(watcher.is_running());
+    rig.settings(FAST);
+    watcher.wait().exits(0);
+}
+
+#[test]
 fn its_log_is_bounded() {
     let rig = watching();
     let path = rig.write(rig.state().join("pr-tracker.log"), "an old line\n".repeat(1_000_000));

@@ -138,9 +138,10 @@ impl Follower {
         }
     }
 
-    /// Whether news is held back because GitHub still shows a head that the session has pushed over.
-    pub fn awaits_push(&self, snapshot: &Snapshot) -> bool {
+    /// Whether news waits for GitHub to show the session's push or re-run. Only a full read ends that wait.
+    pub fn holds_news_back(&self, snapshot: &Snapshot) -> bool {
         merging::awaits_push(snapshot, self)
+            || self.retried.values().any(|retry| retry.awaits_another_run(&snapshot.checks))
     }
 
     /// Notes that the session pushed.

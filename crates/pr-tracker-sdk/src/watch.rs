@@ -4,7 +4,6 @@ mod cover;
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::mem;
 use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -72,6 +71,30 @@ struct Watcher<'a> {
     busy_at: Timestamp,
     alerted_at: Timestamp,
     swept_at: Timestamp,
+}
+
+/// `refresh.autostart`, as a watcher has seen it.
+struct Autostart {
+    was_on: bool,
+    is_on: bool,
+}
+
+impl Autostart {
+    fn read(tracker: &Tracker) -> Self {
+        let is_on = tracker.settings().refresh.autostart;
+        Self { was_on: is_on, is_on }
+    }
+
+    /// A mistake in the file turns nothing off.
+    fn read_again(&mut self, tracker: &Tracker) {
+        let (settings, problems) = tracker.load_settings();
+        self.is_on = settings.refresh.autostart || self.is_on && !problems.is_empty();
+        self.was_on |= self.is_on;
+    }
+
+    fn was_turned_off(&self) -> bool {
+        self.was_on && !self.is_on
+    }
 }
 
 impl Tracker {
@@ -171,7 +194,7 @@ impl<'a> Watcher<'a> {
         let (mut seen_ledger, mut seen_settings) = (None, settings_file());
         let (mut next_round, mut last_round) = (Timestamp::default(), Timestamp::default());
         let (mut refresh_lock, mut failing_since) = (None, None);
-        let mut autostart = tracker.settings().refresh.autostart;
+        let mut autostart = Autostart::read(tracker);
         for poll in 0.. {
             let (now, ledger) = (tracker.now(), stamp(&ledger_path));
             if cancelled() {
@@ -184,9 +207,10 @@ impl<'a> Watcher<'a> {
                     return Ok(WatchEnd::Upgraded);
                 } else if settings_file() != seen_settings {
                     (seen_settings, next_round) = (settings_file(), now);
-                    if mem::replace(&mut autostart, tracker.settings().refresh.autostart) && !autostart {
-                        return Ok(WatchEnd::AutostartOff);
-                    }
+                    autostart.read_again(tracker);
+                } else if autostart.was_turned_off() {
+                    // Not at the check that read it, since an editor may empty the file as it saves.
+                    return Ok(WatchEnd::AutostartOff);
                 }
             }
             if refresh_lock.is_none() {

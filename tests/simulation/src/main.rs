@@ -4,6 +4,7 @@
 mod github;
 mod history;
 mod oracle;
+mod plant;
 mod play;
 mod server;
 mod tally;

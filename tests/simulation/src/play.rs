@@ -16,6 +16,7 @@ use self::agents::Agent;
 use crate::github::EPOCH_SECONDS;
 use crate::history::{random_flaw, weighted};
 use crate::oracle::{MAX_WAKES, Oracle, SESSIONS};
+use crate::plant::Plant;
 use crate::server::Server;
 use crate::tally::Tally;
 use crate::world::{Author, Flaw, MINUTE, Outage, SECOND, State, Time, World};
@@ -23,20 +24,6 @@ use crate::world::{Author, Flaw, MINUTE, Outage, SECOND, State, Time, World};
 pub(crate) type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const OPEN_PRS: usize = 8;
-
-/// A fault put into the product's surroundings, which the oracle is not told of.
-#[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "only the tests plant faults"))]
-pub(crate) enum Plant {
-    /// Replaces text in GitHub's replies.
-    Reply(&'static str, &'static str),
-    /// Replaces text in the hooks' payloads.
-    Payload(&'static str, &'static str),
-    /// SQL that is run after each refresh.
-    Ledger(&'static str),
-    /// A host takes its text and never says so.
-    NoAcknowledgement,
-}
 
 /// Plays a world until it has had `events`, then lets it settle.
 pub(crate) fn play(seed: u64, events: u64, plant: Option<Plant>) -> Result<Tally> {

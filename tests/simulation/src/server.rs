@@ -8,7 +8,7 @@ use std::thread;
 use serde_json::Value;
 
 use crate::github;
-use crate::play::Plant;
+use crate::plant::Plant;
 use crate::world::{Flaw, Outage, World};
 
 const LOG: &str = "2030-01-01T00:00:00.0000000Z error: it broke\n";

@@ -1,6 +1,7 @@
 //! The slice that CI plays, and the faults that the oracle must catch.
 
-use crate::play::{Plant, play};
+use crate::plant::Plant;
+use crate::play::play;
 use crate::tally::Fault;
 use crate::{first_faults, simulate};
 

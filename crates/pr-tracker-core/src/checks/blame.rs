@@ -77,10 +77,10 @@ impl Check {
         self.base_passed = self.block.is_none() && twins.contains(&Outcome::Passed);
     }
 
-    /// Whether this failure accounts for a cancelled run. One that no change will fix does so only in its own workflow run,
+    /// Whether this failure accounts for a cancelled run. One that no change will fix does so only in its own suite,
     /// as when a matrix fails fast.
     fn explains(&self, cancelled: &Self) -> bool {
-        let is_sibling = self.workflow_run == cancelled.workflow_run;
+        let is_sibling = self.suite != 0 && self.suite == cancelled.suite;
         self.outcome == Outcome::Failed && (self.block.is_none() || self.presumed_at.is_some() || is_sibling)
     }
 }

@@ -26,7 +26,11 @@ impl Retry {
 
     /// A failure that was read before the hook fired is the re-run's own only if no other run comes.
     pub(super) fn is_answered_by(&self, failure: &Check, checks: &Checks) -> bool {
-        self.ended_run != Some(failure.run) || checks.judged_at >= self.seen_at + RERUN_LAG
+        self.ended_run != Some(failure.run) || !self.awaits_another_run(checks)
+    }
+
+    pub(super) fn awaits_another_run(&self, checks: &Checks) -> bool {
+        self.ended_run.is_some() && checks.judged_at < self.seen_at + RERUN_LAG
     }
 
     /// Whether the re-run's result could be still to come after `run`.

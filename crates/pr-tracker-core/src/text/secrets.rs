@@ -127,16 +127,19 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
 /// Key blocks, to their footer or else to the end. A header that is only mentioned has no key after it.
 fn private_keys(text: &str) -> Vec<Range<usize>> {
     const HEADER_BYTES: usize = 300;
-    let mut keys: Vec<Range<usize>> = Vec::new();
+    let (mut keys, mut body_end) = (Vec::new(), 0);
     for (start, _) in text.match_indices("-----BEGIN ") {
-        if keys.last().is_some_and(|key| start < key.end) {
+        // A footer that was cut short can run into the next header, so only a body is skipped.
+        if start < body_end {
             continue;
         }
         let rest = &text[start..];
         let near = &rest[..rest.floor_char_boundary(HEADER_BYTES)];
         let is_private = near.split("-----").nth(1).is_some_and(|label| label.contains("PRIVATE KEY"));
         if is_private && (near.contains("-----END ") || has_base64_run(near.as_bytes())) {
-            let end = rest.find("-----END ").and_then(|footer| {
+            let footer = rest.find("-----END ");
+            body_end = start + footer.unwrap_or(rest.len());
+            let end = footer.and_then(|footer| {
                 let label = footer + "-----END ".len();
                 rest[label..].find("-----").map(|dashes| label + dashes + "-----".len())
             });
@@ -154,6 +157,14 @@ pub(crate) fn has_base64_run(bytes: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_footer_that_was_cut_short_does_not_hide_the_next_key() {
+        let [header, footer] = ["BEGIN", "END"].map(|edge| format!("-----{edge} PRIVATE {}-----", "KEY"));
+        let body = "A1B2C3D4".repeat(8);
+        let text = format!("{header}\n{body}\n-----END PRIV\n{header}\n{body}\n{footer} sent");
+        assert_eq!(mask(&text), format!("{MASK} sent"));
+    }
 
     #[test]
     fn every_shape_masks_its_sample_and_nothing_around_it() {

@@ -263,7 +263,12 @@ fn a_rerun_that_failed_before_its_hook_fired_is_told() {
     world.hear_of(&[("test", 1, Failed)]);
     assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
     world.follower.reran(&world.runs, None, world.now);
-    assert_eq!([(); 4].map(|()| world.hear()), [vec![], vec![], vec![ChecksFailed], vec![]]);
+    for news in [&[][..], &[], &[ChecksFailed]] {
+        assert!(world.follower.holds_news_back(world.known.as_ref().unwrap()), "it must be read again");
+        assert_eq!(world.hear(), news);
+    }
+    assert!(!world.follower.holds_news_back(world.known.as_ref().unwrap()));
+    assert_eq!(world.hear(), NOTHING);
 }
 
 #[test]
@@ -336,12 +341,12 @@ fn a_billing_stop_does_not_wait_for_the_base() {
 }
 
 #[test]
-fn an_inherited_failure_explains_a_cancelled_check_only_in_its_own_workflow_run() {
-    for (workflow_run, news) in [(71, &[ChecksFailed][..]), (70, &[])] {
+fn an_inherited_failure_explains_a_cancelled_check_only_in_its_own_suite() {
+    for (suites, news) in [((70, 71), &[ChecksFailed][..]), ((0, 0), &[ChecksFailed]), ((70, 70), &[])] {
         let mut world = World::watching();
         world.base = Some(vec![run("Test on Linux", 90, Failed)]);
         world.runs = vec![run("Test on Linux", 1, Failed), run("Test on macOS", 2, Cancelled)];
-        (world.runs[0].workflow_run, world.runs[1].workflow_run) = (Some(70), Some(workflow_run));
+        (world.runs[0].suite, world.runs[1].suite) = suites;
         assert_eq!(world.hear(), [ChecksBlocked]);
         assert_eq!((0..20).flat_map(|_| world.hear()).collect::<Vec<_>>(), news);
     }

@@ -303,7 +303,7 @@ impl Applier {
         for link in ledger.links(row.id)? {
             let queued = if has_threads { ledger.queued_about(row.id, &link.session)? } else { Vec::new() };
             if link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
-                || link.follower.awaits_push(snapshot)
+                || link.follower.holds_news_back(snapshot)
                 || queued.iter().any(|q| q.event.kind == Kind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
             {
                 return Ok(true);
