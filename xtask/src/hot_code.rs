@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use pr_tracker_rig::{Call, Rig, Value, json, url};
@@ -23,7 +23,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
     let executable = match args.product.is_given() {
         true => args.product.executable("release")?,
-        false => cargo::build_with_symbols()?,
+        false => build_without_the_script()?,
     };
     let rig = Rig::new(&executable);
     rig.watch(1, json!({}));
@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         shell("gh pr create --fill", &url(("acme/web", 2))),
     ];
 
-    let (mut listed, mut lines) = (BTreeSet::new(), "    *crt1.o(.text) *crtbeginS.o(.text)\n".to_owned());
+    let (mut listed, mut lines) = (BTreeSet::new(), String::new());
     for payload in &calls {
         for pattern in patterns(&profile(&rig, payload)?, &executable)? {
             if listed.insert(pattern.clone()) {
@@ -46,12 +46,26 @@ pub(crate) fn run(args: Args) -> Result<()> {
             }
         }
     }
-    ensure!(listed.iter().any(|name| name.contains("sqlite3")), "{} has no symbols", executable.display());
-    let heading = "/* Written by `cargo xtask hot-code`. A stale line does no harm. */";
-    let script = format!("{heading}\nSECTIONS {{\n  .text.hook : {{\n{lines}  }}\n}} INSERT BEFORE .text;\n");
-    fs::write(crate::root().join(SCRIPT), script)?;
+    ensure!(listed.contains("sqlite3VdbeExec"), "{} is stripped, or was linked with the script", executable.display());
+    fs::write(crate::root().join(SCRIPT), script(&lines))?;
     println!("{SCRIPT} names {} functions", listed.len());
     Ok(())
+}
+
+fn script(lines: &str) -> String {
+    let heading = "/* Written by `cargo xtask hot-code`. A stale line does no harm. */";
+    let start = "    *crt1.o(.text) *crtbeginS.o(.text)";
+    format!("{heading}\nSECTIONS {{\n  .text.hook : {{\n{start}\n{lines}  }}\n}} INSERT BEFORE .text;\n")
+}
+
+/// valgrind names no function outside `.text`, so it would miss all that the script has moved.
+fn build_without_the_script() -> Result<PathBuf> {
+    let path = crate::root().join(SCRIPT);
+    let earlier = fs::read(&path)?;
+    fs::write(&path, script(""))?;
+    let built = cargo::build_with_symbols();
+    fs::write(&path, earlier)?;
+    built
 }
 
 fn profile(rig: &Rig, payload: &Value) -> Result<String> {
@@ -66,8 +80,8 @@ fn profile(rig: &Rig, payload: &Value) -> Result<String> {
 
 /// The executable's functions in a profile, without what changes from one build to the next.
 fn patterns(profile: &str, executable: &Path) -> Result<BTreeSet<String>> {
-    // A hash, a crate's id, a back-reference, and a C compiler's clone.
-    let variable = Regex::new(r"17h[0-9a-f]{16}E.*|Cs[0-9A-Za-z]{9,11}_|B[0-9A-Za-z]{1,2}_|\.[a-z]+\.\d+.*")?;
+    // A hash, a crate's id, a back-reference, and the number of a clone.
+    let variable = Regex::new(r"17h[0-9a-f]{16}E.*|Cs[0-9A-Za-z]{9,11}_|B[0-9A-Za-z]{1,2}_|(\.[a-z]+)?\.\d+.*")?;
     let (mut found, mut is_ours) = (BTreeSet::new(), false);
     for line in profile.lines() {
         match line.split_once('=') {

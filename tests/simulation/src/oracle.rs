@@ -103,7 +103,9 @@ impl Oracle {
         world.prs[number].flaw = hidden;
         let unshown = self.duties_by(world, &truth, number, session);
         let mut shown = self.duties(world, number, session);
-        shown.retain(|duty| was_read && duty.part.survives(flaw) && duty.matter != Matter::Ready);
+        shown.retain(|duty| {
+            was_read && duty.part.survives(flaw) && duty.tell != Need::Never && duty.matter != Matter::Ready
+        });
         let follow = self.follow_mut(session, number).expect("it follows");
         follow.excused.extend(unshown.iter().map(|duty| (duty.matter, duty.version)));
         follow.told.extend(shown.iter().map(|duty| (duty.matter, duty.version)));

@@ -120,7 +120,9 @@ impl Oracle {
             follow.told.insert(matter, version);
             follow.owed.remove(&matter);
             if matches!(matter, Matter::Green(_)) {
-                follow.awaits_rerun = Need::Never;
+                // A re-run that ended before its hook fired may be taken for one that is still to come.
+                let is_answered = follow.blurred.is_empty() || delivery.is_wake;
+                follow.awaits_rerun = if is_answered { Need::Never } else { follow.awaits_rerun.min(Need::May) };
             }
             if delivery.is_wake && wake != Need::Never {
                 file.woken.push(Wake { session: delivery.session, matter, version, at, is_sure: wake == Need::Must });
