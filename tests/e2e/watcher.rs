@@ -124,7 +124,7 @@ fn a_mistake_in_the_settings_does_not_turn_it_off() {
     let rig = watching();
     rig.settings(AUTOSTART);
     let mut watcher = start_watcher(&rig);
-    rig.settings(&AUTOSTART.replace("true", "ture"));
+    rig.settings(AUTOSTART.replace("true", "ture"));
     rig.sim.reset_stats();
     eventually("it has gone on reading", || rig.sim.count("requests") > 3);
     assert!(watcher.is_running());
