@@ -6,9 +6,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
+use pr_tracker_core::agent::location;
+use pr_tracker_core::agent::{mcp, session};
+use pr_tracker_core::base::text;
+use pr_tracker_core::delivery::alert;
+use pr_tracker_core::polling::read_failure;
+use pr_tracker_core::polling::{branch_lookup, budget};
+use pr_tracker_core::pr::{authorship, snapshot};
+use pr_tracker_core::pr::{checks, comment};
 use pr_tracker_core::schema::MIGRATIONS;
-use pr_tracker_core::{attention, budget, diff, event, feedback, lookup, mcp, posts, session, snapshot, text};
-use pr_tracker_core::{checks, remark, trouble, whereabouts};
+use pr_tracker_core::{diff, event, feedback_queue};
 use pr_tracker_sdk::{HookOptions, ListOptions, LogOptions, RefreshOptions, Scope, Tracker};
 use rusqlite::Connection;
 use serde::Serialize;
@@ -108,19 +115,19 @@ fn every_stored_value_is_read_without_loss() {
         for (table, name) in [("sessions", "host"), ("sessions", "waiter"), ("servers", "process"), ("panes", "root")] {
             check::<session::Process>(db, table, name);
         }
-        check::<attention::Alert>(db, "prs", "alert");
-        check::<trouble::Trouble>(db, "prs", "trouble");
+        check::<alert::Alert>(db, "prs", "alert");
+        check::<read_failure::Trouble>(db, "prs", "trouble");
         check::<snapshot::Snapshot>(db, "snapshots", "snapshot");
         check::<Vec<text::Text>>(db, "logs", "lines");
         check::<diff::Follower>(db, "links", "follower");
         check::<event::Event>(db, "events", "event");
-        check::<lookup::Lookup>(db, "lookups", "lookup");
-        check::<posts::Sighting>(db, "posts", "sighting");
+        check::<branch_lookup::Lookup>(db, "lookups", "lookup");
+        check::<authorship::Sighting>(db, "posts", "sighting");
         check::<budget::Meter>(db, "accounts", "meter");
-        check::<feedback::Rhythm>(db, "feedback_queues", "rhythm");
-        check::<feedback::Seen>(db, "feedback_seen", "seen");
+        check::<feedback_queue::Rhythm>(db, "feedback_queues", "rhythm");
+        check::<feedback_queue::Seen>(db, "feedback_seen", "seen");
         check::<mcp::SessionTool>(db, "calls", "tool");
-        check::<whereabouts::Pane>(db, "session_panes", "pane");
+        check::<location::Pane>(db, "session_panes", "pane");
     }
 }
 
@@ -166,8 +173,8 @@ fn what_was_told_is_not_news_again() {
             let followers = std::slice::from_ref(&session);
             let context = diff::Context { session: &session, followers, settings: &settings, last_read_at: None };
             assert_eq!(diff::diff(&snapshot, &mut follower, &[], &context).raised, []);
-            let key = |alert: Option<attention::Alert>| alert.map(|alert| alert.key);
-            assert_eq!(key(attention::alert_for(&snapshot)), key(alert));
+            let key = |alert: Option<alert::Alert>| alert.map(|alert| alert.key);
+            assert_eq!(key(alert::alert_for(&snapshot)), key(alert));
         }
     }
 }
@@ -196,12 +203,12 @@ fn stored_variants() -> Value {
         refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>().join(" ")
     }
     json!({
-        "block": of::<checks::Block>(), "cause": of::<trouble::Cause>(), "event": of::<event::Kind>(),
-        "lifecycle": of::<remark::Lifecycle>(), "need": of::<attention::Need>(), "outcome": of::<checks::Outcome>(),
-        "part": of::<snapshot::Part>(), "purpose": of::<lookup::Purpose>(), "source": of::<remark::Source>(),
+        "block": of::<checks::Block>(), "cause": of::<read_failure::Cause>(), "event": of::<event::Kind>(),
+        "lifecycle": of::<comment::Lifecycle>(), "need": of::<alert::Need>(), "outcome": of::<checks::Outcome>(),
+        "part": of::<snapshot::Part>(), "purpose": of::<branch_lookup::Purpose>(), "source": of::<comment::Source>(),
         "start": of::<diff::Start>(), "state": of::<snapshot::State>(), "tool": of::<mcp::SessionTool>(),
-        "urgency": of::<event::Urgency>(), "verdict": of::<remark::Verdict>(), "voice": of::<remark::Voice>(),
-        "feedback": of::<feedback::Kind>(), "origin": of::<feedback::Origin>(),
+        "urgency": of::<event::Urgency>(), "verdict": of::<comment::Verdict>(), "voice": of::<comment::Voice>(),
+        "feedback": of::<feedback_queue::Kind>(), "origin": of::<feedback_queue::Origin>(),
     })
 }
 

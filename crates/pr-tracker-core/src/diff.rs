@@ -5,24 +5,24 @@
 //! alone, never on which reads happened to see it change.
 
 mod checks;
+mod comments;
+mod facts;
 mod merging;
 mod push;
-mod remarks;
-mod report;
 mod retry;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::facts::Report;
 pub use self::push::Push;
-use self::report::Report;
 use self::retry::Retry;
-use crate::checks::Check;
+use crate::base::time::Timestamp;
 use crate::event::{Event, Fact, Kind, Urgency};
+use crate::pr::checks::Check;
+use crate::pr::snapshot::{Part, Snapshot, State};
 use crate::settings::Settings;
-use crate::snapshot::{Part, Snapshot, State};
-use crate::time::Timestamp;
 
 /// The rules for an open PR, in the order that their events are told.
 const RULES: &[fn(&Situation<'_>, &mut Report)] = &[
@@ -31,8 +31,8 @@ const RULES: &[fn(&Situation<'_>, &mut Report)] = &[
     checks::blocked,
     checks::base_recovered,
     checks::passed,
-    remarks::verdicts,
-    remarks::feedback,
+    comments::verdicts,
+    comments::feedback,
     merging::conflict,
     merging::dequeued,
     merging::parent_merged,

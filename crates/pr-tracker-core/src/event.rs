@@ -1,8 +1,10 @@
 //! The kinds of news, and one piece of it.
 
+pub mod tell;
+
 use serde::{Deserialize, Serialize};
 
-use crate::text::Text;
+use crate::base::text::Text;
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, wakes: $wakes:literal, work: $work:literal;)*) => {

@@ -26,120 +26,39 @@ mod api;
 pub mod settings;
 mod shell;
 
+#[doc(hidden)]
+pub mod agent;
+#[doc(hidden)]
+pub mod base;
+#[doc(hidden)]
+pub mod command;
+#[doc(hidden)]
+pub mod delivery;
+#[doc(hidden)]
+pub mod diff;
+#[doc(hidden)]
+pub mod event;
+#[doc(hidden)]
+pub mod feedback_queue;
+#[doc(hidden)]
+pub mod github;
+#[doc(hidden)]
+pub mod panes;
+#[doc(hidden)]
+pub mod polling;
+#[doc(hidden)]
+pub mod pr;
+#[doc(hidden)]
+pub mod reference;
+#[doc(hidden)]
+pub mod schema;
+
 pub use self::api::{
     CheckDetail, ClassifyOptions, Effect, EffectKind, Event, FeedbackItem, PrReading, StackMember, StackPlace,
     classify, diff_events, group_stacks,
 };
 pub use self::command::CommandLine;
 pub use self::event::Kind as EventKind;
-pub use self::feedback::Origin as FeedbackSource;
+pub use self::feedback_queue::Origin as FeedbackSource;
+pub use self::pr::snapshot::State;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};
-pub use self::snapshot::State;
-
-#[doc(hidden)]
-pub mod action;
-
-#[doc(hidden)]
-pub mod agent;
-
-#[doc(hidden)]
-pub mod attention;
-
-#[doc(hidden)]
-pub mod budget;
-
-#[doc(hidden)]
-pub mod checks;
-
-#[doc(hidden)]
-pub mod command;
-
-#[doc(hidden)]
-pub mod concern;
-
-#[doc(hidden)]
-pub mod diff;
-
-#[doc(hidden)]
-pub mod digest;
-
-#[doc(hidden)]
-pub mod event;
-
-#[doc(hidden)]
-pub mod excerpt;
-
-#[doc(hidden)]
-pub mod feedback;
-
-#[doc(hidden)]
-pub mod github;
-
-#[doc(hidden)]
-pub mod hook;
-
-#[doc(hidden)]
-pub mod hosts;
-
-#[doc(hidden)]
-pub mod limits;
-
-#[doc(hidden)]
-pub mod lookup;
-
-#[doc(hidden)]
-pub mod mcp;
-
-#[doc(hidden)]
-pub mod message;
-
-#[doc(hidden)]
-pub mod panes;
-
-#[doc(hidden)]
-pub mod path;
-
-#[doc(hidden)]
-pub mod posts;
-
-#[doc(hidden)]
-pub mod reference;
-
-#[doc(hidden)]
-pub mod remark;
-
-#[doc(hidden)]
-pub mod request;
-
-#[doc(hidden)]
-pub mod schedule;
-
-#[doc(hidden)]
-pub mod schema;
-
-#[doc(hidden)]
-pub mod search;
-
-#[doc(hidden)]
-pub mod session;
-
-#[doc(hidden)]
-pub mod snapshot;
-
-#[doc(hidden)]
-pub mod stack;
-
-#[doc(hidden)]
-pub mod text;
-
-#[doc(hidden)]
-pub mod time;
-
-#[doc(hidden)]
-pub mod trouble;
-
-#[doc(hidden)]
-pub mod wake;
-
-#[doc(hidden)]
-pub mod whereabouts;

@@ -1,11 +1,13 @@
 //! A pull request's identity, and the ways people refer to one.
 
+pub mod search;
+
 use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits;
+use crate::base::limits;
 
 /// The host that references without one belong to.
 pub const GITHUB_COM: &str = "github.com";
@@ -218,7 +220,7 @@ impl Reference {
             let name = if is_open && typed.contains(&closed) { &closed } else { text };
             let lower = name.to_ascii_lowercase();
             let is_broken_url = lower.starts_with("github.com/") || lower.starts_with("www.");
-            let is_visible = crate::text::printable(name) == name;
+            let is_visible = crate::base::text::printable(name) == name;
             (is_branch(name) && is_visible && !is_broken_url).then(|| Self::Branch(name.to_owned()))
         };
         parsed.ok_or_else(|| BadReference::new(typed))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
-use pr_tracker_core::hosts::account_for;
+use pr_tracker_core::github::endpoints::account_for;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
 

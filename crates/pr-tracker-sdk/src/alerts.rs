@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Duration;
 
-use pr_tracker_core::attention::{Alert, Need, is_unheard};
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::alert::{Alert, Need, is_unheard};
+use pr_tracker_core::delivery::wake::{self, Quiet};
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Cause;
-use pr_tracker_core::wake::{self, Quiet};
 
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};

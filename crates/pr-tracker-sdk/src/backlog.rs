@@ -3,10 +3,10 @@
 
 mod file;
 
-use pr_tracker_core::lookup::{LIFETIME, Lookup};
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::branch_lookup::{LIFETIME, Lookup};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::session::Process;
-use pr_tracker_core::time::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::hook::Reply;
-use pr_tracker_core::message::{Audience, Item, Message, render};
+use pr_tracker_core::agent::hook::Reply;
+use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
+use pr_tracker_core::delivery::wake::{self, Quiet, Standing};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::wake::{self, Quiet, Standing};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -29,7 +29,10 @@ pub struct Claim {
     /// The message.
     text: String,
     /// The message as the JSON that the host expects, if this answers a hook.
-    #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<pr_tracker_core::hook::HookReply<'static>>"))]
+    #[cfg_attr(
+        feature = "unstable-schemas",
+        schemars(with = "Option<pr_tracker_core::agent::hook::HookReply<'static>>")
+    )]
     reply: Option<Value>,
     /// Opaque. Text that holds no event, or leaves its events queued, has none.
     #[serde(deserialize_with = "Option::deserialize")]

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{PathBuf, absolute};
 
-use pr_tracker_core::agent::session_variables;
-use pr_tracker_core::path::{expand_home, xdg_folder};
-use pr_tracker_core::whereabouts::PaneName;
+use pr_tracker_core::agent::location::PaneName;
+use pr_tracker_core::agent::table::session_variables;
+use pr_tracker_core::base::path::{expand_home, xdg_folder};
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 

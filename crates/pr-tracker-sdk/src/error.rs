@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use pr_tracker_core::limits::TooLarge;
+use pr_tracker_core::base::limits::TooLarge;
+use pr_tracker_core::base::text::printable;
 use pr_tracker_core::reference::BadReference;
-use pr_tracker_core::text::printable;
 use rusqlite::ErrorCode;
 
 /// The result of anything that the tracker does.

@@ -6,12 +6,12 @@ mod survey;
 mod tick;
 mod types;
 
-use pr_tracker_core::feedback::{Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::feedback_queue::{Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
+use pr_tracker_core::pr::comment::{Remark, body_digest, visible_up_to};
+use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::remark::{Remark, body_digest, visible_up_to};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::Snapshot;
-use pr_tracker_core::text::Text;
 
 use self::survey::{Runs, Survey};
 pub use self::types::*;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf, absolute};
 
+use pr_tracker_core::base::limits;
 use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::limits;
 use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
@@ -246,7 +246,7 @@ impl Tracker {
         let cwd = absolute(cwd.unwrap_or(Path::new("."))).ok().map(|dir| dir.to_string_lossy().into_owned());
         Ok(Visitor {
             id,
-            agent: agent.or(supplier).unwrap_or(pr_tracker_core::agent::DEFAULT).to_owned(),
+            agent: agent.or(supplier).unwrap_or(pr_tracker_core::agent::table::DEFAULT).to_owned(),
             cwd,
             host: None,
         })

@@ -9,9 +9,9 @@ mod fingerprint;
 mod logs;
 mod query;
 
-use pr_tracker_core::budget::Denial;
-use pr_tracker_core::text::Text;
-use pr_tracker_core::trouble::Cause;
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::polling::budget::Denial;
+use pr_tracker_core::polling::read_failure::Cause;
 
 pub(crate) use self::client::Client;
 pub(crate) use self::detail::Detail;

@@ -7,9 +7,9 @@ mod pane;
 mod record;
 mod work;
 
-use pr_tracker_core::agent::{Continuation, continuation};
-use pr_tracker_core::hook::{Mode, Moment, Payload, Prompt, Reply};
-use pr_tracker_core::message::Audience;
+use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Prompt, Reply};
+use pr_tracker_core::agent::table::{Continuation, continuation};
+use pr_tracker_core::delivery::message::Audience;
 use serde_json::Value;
 
 use crate::deliver::{Claim, Occasion};

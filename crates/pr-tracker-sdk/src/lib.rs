@@ -59,10 +59,10 @@ mod wait;
 mod watch;
 mod who;
 
-pub use pr_tracker_core::concern::{Concern, ConcernKind};
-pub use pr_tracker_core::hook::{HookFailure, Mode as HookMode};
+pub use pr_tracker_core::agent::hook::{HookFailure, Mode as HookMode};
+pub use pr_tracker_core::agent::location::Multiplexer;
+pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::settings::{self, Settings};
-pub use pr_tracker_core::whereabouts::Multiplexer;
 pub use pr_tracker_core::{BadReference, CheckDetail, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State};
 
 pub use self::deliver::{Claim, FlushOptions};
@@ -90,13 +90,13 @@ pub use self::who::{Match, TellOptions, Told, Who, WhoOptions};
 /// What only our own command needs. Like every hidden item, it can change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use pr_tracker_core::limits;
-    pub use pr_tracker_core::message::QUOTE_NOTICE;
-    pub use pr_tracker_core::path::{expand_home, xdg_folder};
-    pub use pr_tracker_core::search::Query;
-    pub use pr_tracker_core::text::printable;
-    pub use pr_tracker_core::time::{brief as brief_span, parse_span};
-    pub use pr_tracker_core::whereabouts::session_named_by;
+    pub use pr_tracker_core::agent::location::session_named_by;
+    pub use pr_tracker_core::base::limits;
+    pub use pr_tracker_core::base::path::{expand_home, xdg_folder};
+    pub use pr_tracker_core::base::text::printable;
+    pub use pr_tracker_core::base::time::{brief as brief_span, parse_span};
+    pub use pr_tracker_core::delivery::message::QUOTE_NOTICE;
+    pub use pr_tracker_core::reference::search::Query;
 
     pub use crate::diagnose::LoginCheck;
     pub use crate::mcp::{McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscription, Subscriptions};

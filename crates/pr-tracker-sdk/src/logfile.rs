@@ -1,6 +1,6 @@
 //! The watcher's log.
 
-use pr_tracker_core::text::Text;
+use pr_tracker_core::base::text::Text;
 
 use crate::Tracker;
 use crate::state::append_rotating;

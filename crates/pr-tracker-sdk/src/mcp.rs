@@ -9,12 +9,12 @@ use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pr_tracker_core::agent;
-use pr_tracker_core::lookup::{Lookup, Purpose};
-use pr_tracker_core::mcp::{self, is_stand_in};
-use pr_tracker_core::schedule::WARM;
-use pr_tracker_core::session::Process;
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::mcp::{self, is_stand_in};
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::agent::table;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::polling::schedule::WARM;
 use serde_json::{Map, Value};
 
 pub use self::listen::Pointer;
@@ -73,7 +73,7 @@ struct Memory {
 impl Tracker {
     /// What an MCP server needs to serve the client of that name. It touches no ledger yet.
     pub fn mcp_client(&self, name: &str) -> McpClient {
-        let (environment, known_agent) = (self.env(), agent::of_client(name));
+        let (environment, known_agent) = (self.env(), table::of_client(name));
         let named = environment.named_sessions.iter().find(|(_, setter)| mcp::variable_applies(*setter, known_agent));
         let agent = known_agent.or(named.and_then(|(_, setter)| *setter)).unwrap_or("mcp");
         let project = environment.project_dirs.iter().find(|dir| dir.is_dir()).map_or(Path::new("."), PathBuf::as_path);

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pr_tracker_core::base::text::printable;
+use pr_tracker_core::base::time::seconds;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::text::printable;
-use pr_tracker_core::time::seconds;
 use serde::Serialize;
 
 use self::scanner::{Scanner, Step};

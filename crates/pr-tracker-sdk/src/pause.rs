@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};

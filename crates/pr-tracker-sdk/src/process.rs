@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::session::Process;
+use pr_tracker_core::agent::session::Process;
 
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 

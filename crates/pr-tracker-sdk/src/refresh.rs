@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::schedule::REOPEN_WINDOW;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::schedule::REOPEN_WINDOW;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Cause;
 use serde::Serialize;
 
 pub(crate) use self::apply::{Applier, Logs};

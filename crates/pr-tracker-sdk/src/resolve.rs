@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::lookup::choose;
+use pr_tracker_core::base::text::printable;
+use pr_tracker_core::polling::branch_lookup::choose;
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::text::printable;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use pr_tracker_core::agent::session_variables;
-use pr_tracker_core::text::printable;
-use pr_tracker_core::whereabouts::Multiplexer;
+use pr_tracker_core::agent::location::Multiplexer;
+use pr_tracker_core::agent::table::session_variables;
+use pr_tracker_core::base::text::printable;
 
 use crate::report::SessionInfo;
 use crate::who::Match;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::wake::{Standing, WakeCount, is_taken};
 use pr_tracker_core::event::Event;
-use pr_tracker_core::mcp::is_stand_in;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::wake::{Standing, WakeCount, is_taken};
 
 use crate::Tracker;
 use crate::error::Result;

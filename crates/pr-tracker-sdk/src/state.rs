@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::digest::digest;
+use pr_tracker_core::base::digest::digest;
 use rustix::fs::OFlags;
 
 use crate::error::{Error, Result};

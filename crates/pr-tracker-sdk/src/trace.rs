@@ -5,8 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use pr_tracker_core::hook::{HookFailure, Note, Payload, recent_failures};
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::hook::{HookFailure, Note, Payload, recent_failures};
+use pr_tracker_core::base::time::Timestamp;
 
 use crate::Tracker;
 use crate::error::Result;

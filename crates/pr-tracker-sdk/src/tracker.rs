@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf, absolute};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use pr_tracker_core::hosts;
-use pr_tracker_core::limits;
+use pr_tracker_core::base::limits;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::github::endpoints;
 use pr_tracker_core::settings::{Settings, check_api_url};
-use pr_tracker_core::time::Timestamp;
 
 use crate::account::Connections;
 use crate::environment::Environment;
@@ -187,12 +187,12 @@ impl Tracker {
 
     /// Whether a token may go to this host. A URL in tool output must never draw one.
     pub(crate) fn is_allowed_host(&self, host: &str, settings: &Settings) -> bool {
-        hosts::is_listed(host, settings) || self.logged_in_hosts().iter().any(|known| known == host)
+        endpoints::is_listed(host, settings) || self.logged_in_hosts().iter().any(|known| known == host)
     }
 
     pub(crate) fn logged_in_hosts(&self) -> Vec<String> {
         let text = self.env().gh_hosts_path.as_ref().and_then(|path| read_short(path));
-        hosts::logged_in_hosts(&text.unwrap_or_default())
+        endpoints::logged_in_hosts(&text.unwrap_or_default())
     }
 
     pub(crate) fn open_ledger(&self) -> Result<Option<Ledger>> {

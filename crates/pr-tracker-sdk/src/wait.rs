@@ -6,13 +6,13 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_core::agent::WaiterWiring;
-use pr_tracker_core::hook::Payload;
-use pr_tracker_core::message::{QUEUE_LINE, REARM_LINE};
-use pr_tracker_core::session::Process;
+use pr_tracker_core::agent::hook::Payload;
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::agent::table::WaiterWiring;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::message::{QUEUE_LINE, REARM_LINE};
+use pr_tracker_core::delivery::wake;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::wake;
 
 use crate::deliver::{Claim, Occasion};
 use crate::error::Result;

@@ -8,8 +8,8 @@ use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::Timestamp;
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};

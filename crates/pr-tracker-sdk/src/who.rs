@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use pr_tracker_core::base::text::printable;
+use pr_tracker_core::delivery::wake;
+use pr_tracker_core::event::tell::request;
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::reference::search::Query;
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::request::request;
-use pr_tracker_core::search::Query;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::text::printable;
-use pr_tracker_core::wake;
 use serde::Serialize;
 
 use crate::Tracker;

@@ -1,7 +1,7 @@
 //! A pane's screen, with secrets planted in it, then the divider and what the classifier printed.
 
+use pr_tracker_core::base::text::printable;
 use pr_tracker_core::panes::{Frames, MAX_PRS, Question, Screen};
-use pr_tracker_core::text::printable;
 
 use crate::support::{DIVIDER, assert_canonical, assert_distinct, assert_safe_line, halves, plant_secrets, pr, read};
 

@@ -3,7 +3,7 @@
 //! The first byte is `p` for PowerShell, `a` for an argv with a word on each line, `m` for an MCP tool's name, a space
 //! and its input, or anything else for bash. A capital says that the call failed. The output follows the divider.
 
-use pr_tracker_core::action::{Action, Place};
+use pr_tracker_core::command::action::{Action, Place};
 use pr_tracker_core::command::{CommandLine, classify, classify_mcp, planned_posts};
 use pr_tracker_core::reference::{Reference, Repo, is_branch};
 use serde_json::Value;

@@ -1,8 +1,8 @@
 //! A failed job's log. The input is the log, with secrets planted in it.
 
+use pr_tracker_core::base::text::Text;
 use pr_tracker_core::event::{Event, Kind, Quote};
-use pr_tracker_core::excerpt::Excerpt;
-use pr_tracker_core::text::Text;
+use pr_tracker_core::pr::log_excerpt::Excerpt;
 
 use crate::support::{assert_safe_line, checked_message, files_under, plant_secrets_in_bytes, pr, repository};
 

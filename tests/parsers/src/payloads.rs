@@ -1,7 +1,7 @@
 //! What a host sends to the hook. The input is the payload.
 
-use pr_tracker_core::hook::{Mode, Note, Payload, recent_failures};
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::hook::{Mode, Note, Payload, recent_failures};
+use pr_tracker_core::base::time::Timestamp;
 use serde_json::Value;
 
 use crate::commands::assert_sound;

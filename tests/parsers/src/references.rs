@@ -1,7 +1,7 @@
 //! A reference, a search, a remote or a text with links. The input is read as each.
 
+use pr_tracker_core::reference::search::Query;
 use pr_tracker_core::reference::{PrRef, Reference, Repo, extract_urls};
-use pr_tracker_core::search::Query;
 
 use crate::support::{assert_canonical, assert_distinct, assert_inert};
 

@@ -7,11 +7,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
-use pr_tracker_core::github;
+use pr_tracker_core::github::parse;
+use pr_tracker_core::pr::snapshot::{Reading, Snapshot};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Reading, Snapshot};
-use pr_tracker_core::time::Timestamp;
 use serde_json::{Value, json};
 
 use crate::support::{FORGED_LINE, assert_canonical, assert_safe_line, checked_message, plant_secrets, pr};
@@ -37,16 +37,16 @@ pub fn message(input: &[u8]) -> String {
     plant(&mut reply, is_public);
 
     let (settings, followers) = (Settings::default(), ["s1".to_owned()]);
-    let Some(mut fresh) = github::snapshot(&reply, &pr(), BTreeSet::new(), &settings) else { return String::new() };
+    let Some(mut fresh) = parse::snapshot(&reply, &pr(), BTreeSet::new(), &settings) else { return String::new() };
     assert_canonical(&fresh.pr);
     assert_eq!((fresh.pr.repo().host(), fresh.pr.number()), (pr().repo().host(), pr().number()));
-    let diagnosis = github::diagnosis(&reply["diagnosis"]);
+    let diagnosis = parse::diagnosis(&reply["diagnosis"]);
     fresh.checks.runs.iter_mut().for_each(|run| run.diagnosis = run.diagnosis.take().or_else(|| diagnosis.clone()));
 
     let (mut follower, mut known, mut queued) = (Follower::new(Start::Recorded, OPENED_AT), None, Vec::new());
     let context = Context { session: "s1", followers: &followers, settings: &settings, last_read_at: None };
     for read in 1..=3 {
-        let reading = Reading { fresh: fresh.clone(), base_runs: Some(github::runs(&reply, "/base")) };
+        let reading = Reading { fresh: fresh.clone(), base_runs: Some(parse::runs(&reply, "/base")) };
         let snapshot = Snapshot::advance(known.as_ref(), reading, &settings, OPENED_AT);
         // Green waits for a second read.
         let raised = diff(&snapshot, &mut follower, &[], &context).raised;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pr_tracker_core::PrRef;
+use pr_tracker_core::delivery::message::{Audience, HEADING, Item, QUOTE_NOTICE, render};
 use pr_tracker_core::event::Event;
-use pr_tracker_core::message::{Audience, HEADING, Item, QUOTE_NOTICE, render};
 use pr_tracker_core::settings::Settings;
 
 /// Parts an input that has two texts.

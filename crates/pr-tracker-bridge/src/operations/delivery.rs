@@ -1,6 +1,6 @@
 //! The hook, claims and the waiter.
 
-use pr_tracker_core::hook::HookReply;
+use pr_tracker_core::agent::hook::HookReply;
 use pr_tracker_sdk::{Claim, FlushOptions, HookMode, HookOptions, WaitOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

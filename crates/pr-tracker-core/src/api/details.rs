@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{Block, Check, Diagnosis, Outcome};
-use crate::feedback::Origin;
+use crate::base::text::Text;
+use crate::feedback_queue::Origin;
+use crate::pr::checks::{Block, Check, Diagnosis, Outcome};
+use crate::pr::comment::{Author, Reader, Remark, Thread, Voice, Weight};
+use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
-use crate::remark::{Author, Reader, Remark, Thread, Voice, Weight};
 use crate::settings::Settings;
-use crate::snapshot::Snapshot;
-use crate::text::Text;
 
 const NAME_CHARS: usize = 300;
 const LINE_CHARS: usize = 1000;

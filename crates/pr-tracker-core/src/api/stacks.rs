@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::pr::snapshot::State;
+use crate::pr::stack::{Member, arrange};
 use crate::reference::PrRef;
-use crate::snapshot::State;
-use crate::stack::{Member, arrange};
 
 /// What stacking needs to know about a PR. A row of `pr-tracker list` deserialises as one.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]

@@ -1,11 +1,18 @@
 //! Reduces a call's output to the lines that say something about what ran.
 
+pub(super) mod align;
+pub(super) mod cost;
+pub(super) mod kind;
+pub(super) mod line;
+pub(super) mod links;
+pub(super) mod model;
+pub(super) mod template;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::complaint::{Complaint, complaint};
-use super::line::{Line, Mention, Shape};
-use super::links;
-use super::voice::{MAX_SEARCHED_BYTES, Voice};
+use self::line::{Line, Mention, Shape};
+use self::model::{MAX_SEARCHED_BYTES, Voice};
+use super::tools::errors::{Complaint, complaint};
 use crate::reference::PrRef;
 
 /// Beyond this many lines from either end, only those that link to a PR are read.
@@ -16,17 +23,17 @@ const MAX_LINES: usize = 2_000;
 /// A line no longer than this is read however many calls there are.
 const SHORT_LINE_BYTES: usize = 512;
 
-pub(super) struct Output {
-    pub(super) lines: Vec<Line>,
+pub(crate) struct Output {
+    pub(crate) lines: Vec<Line>,
     /// The host left some out, or returned before the command ended.
-    pub(super) is_partial: bool,
+    pub(crate) is_partial: bool,
     /// From the host's header, where it has one.
-    pub(super) exit_code: Option<i32>,
+    pub(crate) exit_code: Option<i32>,
 }
 
 impl Output {
     /// `command` is the text that may cite PRs.
-    pub(super) fn read(output: &str, command: &[String], voices: &[Voice<'_>]) -> Self {
+    pub(crate) fn read(output: &str, command: &[String], voices: &[Voice<'_>]) -> Self {
         let cited: BTreeSet<_> = command.iter().flat_map(|text| links::prs(text)).map(|(pr, _)| key(&pr)).collect();
         let mut this = Self { lines: Vec::new(), is_partial: output.trim().is_empty(), exit_code: None };
         let (mut in_push, mut expects_existing) = (false, false);

@@ -1,12 +1,12 @@
 //! News about checks.
 
 use super::Situation;
+use super::facts::{Novelty, Report, fact};
 use super::merging::awaits_push;
-use super::report::{Novelty, Report, fact};
-use crate::checks::{Block, Check};
+use crate::base::text::Text;
 use crate::event::{Event, Fact, Kind, Quote, Urgency};
-use crate::snapshot::Part;
-use crate::text::Text;
+use crate::pr::checks::{Block, Check};
+use crate::pr::snapshot::Part;
 
 pub(super) const FAILED: &str = "failed";
 pub(super) const GREEN: &str = "green";

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::report::{Report, fact};
+use super::facts::{Report, fact};
 use super::{Follower, Situation, Start};
 use crate::event::{Event, Kind, Quote};
-use crate::snapshot::{Incident, Snapshot, State};
+use crate::pr::snapshot::{Incident, Snapshot, State};
 
 pub(super) const HEAD: &str = "head";
 const STATE: &str = "state";

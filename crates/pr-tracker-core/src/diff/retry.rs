@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{Check, Checks, Outcome};
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
+use crate::pr::checks::{Check, Checks, Outcome};
 
 /// How long GitHub may go on listing the run that was replaced.
 const RERUN_LAG: Duration = Duration::from_secs(30);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::base::time::{Timestamp, seconds};
 use crate::settings::Panes;
-use crate::time::{Timestamp, seconds};
 
 /// The span that `panes.calls_per_minute` is counted over.
 pub const RATE_WINDOW: Duration = Duration::from_mins(1);

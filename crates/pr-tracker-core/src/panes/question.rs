@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::digest::digest;
+use crate::base::digest::digest;
+use crate::base::text::Text;
 use crate::reference::Repo;
-use crate::text::Text;
 
 /// The scrollback that is sent with the first question about a pane.
 pub const BOOTSTRAP_LINES: u32 = 800;

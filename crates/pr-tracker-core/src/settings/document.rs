@@ -2,8 +2,8 @@
 
 use toml::{Table, Value};
 
-use crate::limits;
-use crate::text::Text;
+use crate::base::limits;
+use crate::base::text::Text;
 
 pub(super) const MAX_ENTRIES: usize = 2_000;
 /// Longer than any setting's whole key. A section's name is copied for each key in it.

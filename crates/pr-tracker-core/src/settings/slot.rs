@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use toml::Value;
 
 use super::document::shown;
+use crate::base::text::Text;
 use crate::event::Kind;
-use crate::text::Text;
 
 /// Gives a string's normal form, or says what was expected.
 pub(super) type Check = fn(&str) -> Result<String, String>;

@@ -6,8 +6,8 @@ use super::document::{Entry, Unreadable};
 use super::slot::Slot::{self, Argv, Choice, Command, Flag, Kinds, Line, List, Map, Number};
 use super::slot::{nearest, written};
 use super::{Settings, check_api_url};
+use crate::base::text::Text;
 use crate::reference::canonical_host;
-use crate::text::Text;
 
 const WEEK: u32 = 7 * 24 * 3600;
 

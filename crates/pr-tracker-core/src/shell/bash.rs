@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 
-use super::lexer::{self, CLOSE, Lifted, OPEN, QUOTED, Skeleton};
+use super::prepass::{self, CLOSE, Lifted, OPEN, QUOTED, Skeleton};
 use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
 
 /// Error recovery can take quadratic time. The parser reports once in a hundred steps.
@@ -15,7 +15,7 @@ const MAX_PROGRESS_REPORTS: u32 = 3_000;
 const MAX_HEREDOC_CODE: usize = 128 * 1024;
 
 pub(super) fn parse(source: &str) -> Parsed {
-    read(&lexer::script(source), 0, &Cell::new(MAX_HEREDOC_CODE))
+    read(&prepass::script(source), 0, &Cell::new(MAX_HEREDOC_CODE))
 }
 
 fn read(skeleton: &Skeleton, depth: usize, room: &Cell<usize>) -> Parsed {
@@ -300,7 +300,7 @@ impl<'a> Reader<'a> {
             return word(body);
         }
         if self.depth < MAX_DEPTH && self.room.get() > 0 {
-            let skeleton = lexer::heredoc_body(body);
+            let skeleton = prepass::heredoc_body(body);
             self.room.set(self.room.get().saturating_sub(skeleton.code.len()));
             let parsed = read(&skeleton, self.depth + 4, self.room);
             if let Parsed { root: Node::Command { words, .. }, extent: Extent::Whole } = parsed {

@@ -1,6 +1,6 @@
 //! What shell calls do besides showing a new PR or posting.
 
-use pr_tracker_core::action::{Action, Target};
+use pr_tracker_core::command::action::{Action, Target};
 use pr_tracker_core::command::{classify, may_matter};
 use pr_tracker_core::reference::Reference;
 

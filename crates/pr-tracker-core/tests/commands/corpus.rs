@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pr_tracker_core::action::Action;
+use pr_tracker_core::command::action::Action;
 use pr_tracker_core::command::{CommandLine, classify};
 use pr_tracker_core::reference::GITHUB_COM;
 use serde::Deserialize;

@@ -1,6 +1,6 @@
 //! Input that is huge, deep or random. Test threads have a 2 MB stack.
 
-use pr_tracker_core::action::Action;
+use pr_tracker_core::command::action::Action;
 use pr_tracker_core::command::{CommandLine, classify, planned_posts};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

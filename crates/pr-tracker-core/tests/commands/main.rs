@@ -7,7 +7,7 @@ mod mcp;
 mod posts;
 mod work;
 
-use pr_tracker_core::action::{Action, Place};
+use pr_tracker_core::command::action::{Action, Place};
 use pr_tracker_core::command::{CommandLine, classify};
 use pr_tracker_core::reference::PrRef;
 

@@ -1,6 +1,6 @@
 //! GitHub's MCP tools.
 
-use pr_tracker_core::action::{Action, Body, Post, Target};
+use pr_tracker_core::command::action::{Action, Body, Post, Target};
 use pr_tracker_core::command::{classify_mcp, mcp_may_matter};
 use pr_tracker_core::reference::Reference;
 

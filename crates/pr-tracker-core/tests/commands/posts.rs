@@ -1,6 +1,6 @@
 //! Comments and reviews, before and after they are posted.
 
-use pr_tracker_core::action::{Action, Body, Post, Target};
+use pr_tracker_core::command::action::{Action, Body, Post, Target};
 use pr_tracker_core::command::{bodies_in_json, planned_posts};
 use pr_tracker_core::reference::Reference;
 

@@ -1,6 +1,6 @@
 //! What counts as work on a PR, and what is only looking.
 
-use pr_tracker_core::action::{Action, Target};
+use pr_tracker_core::command::action::{Action, Target};
 use pr_tracker_core::command::{classify, classify_mcp};
 use pr_tracker_core::reference::Reference;
 

@@ -1,4 +1,4 @@
-use pr_tracker_core::excerpt::Excerpt;
+use pr_tracker_core::pr::log_excerpt::Excerpt;
 use proptest::prelude::*;
 
 use crate::{github_token, private_key, seeded};

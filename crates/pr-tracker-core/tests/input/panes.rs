@@ -1,9 +1,9 @@
 //! What the classifier is shown, when, and what is believed of its answer.
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{Asked, BadAnswer, Frames, MAX_PRS, Question, Screen, has_turn, scrollback_lines};
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::Timestamp;
 use serde_json::{Value, json};
 
 fn with_question<T>(origin: Option<&str>, screen: &str, work: impl FnOnce(Question<'_>) -> T) -> T {

@@ -1,7 +1,7 @@
 //! The forms of a search for a PR.
 
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::search::Query;
+use pr_tracker_core::reference::search::Query;
 
 fn finds(typed: &str, url: &str) -> bool {
     Query::parse(typed).matches(&PrRef::from_url(url).unwrap(), Some("ann/fix-12"))

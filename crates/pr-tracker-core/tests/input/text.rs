@@ -1,4 +1,4 @@
-use pr_tracker_core::text::{Text, mask, printable};
+use pr_tracker_core::base::text::{Text, mask, printable};
 use proptest::prelude::*;
 
 use crate::{github_token, private_key, seeded};

@@ -1,13 +1,13 @@
 use std::time::Duration;
 
-use pr_tracker_core::checks::Outcome::{Cancelled, Failed, Passed, Pending, Skipped};
-use pr_tracker_core::checks::{Check, Diagnosis, Outcome, Suite};
 use pr_tracker_core::diff::{Push, Start};
 use pr_tracker_core::event::Kind::{
     BaseRecovered, ChecksBlocked, ChecksFailed, ChecksPassed, Closed, Pushed, Reopened,
 };
 use pr_tracker_core::event::Urgency;
-use pr_tracker_core::snapshot::{Part, State};
+use pr_tracker_core::pr::checks::Outcome::{Cancelled, Failed, Passed, Pending, Skipped};
+use pr_tracker_core::pr::checks::{Check, Diagnosis, Outcome, Suite};
+use pr_tracker_core::pr::snapshot::{Part, State};
 use proptest::prelude::*;
 
 use crate::world::{NOTHING, START, World, run, text};

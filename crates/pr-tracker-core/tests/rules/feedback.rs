@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use pr_tracker_core::diff::Start;
 use pr_tracker_core::event::Kind::{self, Feedback, Note, ReviewChanged};
-use pr_tracker_core::posts::{Sighting, refusal};
-use pr_tracker_core::remark::{Author, Lifecycle, Remark, Source, Thread, Verdict, body_digest};
-use pr_tracker_core::snapshot::{Part, State};
+use pr_tracker_core::pr::authorship::{Sighting, refusal};
+use pr_tracker_core::pr::comment::{Author, Lifecycle, Remark, Source, Thread, Verdict, body_digest};
+use pr_tracker_core::pr::snapshot::{Part, State};
 
 use crate::world::{NOTHING, START, World, settings, text};
 

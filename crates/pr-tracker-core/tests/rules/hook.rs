@@ -1,7 +1,7 @@
-use pr_tracker_core::action::Action;
-use pr_tracker_core::hook::{Mode, Moment, Payload, Prompt};
-use pr_tracker_core::hosts::{api_root, graphql_url, logged_in_hosts};
-use pr_tracker_core::message::QUEUE_LINE;
+use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Prompt};
+use pr_tracker_core::command::action::Action;
+use pr_tracker_core::delivery::message::QUEUE_LINE;
+use pr_tracker_core::github::endpoints::{api_root, graphql_url, logged_in_hosts};
 use serde_json::json;
 
 use crate::world::{pr, settings};

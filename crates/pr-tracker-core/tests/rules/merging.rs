@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use pr_tracker_core::checks::Outcome::{Failed, Passed};
 use pr_tracker_core::diff::Push;
 use pr_tracker_core::event::Kind::{
     ChecksFailed, ChecksPassed, Closed, Conflict, Dequeued, MergeState, Merged, Pushed, Reopened,
 };
-use pr_tracker_core::snapshot::{Incident, State};
+use pr_tracker_core::pr::checks::Outcome::{Failed, Passed};
+use pr_tracker_core::pr::snapshot::{Incident, State};
 
 use crate::world::{NOTHING, World, run, text};
 

@@ -1,6 +1,6 @@
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
 use pr_tracker_core::event::{Event, Kind, Quote};
-use pr_tracker_core::message::{Audience, Item, Message, render};
-use pr_tracker_core::text::Text;
 use proptest::prelude::*;
 
 use crate::world::{pr, settings, text};

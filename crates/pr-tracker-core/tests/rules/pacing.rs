@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use pr_tracker_core::budget::extra_read;
-use pr_tracker_core::budget::{Denial, Meter, Priority, Quota};
-use pr_tracker_core::schedule::{Heat, next_due, period};
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::time::parse_span;
-use pr_tracker_core::trouble::{Cause, Trouble};
+use pr_tracker_core::base::time::parse_span;
+use pr_tracker_core::polling::budget::extra_read;
+use pr_tracker_core::polling::budget::{Denial, Meter, Priority, Quota};
+use pr_tracker_core::polling::read_failure::{Cause, Trouble};
+use pr_tracker_core::polling::schedule::{Heat, next_due, period};
+use pr_tracker_core::pr::snapshot::State;
 
 use crate::world::{START, settings, text};
 

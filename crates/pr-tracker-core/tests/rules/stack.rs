@@ -1,6 +1,6 @@
-use pr_tracker_core::lookup::{Candidate, choose, stack_prs};
+use pr_tracker_core::polling::branch_lookup::{Candidate, choose, stack_prs};
+use pr_tracker_core::pr::stack::{Member, arrange};
 use pr_tracker_core::reference::Repo;
-use pr_tracker_core::stack::{Member, arrange};
 use proptest::prelude::*;
 
 use crate::world::pr;

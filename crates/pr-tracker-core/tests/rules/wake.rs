@@ -1,8 +1,8 @@
 use std::time::Duration;
 
+use pr_tracker_core::agent::session::Signs;
+use pr_tracker_core::delivery::wake::{Quiet, Standing, WakeCount, hold, is_taken, quiet, should_rearm};
 use pr_tracker_core::event::{Event, Fact, Kind, Urgency};
-use pr_tracker_core::session::Signs;
-use pr_tracker_core::wake::{Quiet, Standing, WakeCount, hold, is_taken, quiet, should_rearm};
 
 use crate::world::{START, settings, text};
 

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::checks::{Check, Checks, Outcome, Suite};
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
 use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::posts::{Sighting, attribute};
+use pr_tracker_core::pr::authorship::{Sighting, attribute};
+use pr_tracker_core::pr::checks::{Check, Checks, Outcome, Suite};
+use pr_tracker_core::pr::snapshot::{Pull, Reading, Snapshot};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Pull, Reading, Snapshot};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
 
 pub(crate) const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
 pub(crate) const NOTHING: [Kind; 0] = [];

@@ -1,8 +1,8 @@
 //! Acknowledging records. It is always of a text that the session can be shown to have had, so no edit is lost.
 
-use pr_tracker_core::feedback::{Entry, Identity, Outcome, Record};
+use pr_tracker_core::feedback_queue::{Entry, Identity, Outcome, Record};
+use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Snapshot, State};
 
 use super::survey::Survey;
 use super::{FeedbackAckOptions, FeedbackAcked, pending};

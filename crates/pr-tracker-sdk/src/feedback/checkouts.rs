@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::Snapshot;
 
 use crate::Tracker;
 use crate::git::Checkout;

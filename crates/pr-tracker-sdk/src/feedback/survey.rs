@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::checks::{Check, Outcome};
-use pr_tracker_core::feedback::{Annotation, Origin, Record, annotation_records, remark_records};
-use pr_tracker_core::posts::attribute;
+use pr_tracker_core::feedback_queue::{Annotation, Origin, Record, annotation_records, remark_records};
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::pr::authorship::attribute;
+use pr_tracker_core::pr::checks::{Check, Outcome};
+use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::snapshot::{Part, Snapshot};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
-use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Part, Snapshot};
 
 use super::FeedbackError;
 use crate::Tracker;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::PathBuf;
 
-use pr_tracker_core::feedback::{self, Change, Inventory, Mode, Rhythm, Streak, Tick};
+use pr_tracker_core::feedback_queue::{self, Change, Inventory, Mode, Rhythm, Streak, Tick};
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
 
 use super::checkouts::Checkouts;
 use super::survey::{Runs, Survey, Surveyed, repository};
@@ -154,7 +154,7 @@ impl Tracker {
             let read: BTreeSet<String> = reads.open.iter().chain(&reads.closed).map(|r| repository(&r.pr)).collect();
             rhythm.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
         }
-        let tick = feedback::tick(&mut inventories, &failed, &mut rhythm, mode);
+        let tick = feedback_queue::tick(&mut inventories, &failed, &mut rhythm, mode);
         if mode == Mode::Recheck {
             return Ok((tick, inventories, rhythm));
         }

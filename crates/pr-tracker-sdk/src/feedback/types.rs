@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use pr_tracker_core::FeedbackSource;
-use pr_tracker_core::feedback::{EXCERPT_CHARS, Record, Seen};
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::feedback_queue::{EXCERPT_CHARS, Record, Seen};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::text::Text;
 use serde::Serialize;
 
 /// Whose feedback to list.

@@ -4,9 +4,9 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::hosts::token_variables;
+use pr_tracker_core::github::endpoints::token_variables;
+use pr_tracker_core::polling::read_failure::Cause;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::trouble::Cause;
 
 use super::{Account, Failure, Reach};
 use crate::{Tracker, process};

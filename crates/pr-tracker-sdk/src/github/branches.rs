@@ -1,8 +1,8 @@
 //! Finding the open PRs from a branch.
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::github::nodes;
-use pr_tracker_core::lookup::Candidate;
+use pr_tracker_core::github::parse::nodes;
+use pr_tracker_core::polling::branch_lookup::Candidate;
+use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::reference::{PrRef, Repo};
 use serde_json::{Value, json};
 

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::io;
 use std::time::Duration;
 
-use pr_tracker_core::budget::{Denial, Meter, Priority, Quota};
-use pr_tracker_core::hosts::{api_root, graphql_url};
-use pr_tracker_core::limits;
+use pr_tracker_core::base::limits;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::github::endpoints::{api_root, graphql_url};
+use pr_tracker_core::polling::budget::{Denial, Meter, Priority, Quota};
+use pr_tracker_core::polling::read_failure::Cause;
 use pr_tracker_core::reference::GITHUB_COM;
 use pr_tracker_core::settings::{Settings, check_api_url};
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Cause;
 use serde_json::{Value, json};
 use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};

@@ -3,15 +3,15 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::checks::{Check, Outcome};
-use pr_tracker_core::github as parse;
-use pr_tracker_core::limits;
+use pr_tracker_core::base::limits;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::github::parse;
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::pr::checks::{Check, Outcome};
+use pr_tracker_core::pr::snapshot::{Part, Reading, Snapshot, State};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::schedule::Heat;
-use pr_tracker_core::snapshot::{Part, Reading, Snapshot, State};
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Cause;
 use serde_json::{Value, json};
 
 use super::client::Reply;

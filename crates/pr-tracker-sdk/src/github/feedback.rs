@@ -1,10 +1,10 @@
 //! What the feedback queue reads beyond a PR's detail: the user's PRs, every annotation, and a whole body.
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::feedback::{Annotation, Level, WHOLE_CHARS};
-use pr_tracker_core::github::nodes;
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::feedback_queue::{Annotation, Level, WHOLE_CHARS};
+use pr_tracker_core::github::parse::nodes;
+use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::reference::{PrRef, Repo};
-use pr_tracker_core::text::Text;
 use serde_json::{Value, json};
 
 use super::detail::{MAX_PAGES, follow};

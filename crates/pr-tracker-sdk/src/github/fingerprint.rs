@@ -1,7 +1,7 @@
 //! The cheap read, which only says whether a PR has changed.
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::digest::digest;
+use pr_tracker_core::base::digest::digest;
+use pr_tracker_core::polling::budget::Priority;
 use serde_json::{Value, json};
 
 use super::query::{self, PRINT, PRINT_FIELDS};

@@ -6,9 +6,9 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::excerpt::Excerpt;
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::pr::log_excerpt::Excerpt;
 use pr_tracker_core::reference::Repo;
-use pr_tracker_core::text::Text;
 
 use super::{Account, Client};
 use crate::Tracker;

@@ -1,7 +1,7 @@
 //! The GraphQL. A PR is asked for in pieces, so that one which a server lacks or refuses can be left out.
 
-use pr_tracker_core::github::{CHECKS, SUITES};
-use pr_tracker_core::snapshot::Part;
+use pr_tracker_core::github::parse::{CHECKS, SUITES};
+use pr_tracker_core::pr::snapshot::Part;
 use serde_json::Value;
 
 use super::client::{Client, Reply};

@@ -1,10 +1,10 @@
 //! The PRs that a tool call gives its session. These are kept even when the ledger cannot be written.
 
-use pr_tracker_core::action::{Action, Place};
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::command::action::{Action, Place};
 use pr_tracker_core::diff::{Follower, Push, Start};
-use pr_tracker_core::lookup::{Lookup, Purpose};
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
 
 use crate::Tracker;
 use crate::backlog::{Owed, Recording, Rerun};

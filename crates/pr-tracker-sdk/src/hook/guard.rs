@@ -1,8 +1,8 @@
 //! Refusing an unsigned comment before it is posted.
 
+use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Reply};
 use pr_tracker_core::command::planned_posts;
-use pr_tracker_core::hook::{Mode, Moment, Payload, Reply};
-use pr_tracker_core::posts::refusal;
+use pr_tracker_core::pr::authorship::refusal;
 
 use crate::Tracker;
 use crate::deliver::Claim;

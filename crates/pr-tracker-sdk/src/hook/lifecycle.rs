@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use pr_tracker_core::hook::{Payload, Prompt};
-use pr_tracker_core::lookup::{Lookup, Purpose};
-use pr_tracker_core::snapshot::State;
+use pr_tracker_core::agent::hook::{Payload, Prompt};
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::pr::snapshot::State;
 
 use crate::Tracker;
 use crate::error::Result;

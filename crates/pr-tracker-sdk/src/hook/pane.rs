@@ -1,6 +1,6 @@
 //! Finding the pane that a hook's host runs in.
 
-use pr_tracker_core::whereabouts::{Ancestor, Pane, enclosing_pane};
+use pr_tracker_core::agent::location::{Ancestor, Pane, enclosing_pane};
 
 use crate::error::Result;
 use crate::ledger::{Ledger, Visitor};

@@ -6,18 +6,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pr_tracker_core::action::{Action, Body, Place, Post, Target};
+use pr_tracker_core::agent::hook::{Mode, Payload};
+use pr_tracker_core::base::path::expand_home;
+use pr_tracker_core::base::text::mask;
+use pr_tracker_core::command::action::{Action, Body, Place, Post, Target};
 use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, classify};
 use pr_tracker_core::diff::{Push, Start};
-use pr_tracker_core::hook::{Mode, Payload};
-use pr_tracker_core::lookup::{Lookup, Purpose};
-use pr_tracker_core::path::expand_home;
-use pr_tracker_core::posts::Sighting;
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::pr::authorship::Sighting;
+use pr_tracker_core::pr::comment::body_digest;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
-use pr_tracker_core::remark::body_digest;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::text::mask;
 
 use crate::Tracker;
 use crate::error::Result;

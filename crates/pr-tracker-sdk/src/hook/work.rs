@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use pr_tracker_core::action::{Action, Place, Target};
-use pr_tracker_core::lookup::{Lookup, Purpose};
+use pr_tracker_core::command::action::{Action, Place, Target};
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
 
 use crate::Tracker;
 use crate::error::Result;

@@ -1,6 +1,6 @@
 //! Each account's use of the API. Tokens are never stored.
 
-use pr_tracker_core::budget::Meter;
+use pr_tracker_core::polling::budget::Meter;
 
 use super::{Json, Ledger, json};
 use crate::account::Account;

@@ -1,8 +1,8 @@
 //! MCP calls, kept so that a hook can undo one that turns out to be a subagent's.
 
-use pr_tracker_core::feedback::Rhythm;
-use pr_tracker_core::mcp::{ServedCall, SessionTool};
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::feedback_queue::Rhythm;
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Ledger, PrId, SeenRow, json, time};

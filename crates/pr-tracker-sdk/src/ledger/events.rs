@@ -1,9 +1,9 @@
 //! The sessions' queues, and what became of each event.
 
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::message::QUEUE_LIMIT;
 use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::message::QUEUE_LIMIT;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
 use rusqlite::Row;
 
 use super::prs::pr_ref;

@@ -1,11 +1,11 @@
 //! What each session's feedback queue has seen.
 
-use pr_tracker_core::feedback::{Rhythm, Seen};
+use pr_tracker_core::agent::session::IDLE_LIMIT;
+use pr_tracker_core::base::time::{Timestamp, days};
+use pr_tracker_core::feedback_queue::{Rhythm, Seen};
+use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::session::IDLE_LIMIT;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::Snapshot;
-use pr_tracker_core::time::{Timestamp, days};
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Ledger, json, maybe_time, time};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pr_tracker_core::agent::location::Pane;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::whereabouts::Pane;
 
 use super::{Json, Ledger, PrId, PrRow, json};
 use crate::error::Result;

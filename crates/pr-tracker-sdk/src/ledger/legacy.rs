@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use pr_tracker_core::checks::{Check, Outcome};
+use pr_tracker_core::agent::session::IDLE_LIMIT;
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Follower, legacy_facts};
 use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::lookup::{Lookup, Purpose};
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::pr::checks::{Check, Outcome};
+use pr_tracker_core::pr::snapshot::{Pull, Snapshot, State};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef, Repo};
-use pr_tracker_core::session::IDLE_LIMIT;
-use pr_tracker_core::snapshot::{Pull, Snapshot, State};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
 use rusqlite::params;
 use rusqlite::types::Value;
 

@@ -1,10 +1,10 @@
 //! Which session follows which PR.
 
+use pr_tracker_core::agent::mcp::STAND_IN_PREFIX;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::wake::WakeCount;
 use pr_tracker_core::diff::Follower;
-use pr_tracker_core::mcp::STAND_IN_PREFIX;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::wake::WakeCount;
 
 use super::{Json, Ledger, PrId, json};
 use crate::error::Result;

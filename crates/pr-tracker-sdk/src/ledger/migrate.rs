@@ -3,8 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
-use pr_tracker_core::time::Timestamp;
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};

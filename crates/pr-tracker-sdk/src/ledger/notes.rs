@@ -1,8 +1,8 @@
 //! What hooks note for the refresh: PRs to find, commands in the background, and posts.
 
-use pr_tracker_core::lookup::{LIFETIME, Lookup};
-use pr_tracker_core::posts::Sighting;
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::branch_lookup::{LIFETIME, Lookup};
+use pr_tracker_core::pr::authorship::Sighting;
 
 use super::{Json, Ledger, json, time};
 use crate::error::Result;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{Asked, MAX_PRS, RATE_WINDOW};
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::session::Process;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::time::Timestamp;
 
 use super::prs::pr_ref;
 use super::{Json, Ledger, PrId, json, maybe_time, time};

@@ -1,12 +1,12 @@
 //! Pull requests, their snapshots and their logs.
 
-use pr_tracker_core::attention::{Alert, alert_for};
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::alert::{Alert, alert_for};
+use pr_tracker_core::polling::read_failure::Trouble;
+use pr_tracker_core::polling::schedule::JUST_AFTER;
+use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Repo};
-use pr_tracker_core::schedule::JUST_AFTER;
-use pr_tracker_core::snapshot::{Snapshot, State};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Trouble;
 use rusqlite::{Row, params};
 
 use super::{Json, Ledger, json, maybe_json, maybe_time, time};

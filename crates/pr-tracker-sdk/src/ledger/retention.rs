@@ -1,8 +1,8 @@
 //! Forgetting what is over. It runs at every refresh, so it must not read what is kept.
 
-use pr_tracker_core::lookup::LIFETIME;
+use pr_tracker_core::base::time::{Timestamp, days};
+use pr_tracker_core::polling::branch_lookup::LIFETIME;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::{Timestamp, days};
 
 use super::Ledger;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! The MCP servers that run, and the sessions that they serve.
 
-use pr_tracker_core::session::Process;
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::base::time::Timestamp;
 
 use super::{Json, Ledger, PrId, Visitor, json};
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Sessions and their waiters.
 
-use pr_tracker_core::session::{Process, Signs};
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::agent::session::{Process, Signs};
+use pr_tracker_core::base::time::Timestamp;
 use rusqlite::Row;
 
 use super::{Json, Ledger, json, maybe_json, maybe_time, time};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::Duration;
 
+use pr_tracker_core::agent::mcp::{PushCounts, pointer_due, pointer_text};
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::event::Kind;
-use pr_tracker_core::mcp::{PushCounts, pointer_due, pointer_text};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
 
 use super::McpClient;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! What a hook knows about an MCP call and the server could not: which session made it, and whether a subagent did.
 
-use pr_tracker_core::hook::Payload;
-use pr_tracker_core::mcp::{SeenCall, is_stand_in};
+use pr_tracker_core::agent::hook::Payload;
+use pr_tracker_core::agent::mcp::{SeenCall, is_stand_in};
 
 use crate::Tracker;
 use crate::error::Result;

@@ -3,10 +3,10 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
 use pr_tracker_core::event::Kind;
-use pr_tracker_core::mcp::{ServedCall, SessionTool};
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::snapshot::State;
 use serde::Serialize;
 
 use super::{McpCall, McpClient, folder_of};

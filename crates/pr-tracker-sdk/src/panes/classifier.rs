@@ -8,11 +8,11 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::agent::session_variables;
-use pr_tracker_core::limits;
+use pr_tracker_core::agent::table::session_variables;
+use pr_tracker_core::base::limits;
+use pr_tracker_core::base::text::{Text, printable};
+use pr_tracker_core::base::time::seconds;
 use pr_tracker_core::settings::Panes;
-use pr_tracker_core::text::{Text, printable};
-use pr_tracker_core::time::seconds;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 const POLL: Duration = Duration::from_millis(10);

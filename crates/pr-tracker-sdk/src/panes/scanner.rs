@@ -7,11 +7,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{Frames, Question, Screen, has_turn, is_our_own, rests_at, scrollback_lines};
 use pr_tracker_core::reference::Repo;
-use pr_tracker_core::session::Process;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::Timestamp;
 
 use super::tmux::{Listed, Tmux};
 use super::{ScanPanesOptions, classifier};

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{CONTEXT_LINES, Screen};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::process;

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use pr_tracker_core::budget::{Priority, extra_read};
-use pr_tracker_core::concern::open_feedback;
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::posts::attribute;
-use pr_tracker_core::remark::Reader;
-use pr_tracker_core::schedule::{self, Heat, REOPEN_WINDOW};
+use pr_tracker_core::polling::budget::{Priority, extra_read};
+use pr_tracker_core::polling::read_failure::{Cause, Trouble};
+use pr_tracker_core::polling::schedule::{self, Heat, REOPEN_WINDOW};
+use pr_tracker_core::pr::authorship::attribute;
+use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::snapshot::{Incident, Snapshot, State};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Incident, Snapshot, State};
-use pr_tracker_core::text::Text;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::{Cause, Trouble};
 
 use crate::Tracker;
 use crate::error::Result;
@@ -189,7 +189,7 @@ impl Applier {
         }
         let is_over = trouble.ends_watch()
             || row.state != State::Open && row.terminal_at.is_some_and(|at| now.since(at) > REOPEN_WINDOW);
-        let wait = trouble.backoff().min(pr_tracker_core::time::seconds(self.settings.refresh.interval_seconds));
+        let wait = trouble.backoff().min(pr_tracker_core::base::time::seconds(self.settings.refresh.interval_seconds));
         ledger.set_trouble(id, &trouble, (!is_over).then_some(now + wait))
     }
 

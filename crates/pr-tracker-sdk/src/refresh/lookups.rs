@@ -4,12 +4,12 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use pr_tracker_core::budget::Priority;
+use pr_tracker_core::agent::mcp::is_stand_in;
 use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::lookup::{self, Purpose};
-use pr_tracker_core::mcp::is_stand_in;
+use pr_tracker_core::polling::branch_lookup::{self, Purpose};
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::polling::schedule::Heat;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
 
 use crate::error::Result;
@@ -25,7 +25,7 @@ impl Tracker {
         for pending in ledger.lookups(self.now())?.iter().filter(|pending| forced || pending.due_at <= self.now()) {
             let priority = if forced { Priority::Asked } else { Priority::Due(Heat::Hot) };
             let found = self.look_up(ledger, settings, pending, priority);
-            let retry_at = lookup::retry_at(pending.created_at, self.now());
+            let retry_at = branch_lookup::retry_at(pending.created_at, self.now());
             ledger.write(|| match &found {
                 Err(Failure::Local(error)) => Err(error.clone()),
                 Err(Failure::Denied(denial)) => ledger.postpone_lookup(pending.id, denial.until()),
@@ -71,7 +71,7 @@ impl Tracker {
             let mut gh = Command::new("gh");
             let view =
                 process::run(gh.args(["stack", "view", "--json"]).current_dir(&lookup.dir), Duration::from_secs(20));
-            match view.map(|json| lookup::stack_prs(&json, place.repos.first()).unwrap_or_default()) {
+            match view.map(|json| branch_lookup::stack_prs(&json, place.repos.first()).unwrap_or_default()) {
                 Ok(prs) if !prs.is_empty() => {
                     return Ok(Found::Prs(
                         prs.into_iter().filter(|pr| self.is_allowed_host(pr.repo().host(), settings)).collect(),

@@ -5,10 +5,10 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::schedule::Heat;
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::schedule::Heat;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::trouble::Cause;
 
 use super::{Applier, Lane, Logs, Refreshed};
 use crate::Tracker;

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::message::evidence_lines;
+use pr_tracker_core::delivery::wake;
 use pr_tracker_core::event::Kind;
-use pr_tracker_core::message::evidence_lines;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::wake;
 use serde::Serialize;
 
 use crate::Tracker;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use pr_tracker_core::agent::resume_command;
-use pr_tracker_core::mcp::is_stand_in;
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::whereabouts::{Multiplexer, Pane};
+use pr_tracker_core::agent::location::{Multiplexer, Pane};
+use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::agent::table::resume_command;
+use pr_tracker_core::base::time::Timestamp;
 use serde::Serialize;
 
 use crate::error::Result;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use pr_tracker_core::StackMember;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::pr::stack::{Member, Placement, arrange};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::stack::{Member, Placement, arrange};
-use pr_tracker_core::time::Timestamp;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Tracker;

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::FeedbackItem;
-use pr_tracker_core::attention::Alert;
-use pr_tracker_core::concern::{Concern, Condition, concern_of, concerns, is_stale};
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::alert::Alert;
+use pr_tracker_core::delivery::concern::{Concern, Condition, concern_of, concerns, is_stale};
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::pr::stack::{Member, Placement, arrange};
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::State;
-use pr_tracker_core::stack::{Member, Placement, arrange};
-use pr_tracker_core::time::Timestamp;
-use pr_tracker_core::trouble::Cause;
 use serde::Serialize;
 
 use super::list::{member, unlisted_parents};

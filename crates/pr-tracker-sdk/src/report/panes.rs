@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use pr_tracker_core::agent::location::Multiplexer;
 use pr_tracker_core::panes::is_shell;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::whereabouts::Multiplexer;
 use serde::Serialize;
 
 use super::{Holder, Role, SessionInfo};

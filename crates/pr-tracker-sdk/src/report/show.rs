@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use pr_tracker_core::budget::Priority;
-use pr_tracker_core::checks::Check;
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::pr::checks::Check;
+use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::remark::Reader;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::{CheckDetail, FeedbackItem, PrReading};
 use serde::Serialize;
 

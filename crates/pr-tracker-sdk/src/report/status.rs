@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use pr_tracker_core::attention::Need;
-use pr_tracker_core::budget::{Denial, Priority};
-use pr_tracker_core::concern::{Concern, concern_of, is_stale};
-use pr_tracker_core::hook::HookFailure;
+use pr_tracker_core::agent::hook::HookFailure;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::alert::Need;
+use pr_tracker_core::delivery::concern::{Concern, concern_of, is_stale};
+use pr_tracker_core::polling::budget::{Denial, Priority};
+use pr_tracker_core::polling::schedule::Heat;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::schedule::Heat;
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::time::Timestamp;
 use serde::Serialize;
 
 use crate::Tracker;
@@ -243,7 +243,7 @@ impl Tracker {
 
 fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<AccountStatus>> {
     let describe =
-        |(account, login, meter): (crate::github::Account, Option<String>, pr_tracker_core::budget::Meter)| {
+        |(account, login, meter): (crate::github::Account, Option<String>, pr_tracker_core::polling::budget::Meter)| {
             let quota = meter.quota.filter(|quota| quota.resets_at > now);
             let denial = meter.denial(Priority::Due(Heat::Cold), 1, settings, now);
             let held_because = denial.map(|denial| match denial {

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::thread;
 
-use pr_tracker_core::hook::{Mode, Moment, Payload};
-use pr_tracker_core::schedule::WARM;
+use pr_tracker_core::agent::hook::{Mode, Moment, Payload};
+use pr_tracker_core::polling::schedule::WARM;
 
 use super::{POLL, Waiter};
 use crate::error::Result;

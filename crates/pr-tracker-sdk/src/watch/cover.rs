@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use pr_tracker_core::time::Timestamp;
+use pr_tracker_core::base::time::Timestamp;
 
 use super::{ALERT_PERIOD, POLL, Watcher};
 use crate::error::Result;

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use pr_tracker_core::action::{Action, Place};
+use pr_tracker_core::command::action::{Action, Place};
 use pr_tracker_core::diff::{Follower, Push, Start};
 use pr_tracker_core::event::Kind;
-use pr_tracker_core::lookup::{Lookup, Purpose};
+use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
+use pr_tracker_core::polling::schedule::SETTLE;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::Repo;
-use pr_tracker_core::schedule::SETTLE;
-use pr_tracker_core::snapshot::State;
 
 use super::Recorder;
 use crate::Tracker;

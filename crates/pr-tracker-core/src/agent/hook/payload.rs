@@ -1,0 +1,353 @@
+//! What a host sends.
+
+use std::time::Duration;
+
+use super::json::{self, Object};
+use crate::agent::mcp::{SeenCall, SessionTool};
+use crate::base::limits;
+use crate::command::action::Action;
+use crate::command::{self, CommandLine, Findings};
+use crate::delivery::message::{HEADING, QUEUE_LINE, REARM_LINE};
+use crate::reference::PrRef;
+
+/// More than the shell follows.
+const MAX_ARGUMENTS: usize = 10_000;
+const SHELL_TOOLS: [&str; 6] = ["bash", "shell", "local_shell", "exec_command", "run_shell_command", "powershell"];
+
+/// What the hook was wired to do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Whatever the payload's event and tool call for.
+    #[default]
+    Auto,
+    /// Record from a shell call, then deliver.
+    PostBash,
+    /// Record from a GitHub MCP call, then deliver.
+    PostMcp,
+    /// Deliver after a tool call.
+    PostTool,
+    /// Deliver with a prompt.
+    Prompt,
+    /// Continue the turn, or show what is queued.
+    Stop,
+    /// Refuse an unsigned comment.
+    Guard,
+}
+
+impl Mode {
+    /// The mode with that name on the command line.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "auto" => Self::Auto,
+            "post-bash" => Self::PostBash,
+            "post-mcp" => Self::PostMcp,
+            "post-tool" => Self::PostTool,
+            "prompt" => Self::Prompt,
+            "stop" => Self::Stop,
+            "guard" => Self::Guard,
+            _ => return None,
+        })
+    }
+}
+
+/// The point in a session at which a hook runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// The session starts, resumes or is cleared.
+    Start,
+    /// A prompt is submitted.
+    Prompt,
+    /// A tool is about to run, and the guard is wired.
+    BeforeTool,
+    /// A tool has run.
+    AfterTool,
+    /// A turn ends.
+    Stop,
+    /// The session ends.
+    End,
+}
+
+/// Where a prompt came from. The prompt hook fires for more than the user.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Prompt {
+    /// The user typed it.
+    Typed,
+    /// It is the line that our waiter queued.
+    Queued,
+    /// The host says that a background command has ended, with its output in this file.
+    TaskEnded(String),
+    /// Some other notice, such as a wake.
+    Notice,
+}
+
+/// A tool call that may have done something worth recording.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolCall {
+    tool: Tool,
+    output: String,
+    failed: bool,
+    reported: Option<PrRef>,
+    /// A file with the whole output, where the host cut it.
+    pub full_output_path: Option<String>,
+    /// The file that a command in the background writes to.
+    pub background_path: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Tool {
+    Shell(CommandLine),
+    Mcp { name: String, input: String },
+}
+
+impl ToolCall {
+    /// The shell command, if it is one.
+    pub fn command(&self) -> Option<&CommandLine> {
+        match &self.tool {
+            Tool::Shell(command) => Some(command),
+            Tool::Mcp { .. } => None,
+        }
+    }
+
+    /// What the call printed, as far as the payload has it.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+
+    /// What the call did. `full_output` replaces the payload's.
+    pub fn findings(&self, full_output: Option<&str>) -> Findings {
+        let output = full_output.unwrap_or(&self.output);
+        let Findings { mut actions, unread } = match &self.tool {
+            Tool::Shell(command) => command::examine(command, output, self.failed),
+            Tool::Mcp { name, input } => Findings {
+                actions: command::classify_mcp(name, input, output, self.failed),
+                unread: limits::COMMAND.check(input.len()).err().map(Into::into),
+            },
+        };
+        // The host may go by the text of the command, so it is believed only about a URL that we missed.
+        if let Some(pr) = self.reported.as_ref().filter(|pr| !actions.contains(&Action::Created((*pr).clone())))
+            && let Some(unseen) = actions.iter_mut().find(|action| matches!(action, Action::CreatedUnseen(_)))
+        {
+            *unseen = Action::Created(pr.clone());
+        }
+        Findings { actions, unread }
+    }
+}
+
+/// One hook input. Unknown keys and values of the wrong type are ignored.
+#[derive(Debug)]
+pub struct Payload<'a> {
+    /// The session.
+    pub session_id: String,
+    event: Option<String>,
+    fields: Object<'a>,
+}
+
+/// Why a payload is not read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    /// The session, if the payload starts by naming it.
+    pub session: Option<String>,
+    /// The reason, which quotes nothing.
+    pub why: String,
+}
+
+impl Refusal {
+    fn new(json: &str, why: impl ToString) -> Self {
+        let head = &json[..json.floor_char_boundary(4096)];
+        let session =
+            || json::string(head.split_once("\"session_id\"")?.1.trim_start().strip_prefix(':')?.trim_start());
+        Self { session: session().filter(|id| !id.is_empty()), why: why.to_string() }
+    }
+}
+
+impl<'a> Payload<'a> {
+    /// Refuses all but an object with a session id, within the limits.
+    pub fn parse(json: &'a str) -> Result<Self, Refusal> {
+        limits::PAYLOAD.check(json.len()).map_err(|why| Refusal::new(json, why))?;
+        let json = json.trim_start_matches('\u{feff}').trim_ascii_start();
+        if !json.starts_with('{') {
+            return Err(Refusal::new(json, "the payload is not a JSON object"));
+        }
+        let fields = Object::parse(json).map_err(|error| match error.is_data() {
+            true => Refusal::new(json, format!("the payload has over {} keys", json::MAX_KEYS)),
+            false => Refusal::new(json, "the payload is not valid JSON"),
+        })?;
+        let session_id = fields.text("session_id").ok_or_else(|| Refusal::new("", "the payload has no session_id"))?;
+        limits::SESSION_ID.check(session_id.len()).map_err(|why| Refusal::new("", why))?;
+        Ok(Self { session_id, event: fields.name("hook_event_name"), fields })
+    }
+
+    /// When this hook runs, or `None` for an event that we have no business with.
+    pub fn moment(&self, mode: Mode) -> Option<Moment> {
+        Some(match (mode, self.event.as_deref()) {
+            (Mode::PostBash | Mode::PostMcp | Mode::PostTool, _) => Moment::AfterTool,
+            (Mode::Prompt, _) | (Mode::Auto, Some("UserPromptSubmit" | "BeforeAgent")) => Moment::Prompt,
+            (Mode::Stop, _) | (Mode::Auto, Some("Stop" | "AfterAgent")) => Moment::Stop,
+            (Mode::Guard, _) => Moment::BeforeTool,
+            (Mode::Auto, Some("PostToolUse" | "PostToolUseFailure" | "AfterTool") | None) => Moment::AfterTool,
+            (Mode::Auto, Some("SessionStart")) => Moment::Start,
+            (Mode::Auto, Some("SessionEnd")) => Moment::End,
+            (Mode::Auto, Some(_)) => return None,
+        })
+    }
+
+    /// The event to name in a reply. A host drops a reply that names another.
+    pub fn event_name(&self, moment: Moment) -> &str {
+        self.event.as_deref().unwrap_or(match moment {
+            Moment::Start => "SessionStart",
+            Moment::Prompt => "UserPromptSubmit",
+            Moment::BeforeTool => "PreToolUse",
+            Moment::AfterTool => "PostToolUse",
+            Moment::Stop => "Stop",
+            Moment::End => "SessionEnd",
+        })
+    }
+
+    /// The agent that a payload of this shape comes from.
+    pub fn agent(&self) -> &'static str {
+        match self.event.as_deref() {
+            _ if self.fields.raw("turn_id").is_some() => "codex",
+            Some("BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool") => "gemini",
+            _ => crate::agent::table::DEFAULT,
+        }
+    }
+
+    /// The session's folder.
+    pub fn cwd(&self) -> Option<String> {
+        self.fields.name("cwd")
+    }
+
+    /// The host's process, where an adapter that runs inside it says so.
+    pub fn host_pid(&self) -> Option<u32> {
+        self.fields.raw("host_pid")?.parse().ok()
+    }
+
+    /// Whether a subagent made the call. Anything delivered there would vanish with its context.
+    pub fn is_subagent(&self) -> bool {
+        ["agent_id", "subagent_id"].iter().any(|key| self.fields.raw(key).is_some_and(|id| id != "\"\""))
+    }
+
+    /// Whether this turn has already been continued once.
+    pub fn already_continued(&self) -> bool {
+        self.fields.flag("stop_hook_active")
+    }
+
+    /// Whether the session starts or ends because of `/clear`.
+    pub fn is_clear(&self) -> bool {
+        ["source", "reason"].iter().any(|key| self.fields.name(key).as_deref() == Some("clear"))
+    }
+
+    /// Whether the session starts with its host, and so takes no other's place.
+    pub fn is_startup(&self) -> bool {
+        self.fields.name("source").is_none_or(|source| source == "startup")
+    }
+
+    /// Whether the session only starts again after its context was compacted.
+    pub fn is_compaction(&self) -> bool {
+        self.fields.name("source").as_deref() == Some("compact")
+    }
+
+    /// Where the prompt came from.
+    pub fn prompt(&self) -> Prompt {
+        let prompt = self.fields.text("prompt").unwrap_or_default();
+        let prompt = prompt.rsplit("</hook_context>").next().unwrap_or_default().trim_start();
+        let output_file = || Some(prompt.split_once("<output-file>")?.1.split_once("</output-file>")?.0.to_owned());
+        if prompt.starts_with(QUEUE_LINE) {
+            Prompt::Queued
+        } else if prompt.starts_with("<task-notification>") {
+            output_file().map_or(Prompt::Notice, Prompt::TaskEnded)
+        } else if self.fields.flag("automated")
+            || [HEADING, REARM_LINE, "<system-reminder>", "<hook_prompt"].iter().any(|start| prompt.starts_with(start))
+        {
+            Prompt::Notice
+        } else {
+            Prompt::Typed
+        }
+    }
+
+    /// The shell command, if the tool is a shell or `mode` says so.
+    pub fn command(&self, mode: Mode) -> Option<CommandLine> {
+        let tool = self.fields.name("tool_name").unwrap_or_default().to_ascii_lowercase();
+        if mode != Mode::PostBash && !SHELL_TOOLS.contains(&tool.as_str()) {
+            return None;
+        }
+        let input = self.fields.object("tool_input");
+        let command = input.raw("command").or_else(|| input.raw("cmd"))?;
+        Some(match json::string(command) {
+            Some(script) if tool == "powershell" => CommandLine::PowerShell(script),
+            Some(script) => CommandLine::Posix(script),
+            None => CommandLine::Argv(json::strings(command).take(MAX_ARGUMENTS).collect()),
+        })
+    }
+
+    /// The tool call, unless a glance shows that it is of no interest. Only then is the output decoded.
+    pub fn tool_call(&self, mode: Mode) -> Option<ToolCall> {
+        let name = self.fields.name("tool_name").unwrap_or_default();
+        let mcp = |name: String| Tool::Mcp { name, input: self.fields.raw("tool_input").unwrap_or("{}").to_owned() };
+        let tool = match (mode, self.command(mode)) {
+            (Mode::PostTool, _) => return None,
+            (_, Some(command)) => command::may_matter(&command).then_some(Tool::Shell(command))?,
+            _ if command::mcp_may_matter(&name) => mcp(name),
+            (Mode::PostMcp, _) => mcp("create_pull_request".to_owned()),
+            _ => return None,
+        };
+        let response = self.fields.object("tool_response");
+        let reported = response.object("gitOperation").object("pr");
+        Some(ToolCall {
+            tool,
+            output: self.output(&response),
+            failed: self.event.as_deref() == Some("PostToolUseFailure") || response.flag("isError"),
+            reported: reported
+                .name("url")
+                .filter(|_| reported.raw("action") == Some("\"created\""))
+                .and_then(|url| PrRef::from_url(&url)),
+            full_output_path: response.name("persistedOutputPath"),
+            background_path: response.name("backgroundOutputPath"),
+        })
+    }
+
+    /// How long the call took and what it printed, if a subagent ran `drain` and so took its parent's events.
+    pub fn subagent_drain(&self, mode: Mode) -> Option<(Duration, String)> {
+        let words = match self.is_subagent().then(|| self.command(mode))?? {
+            CommandLine::Posix(script) | CommandLine::PowerShell(script) => script,
+            CommandLine::Argv(argv) => argv.join(" "),
+        };
+        let millis = self.fields.raw("duration_ms").and_then(|millis| millis.parse().ok()).unwrap_or(0);
+        (words.contains("pr-tracker") && words.contains(" drain") && !words.contains("--peek"))
+            .then(|| (Duration::from_millis(millis), self.output(&self.fields.object("tool_response"))))
+    }
+
+    /// The call, if it may have been of one of our MCP tools that act for a session.
+    pub fn served_call(&self) -> Option<SeenCall> {
+        let name = self.fields.raw("tool_name")?.trim_matches('"');
+        let (tool, is_named_ours) = SessionTool::from_host_name(name)?;
+        let millis = self.fields.raw("duration_ms").and_then(|millis| millis.parse().ok()).unwrap_or(0);
+        Some(SeenCall {
+            tool,
+            is_named_ours,
+            id: self.fields.name("tool_use_id"),
+            session: self.session_id.clone(),
+            cwd: self.cwd(),
+            took: Duration::from_millis(millis),
+        })
+    }
+
+    fn output(&self, response: &Object<'_>) -> String {
+        let parts: Vec<&str> = match (response.raw("stdout"), response.raw("returnDisplay"), response.raw("llmContent"))
+        {
+            (Some(stdout), ..) => [stdout].into_iter().chain(response.raw("stderr")).collect(),
+            // Gemini CLI gives the output twice, and the second is bare.
+            (_, Some(display), _) if display.starts_with('"') && display.len() > 2 => vec![display],
+            (_, _, Some(content)) => vec![content],
+            _ => self.fields.raw("tool_response").into_iter().collect(),
+        };
+        let text = |parts: Vec<&str>| {
+            let strings = parts.into_iter().flat_map(json::strings).filter(|text| !text.is_empty());
+            strings.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
+        };
+        Some(text(parts))
+            .filter(|output| !output.is_empty())
+            .unwrap_or_else(|| text(self.fields.raw("error").into_iter().collect()))
+    }
+}

@@ -1,0 +1,122 @@
+//! What a tool call did, read from its command and its output.
+//!
+//! The shell's trace gives every way through the command, the table in `tools` says what each call can do and print,
+//! and `align` picks the way that explains the output best. `docs/recording.md` has the rules.
+
+pub mod action;
+mod actions;
+mod output;
+mod tools;
+
+use self::action::{Action, Post};
+use self::actions::{effects, post};
+use self::output::{align, model};
+use self::tools::find;
+use crate::base::limits::{self, TooLarge};
+use crate::shell::{self, Extent, Source, Trace};
+
+pub use self::actions::mcp::{classify_mcp, mcp_may_matter};
+pub use self::tools::gh_api::bodies_in_json;
+
+/// A command as the host reports it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommandLine {
+    /// A script for a POSIX shell.
+    Posix(String),
+    /// A script for PowerShell.
+    PowerShell(String),
+    /// A program and its arguments, run without a shell.
+    Argv(Vec<String>),
+}
+
+impl CommandLine {
+    fn texts(&self) -> &[String] {
+        match self {
+            Self::Posix(script) | Self::PowerShell(script) => std::slice::from_ref(script),
+            Self::Argv(argv) => argv,
+        }
+    }
+
+    fn trace(&self) -> Result<Trace, TooLarge> {
+        limits::COMMAND.check(self.texts().iter().map(String::len).sum())?;
+        let source = match self {
+            Self::Posix(script) => Source::Posix(script),
+            Self::PowerShell(script) => Source::PowerShell(script),
+            Self::Argv(argv) => Source::Argv(argv),
+        };
+        Ok(shell::trace(source, find::is_tool))
+    }
+}
+
+/// What a call did, as far as it could be read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// In order, and once each.
+    pub actions: Vec<Action>,
+    /// Why there may have been more.
+    pub unread: Option<Unread>,
+}
+
+/// A limit kept a command from being read to its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Unread {
+    /// None of it was read.
+    #[error("{0}; if it opened a pull request, run `pr-tracker adopt`")]
+    TooLarge(#[from] TooLarge),
+    /// What lies deepest or last was left out.
+    #[error(
+        "the command is too long or too deeply nested to read whole; if it opened a pull request, run `pr-tracker adopt`"
+    )]
+    TooComplex,
+}
+
+/// A search for the words of the known tools, cheap enough for every tool call.
+///
+/// `false` means that [`classify`] and [`planned_posts`] would return nothing.
+pub fn may_matter(command: &CommandLine) -> bool {
+    match command {
+        CommandLine::PowerShell(script) => find::is_mentioned(&[script.to_ascii_lowercase()]),
+        _ => find::is_mentioned(command.texts()),
+    }
+}
+
+/// What a shell call did, in order and once each. `failed` is `false` when the host does not say.
+///
+/// ```
+/// use pr_tracker_core::command::action::Action;
+/// use pr_tracker_core::command::{CommandLine, classify};
+///
+/// let command = CommandLine::Posix("gh pr edit 41 --base main && gh pr create --fill".into());
+/// let output = "https://github.com/acme/web/pull/41\nhttps://github.com/acme/web/pull/45\n";
+/// let actions = classify(&command, output, false);
+/// assert!(matches!(&actions[..], [Action::WorkedOn(..), Action::Created(pr)] if pr.number() == 45));
+/// ```
+pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action> {
+    examine(command, output, failed).actions
+}
+
+/// As [`classify`], and says if a limit was in the way.
+pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
+    if !may_matter(command) {
+        return Findings::default();
+    }
+    let trace = match command.trace() {
+        Ok(trace) => trace,
+        Err(too_large) => return Findings { actions: Vec::new(), unread: Some(too_large.into()) },
+    };
+    let voices = model::voices(&trace.calls, output);
+    let (actions, is_all) = if voices.iter().all(|voice| voice.effects().is_empty()) {
+        (Vec::new(), true)
+    } else {
+        let output = output::Output::read(output, command.texts(), &voices);
+        effects::all_actions(&align::runs(&voices, &output, failed), &voices, &output)
+    };
+    Findings { actions, unread: (trace.extent == Extent::Cut || !is_all).then_some(Unread::TooComplex) }
+}
+
+/// Every comment or review that a command may post, with only the bodies that can be read with confidence.
+pub fn planned_posts(command: &CommandLine) -> Vec<Post> {
+    let trace = may_matter(command).then(|| command.trace().ok()).flatten();
+    trace.map(|trace| post::planned(&trace)).unwrap_or_default()
+}

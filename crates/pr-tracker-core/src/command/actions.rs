@@ -1,0 +1,7 @@
+//! From the calls that ran, and what each printed, to what they did.
+
+pub(super) mod effects;
+pub(super) mod mcp;
+pub(super) mod post;
+pub(super) mod push;
+pub(super) mod work;

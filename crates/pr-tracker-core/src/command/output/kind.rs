@@ -1,0 +1,70 @@
+//! The kinds of thing that a call prints, from its row and its options.
+
+use super::template::Template;
+use crate::command::tools::columns::Prints;
+use crate::command::tools::find::Use;
+use crate::reference::Reference;
+use crate::shell::Call;
+
+pub(crate) enum Manner {
+    Fork,
+    Text(Template),
+    /// `bare`: a URL alone is its usual result. `shaped`: `--jq` or `--template` decides what it prints.
+    Creator {
+        many: bool,
+        bare: bool,
+        shaped: bool,
+    },
+    /// Prints one existing PR, whose number may be known, and perhaps prose after it.
+    Subject {
+        number: Option<u32>,
+        bare: bool,
+        then_prose: bool,
+    },
+    Pusher {
+        is_quiet: bool,
+    },
+    Reporter,
+    NoPrs,
+    /// Prints what it finds, PRs included.
+    Reader,
+    Unknown,
+}
+
+pub(crate) fn manner_of(call: &Call, used: &Use<'_>) -> Manner {
+    let Use { tool, invocation } = used;
+    let is_api = tool.commands == ["gh api"];
+    match tool.prints {
+        Prints::OnePr(_) => {
+            let shaped = is_api && (invocation.value("-q --jq -t --template").is_some() || invocation.flag("--silent"));
+            Manner::Creator { many: false, bare: !is_api, shaped }
+        }
+        Prints::ManyPrs(formats) => Manner::Creator { many: true, bare: formats.contains(&"{url}"), shaped: false },
+        Prints::ItsSubject => {
+            let number = match invocation.target(call).reference {
+                Some(Reference::Number(number)) => Some(number),
+                Some(Reference::Exact(pr)) => Some(pr.number()),
+                _ => None,
+            };
+            let is_view = tool.valued.contains("--json");
+            let shape = invocation.value("-q --jq -t --template").filter(|_| is_view);
+            let fields = shape.filter(|shape| shape.contains(char::is_alphabetic)).or(invocation.value("--json"));
+            let has_prose =
+                fields.is_some_and(|fields| ["body", "comments", "reviews"].iter().any(|name| fields.contains(name)));
+            match fields {
+                Some(fields) if !fields.contains("url") && (shape.is_none() || !has_prose) => Manner::NoPrs,
+                Some(fields) if shape.is_some() && has_prose && !fields.contains('{') => Manner::Reader,
+                None if invocation.flag("-c --comments") => Manner::Reader,
+                _ => Manner::Subject {
+                    number,
+                    bare: shape.is_some() || !is_view,
+                    then_prose: is_view && fields.is_none(),
+                },
+            }
+        }
+        Prints::PushReport => Manner::Pusher { is_quiet: invocation.flag("-q --quiet") },
+        Prints::Lines(_) => Manner::Reporter,
+        Prints::NoPrs => Manner::NoPrs,
+        Prints::Anything => Manner::Reader,
+    }
+}

@@ -1,0 +1,57 @@
+//! One line of a call's output, and the PRs that it names.
+
+use std::ops::Range;
+
+use crate::command::tools::errors::Complaint;
+use crate::reference::PrRef;
+
+pub(crate) struct Line {
+    /// Without colour or surrounding space.
+    pub(crate) text: String,
+    pub(crate) shape: Shape,
+    pub(crate) mentions: Vec<Mention>,
+    /// The PRs behind its terminal hyperlinks.
+    pub(crate) hyperlinks: Vec<PrRef>,
+    /// The script prints this very line somewhere.
+    pub(crate) is_echoed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shape {
+    /// A PR's URL alone.
+    Bare,
+    /// A PR's URL as the value of a JSON member.
+    Json,
+    /// The `url:` row of `gh pr view`.
+    Row,
+    /// The PR that gh says already exists.
+    Existing,
+    Complaint(Complaint),
+    /// Part of the report of a push.
+    Push,
+    CommentLink,
+    /// Digits alone.
+    Number,
+    Other,
+}
+
+pub(crate) struct Mention {
+    pub(crate) pr: PrRef,
+    pub(crate) span: Range<usize>,
+    /// The command holds this URL too.
+    pub(crate) is_cited: bool,
+    /// Numbers only grow, so a PR is probably not new if an earlier line lists it or a later one.
+    pub(crate) is_old: bool,
+    /// A later line lists a higher number.
+    pub(crate) is_outranked: bool,
+}
+
+impl Line {
+    pub(crate) fn whole(&self) -> Range<usize> {
+        0..self.text.len()
+    }
+
+    pub(crate) fn mentions_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Mention> {
+        self.mentions.iter().filter(|mention| span.start <= mention.span.start && mention.span.end <= span.end)
+    }
+}

@@ -1,0 +1,95 @@
+//! Finding a command's row in the table of tools.
+
+use super::columns::{Tool, When};
+use super::gh_api;
+use super::invocation::Invocation;
+use super::table::{ALWAYS_OFF, TOOLS};
+use crate::shell::{Call, program_name};
+
+/// A call that fits a row.
+pub(crate) struct Use<'a> {
+    pub(crate) tool: &'static Tool,
+    pub(crate) invocation: Invocation<'a>,
+}
+
+impl<'a> Use<'a> {
+    /// `output` settles what a GraphQL query that cannot be read was.
+    pub(crate) fn of(call: &'a Call, output: &str) -> Option<Self> {
+        rows(&call.words).find(|Self { tool, invocation }| match tool.when {
+            When::Always => true,
+            When::NoOperands => invocation.operands.is_empty(),
+            When::Given(options) => invocation.value(options).is_some(),
+            When::Flagged(flag) => invocation.flag(flag),
+            When::WriteTo(paths) => gh_api::writes_to(invocation, paths),
+            When::PostTo(paths) => gh_api::posts_to(invocation, paths),
+            When::Mutation(names) => gh_api::is_mutation(call, invocation, names, output),
+        })
+    }
+
+    pub(crate) fn is_off(&self) -> bool {
+        self.invocation.flag(ALWAYS_OFF) || self.invocation.flag(self.tool.off)
+    }
+}
+
+/// Whether these words start a command in the table.
+pub(crate) fn is_tool(words: &[String]) -> bool {
+    rows(words).next().is_some()
+}
+
+fn rows(words: &[String]) -> impl Iterator<Item = Use<'_>> {
+    let name = words.first().map(|word| program_name(word)).unwrap_or_default();
+    let commands = TOOLS.iter().flat_map(|tool| tool.commands.iter().map(move |command| (tool, command)));
+    commands.filter_map(move |(tool, command)| {
+        let (program, path) = command.split_once(' ').unwrap_or((command, ""));
+        let mut path = path.split_ascii_whitespace();
+        let fits = |synonyms: &str, word: &str| synonyms.split('|').any(|synonym| synonym == word);
+        match name.strip_prefix(program)? {
+            "" => {}
+            rest if program == "git" && fits(path.next()?, rest.strip_prefix('-')?) => {}
+            _ => return None,
+        }
+        let arguments = &words[1..];
+        if !path.clone().all(|synonyms| arguments.iter().any(|word| fits(synonyms, word))) {
+            return None;
+        }
+        let mut invocation = Invocation::read(program, arguments, tool.valued);
+        let is_next = |synonyms| !invocation.operands.is_empty() && fits(synonyms, invocation.operands.remove(0));
+        path.all(is_next).then_some(Use { tool, invocation })
+    })
+}
+
+/// Whether the texts hold all the words of some command that has an effect.
+pub(crate) fn is_mentioned(texts: &[String]) -> bool {
+    let has = |word: &str| texts.iter().any(|text| has_word(text.as_bytes(), word));
+    // Rows of one program stand together, and most texts lack it.
+    let mut absent = "";
+    TOOLS.iter().filter(|tool| !tool.effects.is_empty()).any(|tool| {
+        let is_named = tool.commands.iter().any(|command| {
+            let (program, path) = command.split_once(' ').unwrap_or((command, ""));
+            if program == absent || !has(program) {
+                absent = program;
+                return false;
+            }
+            path.split_ascii_whitespace().all(|synonyms| synonyms.split('|').any(has))
+        });
+        is_named
+            && match tool.when {
+                When::PostTo(paths) => paths.iter().filter_map(|path| path.rsplit('/').next()).any(has),
+                When::WriteTo(_) => {
+                    has("pulls") && ["PATCH", "PUT", "patch", "put", "requested_reviewers"].into_iter().any(has)
+                }
+                When::Flagged(flag) => has(flag.trim_start_matches('-')),
+                When::Mutation(_) => has("graphql"),
+                When::Always | When::NoOperands | When::Given(_) => true,
+            }
+    })
+}
+
+fn has_word(text: &[u8], word: &str) -> bool {
+    let is_inside_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    memchr::memmem::find_iter(text, word).any(|at| {
+        let follows_escape = matches!(text[..at], [.., b'\\' | b'`', b'n' | b't']);
+        (follows_escape || !text[..at].last().is_some_and(is_inside_word))
+            && !text.get(at + word.len()).is_some_and(is_inside_word)
+    })
+}

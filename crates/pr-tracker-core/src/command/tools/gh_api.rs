@@ -1,0 +1,176 @@
+//! Reads the request that `gh api` sends.
+
+use serde_json::Value;
+
+use super::invocation::Invocation;
+use super::pattern::Pattern;
+use super::table::POSTING_MUTATIONS;
+use crate::shell::value::{UNKNOWN, is_known};
+use crate::shell::{Call, is_listed};
+
+const FIELD_OPTIONS: &str = "-f --raw-field -F --field";
+
+/// A field's value.
+#[derive(Clone, Copy)]
+pub(crate) enum Field<'a> {
+    Text(&'a str),
+    /// A path, or `-` for standard input.
+    File(&'a str),
+}
+
+pub(crate) fn fields<'a>(invocation: &Invocation<'a>) -> Vec<(&'a str, Field<'a>)> {
+    let pairs = |options| invocation.values(options).filter_map(|field| field.split_once('='));
+    let typed = pairs("-F --field")
+        .map(|(name, value)| (name, value.strip_prefix('@').map_or(Field::Text(value), Field::File)));
+    pairs("-f --raw-field").map(|(name, value)| (name, Field::Text(value))).chain(typed).collect()
+}
+
+/// The text of a file that the script wrote, or of standard input for `-`.
+pub(crate) fn contents<'a>(call: &'a Call, path: &str) -> Option<&'a str> {
+    if matches!(path, "-" | "/dev/stdin") {
+        return call.stdin.text();
+    }
+    call.written.iter().find(|(written, _)| written == path).map(|(_, text)| text.as_str())
+}
+
+/// A top-level field's text, from the options or from `--input`.
+pub(crate) fn field(call: &Call, invocation: &Invocation<'_>, name: &str) -> Option<String> {
+    match fields(invocation).into_iter().rfind(|(given, _)| *given == name) {
+        Some((_, Field::Text(text))) => Some(text.to_owned()),
+        Some((_, Field::File(path))) => contents(call, path).map(str::to_owned),
+        None => {
+            let request: Value = serde_json::from_str(contents(call, invocation.value("--input")?)?).ok()?;
+            request[name].as_str().map(str::to_owned)
+        }
+    }
+}
+
+/// The endpoint without a host, a query or surrounding slashes.
+fn endpoint<'a>(invocation: &Invocation<'a>) -> &'a str {
+    let typed = invocation.operands.first().and_then(|typed| typed.split('?').next()).unwrap_or_default();
+    let path = typed.split_once("://").map_or(typed, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
+    path.trim_matches('/').trim_start_matches("api/v3/").trim_start_matches("api/")
+}
+
+pub(crate) fn is_graphql(invocation: &Invocation<'_>) -> bool {
+    endpoint(invocation) == "graphql"
+}
+
+/// The repository of a REST endpoint, unless it is the checkout's, and the path under it.
+pub(crate) fn repo_and_path<'a>(invocation: &Invocation<'a>) -> Option<(Option<&'a str>, &'a str)> {
+    let rest = endpoint(invocation).strip_prefix("repos/")?;
+    let (first, after_first) = rest.split_once('/')?;
+    let starts_path =
+        |path: &str| is_listed("pulls issues actions check-runs check-suites", path.split('/').next().unwrap_or(""));
+    let path = match after_first.split_once('/') {
+        // One variable may hold both the owner and the name.
+        _ if !is_known(first) && starts_path(after_first) => after_first,
+        split => split?.1,
+    };
+    let repo = &rest[..rest.len() - path.len() - 1];
+    Some((Some(repo).filter(|repo| !repo.starts_with(['{', ':'])), path))
+}
+
+pub(crate) fn posts_to(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
+    let is_post = match invocation.value("-X --method") {
+        Some(method) => method.eq_ignore_ascii_case("POST"),
+        None => invocation.value(FIELD_OPTIONS).or(invocation.value("--input")).is_some(),
+    };
+    is_post && is_under(invocation, paths)
+}
+
+pub(crate) fn writes_to(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
+    let changes = |method: &str| ["PATCH", "PUT"].iter().any(|known| known.eq_ignore_ascii_case(method));
+    let is_write = invocation.value("-X --method").is_some_and(changes);
+    posts_to(invocation, paths) || is_write && is_under(invocation, paths)
+}
+
+fn is_under(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
+    let fits = |path| paths.iter().any(|pattern| Pattern::of_table(pattern).gaps_in(path).is_some());
+    repo_and_path(invocation).is_some_and(|(_, path)| fits(path))
+}
+
+pub(crate) fn is_mutation(call: &Call, invocation: &Invocation<'_>, names: &str, output: &str) -> bool {
+    if !is_graphql(invocation) {
+        return false;
+    }
+    let query = field(call, invocation, "query").unwrap_or_else(|| UNKNOWN.to_string());
+    let is_in_reply = |name| output.contains(&format!("\"{name}\":"));
+    mutates(&query, names) || (!is_known(&query) && names.split_ascii_whitespace().any(is_in_reply))
+}
+
+/// A GraphQL document's names, signs and strings, without its comments.
+fn tokens(mut query: &str) -> Vec<&str> {
+    const MAX_TOKENS: usize = 10_000;
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
+    let mut tokens = Vec::new();
+    while let Some(first) = query.chars().next().filter(|_| tokens.len() < MAX_TOKENS) {
+        let mut escaped = false;
+        let closes = |c| {
+            !std::mem::replace(&mut escaped, false) && {
+                escaped = c == '\\';
+                c == '"'
+            }
+        };
+        let length = match first {
+            '"' if query.starts_with("\"\"\"") => query[3..].find("\"\"\"").map(|end| end + 6),
+            '"' => query[1..].find(closes).map(|end| end + 2),
+            '#' => query.find('\n'),
+            _ if is_name(first) => query.find(|c| !is_name(c)),
+            _ => Some(first.len_utf8()),
+        };
+        let (token, rest) = query.split_at(length.unwrap_or(query.len()));
+        tokens.extend((first != '#').then_some(token));
+        query = rest.trim_start();
+    }
+    tokens
+}
+
+fn mutates(query: &str, names: &str) -> bool {
+    let tokens = tokens(query.trim_start());
+    tokens.contains(&"mutation") && tokens.windows(2).any(|pair| pair[1] == "(" && is_listed(names, pair[0]))
+}
+
+/// What a query passes as `body`: the texts written in it, and the names of the variables.
+pub(crate) fn bodies_in_query(query: &str) -> (Vec<String>, Vec<&str>) {
+    let (mut texts, mut variables) = (Vec::new(), Vec::new());
+    for window in tokens(query).windows(3) {
+        let ["body", ":", value] = *window else { continue };
+        if let Some(block) = value.strip_prefix("\"\"\"").and_then(|value| value.strip_suffix("\"\"\"")) {
+            texts.push(block.trim().to_owned());
+        } else if let Some(variable) = value.strip_prefix('$') {
+            variables.extend((!variables.contains(&variable)).then_some(variable));
+        } else if let Ok(text) = serde_json::from_str(value) {
+            texts.push(text);
+        }
+    }
+    (texts, variables)
+}
+
+/// The bodies of the comments and reviews in a REST or GraphQL request. None if it is not JSON.
+pub fn bodies_in_json(json: &str) -> Vec<String> {
+    let request: Value = serde_json::from_str(json.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let Some(query) = request["query"].as_str() else { return bodies_under(&request) };
+    if !mutates(query, POSTING_MUTATIONS) {
+        return Vec::new();
+    }
+    let (mut bodies, names) = bodies_in_query(query);
+    let variables = &request["variables"];
+    bodies.extend(
+        names.into_iter().filter(|name| *name != "body").filter_map(|name| variables[name].as_str()).map(str::to_owned),
+    );
+    bodies.extend(bodies_under(variables));
+    bodies
+}
+
+/// The parser limits how deep a value is, and so how deep this goes.
+pub(crate) fn bodies_under(value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(members) => {
+            let own = value["body"].as_str().filter(|body| !body.is_empty()).map(str::to_owned);
+            own.into_iter().chain(members.values().flat_map(bodies_under)).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(bodies_under).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,164 @@
+//! Why a PR needs attention, as the picker and the dashboard put it.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::base::time::{Timestamp, seconds};
+use crate::delivery::alert::{Alert, Need};
+use crate::pr::comment::{Reader, Remark, Verdict, Voice, Weight};
+use crate::reference::PrRef;
+use crate::settings::Settings;
+
+/// A kind of reason, the most pressing first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ConcernKind {
+    /// It can no longer be read, so its watch has ended.
+    Unreachable,
+    /// The login that reads it is failing.
+    Login,
+    /// A check is red or stuck for a reason that a code change will not fix.
+    Blocked,
+    /// It has used up its wakes, and has more news.
+    Capped,
+    /// Checks are failing.
+    ChecksFailed,
+    /// It conflicts with its base.
+    Conflict,
+    /// A reviewer has asked for changes.
+    ChangesRequested,
+    /// Comments await an answer.
+    Feedback,
+    /// It is green and ready to merge.
+    Ready,
+    /// News that should wake its agent has nobody listening.
+    Unheard,
+    /// Events have not reached its agent yet.
+    Undelivered,
+}
+
+impl ConcernKind {
+    /// A word or two for a narrow column.
+    #[doc(hidden)]
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Unreachable => "unreachable",
+            Self::Login => "login",
+            Self::Blocked => "blocked",
+            Self::Capped => "capped",
+            Self::ChecksFailed => "failing",
+            Self::Conflict => "conflict",
+            Self::ChangesRequested => "changes",
+            Self::Feedback => "feedback",
+            Self::Ready => "ready",
+            Self::Unheard => "unheard",
+            Self::Undelivered => "news",
+        }
+    }
+}
+
+/// One reason that a PR needs attention.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Concern {
+    /// Its kind.
+    pub kind: ConcernKind,
+    /// One line for a person.
+    pub text: String,
+    /// Something is broken. News that is on its way, or a merge, can wait behind that.
+    pub urgent: bool,
+}
+
+impl Concern {
+    fn new(kind: ConcernKind, text: String) -> Self {
+        let urgent = !matches!(kind, ConcernKind::Ready | ConcernKind::Unheard | ConcernKind::Undelivered);
+        Self { kind, text, urgent }
+    }
+}
+
+/// An alert as a reason for attention.
+pub fn concern_of(alert: &Alert) -> Concern {
+    let kind = match alert.need {
+        Need::Blocked => ConcernKind::Blocked,
+        Need::Capped => ConcernKind::Capped,
+        Need::Login => ConcernKind::Login,
+        Need::Unheard => ConcernKind::Unheard,
+        Need::Ready => ConcernKind::Ready,
+    };
+    Concern::new(kind, alert.text.clone())
+}
+
+/// Whether an open PR has gone without a good read for longer than the settings allow.
+pub fn is_stale(read_at: Timestamp, settings: &Settings, now: Timestamp) -> bool {
+    now.since(read_at) > seconds(settings.refresh.interval_seconds) * settings.refresh.stale_after_multiple
+}
+
+/// How an open PR stands.
+#[derive(Debug, Clone, Copy)]
+pub struct Condition<'a> {
+    /// Which PR it is.
+    pub pr: &'a PrRef,
+    /// Its failing checks.
+    pub failing: u32,
+    /// It conflicts with its base.
+    pub conflicts: bool,
+    /// A reviewer has asked for changes.
+    pub changes_requested: bool,
+    /// The result of [`open_feedback`].
+    pub feedback: u32,
+    /// Its queued events.
+    pub undelivered: u32,
+    /// Why its watch ended, if it has.
+    pub unreachable: Option<&'a str>,
+    /// What is wrong with its login.
+    pub login: Option<&'a str>,
+    /// What about it needs a person.
+    pub alerts: &'a [Alert],
+}
+
+/// Every reason that an open PR needs attention, the most pressing first.
+pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
+    let count = |count: u32, noun: &str, rest: &str| {
+        (count > 0).then(|| format!("{count} {noun}{} {rest}", if count == 1 { "" } else { "s" }))
+    };
+    let own = [
+        (ConcernKind::Unreachable, condition.unreachable.map(|why| format!("no longer watched: {why}"))),
+        (ConcernKind::Login, condition.login.map(|why| format!("GitHub cannot be read: {why}"))),
+        (ConcernKind::ChecksFailed, count(condition.failing, "check", "failing")),
+        (ConcernKind::Conflict, condition.conflicts.then(|| "conflicts with its base".to_owned())),
+        (ConcernKind::ChangesRequested, condition.changes_requested.then(|| "changes requested".to_owned())),
+        (ConcernKind::Feedback, count(condition.feedback, "comment", "awaiting an answer")),
+        (ConcernKind::Undelivered, count(condition.undelivered, "event", "not yet delivered")),
+    ];
+    let alerts = condition.alerts.iter().map(|alert| {
+        let text = alert.text.strip_prefix(&format!("{} ", condition.pr)).unwrap_or(&alert.text);
+        (concern_of(alert).kind, Some(text.strip_prefix("is ").unwrap_or(text).to_owned()))
+    });
+    let mut all: Vec<_> =
+        own.into_iter().chain(alerts).filter_map(|(kind, text)| Some(Concern::new(kind, text?))).collect();
+    all.sort_by_key(|concern| concern.kind);
+    all
+}
+
+/// How many threads and comments await an answer from the reader.
+///
+/// Nothing resolves a comment outside a thread, so any later word from an agent is taken to settle it.
+pub fn open_feedback(reader: &Reader<'_>) -> u32 {
+    let is_agents = |remark: &&Remark| match &remark.posted_by {
+        Some(poster) => reader.followers.contains(poster),
+        None => remark.voice == Voice::User && remark.signed,
+    };
+    let last_word = reader.remarks.iter().filter(is_agents).map(|remark| remark.published_at).max();
+    let open = reader.remarks.iter().filter(|remark| {
+        (remark.thread.is_some() || Some(remark.changed_at()) > last_word)
+            && remark.verdict != Some(Verdict::Approved)
+            && remark.weigh(reader) == Weight::Feedback
+    });
+    let subjects: BTreeSet<&str> =
+        open.map(|remark| remark.thread.as_ref().map_or(remark.id.as_str(), |thread| &thread.id)).collect();
+    subjects.len() as u32
+}

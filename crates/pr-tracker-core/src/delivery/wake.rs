@@ -1,0 +1,116 @@
+//! Which events are worth a turn of the agent's time.
+
+use std::time::Duration;
+
+use crate::base::time::{Timestamp, seconds};
+use crate::event::{Event, Kind, Urgency};
+use crate::settings::Settings;
+
+/// How often one PR has woken one session since its user last typed a prompt.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct WakeCount {
+    /// Wakes for feedback.
+    pub feedback: u32,
+    /// Wakes for everything else.
+    pub other: u32,
+}
+
+impl WakeCount {
+    /// The count that `kind` adds to.
+    pub fn of(self, kind: Kind) -> u32 {
+        if kind == Kind::Feedback { self.feedback } else { self.other }
+    }
+}
+
+/// Where a session stands with the PR that an event is about.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// Another live session followed the PR more recently.
+    pub superseded: bool,
+    /// The PR's news is held back.
+    pub paused: bool,
+    /// The wakes so far.
+    pub wakes: WakeCount,
+}
+
+/// Why an event does not wake its session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quiet {
+    /// Its kind does not wake.
+    Kind,
+    /// Its author is not in `notify.reviewers`.
+    Reviewer,
+    /// The PR is paused.
+    Paused,
+    /// Waking is switched off.
+    SwitchedOff,
+    /// Another session is the one to wake.
+    Superseded,
+    /// The PR has used up its wakes.
+    Capped,
+}
+
+impl Quiet {
+    /// The reason, as a phrase.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Kind => "this kind does not wake (notify.wake_on)",
+            Self::Reviewer => "its author is not in notify.reviewers",
+            Self::Paused => "its news is paused",
+            Self::SwitchedOff => "waking is off (notify.wake, notify.post_tool_use)",
+            Self::Superseded => "another live session followed this PR more recently",
+            Self::Capped => "this PR reached notify.max_wakes since the user's last prompt",
+        }
+    }
+}
+
+/// Why `event` does not wake, or `None` if it does.
+pub fn quiet(event: &Event, standing: Standing, settings: &Settings) -> Option<Quiet> {
+    let notify = &settings.notify;
+    let kind_wakes = match &notify.wake_on {
+        _ if event.urgency == Urgency::Requested => true,
+        Some(kinds) => kinds.contains(&event.kind),
+        None => event.kind.wakes_by_default() || event.urgency == Urgency::Awaited,
+    };
+    let is_limited = matches!(event.kind, Kind::Feedback | Kind::ReviewChanged) && !notify.reviewers.is_empty();
+    let is_listed =
+        event.author.as_ref().is_some_and(|login| notify.reviewers.iter().any(|r| r.eq_ignore_ascii_case(login)));
+    // A request is queued for one session alone.
+    let is_addressed = event.kind == Kind::Request;
+    let reasons = [
+        (!kind_wakes, Quiet::Kind),
+        (is_limited && !is_listed, Quiet::Reviewer),
+        (standing.paused, Quiet::Paused),
+        (!notify.wake || !notify.post_tool_use, Quiet::SwitchedOff),
+        (standing.superseded && !is_addressed, Quiet::Superseded),
+        (standing.wakes.of(event.kind) >= notify.max_wakes, Quiet::Capped),
+    ];
+    reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
+}
+
+/// Whether all that `event` says has already woken another session. `others` are the events that did, and when.
+pub fn is_taken(event: &Event, queued_at: Timestamp, others: &[(Event, Timestamp)]) -> bool {
+    // These facts name their run or text. Any other may have ended and come back since.
+    let happens_once = matches!(event.kind, Kind::ChecksFailed | Kind::Feedback);
+    let alike = || others.iter().filter(|(other, at)| other.kind == event.kind && (happens_once || *at >= queued_at));
+    alike().next().is_some() && event.facts.iter().all(|fact| alike().any(|(other, _)| other.facts.contains(fact)))
+}
+
+/// Whether waking for `kind` now uses up the PR's wakes.
+pub fn is_last_wake(kind: Kind, wakes: WakeCount, settings: &Settings) -> bool {
+    wakes.of(kind).saturating_add(1) == settings.notify.max_wakes
+}
+
+/// How much longer a waiter holds the next wake, so that a failing matrix or a long review arrives together.
+pub fn hold(last_wake_at: Option<Timestamp>, settings: &Settings, now: Timestamp) -> Duration {
+    let batch = seconds(settings.notify.batch_seconds);
+    last_wake_at.filter(|&woke_at| woke_at <= now).map_or(Duration::ZERO, |woke_at| (woke_at + batch).since(now))
+}
+
+/// Whether a waiter that ran out of time should wake its session to start another.
+///
+/// A short one does so once between real turns, or an idle session would take a turn every few minutes.
+pub fn should_rearm(waited: Duration, already_rearmed: bool, settings: &Settings) -> bool {
+    settings.notify.wake && settings.notify.post_tool_use && (!already_rearmed || waited >= Duration::from_hours(23))
+}

@@ -1,0 +1,112 @@
+//! Reads that fail: how long they have, what to say, and when a watch ends.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::text::Text;
+use crate::base::time::Timestamp;
+use crate::event::{Event, Fact, Kind, Urgency};
+use crate::polling::schedule::{PATIENCE, awake_part, backoff};
+
+/// Why a read failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// There is no token, or GitHub refused it.
+    Login,
+    /// The PR is gone, or hidden from this login.
+    Hidden,
+    /// The organisation wants the token authorised for single sign-on.
+    Sso,
+    /// GitHub or the network is failing.
+    Outage,
+}
+
+impl Cause {
+    /// What a person can do about it.
+    pub fn fix(self, host: &str) -> String {
+        match self {
+            Self::Login => format!("run `gh auth login --hostname {host}`, or set the token variable"),
+            Self::Hidden => {
+                "check `gh auth status`, or name the owner's login under [github.accounts]; untrack it if it is gone"
+                    .into()
+            }
+            Self::Sso => format!("authorise the token for the organisation: `gh auth refresh --hostname {host}`"),
+            Self::Outage => "check the network and GitHub's status; it is retried by itself".into(),
+        }
+    }
+}
+
+/// A run of failed reads of one PR. This is the form that the ledger stores.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trouble {
+    /// Why the last one failed.
+    pub cause: Cause,
+    /// What went wrong, with the login that was used.
+    pub message: Text,
+    /// When the first one failed.
+    pub since: Timestamp,
+    /// When the last one failed.
+    pub last_at: Timestamp,
+    /// How many there have been.
+    pub failures: u32,
+    awake_seconds: u64,
+    told: bool,
+}
+
+impl Trouble {
+    /// The trouble after one more failure.
+    pub fn after(earlier: Option<&Self>, cause: Cause, message: Text, now: Timestamp) -> Self {
+        let fresh = Self { cause, message, since: now, last_at: now, failures: 1, awake_seconds: 0, told: false };
+        let Some(earlier) = earlier else { return fresh };
+        // An outage says nothing about whether the PR is there, so it never counts toward the end of a watch.
+        if earlier.can_end_watch() != fresh.can_end_watch() {
+            return Self { since: earlier.since, ..fresh };
+        }
+        let awake_seconds = earlier.awake_seconds + awake_part(now.since(earlier.last_at)).as_secs();
+        Self {
+            since: earlier.since,
+            failures: earlier.failures.saturating_add(1),
+            awake_seconds,
+            told: earlier.told,
+            ..fresh
+        }
+    }
+
+    fn can_end_watch(&self) -> bool {
+        self.cause == Cause::Hidden
+    }
+
+    /// Whether it has gone on long enough to be news.
+    pub fn is_lasting(&self) -> bool {
+        self.awake_seconds >= PATIENCE.as_secs()
+    }
+
+    /// Whether the watch is over.
+    pub fn ends_watch(&self) -> bool {
+        self.can_end_watch() && self.is_lasting()
+    }
+
+    /// How long to wait before the next try.
+    pub fn backoff(&self) -> Duration {
+        backoff(self.failures)
+    }
+
+    /// The event for the PR's sessions, once. The next good read withdraws it.
+    pub fn news(&mut self, number: u32) -> Option<Event> {
+        if !self.is_lasting() || std::mem::replace(&mut self.told, true) {
+            return None;
+        }
+        let (why, urgency) = match self.cause {
+            Cause::Hidden => ("it is gone or hidden from this login, so it is no longer watched", Urgency::Awaited),
+            Cause::Login | Cause::Sso => {
+                ("the GitHub login is failing; news resumes once your user mends it", Urgency::Normal)
+            }
+            Cause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),
+        };
+        let facts = vec![Fact { key: "unreachable".into(), version: String::new() }];
+        Some(Event { urgency, facts, ..Event::new(Kind::Unreachable, format!("#{number} is unreachable: {why}")) })
+    }
+}

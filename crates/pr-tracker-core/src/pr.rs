@@ -1,0 +1,8 @@
+//! What is known of a pull request, whichever API it came from.
+
+pub mod authorship;
+pub mod checks;
+pub mod comment;
+pub mod log_excerpt;
+pub mod snapshot;
+pub mod stack;

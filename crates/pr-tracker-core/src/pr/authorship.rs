@@ -1,0 +1,123 @@
+//! Telling an agent from its user when both post under one login.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::time::Timestamp;
+use crate::pr::comment::{Remark, Source, Voice, is_signed};
+use crate::pr::snapshot::Snapshot;
+use crate::reference::Repo;
+use crate::settings::Settings;
+
+/// How near the call an item must be for the time alone to match it.
+const NEAR: Duration = Duration::from_mins(1);
+/// How long a call may have gone on after it posted.
+const LONGEST_CALL: Duration = Duration::from_mins(30);
+
+/// A post that a hook saw. Its text is not kept.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sighting {
+    /// Who posted.
+    pub session: String,
+    /// When the hook saw the call.
+    pub at: Timestamp,
+    /// The repository, if the call named it.
+    pub repo: Option<String>,
+    /// The PR's number, if the call named it.
+    pub number: Option<u32>,
+    /// The PR's branch, if the call went by that.
+    pub branch: Option<String>,
+    /// The id that the call printed.
+    pub id: Option<String>,
+    /// The digests of the bodies that could be read.
+    pub bodies: Vec<String>,
+    /// The node ids of what it was found to be. A post that has any matches nothing more.
+    pub matched: Vec<String>,
+}
+
+impl Sighting {
+    fn could_be_on(&self, snapshot: &Snapshot) -> bool {
+        self.repo.as_deref().and_then(Repo::parse).is_none_or(|repo| repo == *snapshot.pr.repo())
+            && self.number.is_none_or(|number| number == snapshot.pr.number())
+    }
+
+    fn find(&self, snapshot: &Snapshot, poster_follows: bool) -> Vec<String> {
+        let has_id =
+            |remark: &&Remark| self.id.as_ref().is_some_and(|id| *id == remark.id || *id == remark.number.to_string());
+        if let Some(remark) = snapshot.remarks.iter().find(has_id) {
+            return vec![remark.id.clone()];
+        }
+        // A call that printed an id made that item and no other, however alike.
+        if self.id.is_some() || !self.could_be_on(snapshot) {
+            return Vec::new();
+        }
+        let unclaimed = || {
+            let remarks = snapshot.remarks.iter();
+            remarks.filter(|remark| {
+                remark.voice == Voice::User
+                    && remark.posted_by.is_none()
+                    && (!remark.body_digest.is_empty() || remark.verdict.is_some())
+            })
+        };
+        let during_call = |remark: &&Remark| (self.at - LONGEST_CALL..=self.at + NEAR).contains(&remark.changed_at());
+        // A loop can post one text many times.
+        let has_body = |remark: &&Remark| !remark.body_digest.is_empty() && self.bodies.contains(&remark.body_digest);
+        let by_body: Vec<String> =
+            unclaimed().filter(during_call).filter(has_body).map(|remark| remark.id.clone()).collect();
+        let is_this_pr = self.number.is_some()
+            || self.branch.as_deref().map_or(poster_follows, |branch| branch == &*snapshot.pull.head_ref);
+        if !self.bodies.is_empty() || !is_this_pr {
+            return by_body;
+        }
+        let near: Vec<&Remark> =
+            unclaimed().filter(|r| (self.at - NEAR..=self.at + NEAR).contains(&r.published_at)).collect();
+        let item = |remark: &Remark| remark.review.clone().unwrap_or_else(|| remark.id.clone());
+        match near.split_first() {
+            Some((first, rest)) if rest.iter().all(|other| item(other) == item(first)) => vec![item(first)],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Marks the remarks that sessions posted, and the sightings that were used up by it.
+pub fn attribute(snapshot: &mut Snapshot, sightings: &mut [Sighting], followers: &[String]) {
+    // The surest matches go first, so that a guess never takes their item.
+    let mut open: Vec<&mut Sighting> = sightings.iter_mut().filter(|sighting| sighting.matched.is_empty()).collect();
+    open.sort_by_key(|sighting| (sighting.id.is_none(), sighting.bodies.is_empty(), sighting.at));
+    for sighting in open {
+        sighting.matched = sighting.find(snapshot, followers.contains(&sighting.session));
+        for remark in &mut snapshot.remarks {
+            let in_review = remark.source == Source::InlineReview
+                && remark.review.as_ref().is_some_and(|review| sighting.matched.contains(review));
+            if in_review || sighting.matched.contains(&remark.id) {
+                remark.posted_by = Some(sighting.session.clone());
+            }
+        }
+    }
+}
+
+/// Why a post with these bodies should be refused, if none of them is signed.
+pub fn refusal(bodies: &[String], settings: &Settings) -> Option<String> {
+    let signatures = &settings.notify.signatures;
+    let has_text = bodies.iter().any(|body| !body.trim().is_empty());
+    if !has_text || bodies.iter().any(|body| is_signed(body, signatures)) {
+        return None;
+    }
+    let example = signature_example(settings)?;
+    Some(format!(
+        "pr-tracker: this comment has no agent signature, so it could be taken for your user's and come back to you \
+         as feedback. End it with a signature line, {example}, and run the command again."
+    ))
+}
+
+/// The signature to suggest to an agent, as a phrase. `None` if no signature counts.
+pub(crate) fn signature_example(settings: &Settings) -> Option<String> {
+    Some(match settings.notify.signatures.first()?.as_str() {
+        "Generated with [Claude Code]" => {
+            "your own, such as \"Generated with Codex\" or \"🤖 Generated with [Claude Code](https://claude.com/claude-code)\"".to_owned()
+        }
+        configured => format!("\"{configured}\""),
+    })
+}

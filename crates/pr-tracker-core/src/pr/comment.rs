@@ -1,0 +1,353 @@
+//! Comments, reviews and inline comments, and whose words count.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::digest;
+use crate::base::text::Text;
+use crate::base::time::Timestamp;
+use crate::reference::PrRef;
+use crate::settings::Settings;
+
+const MAX_BODY_CHARS: usize = 8000;
+
+/// Where on a PR something was written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// The conversation tab.
+    #[default]
+    Conversation,
+    /// A review's own text.
+    ReviewSummary,
+    /// A thread on the diff.
+    InlineReview,
+}
+
+/// Whether a remark still stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lifecycle {
+    /// It does.
+    #[default]
+    Active,
+    /// Its thread was resolved.
+    Resolved,
+    /// The line it is about has changed.
+    Outdated,
+    /// It was minimised.
+    Hidden,
+    /// The review was dismissed.
+    Dismissed,
+}
+
+impl Lifecycle {
+    /// The name used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Resolved => "resolved",
+            Self::Outdated => "outdated",
+            Self::Hidden => "hidden",
+            Self::Dismissed => "dismissed",
+        }
+    }
+}
+
+/// A review's verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Approved.
+    Approved,
+    /// Changes requested.
+    ChangesRequested,
+}
+
+/// What an author is to us.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Voice {
+    /// The login whose token we use.
+    User,
+    /// A person with a standing in the repository or on this PR.
+    Colleague,
+    /// A bot in `notify.trusted`.
+    TrustedBot,
+    /// Any other bot.
+    Bot,
+    /// Anyone else. Their text is never kept.
+    #[default]
+    Stranger,
+}
+
+/// Who wrote something, as GitHub describes them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Author {
+    /// The login, without `[bot]`; `ghost` for a deleted account.
+    pub login: Text,
+    /// It is an app.
+    pub is_bot: bool,
+    /// It is the login whose token we use.
+    pub is_viewer: bool,
+    /// It is an owner, member or collaborator, or can push.
+    pub is_insider: bool,
+}
+
+impl Author {
+    /// Whether this login is in a list from the settings.
+    pub fn is_in(&self, logins: &[String]) -> bool {
+        logins.iter().any(|login| login.eq_ignore_ascii_case(&self.login))
+    }
+
+    /// What this author is to us, on a PR whose review was ever requested of `requested`.
+    pub fn voice(&self, private: bool, requested: &[String], settings: &Settings) -> Voice {
+        let listed = self.is_in(&settings.notify.trusted);
+        match self {
+            Self { is_viewer: true, .. } => Voice::User,
+            Self { is_bot: true, .. } if listed => Voice::TrustedBot,
+            Self { is_bot: true, .. } => Voice::Bot,
+            _ if self.is_insider || private || listed || self.is_in(requested) => Voice::Colleague,
+            _ => Voice::Stranger,
+        }
+    }
+}
+
+/// The inline thread that a comment is in.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Thread {
+    /// The thread's node id.
+    pub id: String,
+    /// The file.
+    pub path: Text,
+    /// The line, if it is about one.
+    pub line: Option<u64>,
+    /// The id of the comment that opened it, which is the one that GitHub takes replies to.
+    pub opener: u64,
+}
+
+/// A comment, review or inline comment. Unsent drafts never become one.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remark {
+    /// The node id.
+    pub id: String,
+    /// The id in links and in the REST API.
+    pub number: u64,
+    /// Where it was written.
+    pub source: Source,
+    /// Who wrote it.
+    pub author: Author,
+    /// What they are to us.
+    pub voice: Voice,
+    /// The text; `None` for a stranger's.
+    pub body: Option<Text>,
+    /// Stands for the text as it was posted; empty if there is none.
+    pub body_digest: String,
+    /// The text carries an agent's signature.
+    pub signed: bool,
+    /// When others could first see it.
+    pub published_at: Timestamp,
+    /// When it was last edited.
+    pub edited_at: Option<Timestamp>,
+    /// Whether it still stands.
+    pub lifecycle: Lifecycle,
+    /// A review's verdict.
+    pub verdict: Option<Verdict>,
+    /// The node id of the review that an inline comment is part of.
+    pub review: Option<String>,
+    /// An inline comment's thread.
+    pub thread: Option<Thread>,
+    /// The session that a hook saw post it.
+    pub posted_by: Option<String>,
+}
+
+/// Stands for a body in a way that survives what GitHub does to white space. Empty for an empty body.
+pub fn body_digest(raw: &str) -> String {
+    let words = raw.split_whitespace().collect::<Vec<_>>().join(" ");
+    if words.is_empty() { words } else { digest(&words) }
+}
+
+/// Whether `raw` carries one of the signatures. A quoted one is someone answering the agent, and does not count.
+pub fn is_signed(raw: &str, signatures: &[String]) -> bool {
+    let mut own_lines = raw.lines().filter(|line| !line.trim_start().starts_with('>'));
+    own_lines.any(|line| signatures.iter().any(|signature| line.contains(signature.as_str())))
+}
+
+/// A body as a reader of the page sees it, cleaned and bounded.
+pub fn visible_body(raw: &str) -> Text {
+    visible_up_to(raw, MAX_BODY_CHARS)
+}
+
+/// As [`visible_body`], with another bound.
+pub fn visible_up_to(raw: &str, max_chars: usize) -> Text {
+    let mut pieces = raw.split("<!--");
+    let mut shown = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once("-->") {
+            Some((_, after)) => shown.push_str(after),
+            None => shown.extend(["<!--", piece]),
+        }
+    }
+    Text::block(shown.trim(), max_chars)
+}
+
+/// What a remark is to one session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    /// Something to act on.
+    Feedback,
+    /// Worth one line.
+    Note,
+    /// Never told, for this reason.
+    Suppressed(&'static str),
+    /// Not a remark that stands: resolved, hidden, or an empty wrapper.
+    Nothing,
+}
+
+/// The session that reads a remark, and what else is on the PR.
+#[derive(Debug, Clone, Copy)]
+pub struct Reader<'a> {
+    /// The session, if there is one.
+    pub session: Option<&'a str>,
+    /// Every session that follows the PR.
+    pub followers: &'a [String],
+    /// Every remark on the PR, in GitHub's order within each source.
+    pub remarks: &'a [Remark],
+    /// The settings.
+    pub settings: &'a Settings,
+}
+
+impl Remark {
+    /// Fills in everything that comes from the text as it was posted.
+    pub fn with_body(self, raw: &str, settings: &Settings) -> Self {
+        let signed = is_signed(raw, &settings.notify.signatures);
+        Self { body: Some(visible_body(raw)), body_digest: body_digest(raw), signed, ..self }
+    }
+
+    /// Its link, built from ids so that nothing GitHub sent can bend it.
+    pub fn url(&self, pr: &PrRef) -> String {
+        let anchor = match self.source {
+            Source::Conversation => "issuecomment-",
+            Source::ReviewSummary => "pullrequestreview-",
+            Source::InlineReview => "discussion_r",
+        };
+        format!("{}#{anchor}{}", pr.url(), self.number)
+    }
+
+    /// The id that a reply goes to.
+    pub fn reply_id(&self) -> u64 {
+        self.thread.as_ref().map_or(self.number, |thread| thread.opener)
+    }
+
+    /// When it was last written to.
+    pub fn changed_at(&self) -> Timestamp {
+        self.edited_at.map_or(self.published_at, |edited| edited.max(self.published_at))
+    }
+
+    /// Applies the table of whose words count. The first row that fits decides.
+    pub fn weigh(&self, reader: &Reader<'_>) -> Weight {
+        let is_bot_finding = self.verdict == Some(Verdict::ChangesRequested)
+            || self.thread.as_ref().is_some_and(|t| t.opener == self.number);
+        let is_bare_verdict = self.verdict.is_some()
+            && (matches!(self.voice, Voice::Bot | Voice::Stranger) || self.author.is_bot && is_bot_finding);
+        if self.lifecycle != Lifecycle::Active || self.body_digest.is_empty() && !is_bare_verdict {
+            return Weight::Nothing;
+        }
+        if self.author.is_in(&reader.settings.notify.muted) {
+            return Weight::Suppressed("its author is in notify.muted");
+        }
+        match (&self.posted_by, self.voice) {
+            (Some(poster), _) if reader.session == Some(poster) => Weight::Suppressed("this session posted it"),
+            (Some(poster), _) if reader.followers.contains(poster) => Weight::Note,
+            (_, Voice::Stranger) => Weight::Note,
+            (Some(_), _) => Weight::Feedback,
+            (None, Voice::User) if self.signed => Weight::Suppressed("it carries an agent's signature"),
+            (None, Voice::TrustedBot) => Weight::Feedback,
+            (None, Voice::Bot) if is_bot_finding => Weight::Feedback,
+            (None, Voice::Bot) => Weight::Note,
+            _ if self.body.as_deref().is_some_and(is_acknowledgement) || self.is_answered(reader) => Weight::Note,
+            _ => Weight::Feedback,
+        }
+    }
+
+    /// In a thread any later word from the session answers it. Elsewhere the reply must name or quote it,
+    /// since an agent's progress report says nothing about a comment that it has not seen.
+    fn is_answered(&self, reader: &Reader<'_>) -> bool {
+        let is_ours = |reply: &&Remark| match &reply.posted_by {
+            Some(poster) => reader.session == Some(poster),
+            None => reply.voice == Voice::User && reply.signed,
+        };
+        let is_later = |reply: &&Remark| (reply.published_at, reply.number) > (self.changed_at(), self.number);
+        reader.remarks.iter().filter(is_ours).filter(is_later).any(|reply| match (&self.thread, &reply.thread) {
+            (Some(ours), Some(theirs)) => ours.id == theirs.id,
+            (None, None) => reply.body.as_deref().is_some_and(|body| self.is_addressed_in(body)),
+            _ => false,
+        })
+    }
+
+    fn is_addressed_in(&self, reply: &str) -> bool {
+        let mention = format!("@{}", self.author.login);
+        let mut words = reply.split(|c: char| !(c.is_alphanumeric() || "@-_".contains(c)));
+        let mut quoted = reply.lines().filter_map(|line| line.strip_prefix('>')).map(str::trim);
+        words.any(|word| word.eq_ignore_ascii_case(&mention))
+            || quoted.any(|line| line.len() >= 8 && self.body.as_ref().is_some_and(|body| body.contains(line)))
+    }
+}
+
+/// Whether a body says nothing but thanks or assent.
+fn is_acknowledgement(body: &str) -> bool {
+    const PHRASES: &[&str] = &[
+        "looks good to me",
+        "looks good",
+        "looks great",
+        "sounds good",
+        "makes sense",
+        "thank you",
+        "thanks a lot",
+        "many thanks",
+        "good job",
+        "great job",
+        "good work",
+        "great work",
+        "nice work",
+        "nice one",
+        "well done",
+        "ship it",
+        "got it",
+        "thanks",
+        "thx",
+        "ty",
+        "lgtm",
+        "sgtm",
+        "approved",
+        "nice",
+        "great",
+        "perfect",
+        "awesome",
+        "cool",
+        "okay",
+        "ok",
+        "ack",
+        "cheers",
+        "+1",
+    ];
+    if body.contains('?') {
+        return false;
+    }
+    let body = body.to_lowercase();
+    let is_decoration =
+        |word: &str| word.starts_with('@') || word.len() > 2 && word.starts_with(':') && word.ends_with(':');
+    let words = body
+        .split_whitespace()
+        .filter(|word| !is_decoration(word))
+        .flat_map(|word| word.split(|c: char| !c.is_alphanumeric() && c != '+'))
+        .filter(|word| !word.is_empty());
+    let spaced: String = words.flat_map(|word| [word, " "]).collect();
+    let mut rest = spaced.as_str();
+    while let Some(after) = PHRASES.iter().find_map(|phrase| rest.strip_prefix(phrase)?.strip_prefix(' ')) {
+        rest = after;
+    }
+    rest.is_empty()
+}
