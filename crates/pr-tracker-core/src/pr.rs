@@ -4,5 +4,6 @@ pub mod authorship;
 pub mod checks;
 pub mod comment;
 pub mod log_excerpt;
+pub mod markdown;
 pub mod snapshot;
 pub mod stack;

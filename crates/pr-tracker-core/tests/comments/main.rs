@@ -1,0 +1,3 @@
+//! What the core makes of the text of a comment.
+
+mod markdown;
