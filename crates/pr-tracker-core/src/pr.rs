@@ -1,6 +1,8 @@
 //! What is known of a pull request, whichever API it came from.
 
 pub mod authorship;
+pub mod bots;
+pub mod chatter;
 pub mod checks;
 pub mod comment;
 pub mod log_excerpt;

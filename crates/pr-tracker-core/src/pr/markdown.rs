@@ -3,7 +3,6 @@
 //! A comment becomes a flat list of blocks, so no depth of nesting can exhaust the stack. Nothing here masks or
 //! bounds: the result still has to go through `Text`.
 
-#[expect(dead_code, reason = "plain text uses one style of the three")]
 mod block;
 mod builder;
 mod commonmark;
@@ -13,6 +12,9 @@ pub(crate) use self::block::{Block, Kind, Piece, Style, render};
 
 /// The most characters that GitHub allows in a login.
 const MAX_LOGIN_CHARS: usize = 39;
+
+/// How many blocks can hold a greeting, which may come after a tip or a heading.
+const GREETING_BLOCKS: usize = 2;
 
 /// A comment as a reader of the page sees it with every fold open.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,7 +37,7 @@ impl Document {
     pub fn mentions(&self) -> Vec<String> {
         let mut found = Vec::new();
         for (index, block) in self.blocks.iter().filter(|block| block.is_own_prose()).enumerate() {
-            let prose = if index == 0 { prose_with_greeting(block) } else { block.prose() };
+            let prose = if index < GREETING_BLOCKS { prose_with_greeting(block) } else { block.prose() };
             found.extend(mentions_in(&prose).map(str::to_owned));
         }
         found

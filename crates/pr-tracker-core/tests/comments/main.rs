@@ -1,3 +1,7 @@
 //! What the core makes of the text of a comment.
 
+mod bots;
+mod chatter;
+mod hostile;
 mod markdown;
+mod quotes;

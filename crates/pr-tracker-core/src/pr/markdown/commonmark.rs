@@ -51,7 +51,9 @@ fn start(out: &mut Builder, tag: Tag<'_>, source: &str) {
     match tag {
         Tag::Paragraph | Tag::HtmlBlock => out.paragraph(),
         Tag::Heading { level, .. } => out.start(Kind::Heading(level as u8)),
-        Tag::BlockQuote(_) => {
+        // An alert is the author's own text.
+        Tag::BlockQuote(Some(_)) => out.paragraph(),
+        Tag::BlockQuote(None) => {
             out.paragraph();
             out.quotes += 1;
         }
@@ -69,8 +71,8 @@ fn start(out: &mut Builder, tag: Tag<'_>, source: &str) {
 
 fn end(out: &mut Builder, tag: TagEnd) {
     match tag {
-        TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item => out.paragraph(),
-        TagEnd::BlockQuote(_) => {
+        TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::BlockQuote(Some(_)) => out.paragraph(),
+        TagEnd::BlockQuote(None) => {
             out.paragraph();
             out.quotes = out.quotes.saturating_sub(1);
         }
