@@ -219,7 +219,10 @@ fn outside_thread<'a>(bot: &Bot, prose: Prose, whole: &Outline<'a>, trimmed: &Ou
         }
         return (BotSays::Finding, sections);
     }
-    let is_finding = !general::is_notice(trimmed)
+    let is_summary = bot.role == Role::Unknown && general::is_summary(whole);
+    let is_finding = !is_summary
+        && !general::is_notice(trimmed)
+        && !general::only_counts_findings(trimmed)
         && match prose {
             Prose::Summary | Prose::Headed => false,
             Prose::Answer => general::asks_for_change(&critical),

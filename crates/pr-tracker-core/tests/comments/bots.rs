@@ -68,6 +68,10 @@ const EXAMPLES: &[(&str, Place, BotSays, &str)] = &[
     ("house-bot", Comment, Reviewing, "Review in progress."),
     ("house-bot", Comment, Other, "You have reached this month's limit. Consider a larger plan."),
     ("house-bot", Review, Other, "I found 0 problems."),
+    ("house-bot", Review, Other, "I read the change and found 3 possible issues."),
+    ("house-bot", Review, Finding, "Found 1 issue: a refund is read from the wrong file."),
+    ("house-bot", Comment, Other, "## PR summary\nTax should now be exact."),
+    ("house-bot", Comment, Finding, "## PR summary\nAdds tax.\n## Concerns\nA refund skips it."),
     ("house-bot", Review, Other, ""),
 ];
 

@@ -133,6 +133,30 @@ pub(super) fn is_all_clear(text: &Outline<'_>) -> bool {
     is_report || text.opening().chain(verdict).any(|line| finds_nothing(&line.words))
 }
 
+/// Whether the text is headed as a summary of the change, or as a report on its coverage.
+pub(super) fn is_summary(text: &Outline<'_>) -> bool {
+    const TITLES: Phrases = Phrases(
+        "summary by, summary of changes, pr summary, pull request summary, pull request overview, walkthrough, \
+         reviewers guide, release notes, review skipped",
+    );
+    text.opening().take(1).any(|line| line.rank.is_some() && line.words.starts_any(TITLES))
+}
+
+/// Whether the text only counts findings, which are then threads of their own.
+pub(super) fn only_counts_findings(text: &Outline<'_>) -> bool {
+    const MAX_WORDS: usize = 16;
+    const LAST_WORDS: Phrases = Phrases("issue, issues, finding, findings, comment, comments, found, file, files");
+    let is_count = |line: &Line<'_>| {
+        line.words.count() <= MAX_WORDS
+            && line.words.has("#")
+            && line.words.has_any(Phrases("found, posted, generated, left"))
+            && line.words.iter().last().is_some_and(|last| LAST_WORDS.iter().any(|word| word == last))
+            && !line.block.prose().contains([':', '`'])
+    };
+    let mut lines = text.lines.iter().filter(|line| line.has_text());
+    lines.next().is_some_and(is_count) && lines.next().is_none()
+}
+
 fn finds_nothing(words: &Words) -> bool {
     const SEARCHES: Phrases = Phrases("found, find, identified, detected, see, spot, spotted, have no");
     let is_verdict = words.starts("no") || words.has_any(SEARCHES);
