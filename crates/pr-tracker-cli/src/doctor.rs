@@ -8,8 +8,8 @@ mod wiring;
 use pr_tracker_sdk::Tracker;
 
 use crate::setup::finding::Finding;
-use crate::setup::leftovers;
 use crate::setup::machine::{Machine, PROGRAM};
+use crate::setup::python_tool;
 
 type Check = fn(&Tracker, &Machine) -> Vec<Finding>;
 
@@ -25,10 +25,10 @@ pub(crate) fn examine(tracker: &Tracker, machine: &Machine) -> impl Iterator<Ite
 }
 
 fn installation(machine: &Machine) -> Vec<Finding> {
-    let mut findings = leftovers::find(machine);
+    let mut findings = python_tool::find(machine);
     if machine.find_program(PROGRAM).is_none() {
         let detail = "`pr-tracker` is not on it, so an agent cannot run `adopt` or `list`";
-        findings.push(Finding::warning("PATH", detail, leftovers::put_first_on_path(machine)));
+        findings.push(Finding::warning("PATH", detail, python_tool::put_first_on_path(machine)));
     }
     if findings.is_empty() {
         findings.push(Finding::ok("Install", format!("{}, and nothing left of the Python tool", machine.executable)));

@@ -1,15 +1,15 @@
 //! The ledger: one SQLite file with a rollback journal. All SQL is in this module's children.
 
 mod accounts;
-mod calls;
 mod events;
 mod feedback;
-mod holders;
 mod legacy;
 mod links;
+mod mcp_calls;
 mod migrate;
-mod notes;
 mod panes;
+mod pending;
+mod pr_sessions;
 mod prs;
 mod retention;
 mod servers;
@@ -28,16 +28,17 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, Tra
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::calls::Effect;
 pub(crate) use self::events::Queued;
 pub(crate) use self::feedback::SeenRow;
-pub(crate) use self::notes::PendingLookup;
+pub(crate) use self::mcp_calls::Effect;
 pub(crate) use self::panes::{PaneFacts, PaneRow};
+pub(crate) use self::pending::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
 pub(crate) use self::servers::Server;
 pub(crate) use self::sessions::{SessionRow, Visitor};
 use crate::error::{Error, Result};
-use crate::state::{StateDir, open_private};
+use crate::os::files::open_private;
+use crate::os::state_dir::StateDir;
 
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 

@@ -30,34 +30,20 @@
 struct ManualPage;
 
 mod account;
-mod alerts;
-mod backlog;
-mod deliver;
-mod diagnose;
-mod environment;
+mod agent;
+mod delivery;
 mod error;
-mod feedback;
-mod follow;
-mod git;
+mod feedback_queue;
 mod github;
-mod hook;
 mod ledger;
-mod logfile;
-mod mcp;
+mod os;
 mod panes;
-mod pause;
-mod process;
-mod refresh;
+mod polling;
 mod report;
 mod resolve;
-mod route;
-mod standing;
-mod state;
-mod trace;
+mod store;
 mod tracker;
-mod wait;
-mod watch;
-mod who;
+mod tracking;
 
 pub use pr_tracker_core::agent::hook::{HookFailure, Mode as HookMode};
 pub use pr_tracker_core::agent::location::Multiplexer;
@@ -65,27 +51,27 @@ pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::{BadReference, CheckDetail, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State};
 
-pub use self::deliver::{Claim, FlushOptions};
+pub use self::agent::hook::HookOptions;
+pub use self::agent::waiter::WaitOptions;
+pub use self::delivery::claim::{Claim, FlushOptions};
+pub use self::delivery::pause::{PauseOptions, UnpauseOptions};
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::feedback::{
+pub use self::feedback_queue::{
     FEEDBACK_OUTCOMES, FailureStreak, FeedbackAckOptions, FeedbackAcked, FeedbackError, FeedbackList,
     FeedbackListOptions, FeedbackRecord, FeedbackReset, FeedbackShowOptions, FeedbackShown, FeedbackStatus,
     FeedbackTick, FeedbackTickOptions, FeedbackTransition, NextTick, QueuedFeedback, TickedPr,
 };
-pub use self::follow::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};
-pub use self::hook::HookOptions;
 pub use self::panes::{PaneScan, ScanPanesOptions};
-pub use self::pause::{PauseOptions, UnpauseOptions};
-pub use self::refresh::{RefreshOptions, Refreshed};
+pub use self::polling::refresh::{RefreshOptions, Refreshed};
+pub use self::polling::watcher::WatchEnd;
+pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub use self::report::{
     AccountStatus, Attention, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview,
     PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
     SessionStatus, ShowOptions, Status, Summary,
 };
 pub use self::tracker::{Tracker, TrackerBuilder};
-pub use self::wait::WaitOptions;
-pub use self::watch::WatchEnd;
-pub use self::who::{Match, TellOptions, Told, Who, WhoOptions};
+pub use self::tracking::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};
 
 /// What only our own command needs. Like every hidden item, it can change in any release.
 #[doc(hidden)]
@@ -98,8 +84,10 @@ pub mod internal {
     pub use pr_tracker_core::delivery::message::QUOTE_NOTICE;
     pub use pr_tracker_core::reference::search::Query;
 
-    pub use crate::diagnose::LoginCheck;
-    pub use crate::mcp::{McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscription, Subscriptions};
+    pub use crate::agent::mcp::{
+        McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscription, Subscriptions,
+    };
     pub use crate::report::Merging;
-    pub use crate::route::{Route, choose_session, presence};
+    pub use crate::report::diagnose::LoginCheck;
+    pub use crate::report::resume::{Route, choose_session, presence};
 }

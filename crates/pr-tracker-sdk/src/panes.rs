@@ -67,7 +67,7 @@ impl Tracker {
     ///
     /// If `panes.classifier` is not set, or tmux cannot be run.
     pub fn scan_panes(&self, options: &ScanPanesOptions, cancelled: &dyn Fn() -> bool) -> Result<PaneScan> {
-        let settings = self.pane_settings()?;
+        let settings = pane_settings(self)?;
         let (mut scanner, mut scan, mut patience_ends) = (Scanner::new(self, options), PaneScan::default(), None);
         while !cancelled() {
             let step = scanner.step(&settings, &scan.asked, cancelled)?;
@@ -99,7 +99,7 @@ impl Tracker {
         let (mut reported, mut failure) = (None::<Vec<PaneInfo>>, None);
         while !cancelled() {
             let mut scan = PaneScan::default();
-            let outcome = self.pane_settings().and_then(|settings| {
+            let outcome = pane_settings(self).and_then(|settings| {
                 scan.add(scanner.step(&settings, &[], cancelled)?);
                 scanner.own_panes()
             });
@@ -123,26 +123,26 @@ impl Tracker {
         }
         Ok(())
     }
+}
 
-    fn pane_settings(&self) -> Result<Settings> {
-        let (settings, problems) = self.load_settings();
-        if !settings.panes.classifier.is_empty() {
-            return Ok(settings);
-        }
-        let file = self.settings_path().map_or("the settings".to_owned(), |path| printable(&path.to_string_lossy()));
-        let mistakes: String =
-            problems.iter().filter(|problem| problem.contains("panes")).map(|problem| format!("\n{problem}")).collect();
-        Err(Error::new(
-            ErrorKind::Disabled,
-            format!(
-                "reading panes is off until panes.classifier is set, because it sends your screens to a model.\n\
-                 Name a command that reads a prompt on stdin and prints the answer, in {file}:\n\n\
-                 [panes]\n\
-                 classifier = \"{EXAMPLE}\"\n\n\
-                 docs/panes.md has commands for Codex and for a local model.{mistakes}"
-            ),
-        ))
+fn pane_settings(tracker: &Tracker) -> Result<Settings> {
+    let (settings, problems) = tracker.load_settings();
+    if !settings.panes.classifier.is_empty() {
+        return Ok(settings);
     }
+    let file = tracker.settings_path().map_or("the settings".to_owned(), |path| printable(&path.to_string_lossy()));
+    let mistakes: String =
+        problems.iter().filter(|problem| problem.contains("panes")).map(|problem| format!("\n{problem}")).collect();
+    Err(Error::new(
+        ErrorKind::Disabled,
+        format!(
+            "reading panes is off until panes.classifier is set, because it sends your screens to a model.\n\
+             Name a command that reads a prompt on stdin and prints the answer, in {file}:\n\n\
+             [panes]\n\
+             classifier = \"{EXAMPLE}\"\n\n\
+             docs/panes.md has commands for Codex and for a local model.{mistakes}"
+        ),
+    ))
 }
 
 /// The part of a listing that is worth reporting when it changes.

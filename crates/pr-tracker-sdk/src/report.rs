@@ -1,17 +1,20 @@
 //! What the tracker says about itself and its PRs. These types are the JSON that it prints; times are Unix seconds.
 
+pub(crate) mod diagnose;
 mod history;
-mod holders;
 mod list;
 mod overview;
-mod panes;
-mod show;
+pub(crate) mod panes;
+mod pr_sessions;
+pub(crate) mod resume;
+pub(crate) mod show;
 mod status;
+pub(crate) mod who;
 
 pub use self::history::{Log, LogEntry, LogOptions};
-pub use self::holders::{Holder, Role, SessionInfo};
 pub use self::list::{ListOptions, Listing, ListingConfig, PullRequest, Scope};
 pub use self::overview::{Overview, PrOverview, Preview, Revision};
 pub use self::panes::{PaneInfo, PanePr};
+pub use self::pr_sessions::{Holder, Role, SessionInfo};
 pub use self::show::{Merging, PrDetail, ShowOptions};
 pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, Status, Summary};

@@ -11,9 +11,9 @@ use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::git::Checkout;
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrRow};
+use crate::os::git::Checkout;
 
 /// The checkout around a folder, and the repositories that a PR from it could be in.
 pub(crate) struct Place {
@@ -48,146 +48,141 @@ impl Place {
     }
 }
 
-impl Tracker {
-    /// The PR that a reference names, asking GitHub if it is a branch that the ledger does not know.
-    pub(crate) fn resolve(
-        &self,
-        ledger: Option<&Ledger>,
-        settings: &Settings,
-        reference: &Reference,
-        dir: &Path,
-    ) -> Result<PrRef> {
-        if let Reference::Exact(pr) = reference {
-            return self.check_host(pr, settings).map(|()| pr.clone());
-        }
-        let place = Place::new(self, settings, dir, None);
-        let tracked = ledger.map(|ledger| self.tracked_in(ledger, reference, &place, None)).transpose()?.flatten();
-        if let Some(row) = tracked.filter(|row| row.state == State::Open || matches!(reference, Reference::Number(_))) {
-            return Ok(row.pr);
-        }
-        let no_remote = "this folder has no GitHub remote; name the pull request by its URL or as OWNER/REPO#7";
-        let repo = place.repos.first().ok_or_else(|| Error::new(ErrorKind::InvalidInput, no_remote))?;
-        let branch = match reference {
-            Reference::Number(number) => {
-                return repo.pull(*number).ok_or_else(|| Error::new(ErrorKind::InvalidInput, no_remote));
-            }
-            Reference::Branch(branch) => branch.clone(),
-            _ => place.current_branch()?,
-        };
-        let found = self.find_by_branch(ledger, settings, &place, &branch, true, Priority::Asked);
-        match found.map_err(|failure| failure.into_error(&repo.to_string(), repo.host()))? {
-            Found::Prs(mut prs) if !prs.is_empty() => Ok(prs.swap_remove(0)),
-            _ => Err(Error::new(
-                ErrorKind::NotFound,
-                format!(
-                    "{repo} has no open pull request from the branch {}; give its URL or number",
-                    printable(&branch)
-                ),
-            )),
-        }
+/// The PR that a reference names, asking GitHub if it is a branch that the ledger does not know.
+pub(crate) fn resolve_pr(
+    tracker: &Tracker,
+    ledger: Option<&Ledger>,
+    settings: &Settings,
+    reference: &Reference,
+    dir: &Path,
+) -> Result<PrRef> {
+    if let Reference::Exact(pr) = reference {
+        return check_host(tracker, pr, settings).map(|()| pr.clone());
     }
-
-    /// The tracked PR that a reference names. It never asks GitHub. The PRs of `session` settle a tie.
-    pub(crate) fn find_tracked(
-        &self,
-        ledger: &Ledger,
-        reference: &Reference,
-        dir: &Path,
-        session: Option<&str>,
-    ) -> Result<Option<PrRow>> {
-        match reference {
-            Reference::Exact(pr) => ledger.find_pr(pr),
-            _ => self.tracked_in(ledger, reference, &Place::new(self, &self.settings(), dir, None), session),
+    let place = Place::new(tracker, settings, dir, None);
+    let tracked = ledger.map(|ledger| tracked_in(tracker, ledger, reference, &place, None)).transpose()?.flatten();
+    if let Some(row) = tracked.filter(|row| row.state == State::Open || matches!(reference, Reference::Number(_))) {
+        return Ok(row.pr);
+    }
+    let no_remote = "this folder has no GitHub remote; name the pull request by its URL or as OWNER/REPO#7";
+    let repo = place.repos.first().ok_or_else(|| Error::new(ErrorKind::InvalidInput, no_remote))?;
+    let branch = match reference {
+        Reference::Number(number) => {
+            return repo.pull(*number).ok_or_else(|| Error::new(ErrorKind::InvalidInput, no_remote));
         }
+        Reference::Branch(branch) => branch.clone(),
+        _ => place.current_branch()?,
+    };
+    let found = find_by_branch(tracker, ledger, settings, &place, &branch, true, Priority::Asked);
+    match found.map_err(|failure| failure.into_error(&repo.to_string(), repo.host()))? {
+        Found::Prs(mut prs) if !prs.is_empty() => Ok(prs.swap_remove(0)),
+        _ => Err(Error::new(
+            ErrorKind::NotFound,
+            format!("{repo} has no open pull request from the branch {}; give its URL or number", printable(&branch)),
+        )),
     }
+}
 
-    /// As [`Tracker::find_tracked`], where an untracked PR is an error.
-    pub(crate) fn require_tracked(&self, ledger: Option<&Ledger>, typed: &str, dir: &Path) -> Result<PrRow> {
-        let reference = Reference::parse(typed)?;
-        let row = ledger.map(|ledger| self.find_tracked(ledger, &reference, dir, None)).transpose()?.flatten();
-        let name = if typed.is_empty() { "this branch's pull request".to_owned() } else { printable(typed) };
-        row.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("{name} is not tracked; `pr-tracker list` shows what is"))
-        })
+/// The tracked PR that a reference names. It never asks GitHub. The PRs of `session` settle a tie.
+pub(crate) fn find_tracked(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    reference: &Reference,
+    dir: &Path,
+    session: Option<&str>,
+) -> Result<Option<PrRow>> {
+    match reference {
+        Reference::Exact(pr) => ledger.find_pr(pr),
+        _ => tracked_in(tracker, ledger, reference, &Place::new(tracker, &tracker.settings(), dir, None), session),
     }
+}
 
-    pub(crate) fn check_host(&self, pr: &PrRef, settings: &Settings) -> Result<()> {
-        let host = pr.repo().host();
-        let advice = format!(
-            "{host} is not a GitHub host that is set up; add it to github.hosts, or run `gh auth login --hostname {host}`"
-        );
-        if self.is_allowed_host(host, settings) { Ok(()) } else { Err(Error::new(ErrorKind::InvalidInput, advice)) }
+/// As [`find_tracked`], where an untracked PR is an error.
+pub(crate) fn require_tracked(tracker: &Tracker, ledger: Option<&Ledger>, typed: &str, dir: &Path) -> Result<PrRow> {
+    let reference = Reference::parse(typed)?;
+    let row = ledger.map(|ledger| find_tracked(tracker, ledger, &reference, dir, None)).transpose()?.flatten();
+    let name = if typed.is_empty() { "this branch's pull request".to_owned() } else { printable(typed) };
+    row.ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, format!("{name} is not tracked; `pr-tracker list` shows what is"))
+    })
+}
+
+pub(crate) fn check_host(tracker: &Tracker, pr: &PrRef, settings: &Settings) -> Result<()> {
+    let host = pr.repo().host();
+    let advice = format!(
+        "{host} is not a GitHub host that is set up; add it to github.hosts, or run `gh auth login --hostname {host}`"
+    );
+    if tracker.is_allowed_host(host, settings) { Ok(()) } else { Err(Error::new(ErrorKind::InvalidInput, advice)) }
+}
+
+fn tracked_in(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    reference: &Reference,
+    place: &Place,
+    session: Option<&str>,
+) -> Result<Option<PrRow>> {
+    let mut rows = match reference {
+        Reference::Exact(pr) => return ledger.find_pr(pr),
+        Reference::Number(number) => ledger.prs_numbered(*number)?,
+        Reference::Branch(branch) => ledger.prs_with_head(branch)?,
+        Reference::Current => ledger.prs_with_head(&place.current_branch()?)?,
+    };
+    rows.retain(|row| place.repos.is_empty() || place.repos.contains(row.pr.repo()));
+    let followed = session
+        .or(tracker.current_session())
+        .map(|session| ledger.followed_prs(session))
+        .transpose()?
+        .unwrap_or_default();
+    let rank = |row: &PrRow| (followed.iter().any(|other| other.id == row.id), row.state == State::Open);
+    let best = rows.iter().map(rank).max();
+    rows.retain(|row| Some(rank(row)) == best);
+    if rows.len() > 1 {
+        let names: Vec<String> = rows.iter().take(5).map(|row| row.pr.to_string()).collect();
+        return Err(Error::new(
+            ErrorKind::InvalidInput,
+            format!("that could be any of {}; name one of them", names.join(", ")),
+        ));
     }
+    Ok(rows.pop())
+}
 
-    fn tracked_in(
-        &self,
-        ledger: &Ledger,
-        reference: &Reference,
-        place: &Place,
-        session: Option<&str>,
-    ) -> Result<Option<PrRow>> {
-        let mut rows = match reference {
-            Reference::Exact(pr) => return ledger.find_pr(pr),
-            Reference::Number(number) => ledger.prs_numbered(*number)?,
-            Reference::Branch(branch) => ledger.prs_with_head(branch)?,
-            Reference::Current => ledger.prs_with_head(&place.current_branch()?)?,
-        };
-        rows.retain(|row| place.repos.is_empty() || place.repos.contains(row.pr.repo()));
-        let followed = session
-            .or(self.current_session())
-            .map(|session| ledger.followed_prs(session))
-            .transpose()?
-            .unwrap_or_default();
-        let rank = |row: &PrRow| (followed.iter().any(|other| other.id == row.id), row.state == State::Open);
-        let best = rows.iter().map(rank).max();
-        rows.retain(|row| Some(rank(row)) == best);
-        if rows.len() > 1 {
-            let names: Vec<String> = rows.iter().take(5).map(|row| row.pr.to_string()).collect();
-            return Err(Error::new(
-                ErrorKind::InvalidInput,
-                format!("that could be any of {}; name one of them", names.join(", ")),
-            ));
-        }
-        Ok(rows.pop())
-    }
-
-    /// The open PR from `branch` in any of a place's repositories or their parents.
-    pub(crate) fn find_by_branch(
-        &self,
-        ledger: Option<&Ledger>,
-        settings: &Settings,
-        place: &Place,
-        branch: &str,
-        anyones: bool,
-        priority: Priority,
-    ) -> Result<Found, Failure> {
-        let pushed_as = place.checkout.as_ref().and_then(|checkout| checkout.pushed_name(branch));
-        let (mut may_come, mut failure) = (false, None);
-        for name in [Some(branch), pushed_as.as_deref()].into_iter().flatten() {
-            let (mut candidates, mut ours) = (Vec::new(), place.repos.clone());
-            for repo in &place.repos {
-                let client = Client::new(self, settings, ledger, Account::for_repo(repo, settings));
-                match client.branch_prs(repo, name, priority) {
-                    // A branch that tracks the default one was cut from it, and is not pushed to it.
-                    Ok(found) if found.is_default_branch && name != branch => {}
-                    Ok(found) => {
-                        may_come |= name == branch && !found.is_default_branch;
-                        candidates.extend(found.candidates);
-                        ours.extend(found.repo);
-                    }
-                    Err(error) => failure = Some(error),
+/// The open PR from `branch` in any of a place's repositories or their parents.
+pub(crate) fn find_by_branch(
+    tracker: &Tracker,
+    ledger: Option<&Ledger>,
+    settings: &Settings,
+    place: &Place,
+    branch: &str,
+    anyones: bool,
+    priority: Priority,
+) -> Result<Found, Failure> {
+    let pushed_as = place.checkout.as_ref().and_then(|checkout| checkout.pushed_name(branch));
+    let (mut may_come, mut failure) = (false, None);
+    for name in [Some(branch), pushed_as.as_deref()].into_iter().flatten() {
+        let (mut candidates, mut ours) = (Vec::new(), place.repos.clone());
+        for repo in &place.repos {
+            let client = Client::new(tracker, settings, ledger, Account::for_repo(repo, settings));
+            match client.branch_prs(repo, name, priority) {
+                // A branch that tracks the default one was cut from it, and is not pushed to it.
+                Ok(found) if found.is_default_branch && name != branch => {}
+                Ok(found) => {
+                    may_come |= name == branch && !found.is_default_branch;
+                    candidates.extend(found.candidates);
+                    ours.extend(found.repo);
                 }
-            }
-            if let Some(chosen) = choose(&candidates, &ours, anyones) {
-                return Ok(Found::Prs(vec![chosen.pr.clone()]));
-            }
-            // Only a person's own question follows the tracking branch, which may be the parent of a stack.
-            if !anyones {
-                break;
+                Err(error) => failure = Some(error),
             }
         }
-        failure.map_or(Ok(if may_come { Found::NotYet } else { Found::Never }), Err)
+        if let Some(chosen) = choose(&candidates, &ours, anyones) {
+            return Ok(Found::Prs(vec![chosen.pr.clone()]));
+        }
+        // Only a person's own question follows the tracking branch, which may be the parent of a stack.
+        if !anyones {
+            break;
+        }
     }
+    failure.map_or(Ok(if may_come { Found::NotYet } else { Found::Never }), Err)
 }
 
 /// The folder that an option names, or the process's own.

@@ -1,7 +1,8 @@
 //! Making a [`Tracker`], and what all its operations share.
 
+mod log;
+
 use std::fmt;
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf, absolute};
 use std::sync::Arc;
@@ -13,10 +14,10 @@ use pr_tracker_core::github::endpoints;
 use pr_tracker_core::settings::{Settings, check_api_url};
 
 use crate::account::Connections;
-use crate::environment::Environment;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ledger::Ledger;
-use crate::state::{StateDir, read_head, read_short};
+use crate::os::environment::Environment;
+use crate::os::files::{read_head, read_short};
+use crate::os::state_dir::StateDir;
 
 type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
 
@@ -144,11 +145,6 @@ impl Tracker {
         self.load_settings().0
     }
 
-    /// Creates or upgrades the ledger, and returns its path.
-    pub fn init(&self) -> Result<PathBuf> {
-        self.create_ledger().map(|_| self.ledger_path())
-    }
-
     /// The session that the environment names.
     pub fn current_session(&self) -> Option<&str> {
         self.env().session.as_ref().map(|(id, _)| id.as_str())
@@ -193,20 +189,6 @@ impl Tracker {
     pub(crate) fn logged_in_hosts(&self) -> Vec<String> {
         let text = self.env().gh_hosts_path.as_ref().and_then(|path| read_short(path));
         endpoints::logged_in_hosts(&text.unwrap_or_default())
-    }
-
-    pub(crate) fn open_ledger(&self) -> Result<Option<Ledger>> {
-        let path = self.ledger_path();
-        match fs::metadata(&path) {
-            Ok(_) => self.create_ledger().map(Some),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-            // A ledger that may not be looked at is not an empty one.
-            Err(error) => Err(Error::io(&path)(error)),
-        }
-    }
-
-    pub(crate) fn create_ledger(&self) -> Result<Ledger> {
-        Ledger::open(self.state(), self.now()).inspect(|ledger| self.catch_up(ledger))
     }
 
     pub(crate) fn now(&self) -> Timestamp {

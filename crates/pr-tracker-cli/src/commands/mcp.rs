@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::tracker;
 use crate::failure::Failure;
-use crate::setup::hosts::claude_has_server;
+use crate::setup::agents::claude_has_server;
 use crate::setup::machine::Machine;
 
 /// Serve the tracker's tools to an MCP client, over stdin and stdout

@@ -12,7 +12,7 @@ use crate::output::say;
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 use crate::setup::plan::{Plan, Request};
-use crate::setup::{hosts, leftovers};
+use crate::setup::{agents, python_tool};
 
 /// Wire pr-tracker into Claude Code, Codex, Gemini CLI, Pi and opencode
 ///
@@ -50,14 +50,14 @@ pub(crate) struct Args {
 }
 
 fn agent_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(hosts::ALL.iter().map(|host| host.name()))
+    PossibleValuesParser::new(agents::ALL.iter().map(|host| host.name()))
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let (tracker, machine) = (tracker()?, Machine::from_env().map_err(Failure::Message)?);
     let no_settings = || Failure::Message("there is no place for the settings; set HOME or PR_TRACKER_CONFIG".into());
     let request = Request {
-        hosts: hosts::ALL.iter().copied().filter(|host| args.agent.iter().any(|name| name == host.name())).collect(),
+        hosts: agents::ALL.iter().copied().filter(|host| args.agent.iter().any(|name| name == host.name())).collect(),
         guard: args.guard,
         approve: !args.no_approve,
         service: args.service,
@@ -85,7 +85,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     tell(&plan.notes);
     if !args.remove {
-        tell(leftovers::find(&machine).into_iter().map(Finding::into_warning));
+        tell(python_tool::find(&machine).into_iter().map(Finding::into_warning));
     }
     if !plan.problems.is_empty() {
         return Err(Failure::Message(plan.problems.join("\npr-tracker: ")));

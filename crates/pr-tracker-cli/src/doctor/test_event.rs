@@ -9,9 +9,9 @@ use pr_tracker_sdk::Tracker;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::setup::agents::Host;
+use crate::setup::files::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::finding::Finding;
-use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
-use crate::setup::hosts::Host;
 use crate::setup::machine::Machine;
 use crate::setup::process::{self, Finished};
 

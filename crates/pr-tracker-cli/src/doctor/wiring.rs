@@ -1,27 +1,28 @@
 //! Whether each host has the hooks that setup would give it.
 
 use super::test_event;
+use crate::setup::agent_files;
+use crate::setup::agents::{self, Host};
+use crate::setup::files::hooks_file::{Hook, HooksFile, Role, WiredHook};
+use crate::setup::files::parts;
 use crate::setup::finding::{Finding, Verdict};
-use crate::setup::hooks_file::{Hook, HooksFile, Role, WiredHook};
-use crate::setup::hosts::{self, Host};
 use crate::setup::machine::Machine;
-use crate::setup::{host_files, parts};
 
 /// The keys without which a waiter holds up the turn instead of waiting behind it.
 const BACKGROUND_KEYS: [&str; 2] = ["asyncRewake", "async"];
 
 pub(super) fn check(machine: &Machine) -> Vec<Finding> {
-    let installed: Vec<_> = hosts::ALL.iter().copied().filter(|host| host.is_installed(machine)).collect();
+    let installed: Vec<_> = agents::ALL.iter().copied().filter(|host| host.is_installed(machine)).collect();
     if installed.is_empty() {
         let fix = "install one and run `pr-tracker setup`";
-        return vec![Finding::failure("agents", format!("found none of {}", hosts::titles()), fix)];
+        return vec![Finding::failure("agents", format!("found none of {}", agents::titles()), fix)];
     }
     // Leaving one host out is a choice; having none wired is not.
     let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|host| !is_untouched(*host, machine));
     let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
     let mut findings: Vec<_> = wired
         .into_iter()
-        .flat_map(|host| check_host(host, machine).into_iter().chain(host_files::check(host, machine)))
+        .flat_map(|host| check_host(host, machine).into_iter().chain(agent_files::check(host, machine)))
         .collect();
     findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", host.setup_command())));
     findings

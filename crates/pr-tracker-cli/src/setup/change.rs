@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use super::disk::{self, Access, BYTE_ORDER_MARK, body};
-use super::managed::{Entry, ManagedFile};
+use super::files::disk::{self, Access, BYTE_ORDER_MARK, body};
+use super::files::managed::{Entry, ManagedFile};
 use super::receipts::{Receipt, Receipts};
 
 /// In `before` and `after`, `None` is no file.

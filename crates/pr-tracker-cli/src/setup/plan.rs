@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::autostart::Autostart;
+use super::agent_files;
+use super::agents::{self, Host};
 use super::change::Change;
-use super::host_files;
-use super::hosts::{self, Host};
+use super::files::autostart::Autostart;
+use super::files::managed::ManagedFile;
 use super::machine::Machine;
-use super::managed::ManagedFile;
 use super::receipts::Receipts;
 use super::service::Service;
 use crate::output::{BAD, BOLD, GOOD, paint};
@@ -46,13 +46,13 @@ impl<'a> Plan<'a> {
     pub(crate) fn wiring(machine: &'a Machine, request: &Request<'_>) -> Result<Self, String> {
         let mut chosen = request.hosts.clone();
         if chosen.is_empty() {
-            chosen.extend(hosts::ALL.iter().filter(|host| host.is_installed(machine)));
+            chosen.extend(agents::ALL.iter().filter(|host| host.is_installed(machine)));
         }
         if chosen.is_empty() && !request.service {
             return Err(format!(
                 "found none of {}; install one, or name it: pr-tracker setup --agent {}",
-                hosts::titles(),
-                hosts::ALL[0].name()
+                agents::titles(),
+                agents::ALL[0].name()
             ));
         }
         // One that is already there is kept up to date, or it would go on running an executable that has moved.
@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
                 told.push(format!("{} is not wired: {obstacle}, then run setup again", host.title()));
                 continue;
             }
-            for (position, file) in host_files::files(host, machine, request.guard, request.approve).iter().enumerate()
+            for (position, file) in agent_files::files(host, machine, request.guard, request.approve).iter().enumerate()
             {
                 // A host whose hooks are left alone is left alone altogether.
                 if plan.add(host.title(), file.as_ref(), host.next_step()).is_none() && position == 0 {
@@ -94,9 +94,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn removal(machine: &'a Machine, request: &Request<'_>) -> Self {
         let mut plan = Self::new(machine, request, true);
         let mut is_still_needed = false;
-        for host in hosts::ALL {
+        for host in agents::ALL {
             let is_chosen = request.hosts.is_empty() || request.hosts.iter().any(|named| named.name() == host.name());
-            for file in host_files::files(*host, machine, false, false) {
+            for file in agent_files::files(*host, machine, false, false) {
                 if is_chosen {
                     plan.add(host.title(), file.as_ref(), None);
                 } else {

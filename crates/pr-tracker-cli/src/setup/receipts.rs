@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, Access};
+use super::files::disk::{self, Access};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Receipt {

@@ -6,10 +6,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::disk;
+use super::files::disk;
+use super::files::managed::{Entry, ManagedFile};
 use super::finding::Finding;
 use super::machine::{Machine, path_variable};
-use super::managed::{Entry, ManagedFile};
 use super::process::{self, quote};
 
 const LAUNCHD_LABEL: &str = "pr-tracker.watch";

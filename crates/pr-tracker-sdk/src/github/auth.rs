@@ -9,7 +9,8 @@ use pr_tracker_core::polling::read_failure::Cause;
 use pr_tracker_core::settings::Settings;
 
 use super::{Account, Failure, Reach};
-use crate::{Tracker, process};
+use crate::Tracker;
+use crate::os::process;
 
 /// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);

@@ -8,7 +8,8 @@ use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::{StateDir, open_private, patiently};
+use crate::os::files::{open_private, patiently};
+use crate::os::state_dir::StateDir;
 
 const MAX_BACKUPS: u32 = 5;
 

@@ -11,7 +11,7 @@ use pr_tracker_core::reference::PrRef;
 use super::prs::pr_ref;
 use super::{Json, Ledger, PrId, json, maybe_time, time};
 use crate::error::Result;
-use crate::process;
+use crate::os::process;
 
 pub(crate) type PaneId = i64;
 

@@ -5,7 +5,7 @@ use pr_tracker_core::base::time::Timestamp;
 
 use super::{Json, Ledger, PrId, Visitor, json};
 use crate::error::Result;
-use crate::process;
+use crate::os::process;
 
 /// A running MCP server.
 #[derive(Debug, Clone)]

@@ -6,7 +6,7 @@ use rusqlite::Row;
 
 use super::{Json, Ledger, json, maybe_json, maybe_time, time};
 use crate::error::Result;
-use crate::process;
+use crate::os::process;
 
 /// A row of `sessions`.
 #[derive(Debug, Clone)]

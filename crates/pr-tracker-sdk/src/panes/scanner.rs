@@ -16,9 +16,13 @@ use pr_tracker_core::settings::Settings;
 use super::tmux::{Listed, Tmux};
 use super::{ScanPanesOptions, classifier};
 use crate::PaneInfo;
+use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PaneFacts, PaneRow};
-use crate::{Tracker, git, process};
+use crate::os::{git, process};
+use crate::polling::watcher::ensure_watcher;
+use crate::report::panes::{all_panes, sessions_in};
+use crate::store::{create_ledger, open_ledger};
 
 /// How long a folder's origin, or its lack of one, is believed.
 const ORIGIN_LIFETIME: Duration = Duration::from_mins(1);
@@ -68,10 +72,10 @@ impl<'a> Scanner<'a> {
     pub(super) fn step(&mut self, settings: &Settings, done: &[String], cancelled: &dyn Fn() -> bool) -> Result<Step> {
         let (tracker, mut step) = (self.tracker, Step::default());
         self.look(settings)?;
-        let ledger = if self.panes.is_empty() { tracker.open_ledger()? } else { Some(tracker.create_ledger()?) };
+        let ledger = if self.panes.is_empty() { open_ledger(tracker)? } else { Some(create_ledger(tracker)?) };
         let Some(ledger) = ledger else { return Ok(step) };
         let mut rows = self.store(&ledger, settings)?;
-        let covered = if settings.panes.all { BTreeMap::new() } else { tracker.sessions_in(&ledger, &rows)? };
+        let covered = if settings.panes.all { BTreeMap::new() } else { sessions_in(tracker, &ledger, &rows)? };
         rows.retain(|row| !covered.contains_key(&row.id) && !done.contains(&row.facts.name));
         rows.retain(|row| !is_our_own(&row.facts.command));
         rows.sort_by_key(|row| row.asked.map(|asked| asked.at));
@@ -196,13 +200,13 @@ impl<'a> Scanner<'a> {
         };
         ledger
             .write(|| ledger.store_answer(row.id, (&pane.screen.digest(), pane.listed.history), &prs, tracker.now()))?;
-        tracker.ensure_watcher(ledger, settings);
+        ensure_watcher(tracker, ledger, settings);
         Ok(None)
     }
 
     /// The ledger's panes that are this server's.
     pub(super) fn own_panes(&self) -> Result<Vec<PaneInfo>> {
-        let mut panes = self.tracker.panes()?;
+        let mut panes = all_panes(self.tracker)?;
         panes.retain(|info| self.panes.get(&info.id).is_some_and(|pane| pane.listed.socket == info.socket));
         Ok(panes)
     }

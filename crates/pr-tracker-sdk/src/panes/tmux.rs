@@ -10,7 +10,7 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{CONTEXT_LINES, Screen};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::process;
+use crate::os::process;
 
 const LIMIT: Duration = Duration::from_secs(10);
 const MAX_NAME_CHARS: usize = 200;

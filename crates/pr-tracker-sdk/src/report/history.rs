@@ -10,9 +10,11 @@ use pr_tracker_core::reference::PrRef;
 use serde::Serialize;
 
 use crate::Tracker;
+use crate::delivery::recipient::Standings;
 use crate::error::Result;
 use crate::resolve::folder;
-use crate::standing::Standings;
+use crate::resolve::require_tracked;
+use crate::store::open_ledger;
 
 /// Which events to look at.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -83,11 +85,11 @@ impl LogEntry {
 impl Tracker {
     /// The latest events, oldest first, with those that were suppressed or withdrawn. It reads only the ledger.
     pub fn log(&self, options: &LogOptions) -> Result<Log> {
-        let (ledger, settings, now) = (self.open_ledger()?, self.settings(), self.now());
+        let (ledger, settings, now) = (open_ledger(self)?, self.settings(), self.now());
         let pr = options
             .reference
             .as_deref()
-            .map(|typed| self.require_tracked(ledger.as_ref(), typed, folder(&options.cwd)))
+            .map(|typed| require_tracked(self, ledger.as_ref(), typed, folder(&options.cwd)))
             .transpose()?;
         let Some(ledger) = ledger else { return Ok(Log::default()) };
         ledger.read(|| {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PrRow};
+use crate::store::open_ledger;
 
 /// How to list.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -163,7 +164,7 @@ impl Tracker {
         let scope = options.scope.unwrap_or(if options.session.is_some() { Scope::Session } else { Scope::Open });
         let session =
             (scope == Scope::Session).then(|| self.session_or_current(options.session.as_deref())).transpose()?;
-        let (prs, last_tick_at) = match self.open_ledger()? {
+        let (prs, last_tick_at) = match open_ledger(self)? {
             Some(ledger) => {
                 ledger.read(|| Ok((listed(&ledger, scope, session.as_deref())?, ledger.time(LAST_TICK)?)))?
             }

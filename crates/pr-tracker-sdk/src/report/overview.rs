@@ -15,12 +15,17 @@ use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
 use super::list::{member, unlisted_parents};
+use super::panes::describe_panes;
+use super::pr_sessions::holders_of;
 use super::show::describe;
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
+use crate::delivery::alerts::alerts_among;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
-use crate::state::{Stamp, stamp};
+use crate::os::files::{Stamp, stamp};
+use crate::polling::watcher::ensure_watcher;
+use crate::store::open_ledger;
 
 /// The events in a preview.
 const TIMELINE_LENGTH: u32 = 50;
@@ -122,8 +127,8 @@ pub struct Revision(Stamp, Stamp);
 impl Tracker {
     /// Every open PR and the last 500 to merge or close, with their sessions and reasons for attention.
     pub fn overview(&self) -> Result<Overview> {
-        let Some(ledger) = self.open_ledger()? else { return Ok(Overview::default()) };
-        ledger.read(|| self.survey(&ledger, &self.settings()))
+        let Some(ledger) = open_ledger(self)? else { return Ok(Overview::default()) };
+        ledger.read(|| read_overview(self, &ledger, &self.settings()))
     }
 
     /// Costs two `stat` calls. Take it before an overview, and take a new overview when it changes.
@@ -136,7 +141,7 @@ impl Tracker {
     /// What the ledger holds about one PR. Unlike [`Tracker::show`], it never asks GitHub.
     pub fn preview(&self, pr: &PrRef) -> Result<Preview> {
         let unknown = || Error::new(ErrorKind::NotFound, format!("{pr} is not tracked"));
-        let (ledger, settings) = (self.open_ledger()?.ok_or_else(unknown)?, self.settings());
+        let (ledger, settings) = (open_ledger(self)?.ok_or_else(unknown)?, self.settings());
         let (row, detail) = ledger.read(|| {
             let row = ledger.find_pr(pr)?.ok_or_else(unknown)?;
             let Some(snapshot) = ledger.snapshot(row.id)? else { return Ok((row, None)) };
@@ -161,92 +166,92 @@ impl Tracker {
 
     /// Starts the watcher, if `refresh.autostart` is on, there is work and none runs.
     pub fn start_watcher(&self) -> Result<()> {
-        if let Some(ledger) = self.open_ledger()? {
-            self.ensure_watcher(&ledger, &self.settings());
+        if let Some(ledger) = open_ledger(self)? {
+            ensure_watcher(self, &ledger, &self.settings());
         }
         Ok(())
     }
+}
 
-    fn survey(&self, ledger: &Ledger, settings: &Settings) -> Result<Overview> {
-        let (now, mut rows) = (self.now(), ledger.open_prs()?);
-        rows.extend(ledger.latest_ended_prs(ENDED_PRS)?);
-        rows.sort_by_cached_key(|row| row.id);
-        let (mut notices, mut alerts) = (Vec::new(), BTreeMap::<String, Vec<Alert>>::new());
-        for alert in self.alerts_among(ledger, settings, &rows)? {
-            match alert.url.clone() {
-                Some(url) => alerts.entry(url).or_default().push(alert),
-                None => notices.push(concern_of(&alert)),
-            }
+fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<Overview> {
+    let (now, mut rows) = (tracker.now(), ledger.open_prs()?);
+    rows.extend(ledger.latest_ended_prs(ENDED_PRS)?);
+    rows.sort_by_cached_key(|row| row.id);
+    let (mut notices, mut alerts) = (Vec::new(), BTreeMap::<String, Vec<Alert>>::new());
+    for alert in alerts_among(tracker, ledger, settings, &rows)? {
+        match alert.url.clone() {
+            Some(url) => alerts.entry(url).or_default().push(alert),
+            None => notices.push(concern_of(&alert)),
         }
-        let (mut holders, events, feedback) =
-            (self.holders(ledger, &rows)?, ledger.event_counts(&rows)?, ledger.open_feedback_counts()?);
-        let mut seen = BTreeSet::new();
-        let all_sessions = holders.values().flatten().map(|holder| &holder.session);
-        let mut sessions: Vec<SessionInfo> = all_sessions
-            .filter(|&session| seen.insert((&session.session_id, &session.pane, &session.socket)))
-            .cloned()
-            .collect();
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
-
-        let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
-        let pane_only = ledger.pane_only_prs()?;
-        let is_shown = |index| {
-            rows.get(index).is_some_and(|row: &PrRow| !pane_only.contains(&row.id) || holders.contains_key(&row.id))
-        };
-        let parents = unlisted_parents(ledger, &rows)?;
-        let placements = arrange(&rows.iter().chain(&parents).map(member).collect::<Vec<Member<'_>>>(), is_shown);
-        let mut rows: Vec<Option<PrRow>> = rows.into_iter().map(Some).collect();
-        let entry = |Placement { index, depth, orphan, .. }| {
-            let row = rows[index].take()?;
-            let (is_open, sessions) = (row.state == State::Open, holders.remove(&row.id).unwrap_or_default());
-            let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
-            let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
-            let trouble = row.trouble.as_ref();
-            let condition = Condition {
-                pr: &row.pr,
-                failing: row.checks_fail,
-                conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),
-                changes_requested: row.review_state.as_deref() == Some("changes_requested"),
-                feedback: feedback.get(&row.id).copied().unwrap_or(0),
-                undelivered: pending_events,
-                unreachable: trouble.filter(|_| row.due_at.is_none()).map(|trouble| trouble.message.as_str()),
-                login: trouble.filter(|t| matches!(t.cause, Cause::Login | Cause::Sso)).map(|t| t.message.as_str()),
-                alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
-            };
-            Some(PrOverview {
-                attention: if is_open && is_tracked { concerns(&condition) } else { Vec::new() },
-                repo: row.pr.repo().full_name().to_owned(),
-                number: row.pr.number(),
-                pr: row.pr,
-                title: row.title,
-                state: row.state,
-                draft: row.is_draft,
-                head_ref: row.head_ref,
-                base_ref: row.base_ref,
-                depth,
-                checks_rollup: row.checks_rollup,
-                checks_pass: row.checks_pass,
-                checks_fail: row.checks_fail,
-                checks_pending: row.checks_pending,
-                checks_skip: row.checks_skip,
-                review_state: row.review_state,
-                delivered_events,
-                pending_events,
-                orphan: orphan && is_open,
-                stale: is_open && is_stale(row.read_at.unwrap_or(row.created_at), settings, now),
-                paused: is_open && (paused || row.paused_until > Some(now)),
-                last_refreshed_at: row.read_at.map(Timestamp::seconds),
-                sessions,
-            })
-        };
-        let prs = placements.into_iter().filter_map(entry).collect();
-        Ok(Overview {
-            prs,
-            sessions,
-            panes: self.describe_panes(ledger)?,
-            notices,
-            paused,
-            last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
-        })
     }
+    let (mut holders, events, feedback) =
+        (holders_of(tracker, ledger, &rows)?, ledger.event_counts(&rows)?, ledger.open_feedback_counts()?);
+    let mut seen = BTreeSet::new();
+    let all_sessions = holders.values().flatten().map(|holder| &holder.session);
+    let mut sessions: Vec<SessionInfo> = all_sessions
+        .filter(|&session| seen.insert((&session.session_id, &session.pane, &session.socket)))
+        .cloned()
+        .collect();
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
+
+    let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
+    let pane_only = ledger.pane_only_prs()?;
+    let is_shown = |index| {
+        rows.get(index).is_some_and(|row: &PrRow| !pane_only.contains(&row.id) || holders.contains_key(&row.id))
+    };
+    let parents = unlisted_parents(ledger, &rows)?;
+    let placements = arrange(&rows.iter().chain(&parents).map(member).collect::<Vec<Member<'_>>>(), is_shown);
+    let mut rows: Vec<Option<PrRow>> = rows.into_iter().map(Some).collect();
+    let entry = |Placement { index, depth, orphan, .. }| {
+        let row = rows[index].take()?;
+        let (is_open, sessions) = (row.state == State::Open, holders.remove(&row.id).unwrap_or_default());
+        let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
+        let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
+        let trouble = row.trouble.as_ref();
+        let condition = Condition {
+            pr: &row.pr,
+            failing: row.checks_fail,
+            conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),
+            changes_requested: row.review_state.as_deref() == Some("changes_requested"),
+            feedback: feedback.get(&row.id).copied().unwrap_or(0),
+            undelivered: pending_events,
+            unreachable: trouble.filter(|_| row.due_at.is_none()).map(|trouble| trouble.message.as_str()),
+            login: trouble.filter(|t| matches!(t.cause, Cause::Login | Cause::Sso)).map(|t| t.message.as_str()),
+            alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
+        };
+        Some(PrOverview {
+            attention: if is_open && is_tracked { concerns(&condition) } else { Vec::new() },
+            repo: row.pr.repo().full_name().to_owned(),
+            number: row.pr.number(),
+            pr: row.pr,
+            title: row.title,
+            state: row.state,
+            draft: row.is_draft,
+            head_ref: row.head_ref,
+            base_ref: row.base_ref,
+            depth,
+            checks_rollup: row.checks_rollup,
+            checks_pass: row.checks_pass,
+            checks_fail: row.checks_fail,
+            checks_pending: row.checks_pending,
+            checks_skip: row.checks_skip,
+            review_state: row.review_state,
+            delivered_events,
+            pending_events,
+            orphan: orphan && is_open,
+            stale: is_open && is_stale(row.read_at.unwrap_or(row.created_at), settings, now),
+            paused: is_open && (paused || row.paused_until > Some(now)),
+            last_refreshed_at: row.read_at.map(Timestamp::seconds),
+            sessions,
+        })
+    };
+    let prs = placements.into_iter().filter_map(entry).collect();
+    Ok(Overview {
+        prs,
+        sessions,
+        panes: describe_panes(tracker, ledger)?,
+        notices,
+        paused,
+        last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
+    })
 }

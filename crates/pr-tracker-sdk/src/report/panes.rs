@@ -11,6 +11,7 @@ use super::{Holder, Role, SessionInfo};
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{Ledger, PaneRow, PrId};
+use crate::store::open_ledger;
 
 /// An open tmux pane, as the last scan saw it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -49,44 +50,42 @@ pub struct PanePr {
     pub title: Option<String>,
 }
 
-impl Tracker {
-    /// The scanned panes that are still open. It asks neither tmux nor the classifier.
-    pub(crate) fn panes(&self) -> Result<Vec<PaneInfo>> {
-        let Some(ledger) = self.open_ledger()? else { return Ok(Vec::new()) };
-        ledger.read(|| self.describe_panes(&ledger))
-    }
+/// The scanned panes that are still open. It asks neither tmux nor the classifier.
+pub(crate) fn all_panes(tracker: &Tracker) -> Result<Vec<PaneInfo>> {
+    let Some(ledger) = open_ledger(tracker)? else { return Ok(Vec::new()) };
+    ledger.read(|| describe_panes(tracker, &ledger))
+}
 
-    pub(crate) fn describe_panes(&self, ledger: &Ledger) -> Result<Vec<PaneInfo>> {
-        let (rows, mut work) = (ledger.open_panes()?, BTreeMap::<_, Vec<PanePr>>::new());
-        for found in ledger.pane_work()? {
-            let (repo, number) = (found.pr.repo().full_name().to_owned(), found.pr.number());
-            work.entry(found.pane).or_default().push(PanePr { pr: found.pr, repo, number, title: found.title });
-        }
-        let mut sessions = self.sessions_in(ledger, &rows)?;
-        let describe = |PaneRow { id, facts, .. }| PaneInfo {
-            id: facts.name,
-            socket: facts.socket,
-            cwd: facts.cwd,
-            title: facts.title,
-            command: facts.command,
-            session_id: sessions.remove(&id),
-            prs: work.remove(&id).unwrap_or_default(),
-        };
-        Ok(rows.into_iter().map(describe).collect())
+pub(crate) fn describe_panes(tracker: &Tracker, ledger: &Ledger) -> Result<Vec<PaneInfo>> {
+    let (rows, mut work) = (ledger.open_panes()?, BTreeMap::<_, Vec<PanePr>>::new());
+    for found in ledger.pane_work()? {
+        let (repo, number) = (found.pr.repo().full_name().to_owned(), found.pr.number());
+        work.entry(found.pane).or_default().push(PanePr { pr: found.pr, repo, number, title: found.title });
     }
+    let mut sessions = sessions_in(tracker, ledger, &rows)?;
+    let describe = |PaneRow { id, facts, .. }| PaneInfo {
+        id: facts.name,
+        socket: facts.socket,
+        cwd: facts.cwd,
+        title: facts.title,
+        command: facts.command,
+        session_id: sessions.remove(&id),
+        prs: work.remove(&id).unwrap_or_default(),
+    };
+    Ok(rows.into_iter().map(describe).collect())
+}
 
-    /// The live session that the hooks report in each pane that has one.
-    pub(crate) fn sessions_in(&self, ledger: &Ledger, panes: &[PaneRow]) -> Result<BTreeMap<i64, String>> {
-        let mut found = BTreeMap::new();
-        for (session, pane) in ledger.session_panes()? {
-            if let Some(row) = panes.iter().find(|row| row.facts.root == pane.root)
-                && ledger.session(&session)?.is_some_and(|session| session.signs().is_live(self.now()))
-            {
-                found.insert(row.id, session);
-            }
+/// The live session that the hooks report in each pane that has one.
+pub(crate) fn sessions_in(tracker: &Tracker, ledger: &Ledger, panes: &[PaneRow]) -> Result<BTreeMap<i64, String>> {
+    let mut found = BTreeMap::new();
+    for (session, pane) in ledger.session_panes()? {
+        if let Some(row) = panes.iter().find(|row| row.facts.root == pane.root)
+            && ledger.session(&session)?.is_some_and(|session| session.signs().is_live(tracker.now()))
+        {
+            found.insert(row.id, session);
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
 /// Adds each open pane to the holders of its PRs, unless a session in that pane is already one.

@@ -15,8 +15,10 @@ use crate::Tracker;
 use crate::error::{ErrorKind, Result};
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrId};
-use crate::refresh::{Applier, Logs};
+use crate::polling::refresh::{Applier, Logs};
 use crate::resolve::folder;
+use crate::resolve::resolve_pr;
+use crate::store::open_ledger;
 
 /// How to show a PR.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -86,73 +88,72 @@ impl Tracker {
     /// Reads a PR now. For a tracked one that is an ordinary refresh; for any other, nothing about it is stored.
     /// An empty reference is the current branch's.
     pub fn show(&self, reference: &str, options: &ShowOptions) -> Result<PrDetail> {
-        let (reference, ledger, settings) = (Reference::parse(reference)?, self.open_ledger()?, self.settings());
-        let pr = self.resolve(ledger.as_ref(), &settings, &reference, folder(&options.cwd))?;
+        let (reference, ledger, settings) = (Reference::parse(reference)?, open_ledger(self)?, self.settings());
+        let pr = resolve_pr(self, ledger.as_ref(), &settings, &reference, folder(&options.cwd))?;
         let tracked =
             |pr: &PrRef| Ok(ledger.as_ref().map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
-        let detail = self.read_now(ledger.as_ref(), &settings, &pr, options.comments, tracked);
+        let detail = fetch_now(self, ledger.as_ref(), &settings, &pr, options.comments, tracked);
         detail.map_err(|failure| failure.into_error(&pr.to_string(), pr.repo().host()))
     }
+}
 
-    /// Reads a PR for someone who is waiting, and applies the read to the row that `row_for` gives under the write lock.
-    pub(crate) fn read_now(
-        &self,
-        ledger: Option<&Ledger>,
-        settings: &Settings,
-        pr: &PrRef,
-        with_feedback: bool,
-        row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
-    ) -> Result<PrDetail, Failure> {
-        let client = Client::new(self, settings, ledger, Account::for_repo(pr.repo(), settings));
-        let Applied { snapshot, logs, followers } =
-            self.read_and_apply(&client, ledger, settings, pr, true, row_for)?;
-        let sessions = followers.as_deref().unwrap_or_default();
-        let reader =
-            Reader { session: self.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
-        let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &reader));
-        Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
+/// Reads a PR for someone who is waiting, and applies the read to the row that `row_for` gives under the write lock.
+pub(crate) fn fetch_now(
+    tracker: &Tracker,
+    ledger: Option<&Ledger>,
+    settings: &Settings,
+    pr: &PrRef,
+    with_feedback: bool,
+    row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
+) -> Result<PrDetail, Failure> {
+    let client = Client::new(tracker, settings, ledger, Account::for_repo(pr.repo(), settings));
+    let Applied { snapshot, logs, followers } = fetch_and_apply(tracker, &client, ledger, settings, pr, true, row_for)?;
+    let sessions = followers.as_deref().unwrap_or_default();
+    let reader =
+        Reader { session: tracker.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
+    let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &reader));
+    Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
+}
+
+/// The read behind [`fetch_now`].
+pub(crate) fn fetch_and_apply(
+    tracker: &Tracker,
+    client: &Client<'_>,
+    ledger: Option<&Ledger>,
+    settings: &Settings,
+    pr: &PrRef,
+    with_logs: bool,
+    row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
+) -> Result<Applied, Failure> {
+    let account = Account::for_repo(pr.repo(), settings);
+    let applier = ledger.map_or_else(
+        || Ok(Applier::offline(tracker, settings)),
+        |ledger| Applier::new(tracker, ledger, settings, &account),
+    )?;
+    let known = ledger.zip(ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
+    let earlier = known.map(|(ledger, id)| ledger.snapshot(id)).transpose()?.flatten();
+    let detail = client.detail(pr, earlier.as_ref(), Priority::Asked, false)?;
+    let jobs = if with_logs { applier.missing_logs(known, earlier.as_ref(), &detail)? } else { Vec::new() };
+    let mut snapshot = applier.preview(earlier.as_ref(), &detail);
+    let mut logs = client.download_logs(snapshot.pr.repo(), &jobs).in_time();
+
+    let mut followers = None;
+    if let Some(ledger) = ledger {
+        let stored = ledger.write(|| {
+            let Some(id) = row_for(pr)? else { return Ok(()) };
+            applier.apply(ledger, id, detail, &logs)?;
+            let id = ledger.find_pr(&snapshot.pr)?.map_or(id, |row| row.id);
+            snapshot = ledger.snapshot(id)?.unwrap_or_else(|| snapshot.clone());
+            for job in snapshot.checks.runs.iter().filter_map(Check::log_job) {
+                logs.extend(ledger.job_log(id, job)?.map(|lines| (job, lines)));
+            }
+            followers = Some(ledger.followers(id)?.into_iter().map(|(session, _)| session).collect::<Vec<_>>());
+            Ok(())
+        });
+        // Reading still works in a sandbox that lets GitHub be asked.
+        stored.or_else(|error| if error.kind() == ErrorKind::ReadOnly { Ok(()) } else { Err(error) })?;
     }
-
-    /// The read behind [`Tracker::read_now`].
-    pub(crate) fn read_and_apply(
-        &self,
-        client: &Client<'_>,
-        ledger: Option<&Ledger>,
-        settings: &Settings,
-        pr: &PrRef,
-        with_logs: bool,
-        row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
-    ) -> Result<Applied, Failure> {
-        let account = Account::for_repo(pr.repo(), settings);
-        let applier = ledger.map_or_else(
-            || Ok(Applier::offline(self, settings)),
-            |ledger| Applier::new(self, ledger, settings, &account),
-        )?;
-        let known = ledger.zip(ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
-        let earlier = known.map(|(ledger, id)| ledger.snapshot(id)).transpose()?.flatten();
-        let detail = client.detail(pr, earlier.as_ref(), Priority::Asked, false)?;
-        let jobs = if with_logs { applier.missing_logs(known, earlier.as_ref(), &detail)? } else { Vec::new() };
-        let mut snapshot = applier.preview(earlier.as_ref(), &detail);
-        let mut logs = client.download_logs(snapshot.pr.repo(), &jobs).in_time();
-
-        let mut followers = None;
-        if let Some(ledger) = ledger {
-            let stored = ledger.write(|| {
-                let Some(id) = row_for(pr)? else { return Ok(()) };
-                applier.apply(ledger, id, detail, &logs)?;
-                let id = ledger.find_pr(&snapshot.pr)?.map_or(id, |row| row.id);
-                snapshot = ledger.snapshot(id)?.unwrap_or_else(|| snapshot.clone());
-                for job in snapshot.checks.runs.iter().filter_map(Check::log_job) {
-                    logs.extend(ledger.job_log(id, job)?.map(|lines| (job, lines)));
-                }
-                followers = Some(ledger.followers(id)?.into_iter().map(|(session, _)| session).collect::<Vec<_>>());
-                Ok(())
-            });
-            // Reading still works in a sandbox that lets GitHub be asked.
-            stored.or_else(|error| if error.kind() == ErrorKind::ReadOnly { Ok(()) } else { Err(error) })?;
-        }
-        Ok(Applied { snapshot, logs, followers })
-    }
+    Ok(Applied { snapshot, logs, followers })
 }
 
 pub(super) fn describe(

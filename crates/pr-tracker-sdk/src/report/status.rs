@@ -14,8 +14,13 @@ use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
 use crate::Tracker;
+use crate::delivery::alerts::all_alerts;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
+use crate::polling::watcher::fallback::polling_server;
+use crate::polling::watcher::running_watcher;
+use crate::store::hook_failures::recent_hook_failures;
+use crate::store::open_ledger;
 
 /// The result of [`Tracker::status`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -175,15 +180,16 @@ impl Tracker {
     /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It never asks GitHub.
     pub fn status(&self) -> Result<Status> {
         // First, because opening it makes the writes that hooks have put off.
-        let ledger = self.open_ledger()?;
+        let ledger = open_ledger(self)?;
         let (settings, settings_problems) = self.load_settings();
-        let (ledger_path, settings_path, watcher_pid) = (self.ledger_path(), self.settings_path(), self.watcher_pid());
+        let (ledger_path, settings_path, watcher_pid) =
+            (self.ledger_path(), self.settings_path(), running_watcher(self));
         let bare = Status {
             ledger_path,
             settings_path,
             settings_problems,
             watcher_pid,
-            hook_failures: self.hook_failures(),
+            hook_failures: recent_hook_failures(self),
             ..Status::default()
         };
         let Some(ledger) = ledger else { return Ok(bare) };
@@ -191,7 +197,7 @@ impl Tracker {
         ledger.read(|| {
             let open = ledger.tracked_among(ledger.open_prs()?)?;
             let queues: BTreeMap<String, u32> = ledger.queue_lengths()?.into_iter().collect();
-            let alerts = self.alerts(&ledger, &settings)?.into_iter();
+            let alerts = all_alerts(self, &ledger, &settings)?.into_iter();
             Ok(Status {
                 prs: ledger.pr_count()?,
                 open_prs: open.len() as u32,
@@ -204,8 +210,7 @@ impl Tracker {
                 accounts: accounts(&ledger, &settings, now)?,
                 sessions: sessions(&ledger, &queues, now)?,
                 failures: failures(&open),
-                refreshing_server_pid: self
-                    .covering_server(&ledger)?
+                refreshing_server_pid: polling_server(self, &ledger)?
                     .filter(|_| watcher_pid.is_none() && settings.refresh.enabled),
                 attention: alerts
                     .map(|alert| Attention {
@@ -221,7 +226,7 @@ impl Tracker {
     /// Counts of a session's open PRs: by default the environment's, and if it names none, of all.
     /// It reads only the ledger.
     pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
-        let Some(ledger) = self.open_ledger()? else { return Ok(Summary::default()) };
+        let Some(ledger) = open_ledger(self)? else { return Ok(Summary::default()) };
         let rows = session
             .or(self.current_session())
             .map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_open_prs(session))?;

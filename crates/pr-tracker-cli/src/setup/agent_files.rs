@@ -1,0 +1,67 @@
+//! A host's hooks and other parts, gathered by the file that holds them.
+
+use std::path::Path;
+
+use super::agents::Host;
+use super::files::managed::{Entry, ManagedFile};
+use super::files::parts::{Part, Purpose};
+use super::finding::Finding;
+use super::machine::Machine;
+
+/// Every file that setup edits for a host, each once, and the one with its hooks first.
+pub(crate) fn files(host: &dyn Host, machine: &Machine, add_guard: bool, approve: bool) -> Vec<Box<dyn ManagedFile>> {
+    let hooks = host.files(machine, add_guard).into_iter();
+    let hooks = hooks.map(|file| Part { purpose: Purpose::Hooks, file, is_wanted: true });
+    let mut files: Vec<SharedFile> = Vec::new();
+    for mut part in hooks.chain(host.parts(machine)) {
+        part.is_wanted &= approve || part.purpose != Purpose::Approval;
+        match files.iter_mut().find(|file| file.path() == part.file.path()) {
+            Some(file) => file.0.push(part),
+            None => files.push(SharedFile(vec![part])),
+        }
+    }
+    files.into_iter().map(|file| Box::new(file) as _).collect()
+}
+
+/// For `doctor`. News reaches an agent without any of these, so none is a failure.
+pub(crate) fn check(host: &dyn Host, machine: &Machine) -> Option<Finding> {
+    let (parts, fix) = (host.parts(machine), host.setup_command());
+    let subject = format!("{} tools", host.title());
+    let named = |part: &Part| machine.show(part.file.path());
+    let needed = || parts.iter().filter(|part| part.purpose != Purpose::Approval);
+    if let Some(part) = needed().find(|part| !part.is_wanted && part.is_there()) {
+        return Some(Finding::warning(subject, format!("{} repeats what the plugin brings", named(part)), fix));
+    } else if let Some(part) = needed().find(|part| part.is_wanted && !part.is_current()) {
+        let what = if part.purpose == Purpose::Server { "MCP server" } else { "skill" };
+        return Some(Finding::warning(subject, format!("{} lacks the current {what}", named(part)), fix));
+    }
+    let asks = parts.iter().any(|part| part.purpose == Purpose::Approval && part.is_wanted && !part.is_current());
+    let approval = if asks { "; a woken agent may stop to ask before it uses a tool" } else { "" };
+    let source = if host.has_plugin(machine) { "from the plugin" } else { "in place" };
+    (!parts.is_empty()).then(|| Finding::ok(subject, format!("the MCP server and the skills are {source}{approval}")))
+}
+
+/// The parts that one file holds, of which there is at least one.
+struct SharedFile(Vec<Part>);
+
+impl ManagedFile for SharedFile {
+    fn path(&self) -> &Path {
+        self.0[0].file.path()
+    }
+
+    fn wire(&self, text: &str) -> Result<String, String> {
+        self.0.iter().try_fold(text.to_owned(), |text, part| match part.is_wanted {
+            true => part.file.wire(&text),
+            false => part.file.unwire(&text, &text),
+        })
+    }
+
+    fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
+        self.0.iter().rev().try_fold(text.to_owned(), |text, part| part.file.unwire(&text, original))
+    }
+
+    fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
+        let entries: Result<Vec<_>, _> = self.0.iter().map(|part| part.file.entries(text)).collect();
+        Ok(entries?.into_iter().flatten().collect())
+    }
+}

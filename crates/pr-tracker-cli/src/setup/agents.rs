@@ -1,0 +1,115 @@
+//! The agent hosts that setup can wire. To add one, write a module that implements `Host` and list it in `ALL`.
+
+mod claude;
+mod codex;
+mod codex_config;
+mod codex_trust;
+mod gemini;
+mod loader;
+mod npm_package;
+mod opencode;
+mod pi;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::files::hooks_file::{Hook, HooksFile, Role};
+use super::files::managed::ManagedFile;
+use super::files::parts::Part;
+use super::finding::Finding;
+use super::machine::Machine;
+
+pub(crate) const ALL: &[&dyn Host] =
+    &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
+
+const HOOK_SECONDS: u32 = 10;
+/// A week, so that a session still listens on Monday after a Friday's turn.
+const WAITER_SECONDS: u32 = 7 * 24 * 60 * 60;
+/// The waiter ends itself this long before the host would kill it without a word.
+const WAITER_MARGIN_SECONDS: u32 = 300;
+
+pub(crate) trait Host {
+    /// The value of `--agent`, and the name of the host's program.
+    fn name(&self) -> &'static str;
+
+    fn title(&self) -> &'static str;
+
+    /// Where it keeps its settings.
+    fn folder(&self, machine: &Machine) -> PathBuf;
+
+    fn is_installed(&self, machine: &Machine) -> bool {
+        self.folder(machine).is_dir() || machine.find_program(self.name()).is_some()
+    }
+
+    /// Why it cannot be wired yet, and what to do about that.
+    fn obstacle(&self, _machine: &Machine) -> Option<String> {
+        None
+    }
+
+    /// For a host that runs commands as hooks. `doctor` checks these and sends a test event through them.
+    fn hooks_file(&self, machine: &Machine) -> Option<HooksFile>;
+
+    /// The files that give it hooks.
+    fn files(&self, machine: &Machine, add_guard: bool) -> Vec<Box<dyn ManagedFile>> {
+        let file = self.hooks_file(machine).map(|file| file.with_guard(add_guard));
+        file.into_iter().map(|file| Box::new(file.beside_plugin(self.has_plugin(machine))) as _).collect()
+    }
+
+    /// The MCP server, approval for its tools, and the skills.
+    fn parts(&self, _machine: &Machine) -> Vec<Part> {
+        Vec::new()
+    }
+
+    /// Whether our plugin is enabled. It brings the hooks, the server and the skills, so setup then adds none.
+    fn has_plugin(&self, _machine: &Machine) -> bool {
+        false
+    }
+
+    /// The command that wires it.
+    fn setup_command(&self) -> String {
+        format!("pr-tracker setup --agent {}", self.name())
+    }
+
+    /// What the user must do before a change takes effect.
+    fn next_step(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What `doctor` should know of this host beyond its hooks file.
+    fn checks(&self, machine: &Machine) -> Vec<Finding>;
+
+    /// The command that removes the Python tool's plugin, if the host has it enabled.
+    fn retire_python_plugin(&self, _machine: &Machine) -> Option<String> {
+        None
+    }
+}
+
+/// Whether Claude Code starts our MCP server from the user's own settings, as setup has it do.
+pub(crate) fn claude_has_server(machine: &Machine) -> bool {
+    claude::ClaudeCode.server(machine).entries_on_disk().is_ok_and(|entries| !entries.is_empty())
+}
+
+pub(crate) fn titles() -> String {
+    ALL.iter().map(|host| host.title()).collect::<Vec<_>>().join(", ")
+}
+
+/// `timeout` is in the host's own unit.
+fn hook(host: &dyn Host, event: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook --agent {}", host.name());
+    Hook { event, role: Role::Hook, arguments, matcher: None, options: vec![("timeout", timeout.into())] }
+}
+
+fn guard(host: &dyn Host, event: &'static str, shell_tool: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook guard --agent {}", host.name());
+    Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(host, event, timeout) }
+}
+
+/// `background` is the handler's keys that keep it from holding up the turn.
+fn waiter(host: &dyn Host, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
+    let mode = if role == Role::QueueWaiter { "wait --queue" } else { "wait" };
+    let arguments = format!("hook {mode} --agent {} --for {}", host.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);
+    let mut waiter = Hook { role, arguments, ..hook(host, event, WAITER_SECONDS) };
+    waiter.options.extend_from_slice(background);
+    waiter
+}

@@ -1,0 +1,11 @@
+//! The files that `setup` edits, each as a function from text to text, and writing them to disk.
+
+pub(crate) mod autostart;
+pub(crate) mod disk;
+pub(crate) mod hook_command;
+pub(crate) mod hooks_file;
+pub(crate) mod json;
+pub(crate) mod managed;
+pub(crate) mod mcp_json;
+pub(crate) mod own_files;
+pub(crate) mod parts;

@@ -1,0 +1,58 @@
+//! What a host gets besides its hooks: the MCP server, approval for its tools, and the skills.
+
+use super::managed::{Entry, ManagedFile};
+use crate::mcp::tools;
+
+/// The plugin, as both hosts that take it name it.
+pub(crate) const OUR_PLUGIN: &str = "pr-tracker@pr-tracker";
+/// The Python tool's.
+pub(crate) const PYTHON_PLUGIN: &str = "pr-tracker@ai-toolkit";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Hooks,
+    Server,
+    Approval,
+    Skill,
+}
+
+/// One thing in one file. A file may hold several.
+pub(crate) struct Part {
+    pub(crate) purpose: Purpose,
+    pub(crate) file: Box<dyn ManagedFile>,
+    /// One that is not wanted is taken out, as when the plugin brings the same.
+    pub(crate) is_wanted: bool,
+}
+
+impl Part {
+    pub(crate) fn new(purpose: Purpose, file: impl ManagedFile + 'static, is_wanted: bool) -> Self {
+        Self { purpose, file: Box::new(file), is_wanted }
+    }
+
+    pub(crate) fn is_there(&self) -> bool {
+        self.file.entries_on_disk().is_ok_and(|entries| !entries.is_empty())
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        super::disk::read_body(self.file.path()).is_ok_and(|text| self.file.wire(&text).is_ok_and(|new| new == text))
+    }
+}
+
+/// What setup offers to pre-approve. `subscribe` starts polling GitHub, so that stays the user's to allow.
+pub(crate) fn approved_tools() -> impl Iterator<Item = &'static str> {
+    tools::all().map(|tool| tool.name).filter(|name| *name != "subscribe")
+}
+
+/// How approval for these tools is shown. `place` tells the server's from the plugin's.
+pub(crate) fn approval_entry(tools: &[&str], place: &str) -> Vec<Entry> {
+    (!tools.is_empty()).then(|| Entry { line: approval_line(tools), details: place.to_owned() }).into_iter().collect()
+}
+
+pub(crate) fn approval_line(tools: &[&str]) -> String {
+    let is_all = approved_tools().all(|tool| tools.contains(&tool));
+    format!(
+        "{:<18}  {}",
+        "Run without asking",
+        if is_all { "every MCP tool but subscribe".to_owned() } else { tools.join(", ") }
+    )
+}

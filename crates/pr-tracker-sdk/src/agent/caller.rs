@@ -1,0 +1,14 @@
+//! Which session, agent and process a hook payload comes from.
+
+use pr_tracker_core::agent::hook::Payload;
+
+use crate::Tracker;
+use crate::ledger::Visitor;
+use crate::os::process;
+
+pub(super) fn caller_of(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Visitor {
+    // An agent that Claude Code started inherits its variable.
+    let host =
+        payload.host_pid().or(tracker.env().claude_pid.filter(|_| agent == "claude")).and_then(process::identify);
+    Visitor { id: payload.session_id.clone(), agent: agent.to_owned(), cwd: payload.cwd(), host }
+}

@@ -1,0 +1,104 @@
+//! The hook: record, then deliver. It never uses the network.
+
+mod guard;
+pub(super) mod lifecycle;
+mod pane;
+mod record;
+mod work;
+
+use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Prompt, Reply};
+use pr_tracker_core::agent::table::{Continuation, continuation};
+use pr_tracker_core::delivery::message::Audience;
+use serde_json::Value;
+
+use self::guard::guard_post;
+use self::lifecycle::{end_session, end_turn, start_session, start_turn};
+use self::record::record_call;
+use crate::Tracker;
+use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{claim_for, peek_for};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::polling::watcher::ensure_watcher;
+use crate::store::hook_failures::noting_failures;
+use crate::store::open_ledger;
+
+/// How a hook was wired.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HookOptions {
+    /// What to do. By default the payload decides.
+    pub mode: Mode,
+    /// The agent, which labels a new session and decides how a turn is continued. By default the payload decides.
+    pub agent: Option<String>,
+}
+
+impl Tracker {
+    /// Handles one hook payload, and returns the host's reply if there is one. Its events count as delivered.
+    ///
+    /// A payload that makes no sense or is past a limit is no error: it gives `None`, and [`Tracker::status`] says why.
+    pub fn hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Value>> {
+        let Some(claim) = self.claim_hook(payload, options)? else { return Ok(None) };
+        // If this fails the message will come again, which is better than not at all.
+        let _ = self.acknowledge(&claim);
+        Ok(claim.reply())
+    }
+
+    /// As [`Tracker::hook`], but the events are only claimed, for a caller whose hand-over to the host can fail.
+    pub fn claim_hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Claim>> {
+        noting_failures(self, payload, |payload| handle(self, payload, options))
+    }
+}
+
+fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Result<Option<Claim>> {
+    let Some(moment) = payload.moment(options.mode) else { return Ok(None) };
+    let agent = options.agent.as_deref().unwrap_or(payload.agent());
+    match moment {
+        Moment::BeforeTool => Ok(guard_post(tracker, payload)),
+        Moment::AfterTool => {
+            record_call(tracker, payload, options.mode, agent)?;
+            deliver(tracker, payload, moment, Occasion::Context)
+        }
+        _ if payload.is_subagent() => Ok(None),
+        Moment::Start => {
+            start_session(tracker, payload, agent)?;
+            deliver(tracker, payload, moment, Occasion::Context)
+        }
+        Moment::Prompt => {
+            let prompt = payload.prompt();
+            start_turn(tracker, payload, agent, &prompt)?;
+            let wake = if prompt == Prompt::Queued { deliver(tracker, payload, moment, Occasion::Wake)? } else { None };
+            if wake.is_some() { Ok(wake) } else { deliver(tracker, payload, moment, Occasion::Context) }
+        }
+        Moment::Stop => {
+            end_turn(tracker, payload, agent)?.map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent))
+        }
+        Moment::End => end_session(tracker, payload).map(|()| None),
+    }
+}
+
+fn deliver(tracker: &Tracker, payload: &Payload<'_>, moment: Moment, occasion: Occasion) -> Result<Option<Claim>> {
+    if payload.is_subagent() || !tracker.state().may_have_events(&payload.session_id) {
+        return Ok(None);
+    }
+    let settings = tracker.settings();
+    let Some(ledger) = open_ledger(tracker)?.filter(|_| settings.notify.post_tool_use) else { return Ok(None) };
+    let claim = claim_for(tracker, &ledger, &settings, &payload.session_id, occasion)?;
+    Ok(claim
+        .map(|claim| claim.answer_with(|text| Reply::Context { event: payload.event_name(moment).to_owned(), text })))
+}
+
+fn stop(tracker: &Tracker, ledger: &Ledger, payload: &Payload<'_>, agent: &str) -> Result<Option<Claim>> {
+    let (settings, session) = (tracker.settings(), &payload.session_id);
+    ensure_watcher(tracker, ledger, &settings);
+    if let Some(continuation) = continuation(agent).filter(|_| !payload.already_continued())
+        && let Some(claim) = claim_for(tracker, ledger, &settings, session, Occasion::Wake)?
+    {
+        return Ok(Some(claim.answer_with(|text| match continuation {
+            Continuation::Context => Reply::Context { event: payload.event_name(Moment::Stop).to_owned(), text },
+            Continuation::Block => Reply::Block(text),
+        })));
+    }
+    let shown = settings.notify.stop_surface.then(|| peek_for(tracker, ledger, &settings, session, Audience::Person));
+    Ok(shown.transpose()?.flatten().map(|text| Claim::unleased(text).answer_with(Reply::Notice)))
+}

@@ -1,0 +1,258 @@
+//! The tools that act for a session. Each call is noted, so that a hook can undo a subagent's.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
+use pr_tracker_core::event::Kind;
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::reference::{PrRef, Reference};
+use serde::Serialize;
+
+use super::{McpCall, McpClient, folder_of};
+use crate::Tracker;
+use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{claim_for, deliverable};
+use crate::error::{Error, ErrorKind, Result};
+use crate::feedback_queue::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
+use crate::ledger::{Effect, Ledger, Visitor};
+use crate::report::{ListOptions, PullRequest};
+use crate::resolve::{find_tracked, resolve_pr};
+use crate::tracking::{Adopted, Untracked};
+use crate::tracking::{adopt_resolved, untrack_row};
+
+const DISCOVERY_WAIT: Duration = Duration::from_secs(30);
+const DISCOVERY_POLL: Duration = Duration::from_millis(100);
+const OWN_WATCHES: &str = "a subagent cannot change its parent's watches; name the pull request in your report instead";
+const OWN_QUEUE: &str = "a subagent cannot reset its parent's feedback queue; tick with `recheck` to see it all again";
+
+/// The result of [`McpClient::subscriptions`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Subscriptions {
+    /// The session.
+    pub session_id: String,
+    /// The open PRs that it follows, each stack in order.
+    pub prs: Vec<Subscription>,
+    /// Why the list may lack a PR.
+    pub warning: Option<String>,
+}
+
+/// The part of a [`PullRequest`] that is worth a model's reading.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Subscription {
+    url: PrRef,
+    repo: String,
+    number: u32,
+    title: Option<String>,
+    state: State,
+    head_ref: Option<String>,
+    base_ref: Option<String>,
+    checks_rollup: Option<String>,
+    review_state: Option<String>,
+    mergeable: Option<String>,
+    last_refreshed_at: Option<i64>,
+}
+
+impl Subscription {
+    fn of(listed: PullRequest) -> Self {
+        Self {
+            url: listed.pr,
+            repo: listed.repo,
+            number: listed.number,
+            title: listed.title,
+            state: listed.state,
+            head_ref: listed.head_ref,
+            base_ref: listed.base_ref,
+            checks_rollup: listed.checks_rollup,
+            review_state: listed.review_state,
+            mergeable: listed.mergeable,
+            last_refreshed_at: listed.last_refreshed_at,
+        }
+    }
+}
+
+/// The result of [`McpClient::pending_events`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PendingEvents {
+    /// The events, oldest first.
+    pub events: Vec<PendingEvent>,
+    /// The same with their evidence, as `drain` prints them.
+    pub message: String,
+    /// How many were lost at the queue's limit since that was last said.
+    pub dropped: u64,
+    /// How many are left for the next call.
+    pub remaining: usize,
+    /// To acknowledge once the client has the reply, or else to release.
+    #[serde(skip)]
+    pub claim: Option<Claim>,
+}
+
+/// One event.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PendingEvent {
+    /// Its PR.
+    #[serde(rename = "url")]
+    pub pr: PrRef,
+    /// Its kind.
+    pub kind: Kind,
+    /// Its one line.
+    pub detail: String,
+}
+
+impl McpClient {
+    /// As [`Tracker::adopt`], for the caller's session.
+    pub fn subscribe(&self, call: &McpCall, reference: &str, wake_on_green: bool) -> Result<Adopted> {
+        self.noted(call, SessionTool::Subscribe, |ledger, visitor| {
+            refuse_subagent(call, OWN_WATCHES)?;
+            let (tracker, settings) = (self.tracker.with_session(&visitor.id), self.tracker.settings());
+            let pr = resolve_pr(&tracker, Some(ledger), &settings, &Reference::parse(reference)?, folder_of(visitor))?;
+            let known = ledger.find_pr(&pr)?;
+            let before = known.as_ref().map(|row| ledger.saved_link(row.id, &visitor.id)).transpose()?.flatten();
+            let adopted = adopt_resolved(&tracker, ledger, &settings, pr, visitor, wake_on_green)?;
+            let Some(row) = ledger.find_pr(&adopted.pr)? else { return Ok((adopted, Effect::Nothing)) };
+            ledger.write(|| ledger.mark_subscribed(row.id, &visitor.id))?;
+            Ok((adopted, Effect::Subscribed { pr: row.id, before, added_pr: known.is_none() }))
+        })
+    }
+
+    /// As [`Tracker::untrack`], for the caller's session.
+    pub fn unsubscribe(&self, call: &McpCall, reference: &str) -> Result<Untracked> {
+        self.noted(call, SessionTool::Unsubscribe, |ledger, visitor| {
+            refuse_subagent(call, OWN_WATCHES)?;
+            let (reference, session) = (Reference::parse(reference)?, visitor.id.as_str());
+            // Or discovery could bring the PR in just after this.
+            self.await_discovery(ledger, session)?;
+            let Some(row) = find_tracked(&self.tracker, ledger, &reference, folder_of(visitor), Some(session))? else {
+                let pr = if let Reference::Exact(pr) = reference { Some(pr) } else { None };
+                return Ok((Untracked { pr, was_tracked: false }, Effect::Nothing));
+            };
+            ledger.write(|| {
+                let effect = Effect::Unsubscribed {
+                    pr: row.id,
+                    before: ledger.saved_link(row.id, session)?,
+                    withdrawn: ledger.queued_about(row.id, session)?.iter().map(|queued| queued.id).collect(),
+                    was_shunned: ledger.is_shunned(&row.pr, session, true)?,
+                };
+                let was_tracked = untrack_row(&self.tracker, ledger, &row, Some(session))?;
+                Ok((Untracked { pr: Some(row.pr.clone()), was_tracked }, effect))
+            })
+        })
+    }
+
+    /// The session's open PRs, after up to thirty seconds' wait for discovery.
+    pub fn subscriptions(&self, call: &McpCall) -> Result<Subscriptions> {
+        self.noted(call, SessionTool::Subscriptions, |ledger, visitor| {
+            let warning = (!self.await_discovery(ledger, &visitor.id)?).then(|| {
+                "the pull request of this session's branch is still being looked for; `pr-tracker doctor` checks \
+                 that GitHub can be read"
+                    .to_owned()
+            });
+            let listed = self.tracker.list(&ListOptions { scope: None, session: Some(visitor.id.clone()) })?.prs;
+            let watched = listed.into_iter().filter(|pr| pr.state == State::Open && pr.watching);
+            let prs = watched.map(Subscription::of).collect();
+            Ok((Subscriptions { session_id: visitor.id.clone(), prs, warning }, Effect::Nothing))
+        })
+    }
+
+    /// Claims as many of the session's events as fit one message. A subagent is given none.
+    pub fn pending_events(&self, call: &McpCall) -> Result<PendingEvents> {
+        self.noted(call, SessionTool::PendingEvents, |ledger, visitor| {
+            let (settings, session) = (self.tracker.settings(), visitor.id.as_str());
+            let claim = if call.is_subagent {
+                None
+            } else {
+                claim_for(&self.tracker, ledger, &settings, session, Occasion::Drain)?
+            };
+            let Some((lease, dropped)) = claim.as_ref().and_then(Claim::lease) else {
+                let none =
+                    if call.is_subagent { "Events are kept for the parent session." } else { "No pending events." };
+                return Ok((PendingEvents { message: none.to_owned(), ..PendingEvents::default() }, Effect::Nothing));
+            };
+            let events = ledger.leased(session, lease)?.into_iter().map(|queued| PendingEvent {
+                pr: queued.pr,
+                kind: queued.event.kind,
+                detail: queued.event.detail.to_string(),
+            });
+            let pending = PendingEvents {
+                events: events.collect(),
+                message: claim.as_ref().map(Claim::text).unwrap_or_default().to_owned(),
+                dropped: dropped.unsigned_abs(),
+                remaining: ledger.read(|| deliverable(&self.tracker, ledger, &settings, session))?.len(),
+                claim,
+            };
+            Ok((pending, Effect::Claimed { lease, dropped }))
+        })
+    }
+
+    /// As [`Tracker::feedback_tick`], for the caller's session, whose tracker comes with the result.
+    pub fn feedback_tick(&self, call: &McpCall, options: &FeedbackTickOptions) -> Result<(Tracker, FeedbackTick)> {
+        let (tracker, folder) = self.tracker_for(call);
+        // What a subagent reads vanishes with it, so its tick leaves the queue pending.
+        let attended = options.attended || call.is_subagent;
+        let tick = tracker.feedback_tick(&FeedbackTickOptions { attended, cwd: Some(folder), ..options.clone() })?;
+        Ok((tracker, tick))
+    }
+
+    /// As [`Tracker::feedback_reset`], for the caller's session.
+    pub fn feedback_reset(&self, call: &McpCall) -> Result<FeedbackReset> {
+        self.noted(call, SessionTool::FeedbackReset, |ledger, visitor| {
+            refuse_subagent(call, OWN_QUEUE)?;
+            ledger.write(|| {
+                let (rhythm, rows) = (ledger.feedback_rhythm(&visitor.id)?, ledger.feedback_seen(&visitor.id)?);
+                ledger.reset_feedback(&visitor.id)?;
+                Ok((FeedbackReset::of(&rows), Effect::FeedbackReset { rhythm, rows }))
+            })
+        })
+    }
+
+    /// A call that fails or changes nothing is noted too, or its hook could be matched with an earlier one.
+    fn noted<T>(
+        &self,
+        call: &McpCall,
+        tool: SessionTool,
+        work: impl FnOnce(&Ledger, &Visitor) -> Result<(T, Effect)>,
+    ) -> Result<T> {
+        let (ledger, visitor) = self.enter(call)?;
+        let (result, effect) = match work(&ledger, &visitor) {
+            Ok((value, effect)) => (Ok(value), effect),
+            Err(error) => (Err(error), Effect::Nothing),
+        };
+        let Visitor { id: session, cwd, .. } = visitor;
+        let is_guess = call.session.is_none() && self.first_session.is_none();
+        let served = ServedCall { tool, id: call.id.clone(), session, is_guess, cwd, at: self.tracker.now() };
+        // The call has taken effect, so its caller must hear that whatever becomes of the note.
+        let _ = ledger.write(|| ledger.add_call(self.server.token, &served, &effect));
+        result
+    }
+
+    /// Waits until each of the session's lookups has been tried, and what they found has its baseline.
+    /// Returns whether discovery is over.
+    fn await_discovery(&self, ledger: &Ledger, session: &str) -> Result<bool> {
+        let deadline = Instant::now() + DISCOVERY_WAIT;
+        loop {
+            let (is_busy, is_over) = ledger.read(|| {
+                let mut lookups = ledger.lookups(self.tracker.now())?;
+                // Taken once the read has begun, so that a PR which was added just before it counts as due.
+                let now = self.tracker.now();
+                lookups.retain(|pending| pending.session == session);
+                let mut is_busy = lookups.iter().any(|pending| pending.due_at == pending.created_at);
+                for row in ledger.followed_prs(session)? {
+                    let is_due = row.trouble.is_none() && row.due_at.is_some_and(|at| at <= now);
+                    is_busy |= is_due && ledger.follower(row.id, session)?.is_some_and(|follower| follower.is_new());
+                }
+                Ok((is_busy, lookups.iter().all(|pending| pending.lookup.purpose.is_worth_retrying())))
+            })?;
+            if !is_busy || Instant::now() >= deadline || !self.tracker.settings().refresh.enabled {
+                return Ok(is_over);
+            }
+            thread::sleep(DISCOVERY_POLL);
+        }
+    }
+}
+
+fn refuse_subagent(call: &McpCall, advice: &str) -> Result<()> {
+    if call.is_subagent { Err(Error::new(ErrorKind::InvalidInput, advice)) } else { Ok(()) }
+}

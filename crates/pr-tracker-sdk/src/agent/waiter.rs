@@ -1,0 +1,214 @@
+//! The waiter, which wakes an idle session.
+
+mod register;
+
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use pr_tracker_core::agent::hook::Payload;
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::agent::table::WaiterWiring;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::message::{QUEUE_LINE, REARM_LINE};
+use pr_tracker_core::delivery::wake;
+use pr_tracker_core::settings::Settings;
+
+use super::caller::caller_of;
+use crate::Tracker;
+use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{claim_for, deliverable};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::os::files::stamp;
+use crate::os::process;
+use crate::polling::watcher::ensure_watcher;
+use crate::store::hook_failures::noting_failures;
+use crate::store::open_ledger;
+
+/// How often the bell is looked at. This is one `stat`.
+const POLL: Duration = Duration::from_millis(150);
+/// How often the ledger is read while events are queued, since a lease, a pause or another session can run out.
+const QUEUED_LOOK: Duration = Duration::from_secs(5);
+/// How often it is read otherwise, and the watcher restarted if it has died.
+const IDLE_LOOK: Duration = Duration::from_mins(1);
+/// Polls between two checks that the host is alive.
+const HOST_CHECK_POLLS: u32 = 10;
+/// How long a waiter that queues leaves the Stop hook, which runs beside it, to claim first.
+const STOP_HEAD_START: Duration = Duration::from_secs(2);
+
+/// How to wait.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitOptions {
+    /// For how long; by default nine minutes.
+    pub timeout: Duration,
+    /// The agent. By default the payload decides.
+    pub agent: Option<String>,
+    /// Wake Codex by running `codex queue`, and leave the events to its prompt hook.
+    pub queue: bool,
+    /// Wait even where Claude Code says that nobody attends the session.
+    pub unattended: bool,
+    /// The caller is inside the host and waits in its background. Any `agent` that it names can be waited for, and
+    /// when the time is up the agent is not woken to ask for a new waiter.
+    pub embedded: bool,
+}
+
+impl Default for WaitOptions {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(540), agent: None, queue: false, unattended: false, embedded: false }
+    }
+}
+
+enum Look {
+    Wake(Claim),
+    Done,
+    Again(Duration),
+}
+
+struct Waiter<'a> {
+    tracker: &'a Tracker,
+    session: &'a str,
+    options: &'a WaitOptions,
+    host: Option<Process>,
+    token: i64,
+    began_at: Timestamp,
+}
+
+impl Tracker {
+    /// Blocks until the payload's session has news worth waking for, and claims all that is queued.
+    ///
+    /// It returns `None` once there is nothing to wait for, the session or its host has ended, a newer waiter
+    /// has started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
+    pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
+        noting_failures(self, payload, |payload| wait_for(self, payload, options, cancelled))
+    }
+}
+
+fn wait_for(
+    tracker: &Tracker,
+    payload: &Payload<'_>,
+    options: &WaitOptions,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Option<Claim>> {
+    if payload.is_subagent() {
+        return Ok(None);
+    }
+    let wiring = WaiterWiring {
+        named: options.agent.as_deref(),
+        queues: options.queue,
+        is_embedded: options.embedded,
+        is_unattended: tracker.env().unattended && !options.unattended,
+    };
+    let Some(agent) = wiring.agent_to_wait_for(payload.agent()) else { return Ok(None) };
+    let visitor = caller_of(tracker, payload, agent);
+    // Claude Code named its process, and that has gone already.
+    if agent == "claude" && tracker.env().claude_pid.is_some() && visitor.host.is_none() {
+        return Ok(None);
+    }
+    let (session, host, began_at) = (payload.session_id.as_str(), visitor.host.clone(), tracker.now());
+    let waiter = Waiter { tracker, session, options, host, token: fastrand::i64(..), began_at };
+    let Some(ledger) = waiter.enlist(payload, &visitor, cancelled)? else { return Ok(None) };
+    let result = waiter.run(cancelled);
+    let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, tracker.now()));
+    result
+}
+
+impl Waiter<'_> {
+    fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
+        let bell = self.tracker.state().bell(self.session);
+        let (mut heard, mut next_look, mut looked_at) = (stamp(&bell), self.began_at, self.began_at);
+        for poll in 0.. {
+            let (now, ringing) = (self.tracker.now(), stamp(&bell));
+            if cancelled() || ringing.is_none() || poll % HOST_CHECK_POLLS == 0 && !self.has_host() {
+                break;
+            }
+            let is_time_up = now.since(self.began_at) >= self.options.timeout;
+            if ringing != heard || now >= next_look || now < looked_at || is_time_up {
+                // A ledger that is locked now may not be in a moment.
+                match self.look(ringing != heard, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
+                    Look::Wake(claim) => return Ok(Some(claim)),
+                    Look::Again(after) if !is_time_up => next_look = now + after,
+                    Look::Again(_) | Look::Done => break,
+                }
+                (heard, looked_at) = (ringing, now);
+            }
+            thread::sleep(POLL);
+        }
+        Ok(None)
+    }
+
+    fn has_host(&self) -> bool {
+        self.host.as_ref().is_none_or(process::is_running)
+    }
+
+    fn look(&self, was_rung: bool, is_time_up: bool) -> Result<Look> {
+        let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
+        let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done) };
+        if was_rung {
+            // The bell is rung before the commit. The lock is free again only after it.
+            ledger.write(|| Ok(()))?;
+        }
+        let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_host())
+        else {
+            return Ok(Look::Done);
+        };
+        // The Stop hook beside this waiter has continued the turn, whose own hooks deliver.
+        if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at >= self.began_at) {
+            return Ok(Look::Done);
+        }
+        let settings = tracker.settings();
+        if ledger.read(|| deliverable(tracker, &ledger, &settings, session))?.iter().any(|event| event.quiet.is_none())
+        {
+            let head_start =
+                if self.options.queue { (self.began_at + STOP_HEAD_START).since(now) } else { Duration::ZERO };
+            let hold = wake::hold(row.woke_at, &settings, now).max(head_start);
+            if !hold.is_zero() && !is_time_up {
+                return Ok(Look::Again(hold));
+            } else if self.options.queue {
+                return self.queue_line(&ledger, &settings, row.line_sent_at);
+            } else if let Some(claim) = claim_for(tracker, &ledger, &settings, session, Occasion::Wake)? {
+                return Ok(Look::Wake(claim));
+            }
+        }
+        let is_owed = self.is_owed_a_pr();
+        if !is_owed && !ledger.read(|| ledger.has_work(session, now))? {
+            return Ok(Look::Done);
+        }
+        if is_time_up
+            && !self.options.queue
+            && !self.options.embedded
+            && !ledger.followed_open_prs(session)?.is_empty()
+            && wake::should_rearm(self.options.timeout, row.rearmed, &settings)
+        {
+            ledger.write(|| ledger.set_rearmed(session))?;
+            return Ok(Look::Wake(Claim::unleased(REARM_LINE.to_owned())));
+        }
+        ensure_watcher(tracker, &ledger, &settings);
+        Ok(Look::Again(if is_owed || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
+    }
+
+    /// A line that has not come back as a prompt is still on its way, and another would start a turn for nothing.
+    fn queue_line(&self, ledger: &Ledger, settings: &Settings, sent_at: Option<Timestamp>) -> Result<Look> {
+        let now = self.tracker.now();
+        ensure_watcher(self.tracker, ledger, settings);
+        if sent_at.is_some_and(|sent_at| now.since(sent_at) < Duration::from_hours(1)) {
+            return Ok(Look::Again(IDLE_LOOK));
+        }
+        ledger.write(|| ledger.set_line_sent(self.session, Some(now)))?;
+        let mut codex = Command::new("codex");
+        // With `=`, an id that starts with a dash is still a value.
+        match self.session.starts_with('-') {
+            true => codex.args(["queue", &format!("--thread={}", self.session)]),
+            false => codex.args(["queue", "--thread", self.session]),
+        };
+        match process::run(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
+            Ok(_) => Ok(Look::Done),
+            Err(error) => {
+                // Ending shows that nobody is listening, so the person is told.
+                self.tracker.write_log(&format!("could not wake Codex with `codex queue`: {error}"));
+                ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done)
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Handing events to sessions, and alerts to the person.
+
+pub(crate) mod alerts;
+pub(crate) mod claim;
+pub(crate) mod pause;
+pub(crate) mod recipient;

@@ -1,0 +1,276 @@
+//! Handing events over. A claim is a short lease, so a message may repeat but is never lost.
+
+use std::time::Duration;
+
+use pr_tracker_core::agent::hook::Reply;
+use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
+use pr_tracker_core::delivery::wake::{self, Quiet, Standing};
+use pr_tracker_core::settings::Settings;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Tracker;
+use crate::delivery::recipient::Standings;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::{Ledger, Queued};
+use crate::store::backlog::{Acknowledgement, Owed};
+use crate::store::backlog::{acknowledge_deferred, defer};
+use crate::store::{create_ledger, open_ledger};
+
+/// Longer than a hook's time-out, so that only a crash lets a lease lapse.
+const LEASE: Duration = Duration::from_secs(15);
+
+/// Text for a host. Pass it to [`Tracker::acknowledge`] once the host has it, or else to [`Tracker::release`].
+/// If neither happens, its events are queued again after fifteen seconds.
+///
+/// It can be serialised, and settled by another process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[must_use]
+pub struct Claim {
+    /// The message.
+    text: String,
+    /// The message as the JSON that the host expects, if this answers a hook.
+    #[cfg_attr(
+        feature = "unstable-schemas",
+        schemars(with = "Option<pr_tracker_core::agent::hook::HookReply<'static>>")
+    )]
+    reply: Option<Value>,
+    /// Opaque. Text that holds no event, or leaves its events queued, has none.
+    #[serde(deserialize_with = "Option::deserialize")]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<String>"))]
+    lease: Option<Lease>,
+}
+
+/// Serialised as a string, since JavaScript would round the id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+struct Lease {
+    session: String,
+    id: i64,
+    occasion: Occasion,
+    dropped: i64,
+}
+
+impl From<Lease> for String {
+    fn from(lease: Lease) -> Self {
+        json!((lease.session, lease.id, lease.occasion, lease.dropped)).to_string()
+    }
+}
+
+impl TryFrom<String> for Lease {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (session, id, occasion, dropped) =
+            serde_json::from_str(&text).map_err(|_| "not a lease; pass the claim as it was given")?;
+        Ok(Self { session, id, occasion, dropped })
+    }
+}
+
+impl Claim {
+    /// Text that holds no event, or leaves its events queued.
+    pub(crate) fn unleased(text: String) -> Self {
+        Self { text, reply: None, lease: None }
+    }
+
+    pub(crate) fn answer_with(self, reply: impl FnOnce(String) -> Reply) -> Self {
+        Self { reply: Some(reply(self.text.clone()).to_json()), ..self }
+    }
+
+    /// The lease's id, and how many dropped events its message owns up to.
+    pub(crate) fn lease(&self) -> Option<(i64, i64)> {
+        self.lease.as_ref().map(|lease| (lease.id, lease.dropped))
+    }
+
+    /// The message.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The message as the JSON that the host expects, if this answers a hook.
+    pub fn reply(&self) -> Option<Value> {
+        self.reply.clone()
+    }
+}
+
+/// Whose events to discard.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlushOptions {
+    /// The session; by default the environment's.
+    pub session: Option<String>,
+    /// Every session's instead.
+    pub all_sessions: bool,
+}
+
+/// Why events are being handed over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Occasion {
+    /// The agent is at work anyway.
+    Context,
+    /// To start or continue a turn. Nothing is claimed unless an event is worth it.
+    Wake,
+    /// `drain`.
+    Drain,
+}
+
+/// An event that is free to be delivered.
+pub(crate) struct Ready {
+    pub(crate) queued: Queued,
+    standing: Standing,
+    pub(crate) quiet: Option<Quiet>,
+}
+
+impl Tracker {
+    /// Claims a session's pending events, as `drain` prints them. Those that do not fit one message stay queued.
+    pub fn claim(&self, session: Option<&str>) -> Result<Option<Claim>> {
+        let session = self.session_or_current(session)?;
+        open_ledger(self)?
+            .map_or(Ok(None), |ledger| claim_for(self, &ledger, &self.settings(), &session, Occasion::Drain))
+    }
+
+    /// [`Tracker::claim`] and [`Tracker::acknowledge`] in one call, for a caller that cannot fail to pass the text on.
+    pub fn drain(&self, session: Option<&str>) -> Result<Option<String>> {
+        self.claim(session)?.map(|claim| self.acknowledge(&claim).map(|()| claim.text)).transpose()
+    }
+
+    /// What [`Tracker::claim`] would give, leaving it queued.
+    pub fn peek(&self, session: Option<&str>) -> Result<Option<String>> {
+        let session = self.session_or_current(session)?;
+        open_ledger(self)?
+            .map_or(Ok(None), |ledger| peek_for(self, &ledger, &self.settings(), &session, Audience::Drain))
+    }
+
+    /// Marks a claim's events delivered. If the ledger is locked or full, that is done when it is next opened.
+    pub fn acknowledge(&self, claim: &Claim) -> Result<()> {
+        let Some(lease) = &claim.lease else { return Ok(()) };
+        let status = if lease.occasion == Occasion::Drain { "drained" } else { "delivered" };
+        let (session, status, dropped) = (lease.session.clone(), status.to_owned(), lease.dropped);
+        let owed = Acknowledgement { session, lease: lease.id, status, dropped, at: self.now() };
+        let written = create_ledger(self).and_then(|ledger| ledger.write(|| owed.write_to(&ledger)));
+        written.or_else(|error| defer(self, &Owed::Acknowledgement(owed)).map_err(|_| error))
+    }
+
+    /// Puts a claim's events back in the queue.
+    pub fn release(&self, claim: &Claim) -> Result<()> {
+        let Some(lease) = &claim.lease else { return Ok(()) };
+        let ledger = create_ledger(self)?;
+        ledger.write(|| ledger.release(&lease.session, lease.id))
+    }
+
+    /// Marks a session's pending events delivered without showing them, and returns how many there were.
+    pub fn flush(&self, options: &FlushOptions) -> Result<usize> {
+        let session = match (options.session.as_deref(), options.all_sessions) {
+            (session, false) => Some(self.session_or_current(session)?),
+            (None, true) => None,
+            (Some(_), true) => {
+                return Err(Error::new(ErrorKind::InvalidInput, "name one session or ask for all sessions, not both"));
+            }
+        };
+        let Some(ledger) = open_ledger(self)? else { return Ok(0) };
+        ledger.write(|| {
+            let sessions = ledger
+                .queue_lengths()?
+                .into_iter()
+                .map(|(id, _)| id)
+                .filter(|id| session.as_ref().is_none_or(|only| only == id));
+            sessions.map(|id| ledger.flush(&id, self.now())).sum()
+        })
+    }
+}
+
+pub(crate) fn claim_for(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    occasion: Occasion,
+) -> Result<Option<Claim>> {
+    let is_worth_it = |ready: &[Ready]| ready.iter().any(|event| occasion != Occasion::Wake || event.quiet.is_none());
+    // Most calls find nothing to do, and take no write lock to learn it.
+    let (is_empty, ready) =
+        ledger.read(|| Ok((!ledger.has_queue(session)?, deliverable(tracker, ledger, settings, session)?)))?;
+    if is_empty && tracker.state().is_marked(session) {
+        ledger.tidy_marker(session);
+        let _ = ledger.write(|| Ok(()));
+    }
+    if !is_worth_it(&ready) {
+        return Ok(None);
+    }
+    ledger.write(|| {
+        acknowledge_deferred(tracker, ledger, session)?;
+        let mut ready = deliverable(tracker, ledger, settings, session)?;
+        if !is_worth_it(&ready) {
+            return Ok(None);
+        }
+        let audience = if occasion == Occasion::Drain { Audience::Drain } else { Audience::Agent };
+        let (message, dropped) = compose(ledger, settings, session, &mut ready, audience, occasion == Occasion::Wake)?;
+        let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), occasion, dropped };
+        for event in message.included.iter().map(|&i| &ready[i]) {
+            let why_not = event.quiet.map(Quiet::reason).or(match occasion {
+                Occasion::Wake => None,
+                Occasion::Context => Some("the session was at work, and got it with a tool call or prompt"),
+                Occasion::Drain => Some("it was drained first"),
+            });
+            ledger.lease(event.queued.id, lease.id, tracker.now() + LEASE, why_not)?;
+        }
+        Ok(Some(Claim { text: message.text, reply: None, lease: Some(lease) }))
+    })
+}
+
+pub(crate) fn peek_for(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    audience: Audience,
+) -> Result<Option<String>> {
+    ledger.read(|| {
+        let mut ready = deliverable(tracker, ledger, settings, session)?;
+        (!ready.is_empty())
+            .then(|| Ok(compose(ledger, settings, session, &mut ready, audience, false)?.0.text))
+            .transpose()
+    })
+}
+
+/// The session's queue, less what is paused or in another hook's hands.
+pub(crate) fn deliverable(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+) -> Result<Vec<Ready>> {
+    let now = tracker.now();
+    let mut standings = Standings::new(ledger, Some(session), now)?;
+    // A lease that ends too far ahead was taken before the clock was set back.
+    let is_free = |queued: &Queued| queued.leased_until.is_none_or(|until| until <= now || until > now + LEASE * 2);
+    let mut ready = Vec::new();
+    for queued in ledger.queue(session)?.into_iter().filter(is_free) {
+        let standing = standings.of(&queued)?;
+        if !standing.paused {
+            ready.push(Ready { quiet: wake::quiet(&queued.event, standing, settings), standing, queued });
+        }
+    }
+    Ok(ready)
+}
+
+fn compose(
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    ready: &mut [Ready],
+    audience: Audience,
+    is_wake: bool,
+) -> Result<(Message, i64)> {
+    for event in ready.iter_mut() {
+        ledger.fill_logs(&mut event.queued)?;
+    }
+    let items = ready.iter().map(|Ready { queued, standing, quiet }| {
+        let wakes = is_wake && quiet.is_none();
+        let is_last_wake = wakes && wake::is_last_wake(queued.event.kind, standing.wakes, settings);
+        Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake }
+    });
+    let dropped = ledger.session(session)?.map_or(0, |row| row.dropped);
+    Ok((render(&items.collect::<Vec<_>>(), dropped.unsigned_abs(), audience, settings), dropped))
+}

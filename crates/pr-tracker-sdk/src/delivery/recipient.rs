@@ -1,0 +1,83 @@
+//! Where a session stands with each of its PRs, which decides whether their news wakes it.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::wake::{Standing, WakeCount, is_taken};
+use pr_tracker_core::event::Event;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{Ledger, PAUSED_UNTIL, PrId, Queued};
+
+/// Answers for many events, looking at each PR's followers and each session's processes once.
+pub(crate) struct Standings<'a> {
+    ledger: &'a Ledger,
+    now: Timestamp,
+    all_paused: bool,
+    live: BTreeMap<String, bool>,
+    followers: BTreeMap<PrId, Vec<(String, WakeCount)>>,
+    woke_others: BTreeMap<(PrId, String), Vec<(Event, Timestamp)>>,
+}
+
+impl<'a> Standings<'a> {
+    /// `caller` is a session that is known to be live, because its hook is asking.
+    pub(crate) fn new(ledger: &'a Ledger, caller: Option<&str>, now: Timestamp) -> Result<Self> {
+        let all_paused = ledger.time(PAUSED_UNTIL)?.is_some_and(|until| until > now);
+        Ok(Self {
+            ledger,
+            now,
+            all_paused,
+            live: caller.map(|session| (session.to_owned(), true)).into_iter().collect(),
+            followers: BTreeMap::new(),
+            woke_others: BTreeMap::new(),
+        })
+    }
+
+    pub(crate) fn is_paused(&self, until: Option<Timestamp>) -> bool {
+        self.all_paused || until.is_some_and(|until| until > self.now)
+    }
+
+    pub(crate) fn of(&mut self, queued: &Queued) -> Result<Standing> {
+        let owner = self.live_follower(queued.pr_id)?;
+        let followers = &self.followers[&queued.pr_id];
+        let is_shared = followers.len() > 1;
+        let wakes = followers.iter().find(|(session, _)| *session == queued.session).map(|(_, wakes)| *wakes);
+        let owner = owner.as_ref().or(followers.first().map(|(session, _)| session));
+        let mut superseded = owner.is_some_and(|owner| *owner != queued.session);
+        if is_shared && !superseded {
+            let others = match self.woke_others.entry((queued.pr_id, queued.session.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => unknown.insert(self.ledger.woke_others(queued.pr_id, &queued.session)?),
+            };
+            superseded = is_taken(&queued.event, queued.created_at, others);
+        }
+        Ok(Standing { superseded, paused: self.is_paused(queued.paused_until), wakes: wakes.unwrap_or_default() })
+    }
+
+    /// The latest live follower, which is the one to wake. A stand-in comes after every other.
+    pub(crate) fn live_follower(&mut self, pr: PrId) -> Result<Option<String>> {
+        let followers = match self.followers.entry(pr) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(self.ledger.followers(pr)?),
+        };
+        let mut sessions: Vec<&String> = followers.iter().map(|(session, _)| session).collect();
+        sessions.sort_by_key(|session| is_stand_in(session));
+        for session in sessions {
+            if !self.live.contains_key(session) {
+                let is_live = self.ledger.session(session)?.is_some_and(|row| row.signs().is_live(self.now));
+                self.live.insert(session.clone(), is_live);
+            }
+            if self.live[session] {
+                return Ok(Some(session.clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub(crate) fn live_follower(tracker: &Tracker, ledger: &Ledger, pr: PrId) -> Result<Option<String>> {
+    Standings::new(ledger, None, tracker.now())?.live_follower(pr)
+}

@@ -1,0 +1,289 @@
+//! Reading the records of some PRs. One PR's or source's failure never hides another's records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pr_tracker_core::feedback_queue::{Annotation, Origin, Record, annotation_records, remark_records};
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::pr::authorship::attribute;
+use pr_tracker_core::pr::checks::{Check, Outcome};
+use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::snapshot::{Part, Snapshot};
+use pr_tracker_core::reference::{GITHUB_COM, PrRef};
+use pr_tracker_core::settings::Settings;
+
+use super::FeedbackError;
+use crate::Tracker;
+use crate::error::{Error, ErrorKind, Result};
+use crate::github::{Account, Client, Detail, Failure, Reach};
+use crate::ledger::Ledger;
+use crate::report::show::fetch_and_apply;
+
+pub(super) const DISCOVERY: &str = "discovery";
+/// After this many failed requests in a row, a repository's other PRs are not waited for.
+const REPOSITORY_STRIKES: u32 = 2;
+
+/// A snapshot, and its followers if it is tracked.
+type Read = Result<(Snapshot, Option<Vec<String>>), Failure>;
+
+/// Whose annotations are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Runs {
+    None,
+    /// No other run has one that is actionable.
+    Failed,
+    Finished,
+}
+
+impl Runs {
+    /// Those of a PR's runs, each with its node id.
+    fn of(self, snapshot: &Snapshot) -> impl Iterator<Item = (&Check, &str)> {
+        let is_wanted = move |run: &&Check| match self {
+            Self::None => false,
+            Self::Failed => run.outcome == Outcome::Failed || run.abandoned,
+            Self::Finished => !matches!(run.outcome, Outcome::Pending | Outcome::Skipped),
+        };
+        snapshot.checks.runs.iter().filter(is_wanted).filter_map(|run| Some((run, run.node_id.as_deref()?)))
+    }
+}
+
+/// What was read of one PR.
+pub(super) struct Surveyed {
+    pub(super) pr: PrRef,
+    pub(super) snapshot: Option<Snapshot>,
+    pub(super) records: Vec<Record>,
+    pub(super) unread: BTreeMap<Origin, Error>,
+    /// GitHub says that there is no such PR.
+    pub(super) is_missing: bool,
+}
+
+impl Surveyed {
+    pub(super) fn errors(&self) -> impl Iterator<Item = FeedbackError> {
+        self.unread.iter().map(|(origin, error)| FeedbackError {
+            repo: self.pr.repo().to_string(),
+            pr: Some(self.pr.clone()),
+            source: origin.name().to_owned(),
+            message: error.to_string(),
+        })
+    }
+
+    /// Takes the next item of `found` for each of its runs.
+    fn add_annotations(&mut self, runs: Runs, found: &mut impl Iterator<Item = Vec<Annotation>>) {
+        let Some(snapshot) = &self.snapshot else { return };
+        let mut named = BTreeSet::new();
+        for ((run, _), annotations) in runs.of(snapshot).zip(found) {
+            let records = annotation_records(snapshot, run, &annotations);
+            // A workflow that runs on both push and pull_request says everything twice.
+            self.records.extend(records.into_iter().filter(|record| named.insert(record.identity.within_pr())));
+        }
+    }
+}
+
+pub(super) struct Survey<'a> {
+    tracker: &'a Tracker,
+    ledger: Option<&'a Ledger>,
+    settings: &'a Settings,
+    session: Option<&'a str>,
+    clients: BTreeMap<Account, Client<'a>>,
+    failed_accounts: BTreeMap<Account, Failure>,
+    failed_repositories: BTreeMap<String, (u32, Failure)>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(
+        tracker: &'a Tracker,
+        ledger: Option<&'a Ledger>,
+        settings: &'a Settings,
+        session: Option<&'a str>,
+    ) -> Self {
+        let (clients, failed_accounts, failed_repositories) = Default::default();
+        Self { tracker, ledger, settings, session, clients, failed_accounts, failed_repositories }
+    }
+
+    pub(super) fn client(&mut self, account: Account) -> &Client<'a> {
+        let new = || Client::new(self.tracker, self.settings, self.ledger, account.clone());
+        self.clients.entry(account.clone()).or_insert_with(new)
+    }
+
+    /// The open PRs of every login that is set up, and the hosts where some may be missing.
+    pub(super) fn discover(&mut self) -> Result<(Vec<PrRef>, Vec<FeedbackError>)> {
+        let github = &self.settings.github;
+        let hosts = github.hosts.iter().cloned().chain(self.tracker.logged_in_hosts());
+        let mut accounts: BTreeSet<Account> = hosts.map(|host| Account { host, name: String::new() }).collect();
+        accounts.extend(github.accounts.iter().map(|(owner, name)| Account {
+            host: owner.rsplit_once('/').map_or(GITHUB_COM, |(host, _)| host).to_owned(),
+            name: name.clone(),
+        }));
+        // Someone who only uses an Enterprise host has no login here, and that is no failure.
+        let usual = Account { host: GITHUB_COM.to_owned(), name: String::new() };
+        if accounts.is_empty() || self.client(usual.clone()).has_token() {
+            accounts.insert(usual);
+        }
+        let (mut found, mut errors) = (Vec::new(), Vec::new());
+        for account in accounts {
+            let repo = account.host.clone();
+            if let Err(failure) = self.client(account).my_open_prs(&mut found) {
+                let message = remote(failure)?.into_error("your open pull requests", &repo).to_string();
+                errors.push(FeedbackError { repo, pr: None, source: DISCOVERY.to_owned(), message });
+            }
+        }
+        Ok((found, errors))
+    }
+
+    /// Reads each PR once, under its current name.
+    pub(super) fn read(&mut self, prs: &[PrRef], runs: Runs) -> Result<Vec<Surveyed>> {
+        let mut surveyed: Vec<Surveyed> = Vec::new();
+        for (pr, read) in self.read_snapshots(prs)? {
+            let read = self.with_remarks(pr, read)?;
+            surveyed.retain(|known| known.pr != read.pr);
+            surveyed.push(read);
+        }
+        let mut by_account: BTreeMap<Account, Vec<&mut Surveyed>> = BTreeMap::new();
+        for read in surveyed.iter_mut().filter(|read| !read.unread.contains_key(&Origin::CheckAnnotation)) {
+            by_account.entry(Account::for_repo(read.pr.repo(), self.settings)).or_default().push(read);
+        }
+        for (account, reads) in by_account {
+            read_annotations(self.client(account), reads, runs)?;
+        }
+        Ok(surveyed)
+    }
+
+    fn read_snapshots<'p>(&mut self, prs: &'p [PrRef]) -> Result<Vec<(&'p PrRef, Read)>> {
+        let (tracker, ledger, settings) = (self.tracker, self.ledger, self.settings);
+        let (mut reads, mut untracked) = (BTreeMap::new(), BTreeMap::<Account, Vec<(usize, Detail)>>::new());
+        for (place, pr) in prs.iter().enumerate().filter(|&(place, pr)| !prs[..place].contains(pr)) {
+            if let Some(row) = ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten() {
+                let read = self.attempt(pr, |client| {
+                    fetch_and_apply(tracker, client, ledger, settings, pr, true, |_| Ok(Some(row.id)))
+                });
+                reads.insert(place, read.map(|read| (read.snapshot, read.followers)));
+                continue;
+            }
+            // An untracked PR raises no event, so its read is not applied and needs no logs.
+            match self.attempt(pr, |client| client.undiagnosed_detail(pr)) {
+                Ok(detail) => {
+                    untracked.entry(Account::for_repo(pr.repo(), settings)).or_default().push((place, detail))
+                }
+                Err(failure) => drop(reads.insert(place, Err(failure))),
+            }
+        }
+        for (account, mut details) in untracked {
+            if details.len() > 1 {
+                // Whatever this leaves out is asked for below, one PR at a time.
+                let failed = details.iter_mut().flat_map(|(_, detail)| detail.undiagnosed()).collect();
+                let _ = self.client(account).diagnose(failed, Priority::Asked);
+            }
+            for (place, mut detail) in details {
+                let failed: Vec<&mut Check> = detail.undiagnosed().collect();
+                let diagnosed = match failed.is_empty() {
+                    true => Ok(()),
+                    false => self.attempt(&prs[place], |client| client.diagnose(failed, Priority::Asked)),
+                };
+                let read = || (Snapshot::advance(None, detail.reading, settings, tracker.now()), None);
+                reads.insert(place, diagnosed.map(|()| read()));
+            }
+        }
+        Ok(reads.into_iter().map(|(place, read)| (&prs[place], read)).collect())
+    }
+
+    fn with_remarks(&self, pr: &PrRef, read: Read) -> Result<Surveyed> {
+        let (mut snapshot, followers) = match read {
+            Ok(read) => read,
+            Err(failure) => {
+                let is_missing = matches!(failure, Failure::Missing);
+                let error = remote(failure)?.into_error(&pr.to_string(), pr.repo().host());
+                let unread = Origin::ALL.into_iter().map(|origin| (origin, error.clone())).collect();
+                return Ok(Surveyed { pr: pr.clone(), snapshot: None, records: Vec::new(), unread, is_missing });
+            }
+        };
+        // No `apply` has matched an untracked PR's remarks with the posts that hooks saw.
+        if let Some(ledger) = self.ledger.filter(|_| followers.is_none()) {
+            let mut sightings: Vec<_> = ledger.sightings()?.into_iter().map(|(_, sighting)| sighting).collect();
+            attribute(&mut snapshot, &mut sightings, &[]);
+        }
+        let lacking = |origin: Origin| {
+            let part = origin.source().map_or(Part::Checks, Part::of);
+            let message = format!(
+                "GitHub did not give the {} of {}; if that lasts, check the token's permissions",
+                part.label(),
+                snapshot.pr
+            );
+            (!snapshot.knows(part)).then(|| (origin, Error::new(ErrorKind::Network, message)))
+        };
+        let unread: BTreeMap<Origin, Error> = Origin::ALL.into_iter().filter_map(lacking).collect();
+        let followers = followers.unwrap_or_default();
+        let reader = Reader {
+            session: self.session,
+            followers: &followers,
+            remarks: &snapshot.remarks,
+            settings: self.settings,
+        };
+        let mut records = remark_records(&snapshot.pr, &reader);
+        // The snapshot holds these from an earlier read.
+        records.retain(|record| !unread.contains_key(&record.identity.origin));
+        Ok(Surveyed { pr: snapshot.pr.clone(), snapshot: Some(snapshot), records, unread, is_missing: false })
+    }
+
+    /// Asks about a PR, unless earlier failures show that it would be in vain.
+    fn attempt<T>(&mut self, pr: &PrRef, ask: impl FnOnce(&Client<'a>) -> Result<T, Failure>) -> Result<T, Failure> {
+        let account = Account::for_repo(pr.repo(), self.settings);
+        let strikes = self.failed_repositories.get(&repository(pr));
+        let given_up = strikes.filter(|(count, _)| *count >= REPOSITORY_STRIKES).map(|(_, failure)| failure);
+        if let Some(failure) = self.failed_accounts.get(&account).or(given_up) {
+            return Err(failure.clone());
+        }
+        let strikes = strikes.map_or(0, |(count, _)| *count);
+        let read = ask(self.client(account.clone()));
+        match &read {
+            Ok(_) => drop(self.failed_repositories.remove(&repository(pr))),
+            Err(failure @ (Failure::Denied(_) | Failure::Failed { reach: Reach::Account, .. })) => {
+                self.failed_accounts.insert(account, failure.clone());
+            }
+            Err(failure @ Failure::Failed { reach, .. }) => {
+                let strikes = if *reach == Reach::Repository { REPOSITORY_STRIKES } else { strikes + 1 };
+                self.failed_repositories.insert(repository(pr), (strikes, failure.clone()));
+            }
+            Err(_) => {}
+        }
+        read
+    }
+}
+
+/// The PRs share their requests. If those fail, each repository is tried alone.
+fn read_annotations(client: &Client<'_>, reads: Vec<&mut Surveyed>, runs: Runs) -> Result<()> {
+    let snapshots = reads.iter().flat_map(|read| &read.snapshot);
+    let ids: Vec<&str> = snapshots.flat_map(|snapshot| runs.of(snapshot)).map(|(_, id)| id).collect();
+    let failure = match client.annotations(&ids) {
+        Ok(found) => {
+            let mut found = found.into_iter();
+            reads.into_iter().for_each(|read| read.add_annotations(runs, &mut found));
+            return Ok(());
+        }
+        Err(failure) => remote(failure)?,
+    };
+    let mut by_repository: BTreeMap<String, Vec<&mut Surveyed>> = BTreeMap::new();
+    for read in reads.into_iter().filter(|read| read.snapshot.iter().any(|snapshot| runs.of(snapshot).next().is_some()))
+    {
+        by_repository.entry(repository(&read.pr)).or_default().push(read);
+    }
+    if by_repository.len() > 1 {
+        return by_repository.into_values().try_for_each(|reads| read_annotations(client, reads, runs));
+    }
+    for read in by_repository.into_values().flatten() {
+        let repo = read.pr.repo();
+        let error = failure.clone().into_error(&format!("the check annotations of {repo}"), repo.host());
+        read.unread.insert(Origin::CheckAnnotation, error);
+    }
+    Ok(())
+}
+
+/// GitHub's failures are partial data. This machine's end the call.
+fn remote(failure: Failure) -> Result<Failure> {
+    match failure {
+        Failure::Local(error) => Err(error),
+        failure => Ok(failure),
+    }
+}
+
+pub(super) fn repository(pr: &PrRef) -> String {
+    pr.repo().to_string().to_ascii_lowercase()
+}

@@ -1,0 +1,7 @@
+//! Files, processes and environment variables: everything that depends on the platform.
+
+pub(crate) mod environment;
+pub(crate) mod files;
+pub(crate) mod git;
+pub(crate) mod process;
+pub(crate) mod state_dir;

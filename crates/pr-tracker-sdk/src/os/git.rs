@@ -1,0 +1,117 @@
+//! What a checkout says about itself. Nothing here changes one.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
+
+use crate::os::files::read_short;
+use crate::os::process;
+
+const LIMIT: Duration = Duration::from_secs(5);
+
+/// A checkout or worktree.
+pub(crate) struct Checkout {
+    pub(crate) root: PathBuf,
+}
+
+impl Checkout {
+    /// The checkout that `dir` is in.
+    pub(crate) fn around(dir: &Path) -> Option<Self> {
+        dir.ancestors().find(|dir| dir.join(".git").exists()).map(|root| Self { root: root.to_owned() })
+    }
+
+    /// The branch that is checked out. It is read from the file where it can be, since the hook asks.
+    pub(crate) fn branch(&self) -> Option<String> {
+        let dot_git = self.root.join(".git");
+        let pointer = read_short(&dot_git);
+        let git_dir =
+            pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")).map(|dir| self.root.join(dir.trim()));
+        let head = read_short(&git_dir.unwrap_or(dot_git).join("HEAD"))?;
+        let branch = match head.trim().strip_prefix("ref: refs/heads/")? {
+            // A reftable repository keeps its refs where only git can read them.
+            ".invalid" => self.git(&["branch", "--show-current"]).trim().to_owned(),
+            branch => branch.to_owned(),
+        };
+        is_branch(&branch).then_some(branch)
+    }
+
+    /// The name that `branch` has on its remote, if that is another.
+    pub(crate) fn pushed_name(&self, branch: &str) -> Option<String> {
+        let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
+        upstream.trim().strip_prefix("refs/heads/").filter(|name| *name != branch).map(str::to_owned)
+    }
+
+    /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
+    pub(crate) fn remotes(&self, is_allowed: impl Fn(&str) -> bool) -> Vec<Repo> {
+        // The first lists URLs as they were written, and the second after `insteadOf`.
+        let written = self.git(&["config", "--get-regexp", r"^remote\..*\.(push)?url$"]);
+        let rewritten = self.git(&["remote", "-v"]);
+        let mut remotes: Vec<(&str, &str)> =
+            written.lines().chain(rewritten.lines()).filter_map(name_and_url).collect();
+        remotes.sort_by_key(|(name, _)| {
+            ["upstream", "github", "origin"].iter().position(|known| known == name).unwrap_or(3)
+        });
+        remotes.dedup();
+        let mut repos = Vec::new();
+        for (_, url) in remotes.into_iter().filter(|(_, url)| url.contains(':')) {
+            repos.extend(repo_at(url, &is_allowed).filter(|repo| !repos.contains(repo)));
+        }
+        repos
+    }
+
+    /// This checkout and the others of its repository, each with its head commit.
+    pub(crate) fn worktrees(&self) -> Vec<(Self, String)> {
+        let worktree = |block: &str| {
+            let field = |name: &str| block.lines().find_map(|line| line.strip_prefix(name));
+            let root = PathBuf::from(field("worktree ")?);
+            root.join(".git").exists().then_some((Self { root }, field("HEAD ")?.to_owned()))
+        };
+        self.git(&["worktree", "list", "--porcelain"]).split("\n\n").filter_map(worktree).collect()
+    }
+
+    /// Whether git says that nothing is changed or untracked. Asked plainly, it would rewrite the index.
+    pub(crate) fn is_clean(&self) -> bool {
+        let status =
+            ["--no-optional-locks", "-c", "core.fsmonitor=", "status", "--porcelain", "--untracked-files=normal"];
+        self.try_git(&status).is_some_and(|changes| changes.is_empty())
+    }
+
+    fn git(&self, args: &[&str]) -> String {
+        self.try_git(args).unwrap_or_default()
+    }
+
+    fn try_git(&self, args: &[&str]) -> Option<String> {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&self.root).args(args).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+        process::run(git.env_remove("GIT_INDEX_FILE"), LIMIT).ok()
+    }
+}
+
+/// The repository that is the `origin` of the checkout around `dir`, if its host `is_allowed`.
+pub(crate) fn origin(dir: &Path, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+    let url = Checkout::around(dir)?.git(&["remote", "get-url", "origin"]);
+    url.contains(':').then(|| repo_at(url.trim(), is_allowed))?
+}
+
+fn repo_at(url: &str, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+    let repo = Repo::parse(url).and_then(|repo| match is_allowed(repo.host()) || url.starts_with("http") {
+        true => Some(repo),
+        false => Repo::parse(&format!("git@{}:{}", ssh_host(repo.host())?, repo.full_name())),
+    });
+    repo.filter(|repo| is_allowed(repo.host()))
+}
+
+fn name_and_url(line: &str) -> Option<(&str, &str)> {
+    let mut words = line.split_whitespace();
+    let name = words.next()?;
+    let name = name.strip_prefix("remote.").and_then(|key| key.rsplit_once('.')).map_or(name, |(name, _)| name);
+    Some((name, words.next()?))
+}
+
+/// The host behind an alias in the SSH configuration, which is how people keep two accounts apart. Offline.
+fn ssh_host(alias: &str) -> Option<String> {
+    let config = process::run(Command::new("ssh").args(["-G", "--", alias]), LIMIT).ok()?;
+    canonical_host(config.lines().find_map(|line| line.strip_prefix("hostname "))?)
+}

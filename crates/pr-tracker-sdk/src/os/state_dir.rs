@@ -1,0 +1,83 @@
+//! The state folder, which is all that the processes share.
+
+use std::fs::{self, OpenOptions};
+use std::path::PathBuf;
+
+use pr_tracker_core::base::digest::digest;
+
+use super::files::open_private;
+use crate::error::Result;
+
+/// The paths in the state folder. A session id is any string, so its files are named by its digest.
+#[derive(Debug, Clone)]
+pub(crate) struct StateDir(pub(crate) PathBuf);
+
+impl StateDir {
+    pub(crate) fn ledger(&self) -> PathBuf {
+        self.0.join("prs.db")
+    }
+
+    pub(crate) fn refresh_lock(&self) -> PathBuf {
+        self.0.join("refresh.lock")
+    }
+
+    /// Holds the watcher's pid, and is locked for as long as that runs.
+    pub(crate) fn watcher_pid(&self) -> PathBuf {
+        self.0.join("watcher.pid")
+    }
+
+    fn marker(&self, session: &str) -> PathBuf {
+        self.0.join("pending").join(digest(session))
+    }
+
+    /// Exists once every session with queued events has its marker.
+    fn markers_ready(&self) -> PathBuf {
+        self.0.join("pending/ready")
+    }
+
+    /// Changes its length when the session's waiter should look at the ledger.
+    pub(crate) fn bell(&self, session: &str) -> PathBuf {
+        self.0.join("waiters").join(digest(session))
+    }
+
+    /// Whether the ledger must be opened to see if the session has events. This is the idle hook's whole work.
+    pub(crate) fn may_have_events(&self, session: &str) -> bool {
+        self.is_marked(session) || !self.has_markers() && self.ledger().exists()
+    }
+
+    pub(crate) fn is_marked(&self, session: &str) -> bool {
+        self.marker(session).exists()
+    }
+
+    pub(crate) fn has_markers(&self) -> bool {
+        self.markers_ready().exists()
+    }
+
+    pub(crate) fn declare_markers_ready(&self) -> Result<()> {
+        open_private(&self.markers_ready()).map(drop)
+    }
+
+    /// Call this inside the transaction that queues the event.
+    pub(crate) fn mark(&self, session: &str) -> Result<()> {
+        open_private(&self.marker(session))?;
+        self.ring(session);
+        Ok(())
+    }
+
+    /// Call this only under the write lock, with the queue empty.
+    pub(crate) fn unmark(&self, session: &str) {
+        let _ = fs::remove_file(self.marker(session));
+    }
+
+    /// A waiter that misses this still looks every few seconds, so failing is no error.
+    pub(crate) fn ring(&self, session: &str) {
+        if let Ok(bell) = OpenOptions::new().write(true).open(self.bell(session)) {
+            // Unlike a write, this needs no free block.
+            let _ = bell.metadata().and_then(|file| bell.set_len((file.len() + 1) % 4096));
+        }
+    }
+
+    pub(crate) fn remove_bell(&self, session: &str) {
+        let _ = fs::remove_file(self.bell(session));
+    }
+}

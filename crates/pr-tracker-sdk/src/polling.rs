@@ -1,0 +1,4 @@
+//! Fetching the pull requests that are due, once or for as long as there is work.
+
+pub(crate) mod refresh;
+pub(crate) mod watcher;

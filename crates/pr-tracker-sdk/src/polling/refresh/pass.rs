@@ -1,0 +1,272 @@
+//! One account's requests in one refresh: fingerprints first, then detail for what changed.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+
+use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::settings::Settings;
+
+use super::{Applier, Lane, Logs, Refreshed};
+use crate::Tracker;
+use crate::error::Result;
+use crate::github::{Account, BATCH, Client, Failure, Reach};
+use crate::ledger::{Ledger, PrRow};
+use crate::store::create_ledger;
+
+/// This many failed requests in a row are an outage, not one repository's fault.
+const OUTAGE_STRIKES: u32 = 8;
+/// This many failed requests about single PRs are the fault of their repository.
+const REPOSITORY_STRIKES: u32 = 2;
+/// PRs that may be waiting for their logs at once.
+const MAX_WAITING: usize = 4;
+
+struct Due {
+    row: PrRow,
+    priority: Priority,
+    /// Its fingerprint has just been read and was unchanged, so it is not failing whatever comes of this.
+    is_extra: bool,
+}
+
+/// A read that is applied by its own thread once its logs are in, so that they delay no other PR.
+struct Waiting {
+    /// The number of events, and whether a large log is still coming in.
+    applied: mpsc::Receiver<Result<(u32, bool)>>,
+    thread: JoinHandle<()>,
+}
+
+pub(super) struct Pass<'a> {
+    client: Client<'a>,
+    ledger: &'a Ledger,
+    applier: Applier,
+    forced: bool,
+    yields_at: Option<Instant>,
+    batch_size: usize,
+    strikes: u32,
+    repository_strikes: BTreeMap<String, u32>,
+    failed_repositories: BTreeMap<String, Failure>,
+    failed_account: Option<Failure>,
+    waiting: VecDeque<Waiting>,
+    large_logs: Vec<JoinHandle<()>>,
+    done: Refreshed,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn new(
+        tracker: &'a Tracker,
+        ledger: &'a Ledger,
+        settings: &'a Settings,
+        account: Account,
+        forced: bool,
+        yields_at: Option<Instant>,
+    ) -> Result<Self> {
+        Ok(Self {
+            applier: Applier::new(tracker, ledger, settings, &account)?,
+            client: Client::new(tracker, settings, Some(ledger), account),
+            ledger,
+            forced,
+            yields_at,
+            batch_size: BATCH,
+            strikes: 0,
+            repository_strikes: BTreeMap::new(),
+            failed_repositories: BTreeMap::new(),
+            failed_account: None,
+            waiting: VecDeque::new(),
+            large_logs: Vec::new(),
+            done: Refreshed::default(),
+        })
+    }
+
+    pub(super) fn run(mut self, mut rows: Vec<PrRow>, total: &mut Refreshed) -> Result<()> {
+        let are_suspects = rows.iter().any(|row| Lane::of(row) == Lane::Failing);
+        // Whatever made these fail may do so again, so the same one must not always go first.
+        if are_suspects {
+            fastrand::shuffle(&mut rows);
+        }
+        let (mut printed, mut unprinted, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
+        for row in rows {
+            let heat = self.applier.heat(self.ledger, &row, row.hot_until)?;
+            let heat = if row.read_at.is_none() { Heat::Hot } else { heat };
+            let due = self.due(row, Priority::Due(heat));
+            let is_printable =
+                due.row.fingerprint.is_some() && due.row.node_id.is_some() && !(self.forced && due.row.reread);
+            if is_printable { &mut printed } else { &mut unprinted }.push((heat, due));
+        }
+        printed.sort_by_cached_key(|(heat, due)| (*heat, repository(&due.row)));
+        unprinted
+            .sort_by_key(|(heat, due)| (*heat, (!are_suspects).then_some((due.row.read_at.is_none(), due.row.due_at))));
+
+        let mut groups: VecDeque<Vec<Due>> = VecDeque::new();
+        for (_, due) in printed {
+            let shares_request =
+                |group: &&mut Vec<Due>| !are_suspects || repository(&group[0].row) == repository(&due.row);
+            match groups.back_mut().filter(shares_request) {
+                Some(group) => group.push(due),
+                None => groups.push_back(vec![due]),
+            }
+        }
+        if are_suspects {
+            fastrand::shuffle(groups.make_contiguous());
+        }
+        while let Some(mut batch) = groups.pop_front() {
+            if batch.len() > self.batch_size {
+                groups.push_front(batch.split_off(self.batch_size));
+            }
+            groups.extend(self.read_fingerprints(batch, &mut sweeps)?);
+        }
+        for (position, due) in unprinted.into_iter().map(|(_, due)| due).chain(sweeps).enumerate() {
+            if position > 0 && self.yields_at.is_some_and(|limit| Instant::now() > limit) {
+                break;
+            }
+            self.read_detail(&due)?;
+        }
+        self.finish(total)
+    }
+
+    fn due(&self, row: PrRow, priority: Priority) -> Due {
+        Due { row, priority: if self.forced { Priority::Asked } else { priority }, is_extra: false }
+    }
+
+    /// Returns the halves of a batch that failed, to be tried apart.
+    fn read_fingerprints(&mut self, batch: Vec<Due>, sweeps: &mut Vec<Due>) -> Result<Vec<Vec<Due>>> {
+        let (mut batch, skipped): (Vec<Due>, Vec<Due>) =
+            batch.into_iter().partition(|due| self.known_failure(due).is_none());
+        for due in &skipped {
+            self.known_failure(due).map_or(Ok(()), |failure| self.give_up(&[due], &failure))?;
+        }
+        // The most urgent PR speaks for its batch, which costs little more for the others.
+        let Some(priority) = batch.first().map(|due| due.priority) else { return Ok(Vec::new()) };
+        let ids: Vec<&str> = batch.iter().filter_map(|due| due.row.node_id.as_deref()).collect();
+        let prints = match self.client.fingerprints(&ids, priority) {
+            Ok(prints) => prints,
+            Err(failure) => {
+                self.count_failure(&failure, (batch.len() == 1).then(|| &batch[0].row));
+                if batch.len() == 1 || self.failed_account.is_some() || !matches!(failure, Failure::Failed { .. }) {
+                    return self.give_up(&batch.iter().collect::<Vec<_>>(), &failure).map(|()| Vec::new());
+                }
+                self.batch_size = batch.len().div_ceil(2);
+                let second = batch.split_off(halfway(&batch));
+                return Ok(vec![batch, second]);
+            }
+        };
+        self.strikes = 0;
+        let (quiet, changed): (Vec<_>, Vec<_>) =
+            batch.into_iter().zip(prints).partition(|(due, print)| due.row.fingerprint == *print);
+        for (due, _) in &changed {
+            // What has changed is hot, whatever it was.
+            self.read_detail(&self.due(due.row.clone(), Priority::Due(Heat::Hot)))?;
+        }
+        let rows: Vec<PrRow> = quiet.into_iter().map(|(due, _)| due.row).collect();
+        self.done.read += rows.len() as u32;
+        let extras = self.applier.quiet(self.ledger, &rows)?.into_iter();
+        sweeps.extend(extras.map(|(row, priority)| Due { is_extra: true, ..self.due(row, priority) }));
+        Ok(Vec::new())
+    }
+
+    fn read_detail(&mut self, due: &Due) -> Result<()> {
+        let row = &due.row;
+        if let Some(failure) = self.known_failure(due) {
+            return self.give_up(&[due], &failure);
+        }
+        let earlier = self.ledger.snapshot(row.id)?;
+        let detail = match self.client.detail(&row.pr, earlier.as_ref(), due.priority, row.trouble.is_some()) {
+            Ok(detail) => detail,
+            Err(failure) => {
+                self.count_failure(&failure, Some(row));
+                return self.give_up(&[due], &failure);
+            }
+        };
+        self.strikes = 0;
+        self.done.read += u32::from(!due.is_extra);
+        let jobs = self.applier.missing_logs(Some((self.ledger, row.id)), earlier.as_ref(), &detail)?;
+        if jobs.is_empty() {
+            self.done.events += self.ledger.write(|| self.applier.apply(self.ledger, row.id, detail, &Logs::new()))?;
+            return Ok(());
+        }
+        if self.waiting.len() >= MAX_WAITING {
+            self.await_oldest()?;
+        }
+        let downloads = self.client.download_logs(detail.reading.fresh.pr.repo(), &jobs);
+        let (applier, id) = (self.applier.clone(), row.id);
+        let (sender, applied) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            let logs = downloads.in_time();
+            let ledger = create_ledger(&applier.tracker);
+            let events = ledger
+                .as_ref()
+                .map_err(Clone::clone)
+                .and_then(|ledger| ledger.write(|| applier.apply(ledger, id, detail, &logs)));
+            let _ = sender.send(events.map(|events| (events, downloads.is_flowing())));
+            if let Ok(ledger) = &ledger {
+                for (job, lines) in downloads.late() {
+                    let _ = ledger.write(|| ledger.store_job_log(id, job, &lines));
+                }
+            }
+        });
+        self.waiting.push_back(Waiting { applied, thread });
+        Ok(())
+    }
+
+    fn await_oldest(&mut self) -> Result<()> {
+        let Some(Waiting { applied, thread }) = self.waiting.pop_front() else { return Ok(()) };
+        if let Ok(result) = applied.recv() {
+            let (events, is_flowing) = result?;
+            self.done.events += events;
+            self.large_logs.extend(is_flowing.then_some(thread));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, total: &mut Refreshed) -> Result<()> {
+        while !self.waiting.is_empty() {
+            self.await_oldest()?;
+        }
+        // A watcher's threads outlive the pass. A single refresh is about to exit.
+        if self.yields_at.is_none() {
+            self.large_logs.into_iter().for_each(|thread| drop(thread.join()));
+        }
+        total.read += self.done.read;
+        total.failed += self.done.failed;
+        total.events += self.done.events;
+        Ok(())
+    }
+
+    fn known_failure(&self, due: &Due) -> Option<Failure> {
+        self.failed_account.as_ref().or_else(|| self.failed_repositories.get(&repository(&due.row))).cloned()
+    }
+
+    /// Works out what else a failure rules out. `about` is the PR, if the request was about one.
+    fn count_failure(&mut self, failure: &Failure, about: Option<&PrRow>) {
+        let Failure::Failed { cause, reach, .. } = failure else { return };
+        self.strikes += u32::from(*cause == Cause::Outage);
+        if *reach == Reach::Account || self.strikes >= OUTAGE_STRIKES {
+            self.failed_account = Some(failure.clone());
+        } else if let Some(repository) = about.map(repository) {
+            let strikes = self.repository_strikes.entry(repository.clone()).or_default();
+            *strikes += u32::from(*cause == Cause::Outage);
+            if *reach == Reach::Repository || *strikes >= REPOSITORY_STRIKES {
+                self.failed_repositories.insert(repository, failure.clone());
+            }
+        }
+    }
+
+    fn give_up(&mut self, batch: &[&Due], failure: &Failure) -> Result<()> {
+        let rows: Vec<&PrRow> = batch.iter().filter(|due| !due.is_extra).map(|due| &due.row).collect();
+        self.done.failed += rows.len() as u32;
+        self.ledger.write(|| rows.iter().try_for_each(|row| self.applier.failed(self.ledger, row.id, failure)))
+    }
+}
+
+fn repository(row: &PrRow) -> String {
+    row.pr.repo().full_name().to_ascii_lowercase()
+}
+
+/// Where to split a batch: near the middle, and between two repositories if it has several.
+fn halfway(batch: &[Due]) -> usize {
+    let middle = batch.len() / 2;
+    let borders = (1..batch.len()).filter(|&i| batch[i].row.pr.repo() != batch[i - 1].row.pr.repo());
+    borders.min_by_key(|&i| i.abs_diff(middle)).unwrap_or(middle)
+}

@@ -1,0 +1,294 @@
+//! The watcher, which keeps refreshing while there is work.
+
+pub(crate) mod fallback;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::Command;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::settings::Settings;
+use serde::Serialize;
+
+use super::refresh::{refresh_group, try_refresh_lock};
+use crate::Tracker;
+use crate::delivery::alerts::send_alerts;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::Ledger;
+use crate::os::files::{open_private, stamp};
+use crate::os::process;
+use crate::polling::refresh::Lane;
+use crate::store::create_ledger;
+
+/// How often the ledger file is looked at for new work. This is one `stat`.
+const POLL: Duration = Duration::from_millis(250);
+/// Polls between two looks at the executable and the settings.
+const FILE_CHECK_POLLS: u32 = 4;
+/// How often the person's alerts are worked out when nothing has happened.
+const ALERT_PERIOD: Duration = Duration::from_secs(30);
+const IDLE_LIMIT: Duration = Duration::from_mins(10);
+/// How long a ledger may go on failing before the watcher gives up.
+const ERROR_LIMIT: Duration = Duration::from_mins(10);
+
+/// Why a watcher ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum WatchEnd {
+    /// Another one is running.
+    AlreadyRunning,
+    /// There has been no open PR for ten minutes.
+    Idle,
+    /// The executable was replaced, and the new one should take over.
+    Upgraded,
+    /// The state folder was removed.
+    StateRemoved,
+    /// `refresh.autostart` was turned off while it ran, as `setup --remove` does.
+    AutostartOff,
+    /// The caller said to stop.
+    Cancelled,
+}
+
+impl WatchEnd {
+    /// The cause, as a phrase.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::AlreadyRunning => "another watcher is running",
+            Self::Idle => "no open pull request for ten minutes",
+            Self::Upgraded => "the executable was replaced",
+            Self::StateRemoved => "the state folder was removed",
+            Self::AutostartOff => "refresh.autostart was turned off",
+            Self::Cancelled => "it was told to stop",
+        }
+    }
+}
+
+struct Watcher<'a> {
+    tracker: &'a Tracker,
+    /// Reads the failing PRs and tries the lookups, either of which can be slow.
+    slow_lane: Option<JoinHandle<bool>>,
+    /// Since when the ledger has refused what that lane reads.
+    slow_lane_failing_since: Option<Timestamp>,
+    busy_at: Timestamp,
+    alerted_at: Timestamp,
+    swept_at: Timestamp,
+}
+
+/// `refresh.autostart`, as a watcher has seen it.
+struct Autostart {
+    was_on: bool,
+    is_on: bool,
+}
+
+impl Autostart {
+    fn read(tracker: &Tracker) -> Self {
+        let is_on = tracker.settings().refresh.autostart;
+        Self { was_on: is_on, is_on }
+    }
+
+    /// A mistake in the file turns nothing off.
+    fn read_again(&mut self, tracker: &Tracker) {
+        let (settings, problems) = tracker.load_settings();
+        self.is_on = settings.refresh.autostart || self.is_on && !problems.is_empty();
+        self.was_on |= self.is_on;
+    }
+
+    fn was_turned_off(&self) -> bool {
+        self.was_on && !self.is_on
+    }
+}
+
+impl Tracker {
+    /// Refreshes whatever comes due, until there is no more work or `cancelled` says so. One runs for a state folder.
+    pub fn watch(&self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
+        create_ledger(self)?;
+        let Some(pid_file) = become_the_watcher(self)? else { return Ok(WatchEnd::AlreadyRunning) };
+        self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
+        let mut watcher = Watcher::new(self);
+        let end = watcher.run(&pid_file, cancelled);
+        // A library's caller may open the ledger itself once this returns.
+        if let Some(lane) = watcher.slow_lane.take() {
+            lane.thread().unpark();
+            let _ = lane.join();
+        }
+        match &end {
+            // Logging would make the folder again.
+            Ok(WatchEnd::StateRemoved) if self.env().log_path.is_none() => {}
+            Ok(end) => self.write_log(&format!("watcher exits: {}", end.reason())),
+            Err(error) => self.write_log(&format!("watcher exits: {error}")),
+        }
+        let _ = pid_file.set_len(0);
+        end
+    }
+}
+
+/// The running watcher's process id.
+pub(crate) fn running_watcher(tracker: &Tracker) -> Option<u32> {
+    let path = tracker.state().watcher_pid();
+    let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+    is_held.then(|| fs::read_to_string(&path).ok().and_then(|pid| pid.trim().parse().ok()).unwrap_or(0))
+}
+
+/// Starts a watcher if that is wanted, there is work and none runs. If it fails, the next chance will try again.
+pub(crate) fn ensure_watcher(tracker: &Tracker, ledger: &Ledger, settings: &Settings) {
+    let Some(executable) = tracker.executable().filter(|_| settings.refresh.autostart && settings.refresh.enabled)
+    else {
+        return;
+    };
+    if running_watcher(tracker).is_some() || !has_polling_work(tracker, ledger).unwrap_or(false) {
+        return;
+    }
+    let mut watcher = Command::new(executable);
+    watcher
+        .args(["refresh", "--watch"])
+        .env("PR_TRACKER_STATE_DIR", &tracker.state().0)
+        .env("PR_TRACKER_LOG_FILE", tracker.log_path());
+    watcher.envs(tracker.settings_path().map(|path| ("PR_TRACKER_CONFIG", path)));
+    watcher
+        .envs(tracker.env().api_url.as_ref().map(|url| ("PR_TRACKER_GITHUB_API_URL", url)))
+        .envs(&tracker.env().tokens);
+    if let Err(error) = process::spawn_detached(&mut watcher) {
+        tracker.write_log(&format!("could not start the watcher from {}: {error}", executable.display()));
+    }
+}
+
+fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
+    Ok(ledger.has_open_pr()? || !ledger.lookups(tracker.now())?.is_empty())
+}
+
+fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {
+    let path = tracker.state().watcher_pid();
+    let file = open_private(&path)?;
+    // Whoever checks for a watcher holds the lock for a moment too.
+    let is_ours = (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
+    if is_ours {
+        file.set_len(0).map_err(Error::io(&path))?;
+        sign(&file);
+    }
+    Ok(is_ours.then_some(file))
+}
+
+/// Writes this process's id, unless it is there. On a full disk the lock alone has to do for now.
+fn sign(mut pid_file: &File) {
+    if pid_file.metadata().is_ok_and(|file| file.len() == 0) {
+        let _ = pid_file.write_all(std::process::id().to_string().as_bytes());
+    }
+}
+
+/// How long to leave a ledger that has been failing for this long. A read that cannot be stored still costs points.
+fn pause_after(failing_for: Duration) -> Duration {
+    failing_for.clamp(Duration::from_secs(2), Duration::from_mins(1))
+}
+
+impl<'a> Watcher<'a> {
+    fn new(tracker: &'a Tracker) -> Self {
+        let (busy_at, never) = (tracker.now(), Timestamp::default());
+        Self { tracker, slow_lane: None, slow_lane_failing_since: None, busy_at, alerted_at: never, swept_at: never }
+    }
+
+    fn run(&mut self, pid_file: &File, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
+        let tracker = self.tracker;
+        let executable = || tracker.executable().and_then(|path| stamp(path));
+        let settings_file = || tracker.settings_path().and_then(|path| stamp(&path));
+        let (first_executable, ledger_path) = (executable(), tracker.ledger_path());
+        let (mut seen_ledger, mut seen_settings) = (None, settings_file());
+        let (mut next_round, mut last_round) = (Timestamp::default(), Timestamp::default());
+        let (mut refresh_lock, mut failing_since) = (None, None);
+        let mut autostart = Autostart::read(tracker);
+        for poll in 0.. {
+            let (now, ledger) = (tracker.now(), stamp(&ledger_path));
+            if cancelled() {
+                break;
+            } else if ledger.is_none() {
+                return Ok(WatchEnd::StateRemoved);
+            } else if poll % FILE_CHECK_POLLS == 0 {
+                sign(pid_file);
+                if executable().is_some_and(|current| Some(current) != first_executable) {
+                    return Ok(WatchEnd::Upgraded);
+                } else if settings_file() != seen_settings {
+                    (seen_settings, next_round) = (settings_file(), now);
+                    autostart.read_again(tracker);
+                } else if autostart.was_turned_off() {
+                    // Not at the check that read it, since an editor may empty the file as it saves.
+                    return Ok(WatchEnd::AutostartOff);
+                }
+            }
+            if refresh_lock.is_none() {
+                refresh_lock = try_refresh_lock(tracker)?;
+            }
+            if refresh_lock.is_some() && (ledger != seen_ledger || now >= next_round || now < last_round) {
+                (seen_ledger, last_round) = (ledger, now);
+                next_round = match self.round() {
+                    Ok(None) => return Ok(WatchEnd::Idle),
+                    Ok(Some(next)) => {
+                        failing_since = None;
+                        next
+                    }
+                    Err(error) if error.kind() == ErrorKind::ReadOnly => return Err(error),
+                    Err(error) => {
+                        let since = *failing_since.get_or_insert_with(|| {
+                            tracker.write_log(&format!("refreshing started failing: {error}"));
+                            now
+                        });
+                        if now.since(since) > ERROR_LIMIT {
+                            return Err(error);
+                        }
+                        seen_ledger = stamp(&ledger_path);
+                        now + pause_after(now.since(since))
+                    }
+                };
+            }
+            thread::sleep(next_round.since(tracker.now()).clamp(Duration::from_millis(20), POLL));
+        }
+        Ok(WatchEnd::Cancelled)
+    }
+
+    fn start_slow_lane(&mut self, settings: Settings) {
+        let (tracker, now) = (self.tracker.clone(), self.tracker.now());
+        let has_failed = self.slow_lane.take().is_some_and(|lane| !lane.join().unwrap_or(false));
+        let since = has_failed.then(|| self.slow_lane_failing_since.unwrap_or(now));
+        self.slow_lane_failing_since = since;
+        self.slow_lane = Some(thread::spawn(move || {
+            let read =
+                create_ledger(&tracker).and_then(|ledger| refresh_group(&tracker, &ledger, &settings, Lane::Failing));
+            if let Err(error) = &read {
+                tracker.write_log(&format!("refreshing failed: {error}"));
+                thread::park_timeout(pause_after(now.since(since.unwrap_or(now))));
+            }
+            read.is_ok()
+        }));
+    }
+
+    /// Does what is due, and returns when to come back. `None` means never.
+    fn round(&mut self) -> Result<Option<Timestamp>> {
+        let tracker = self.tracker;
+        let (ledger, settings, now) = (create_ledger(tracker)?, tracker.settings(), tracker.now());
+        if now.since(self.swept_at) >= Duration::from_hours(1) {
+            ledger.write(|| ledger.forget_the_past(&settings, now))?;
+            self.swept_at = now;
+        }
+        let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
+            || ledger.prs_due_by(now)?.iter().any(|row| Lane::of(row) == Lane::Failing);
+        if has_slow_work && settings.refresh.enabled && self.slow_lane.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.start_slow_lane(settings.clone());
+        }
+        let done = refresh_group(tracker, &ledger, &settings, Lane::Healthy)?;
+        if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {
+            send_alerts(tracker, &ledger, &settings)?;
+            self.alerted_at = now;
+        }
+
+        if settings.refresh.enabled && has_polling_work(tracker, &ledger)? {
+            self.busy_at = now;
+        } else if now.since(self.busy_at) >= IDLE_LIMIT {
+            return Ok(None);
+        }
+        let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
+        let due = ledger.ticks()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
+        // What is overdue was left to the slow lane, or for the next round.
+        Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
+    }
+}

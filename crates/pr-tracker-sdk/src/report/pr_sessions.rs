@@ -1,0 +1,116 @@
+//! The sessions that have a PR's context.
+
+use std::collections::BTreeMap;
+
+use pr_tracker_core::agent::location::{Multiplexer, Pane};
+use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::agent::table::resume_command;
+use pr_tracker_core::base::time::Timestamp;
+use serde::Serialize;
+
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{Ledger, PrId, PrRow, SessionRow};
+use crate::os::process;
+
+/// What a session has to do with a PR.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// It gets the PR's events.
+    Follows,
+    /// It has worked on the PR, and gets no events.
+    WorkedOn,
+}
+
+/// An agent's session, and where to find it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SessionInfo {
+    /// Its id; `None` for a pane that no hook reports.
+    pub session_id: Option<String>,
+    /// Its host, such as `claude`.
+    pub agent: Option<String>,
+    /// The folder that it began in.
+    pub cwd: Option<String>,
+    /// The id of the pane that it is running in.
+    pub pane: Option<String>,
+    /// That pane's title, for a pane that no hook reports.
+    pub pane_title: Option<String>,
+    /// Whose pane that is.
+    pub multiplexer: Option<Multiplexer>,
+    /// The socket of that pane's server.
+    pub socket: Option<String>,
+    /// Its host's process id, while that runs and where it is known.
+    pub pid: Option<u32>,
+    /// It has not ended.
+    pub live: bool,
+    /// News would reach it while it is idle.
+    pub listening: bool,
+    /// When it was last seen at work.
+    pub active_at: i64,
+    /// The command that resumes it in `cwd`, as a program and its arguments.
+    pub resume: Option<Vec<String>>,
+}
+
+/// A session that has a PR's context.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Holder {
+    /// Which session, and where it is.
+    #[serde(flatten)]
+    pub session: SessionInfo,
+    /// What it has to do with the PR.
+    pub role: Role,
+}
+
+/// These PRs' sessions: followers first, then the live ones, then the latest. So the first follower is the one to wake.
+pub(crate) fn holders_of(tracker: &Tracker, ledger: &Ledger, rows: &[PrRow]) -> Result<BTreeMap<PrId, Vec<Holder>>> {
+    let (now, panes) = (tracker.now(), ledger.session_panes()?);
+    let mut sessions: BTreeMap<String, SessionInfo> = BTreeMap::new();
+    let mut holders: BTreeMap<PrId, Vec<Holder>> = BTreeMap::new();
+    for holding in ledger.holdings(rows)? {
+        if !sessions.contains_key(&holding.session)
+            && let Some(row) = ledger.session(&holding.session)?
+        {
+            sessions.insert(row.id.clone(), describe(&row, panes.get(&row.id), now));
+        }
+        let role = if holding.follows { Role::Follows } else { Role::WorkedOn };
+        let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
+        holders.entry(holding.pr).or_default().extend(holder);
+    }
+    let stands_in = |holder: &Holder| holder.session.session_id.as_deref().is_some_and(is_stand_in);
+    super::panes::add_holders(ledger, &mut holders)?;
+    holders
+        .values_mut()
+        .for_each(|all| all.sort_by_key(|holder| (holder.role, !holder.session.live, stands_in(holder))));
+    Ok(holders)
+}
+
+fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInfo {
+    let signs = row.signs();
+    let is_running = signs.ended_at.is_none() && !signs.host_is_gone;
+    let pid = row.host.as_ref().filter(|_| is_running).map(|host| host.pid);
+    let is_there = |pane: &&Pane| (pid.is_some() || signs.is_live(now)) && process::is_running(&pane.root);
+    let open_pane = pane.filter(is_there).map(|pane| &pane.name);
+    // A host whose process we do not know went with its pane.
+    let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !signs.has_waiter;
+    SessionInfo {
+        session_id: Some(row.id.clone()),
+        agent: Some(row.agent.clone()),
+        cwd: row.cwd.clone(),
+        pane: open_pane.map(|name| name.id.clone()),
+        pane_title: None,
+        multiplexer: open_pane.map(|name| name.multiplexer),
+        socket: open_pane.and_then(|name| name.socket.clone()),
+        pid,
+        live: signs.is_live(now) && !lost_its_pane,
+        listening: signs.is_listening(now),
+        active_at: row.active_at.seconds(),
+        resume: resume_command(&row.agent, &row.id),
+    }
+}

@@ -1,0 +1,38 @@
+//! Opening the ledger, and the writes that span several of its tables.
+
+pub(crate) mod apply;
+pub(crate) mod attach;
+pub(crate) mod backlog;
+pub(crate) mod hook_failures;
+pub(crate) mod pushes;
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use self::backlog::replay_backlog;
+use crate::Tracker;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+
+impl Tracker {
+    /// Creates or upgrades the ledger, and returns its path.
+    pub fn init(&self) -> Result<PathBuf> {
+        create_ledger(self).map(|_| self.ledger_path())
+    }
+}
+
+/// Opens the ledger if there is one.
+pub(crate) fn open_ledger(tracker: &Tracker) -> Result<Option<Ledger>> {
+    let path = tracker.ledger_path();
+    match fs::metadata(&path) {
+        Ok(_) => create_ledger(tracker).map(Some),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        // A ledger that may not be looked at is not an empty one.
+        Err(error) => Err(Error::io(&path)(error)),
+    }
+}
+
+/// Opens the ledger, creating it if need be, and makes the writes that wait in the backlog.
+pub(crate) fn create_ledger(tracker: &Tracker) -> Result<Ledger> {
+    Ledger::open(tracker.state(), tracker.now()).inspect(|ledger| replay_backlog(tracker, ledger))
+}

@@ -1,0 +1,138 @@
+//! The writes that must not be lost when the ledger is locked or its disk is full. They wait in a file of their own,
+//! and whoever next opens the ledger makes them. Making one twice does no harm.
+
+mod file;
+
+use pr_tracker_core::agent::session::Process;
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::branch_lookup::{LIFETIME, Lookup, Purpose};
+use pr_tracker_core::reference::PrRef;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use self::file::Lines;
+use super::attach::attach_created;
+use super::pushes::{mark_followed_pushed, record_rerun};
+use crate::Tracker;
+use crate::error::{Error, Result};
+use crate::ledger::{Ledger, Visitor};
+
+/// One line of the backlog, as it is stored.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Owed {
+    Recording(Recording),
+    Acknowledgement(Acknowledgement),
+}
+
+/// The PRs that a tool call gave its session, and what it pushed or ran again.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Recording {
+    pub(crate) session: String,
+    pub(crate) agent: String,
+    pub(crate) cwd: Option<String>,
+    pub(crate) host: Option<Process>,
+    pub(crate) source: String,
+    pub(crate) at: Timestamp,
+    pub(crate) created: Vec<PrRef>,
+    pub(crate) lookups: Vec<Lookup>,
+    pub(crate) reruns: Vec<Rerun>,
+}
+
+/// What a `gh run rerun` named.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Rerun {
+    pub(crate) repo: Option<String>,
+    pub(crate) run: Option<u64>,
+}
+
+/// That a host has had a lease's events.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Acknowledgement {
+    pub(crate) session: String,
+    pub(crate) lease: i64,
+    pub(crate) status: String,
+    pub(crate) dropped: i64,
+    pub(crate) at: Timestamp,
+}
+
+impl Acknowledgement {
+    /// Call this under the write lock.
+    pub(crate) fn write_to(&self, ledger: &Ledger) -> Result<()> {
+        ledger.acknowledge(&self.session, self.lease, &self.status, self.dropped, self.at)
+    }
+}
+
+/// Keeps a write that the ledger has refused.
+pub(crate) fn defer(tracker: &Tracker, owed: &Owed) -> Result<()> {
+    let backlog = backlog_file(tracker);
+    let line = serde_json::to_string(owed).map_err(std::io::Error::from);
+    line.and_then(|line| backlog.add(&line)).map_err(Error::io(&backlog.0))
+}
+
+/// Makes the writes that are owed, as far as the ledger takes them.
+pub(crate) fn replay_backlog(tracker: &Tracker, ledger: &Ledger) {
+    let backlog = backlog_file(tracker);
+    // A sandbox cannot, and a full disk leaves it to the next time.
+    let _ = backlog.reserve();
+    let is_made = |line: &String| {
+        parse(line).is_none_or(|owed| match owed {
+            Owed::Recording(recording) => ledger.write(|| record_late(tracker, ledger, &recording)).is_ok(),
+            Owed::Acknowledgement(acknowledgement) => ledger.write(|| acknowledgement.write_to(ledger)).is_ok(),
+        })
+    };
+    // After one failure the next would only wait for the same lock.
+    let ours = backlog.read().into_iter().filter(|line| !is_from_another_version(line));
+    let made: Vec<String> = ours.take_while(is_made).collect();
+    if !made.is_empty() {
+        let _ = backlog.remove(|line| made.iter().any(|done| done == line));
+    }
+}
+
+/// Call this under the write lock before a claim, so that it repeats nothing whose acknowledgement still waits.
+pub(crate) fn acknowledge_deferred(tracker: &Tracker, ledger: &Ledger, session: &str) -> Result<()> {
+    deferred_writes(tracker).try_for_each(|owed| match owed {
+        Owed::Acknowledgement(owed) if owed.session == session => owed.write_to(ledger),
+        _ => Ok(()),
+    })
+}
+
+/// The recordings that the ledger has not taken yet.
+pub(crate) fn deferred_recordings(tracker: &Tracker) -> impl Iterator<Item = Recording> {
+    deferred_writes(tracker)
+        .filter_map(|owed| if let Owed::Recording(recording) = owed { Some(recording) } else { None })
+}
+
+fn record_late(tracker: &Tracker, ledger: &Ledger, recording: &Recording) -> Result<()> {
+    let Recording { session, agent, cwd, host, source, at, created, lookups, reruns } = recording;
+    let visitor = Visitor { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), host: host.clone() };
+    // One that has ended since must not come back.
+    if ledger.session(session)?.is_none() {
+        ledger.touch_session(&visitor, *at)?;
+    }
+    created.iter().try_for_each(|pr| attach_created(ledger, pr, &visitor, source, *at))?;
+    for lookup in lookups.iter().filter(|lookup| lookup.purpose == Purpose::Pushed) {
+        mark_followed_pushed(tracker, ledger, &tracker.settings(), session, lookup)?;
+    }
+    reruns.iter().try_for_each(|rerun| record_rerun(tracker, ledger, session, rerun.repo.as_deref(), rerun.run))?;
+    let with_time_left = (*at).max(tracker.now() - LIFETIME / 2);
+    lookups.iter().try_for_each(|lookup| ledger.add_lookup(session, lookup, with_time_left))
+}
+
+fn deferred_writes(tracker: &Tracker) -> impl Iterator<Item = Owed> {
+    backlog_file(tracker).read().into_iter().filter_map(|line| parse(&line))
+}
+
+fn backlog_file(tracker: &Tracker) -> Lines {
+    Lines(tracker.state().0.join("backlog"))
+}
+
+/// Such a line is left for the version that understands it.
+fn is_from_another_version(line: &str) -> bool {
+    parse(line).is_none() && serde_json::from_str::<IgnoredAny>(line).is_ok()
+}
+
+/// `None` for a line that a kill cut short, too.
+fn parse(line: &str) -> Option<Owed> {
+    serde_json::from_str(line).ok()
+}

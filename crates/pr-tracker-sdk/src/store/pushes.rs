@@ -1,0 +1,127 @@
+//! Recording a session's pushes and re-runs, which change what a PR's checks mean to it. Call these under the write lock.
+
+use std::path::Path;
+
+use pr_tracker_core::diff::{Follower, Push, Start};
+use pr_tracker_core::event::Kind;
+use pr_tracker_core::polling::branch_lookup::Lookup;
+use pr_tracker_core::polling::schedule::SETTLE;
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::reference::Repo;
+use pr_tracker_core::settings::Settings;
+
+use super::apply::Applier;
+use crate::Tracker;
+use crate::error::Result;
+use crate::ledger::{Ledger, PrRow};
+
+/// Records a push to the branch of `lookup`. Returns whether the ledger already has that branch's PR.
+pub(crate) fn record_push(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    lookup: &Lookup,
+) -> Result<bool> {
+    let now = tracker.now();
+    let follow = |row: &PrRow| ledger.follow(row.id, session, "push", &Follower::new(Start::Recorded, now), now);
+    // Follow at once. If that waited for the lookup, the new head's failures could wake the PR's previous follower.
+    if let Some(row) = tracked_pr_from(ledger, lookup)? {
+        follow(&row)?;
+        return mark_pushed(tracker, ledger, settings, session, &[row], lookup.push.as_ref()).map(|()| true);
+    }
+    let rows = mark_followed_pushed(tracker, ledger, settings, session, lookup)?;
+    let is_this_checkout =
+        |row: &PrRow| row.local_path.as_ref().is_some_and(|path| Path::new(path).starts_with(&lookup.dir));
+    let known =
+        rows.iter().find(|row| row.head_ref.is_some() && row.head_ref == lookup.branch && is_this_checkout(row));
+    known.map_or(Ok(false), |row| follow(row).map(|()| true))
+}
+
+/// Notes the push on each of the session's open PRs that it could have moved, and returns them.
+pub(super) fn mark_followed_pushed(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    lookup: &Lookup,
+) -> Result<Vec<PrRow>> {
+    let mut rows = open_prs_in(ledger, session, lookup.repo.as_deref())?;
+    rows.retain(|row| lookup.branch.is_none() || row.head_ref.is_none() || row.head_ref == lookup.branch);
+    mark_pushed(tracker, ledger, settings, session, &rows, lookup.push.as_ref()).map(|()| rows)
+}
+
+/// The session's open PRs that a command about `repo` could mean. A push may name a fork, so the owner is ignored.
+pub(crate) fn open_prs_in(ledger: &Ledger, session: &str, repo: Option<&str>) -> Result<Vec<PrRow>> {
+    let named = repo.and_then(Repo::parse);
+    let mut rows = ledger.followed_prs(session)?;
+    rows.retain(|row| {
+        row.state == State::Open
+            && named.as_ref().is_none_or(|repo| repo.name().eq_ignore_ascii_case(row.pr.repo().name()))
+    });
+    Ok(rows)
+}
+
+/// The user's one open PR from the very repository and branch that were pushed to, if it is being polled already.
+fn tracked_pr_from(ledger: &Ledger, lookup: &Lookup) -> Result<Option<PrRow>> {
+    let Some((repo, branch)) = lookup.repo.as_deref().and_then(Repo::parse).zip(lookup.branch.as_ref()) else {
+        return Ok(None);
+    };
+    let mut rows = ledger.prs_from_branch(&repo, branch)?;
+    rows.retain(|row| row.state == State::Open && row.due_at.is_some());
+    let Ok([row]) = <[PrRow; 1]>::try_from(rows) else { return Ok(None) };
+    let pull = ledger.snapshot(row.id)?.map(|snapshot| snapshot.pull);
+    Ok(pull.is_some_and(|pull| pull.author.is_viewer).then_some(row))
+}
+
+/// Notes that the session pushed to these PRs, and has them fetched soon.
+pub(crate) fn mark_pushed(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    rows: &[PrRow],
+    push: Option<&Push>,
+) -> Result<()> {
+    let now = tracker.now();
+    for row in rows {
+        ledger.stir(row.id, now + SETTLE, now)?;
+        ledger.update_follower(row.id, session, |follower| follower.pushed(push.cloned(), now))?;
+        let queued = ledger.queued_about(row.id, session)?;
+        if push.is_some() && !queued.is_empty() {
+            // Queued events may be about the commit that the push replaced, or about the push itself.
+            Applier::offline(tracker, settings).reconsider(ledger, row)?;
+            continue;
+        }
+        // If the call went on after its push, the watcher may have reported that push as someone else's.
+        for seen in queued.iter().filter(|queued| queued.event.kind == Kind::Pushed) {
+            ledger.withdraw(seen.id, "this session pushed it", now)?;
+        }
+    }
+    Ok(())
+}
+
+/// Records a `gh run rerun`, on the PR that has that run, or else on each of the session's that is not green.
+pub(crate) fn record_rerun(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    session: &str,
+    repo: Option<&str>,
+    run: Option<u64>,
+) -> Result<()> {
+    let now = tracker.now();
+    let mut prs = Vec::new();
+    for row in open_prs_in(ledger, session, repo)? {
+        let checks = ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
+        let has_that_run = run.is_some() && checks.iter().any(|check| check.workflow_run == run);
+        prs.push((row, checks, has_that_run));
+    }
+    let is_run_known = prs.iter().any(|(.., has_that_run)| *has_that_run);
+    for (row, checks, has_that_run) in prs {
+        if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
+            ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
+            ledger.stir(row.id, now + SETTLE, now)?;
+        }
+    }
+    Ok(())
+}
