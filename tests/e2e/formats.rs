@@ -116,15 +116,15 @@ fn every_stored_value_is_read_without_loss() {
             check::<session::Process>(db, table, name);
         }
         check::<alert::Alert>(db, "prs", "alert");
-        check::<read_failure::Trouble>(db, "prs", "trouble");
+        check::<read_failure::ReadFailure>(db, "prs", "trouble");
         check::<snapshot::Snapshot>(db, "snapshots", "snapshot");
         check::<Vec<text::Text>>(db, "logs", "lines");
         check::<diff::Follower>(db, "links", "follower");
-        check::<event::Event>(db, "events", "event");
+        check::<event::StoredEvent>(db, "events", "event");
         check::<branch_lookup::Lookup>(db, "lookups", "lookup");
-        check::<authorship::Sighting>(db, "posts", "sighting");
-        check::<budget::Meter>(db, "accounts", "meter");
-        check::<feedback_queue::Rhythm>(db, "feedback_queues", "rhythm");
+        check::<authorship::SeenPost>(db, "posts", "sighting");
+        check::<budget::ApiUsage>(db, "accounts", "meter");
+        check::<feedback_queue::TickState>(db, "feedback_queues", "rhythm");
         check::<feedback_queue::Seen>(db, "feedback_seen", "seen");
         check::<mcp::SessionTool>(db, "calls", "tool");
         check::<location::Pane>(db, "session_panes", "pane");
@@ -203,12 +203,12 @@ fn stored_variants() -> Value {
         refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>().join(" ")
     }
     json!({
-        "block": of::<checks::Block>(), "cause": of::<read_failure::Cause>(), "event": of::<event::Kind>(),
-        "lifecycle": of::<comment::Lifecycle>(), "need": of::<alert::Need>(), "outcome": of::<checks::Outcome>(),
+        "block": of::<checks::BlockedBy>(), "cause": of::<read_failure::FailureCause>(), "event": of::<event::EventKind>(),
+        "lifecycle": of::<comment::Lifecycle>(), "need": of::<alert::AlertKind>(), "outcome": of::<checks::Outcome>(),
         "part": of::<snapshot::Part>(), "purpose": of::<branch_lookup::Purpose>(), "source": of::<comment::Source>(),
         "start": of::<diff::Start>(), "state": of::<snapshot::State>(), "tool": of::<mcp::SessionTool>(),
-        "urgency": of::<event::Urgency>(), "verdict": of::<comment::Verdict>(), "voice": of::<comment::Voice>(),
-        "feedback": of::<feedback_queue::Kind>(), "origin": of::<feedback_queue::Origin>(),
+        "urgency": of::<event::Urgency>(), "verdict": of::<comment::ReviewState>(), "voice": of::<comment::AuthorTrust>(),
+        "feedback": of::<feedback_queue::FeedbackKind>(), "origin": of::<feedback_queue::Origin>(),
     })
 }
 

@@ -105,12 +105,12 @@ pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
         Ok(trace) => trace,
         Err(too_large) => return Findings { actions: Vec::new(), unread: Some(too_large.into()) },
     };
-    let voices = model::voices(&trace.calls, output);
-    let (actions, is_all) = if voices.iter().all(|voice| voice.effects().is_empty()) {
+    let models = model::models(&trace.calls, output);
+    let (actions, is_all) = if models.iter().all(|model| model.effects().is_empty()) {
         (Vec::new(), true)
     } else {
-        let output = output::Output::read(output, command.texts(), &voices);
-        effects::all_actions(&align::runs(&voices, &output, failed), &voices, &output)
+        let output = output::Output::read(output, command.texts(), &models);
+        effects::all_actions(&align::runs(&models, &output, failed), &models, &output)
     };
     Findings { actions, unread: (trace.extent == Extent::Cut || !is_all).then_some(Unread::TooComplex) }
 }

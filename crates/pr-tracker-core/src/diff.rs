@@ -15,23 +15,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use self::facts::Report;
+use self::facts::Facts;
 pub use self::push::Push;
 use self::retry::Retry;
 use crate::base::time::Timestamp;
-use crate::event::{Event, Fact, Kind, Urgency};
+use crate::event::{EventKind, Fact, StoredEvent, Urgency};
 use crate::pr::checks::Check;
 use crate::pr::snapshot::{Part, Snapshot, State};
 use crate::settings::Settings;
 
 /// The rules for an open PR, in the order that their events are told.
-const RULES: &[fn(&Situation<'_>, &mut Report)] = &[
+const RULES: &[fn(&RuleInput<'_>, &mut Facts)] = &[
     merging::pushed,
     checks::failed,
     checks::blocked,
     checks::base_recovered,
     checks::passed,
-    comments::verdicts,
+    comments::latest_reviews,
     comments::feedback,
     merging::conflict,
     merging::dequeued,
@@ -77,10 +77,11 @@ pub struct Follower {
     #[serde(default)]
     awaits_rerun: bool,
     /// The facts that it has been told or has queued, with their versions.
-    #[serde(default)]
-    told: BTreeMap<String, String>,
+    #[serde(default, rename = "told")]
+    reported: BTreeMap<String, String>,
     /// The parts that have been read for it at least once; `None` before its first read.
-    primed: Option<BTreeSet<Part>>,
+    #[serde(rename = "primed")]
+    baselined: Option<BTreeSet<Part>>,
 }
 
 impl Follower {
@@ -95,8 +96,8 @@ impl Follower {
             push: None,
             retried: BTreeMap::new(),
             awaits_rerun: false,
-            told: BTreeMap::new(),
-            primed: None,
+            reported: BTreeMap::new(),
+            baselined: None,
         }
     }
 
@@ -105,19 +106,19 @@ impl Follower {
         let mut follower = Self::new(Start::Upgraded, now);
         if let Some(snapshot) = known {
             let context = Context { session: "", followers: &[], settings: &Settings::default(), last_read_at: None };
-            follower.told = observe(&Situation { snapshot, follower: &follower, context: &context }).remembered();
+            follower.reported = observe(&RuleInput { snapshot, follower: &follower, context: &context }).remembered();
         }
         follower
     }
 
     /// Whether the PR has yet to be read for it.
     pub fn is_new(&self) -> bool {
-        self.primed.is_none()
+        self.baselined.is_none()
     }
 
     /// Whether it comes with what the Python tool had told it.
     fn has_history(&self) -> bool {
-        self.start == Start::Upgraded && !self.told.is_empty()
+        self.start == Start::Upgraded && !self.reported.is_empty()
     }
 
     /// Whether it ran checks again and has not heard the result.
@@ -130,7 +131,7 @@ impl Follower {
     pub fn reran(&mut self, known: &[Check], workflow_run: Option<u64>, now: Timestamp) {
         self.awaits_rerun = true;
         let named = workflow_run.filter(|_| known.iter().any(|run| run.workflow_run == workflow_run));
-        for key in self.told.keys().filter(|key| key.starts_with(checks::FAILED)) {
+        for key in self.reported.keys().filter(|key| key.starts_with(checks::FAILED)) {
             let runs: Vec<&Check> = known.iter().filter(|run| checks::is_about(key, run)).collect();
             if named.is_none() || runs.is_empty() || runs.iter().any(|run| run.workflow_run == named) {
                 self.retried.insert(key.clone(), Retry::new(&runs, now));
@@ -139,7 +140,7 @@ impl Follower {
     }
 
     /// Whether news waits for GitHub to show the session's push or re-run. Only a full read ends that wait.
-    pub fn holds_news_back(&self, snapshot: &Snapshot) -> bool {
+    pub fn holds_events_back(&self, snapshot: &Snapshot) -> bool {
         merging::awaits_push(snapshot, self)
             || self.retried.values().any(|retry| retry.awaits_another_run(&snapshot.checks))
     }
@@ -167,20 +168,20 @@ pub struct Context<'a> {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Changes {
     /// News to queue.
-    pub raised: Vec<Event>,
+    pub raised: Vec<StoredEvent>,
     /// News that is kept from the session, and why.
-    pub suppressed: Vec<(Event, &'static str)>,
+    pub suppressed: Vec<(StoredEvent, &'static str)>,
     /// The positions of the queued events that are no longer true.
     pub withdrawn: Vec<usize>,
 }
 
-struct Situation<'a> {
+struct RuleInput<'a> {
     snapshot: &'a Snapshot,
     follower: &'a Follower,
     context: &'a Context<'a>,
 }
 
-impl Situation<'_> {
+impl RuleInput<'_> {
     fn number(&self) -> u32 {
         self.snapshot.pr.number()
     }
@@ -192,51 +193,52 @@ impl Situation<'_> {
 }
 
 /// Compares `snapshot` with what `follower` has been told and has `queued`, and brings `follower` up to date.
-pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], context: &Context<'_>) -> Changes {
+pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent], context: &Context<'_>) -> Changes {
     // A closed PR's head is not looked at until it is reopened.
     let head_moved = snapshot.pull.state == State::Open
-        && follower.told.get(merging::HEAD).is_some_and(|head| !head.is_empty() && *head != snapshot.pull.head_sha);
+        && follower.reported.get(merging::HEAD).is_some_and(|head| !head.is_empty() && *head != snapshot.pull.head_sha);
     if head_moved {
         follower.awaits_rerun = false;
         follower.retried.clear();
     }
-    let mut report = observe(&Situation { snapshot, follower, context });
-    let withdrawn: Vec<usize> = (0..queued.len()).filter(|&i| !report.upholds(&queued[i])).collect();
+    let mut facts = observe(&RuleInput { snapshot, follower, context });
+    let withdrawn: Vec<usize> = (0..queued.len()).filter(|&i| !facts.upholds(&queued[i])).collect();
     if !withdrawn.is_empty() {
         // The session never heard these, so whatever is still true of them is news again.
         for fact in withdrawn.iter().flat_map(|&i| &queued[i].facts) {
             // That a head was once known is what makes the next one a push.
             match fact.key.as_str() {
-                merging::HEAD => follower.told.insert(fact.key.clone(), String::new()),
-                key => follower.told.remove(key),
+                merging::HEAD => follower.reported.insert(fact.key.clone(), String::new()),
+                key => follower.reported.remove(key),
             };
         }
         follower.awaits_rerun |= !head_moved && withdrawn.iter().any(|&i| queued[i].urgency == Urgency::Awaited);
-        report = observe(&Situation { snapshot, follower, context });
+        facts = observe(&RuleInput { snapshot, follower, context });
     }
 
     let first_read = follower.is_new().then_some(follower.start);
-    follower.told = report.remembered();
-    let (mut raised, mut suppressed) = report.into_events();
+    follower.reported = facts.remembered();
+    let (mut raised, mut suppressed) = facts.into_events();
     if let Some(start @ (Start::Baseline | Start::Unseen)) = first_read {
         let failed_since = |run: &Check| run.is_own_failure() && run.changed_at.is_some_and(|at| at > follower.since);
         // The rules for remarks go by their times already.
-        let is_later = |event: &Event| {
-            event.author.is_some() || event.kind == Kind::ChecksFailed && snapshot.checks.runs.iter().any(failed_since)
+        let is_later = |event: &StoredEvent| {
+            event.author.is_some()
+                || event.kind == EventKind::ChecksFailed && snapshot.checks.runs.iter().any(failed_since)
         };
         let baseline = raised.extract_if(.., |event| start == Start::Baseline || !is_later(event));
         let notable = baseline.filter(|event| event.kind.wakes_by_default());
         suppressed.extend(notable.map(|event| (event, "it was already so when this session began to follow")));
     }
 
-    for event in raised.iter().filter(|event| event.kind == Kind::ChecksFailed) {
+    for event in raised.iter().filter(|event| event.kind == EventKind::ChecksFailed) {
         follower.retried.retain(|key, retry| {
             !event.facts.iter().any(|fact| fact.key == *key)
                 || snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && retry.may_replace(run))
         });
     }
-    let has_verdict = raised.iter().any(|event| matches!(event.kind, Kind::ChecksPassed | Kind::ChecksFailed));
-    if has_verdict && !snapshot.checks.is_running() {
+    let has_result = raised.iter().any(|event| matches!(event.kind, EventKind::ChecksPassed | EventKind::ChecksFailed));
+    if has_result && !snapshot.checks.is_running() {
         follower.awaits_rerun = false;
     }
     if head_moved && !merging::awaits_push(snapshot, follower) || merging::shows_push(snapshot, follower) {
@@ -244,16 +246,16 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[Event], cont
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
     // A closed PR's remarks are not looked at either.
-    follower.primed.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state == State::Open));
+    follower.baselined.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state == State::Open));
     Changes { raised, suppressed, withdrawn }
 }
 
 /// What a pending event from the Python tool's ledger claims, so that it too can be withdrawn.
-pub fn legacy_facts(kind: Kind, signature: &str, known: &Snapshot) -> Vec<Fact> {
+pub fn legacy_facts(kind: EventKind, signature: &str, known: &Snapshot) -> Vec<Fact> {
     let fact = |topic, head: &str, name: &str| Fact { key: checks::key(topic, head, name), version: String::new() };
     match kind {
-        Kind::ChecksPassed => vec![fact(checks::GREEN, signature, "")],
-        Kind::ChecksFailed => {
+        EventKind::ChecksPassed => vec![fact(checks::GREEN, signature, "")],
+        EventKind::ChecksFailed => {
             let listed = format!(",{signature},");
             let named = known.checks.runs.iter().filter(|run| listed.contains(&format!(",{},", run.name)));
             let facts: Vec<Fact> = named.map(|run| fact(checks::FAILED, &known.pull.head_sha, &run.name)).collect();
@@ -263,14 +265,14 @@ pub fn legacy_facts(kind: Kind, signature: &str, known: &Snapshot) -> Vec<Fact> 
     }
 }
 
-fn observe(situation: &Situation<'_>) -> Report {
-    let mut report = Report::new(situation.follower.told.clone());
-    merging::lifecycle(situation, &mut report);
-    if situation.snapshot.pull.state == State::Open {
-        RULES.iter().for_each(|rule| rule(situation, &mut report));
+fn observe(input: &RuleInput<'_>) -> Facts {
+    let mut facts = Facts::new(input.follower.reported.clone());
+    merging::lifecycle(input, &mut facts);
+    if input.snapshot.pull.state == State::Open {
+        RULES.iter().for_each(|rule| rule(input, &mut facts));
     } else {
         // Remembered, so that a reopening does not tell everything again.
-        report.dormant_from("");
+        facts.remember_prefix("");
     }
-    report
+    facts
 }

@@ -11,30 +11,29 @@ macro_rules! kinds {
         /// A kind of news.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
-        #[cfg_attr(feature = "unstable-schemas", schemars(rename = "EventKind"))]
         #[non_exhaustive]
-        pub enum Kind {
+        pub enum EventKind {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
         }
 
-        impl Kind {
+        impl EventKind {
             /// Every kind.
-            pub const ALL: &[Kind] = &[$(Kind::$variant),*];
+            pub const ALL: &[EventKind] = &[$(EventKind::$variant),*];
 
             /// The name used in settings, the ledger and JSON.
             pub fn name(self) -> &'static str {
-                match self { $(Kind::$variant => $name,)* }
+                match self { $(EventKind::$variant => $name,)* }
             }
 
             /// Whether it wakes a session when `notify.wake_on` is not set.
             pub fn wakes_by_default(self) -> bool {
-                match self { $(Kind::$variant => $wakes,)* }
+                match self { $(EventKind::$variant => $wakes,)* }
             }
 
             /// Whether a message about it ends with what to do next.
             #[doc(hidden)]
             pub fn asks_for_work(self) -> bool {
-                match self { $(Kind::$variant => $work,)* }
+                match self { $(EventKind::$variant => $work,)* }
             }
         }
     };
@@ -78,7 +77,7 @@ kinds! {
     Request = "request", wakes: true, work: false;
 }
 
-impl Kind {
+impl EventKind {
     /// The kind with that name.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name() == name)
@@ -122,9 +121,9 @@ pub struct Quote {
 
 /// One piece of news for one session. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Event {
+pub struct StoredEvent {
     /// Its kind.
-    pub kind: Kind,
+    pub kind: EventKind,
     /// One line in our words, apart from cleaned names.
     pub detail: String,
     /// Text from GitHub, which is always shown quoted.
@@ -141,9 +140,9 @@ pub struct Event {
     pub facts: Vec<Fact>,
 }
 
-impl Event {
+impl StoredEvent {
     /// An event with no evidence, which nothing withdraws.
-    pub fn new(kind: Kind, detail: String) -> Self {
+    pub fn new(kind: EventKind, detail: String) -> Self {
         Self { kind, detail, evidence: Vec::new(), author: None, urgency: Urgency::Normal, facts: Vec::new() }
     }
 }

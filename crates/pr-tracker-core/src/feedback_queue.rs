@@ -10,12 +10,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::annotation::{Annotation, Level, annotation_records};
-pub use self::kind::Kind;
+pub use self::kind::FeedbackKind;
 pub use self::outcome::Outcome;
-pub use self::queue::{Change, Entry, Inventory, Mode, Pace, Queued, Rhythm, Seen, Streak, Tick, Transition, tick};
+pub use self::queue::{Change, Entry, Inventory, Mode, Pace, Queued, Seen, Streak, Tick, TickState, Transition, tick};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::comment::{Lifecycle, Reader, Remark, Source, Verdict, Voice, Weight, body_digest};
+use crate::pr::comment::{AuthorTrust, Comment, Lifecycle, Recipient, Relevance, ReviewState, Source, body_digest};
 use crate::pr::snapshot::Snapshot;
 use crate::reference::{PrRef, Repo};
 
@@ -130,7 +130,7 @@ pub struct Record {
     /// Whether it still stands.
     pub lifecycle: Lifecycle,
     /// A hint at what it asks for.
-    pub kind: Kind,
+    pub kind: FeedbackKind,
     /// It belongs in the queue.
     pub actionable: bool,
     /// The file that it is about.
@@ -150,57 +150,57 @@ pub struct Record {
 impl Record {
     /// Whether whoever has read it at all has read this text. An annotation's changes leave no trace.
     pub fn has_had_one_text(&self, snapshot: &Snapshot) -> bool {
-        snapshot.remarks.iter().any(|remark| remark.edited_at.is_none() && remark.url(&snapshot.pr) == self.url)
+        snapshot.comments.iter().any(|comment| comment.edited_at.is_none() && comment.url(&snapshot.pr) == self.url)
     }
 }
 
 /// The records among a PR's remarks. Muted authors and empty review wrappers make none.
-pub fn remark_records(pr: &PrRef, reader: &Reader<'_>) -> Vec<Record> {
-    let says_something = |remark: &&Remark| {
-        !remark.body_digest.is_empty() || remark.verdict.is_some() || remark.lifecycle == Lifecycle::Dismissed
+pub fn comment_records(pr: &PrRef, recipient: &Recipient<'_>) -> Vec<Record> {
+    let says_something = |comment: &&Comment| {
+        !comment.body_digest.is_empty() || comment.review_state.is_some() || comment.lifecycle == Lifecycle::Dismissed
     };
-    let heard = reader.remarks.iter().filter(|remark| !remark.author.is_in(&reader.settings.notify.muted));
-    heard.filter(says_something).map(|remark| record(pr, remark, reader)).collect()
+    let heard = recipient.comments.iter().filter(|comment| !comment.author.is_in(&recipient.settings.notify.muted));
+    heard.filter(says_something).map(|comment| record(pr, comment, recipient)).collect()
 }
 
-fn record(pr: &PrRef, remark: &Remark, reader: &Reader<'_>) -> Record {
+fn record(pr: &PrRef, comment: &Comment, recipient: &Recipient<'_>) -> Record {
     // A kind describes the text, so it is the same once the thread is resolved or answered.
-    let as_written = Remark { lifecycle: Lifecycle::Active, ..remark.clone() };
-    let counts =
-        as_written.weigh(&Reader { remarks: &[], ..*reader }) == Weight::Feedback || is_lone_veto(remark, reader);
-    let kind = Kind::of(remark, counts);
-    let is_open = remark.weigh(reader) == Weight::Feedback || remark.body_digest.is_empty();
-    let state_key = match remark.lifecycle {
+    let as_written = Comment { lifecycle: Lifecycle::Active, ..comment.clone() };
+    let counts = as_written.relevance(&Recipient { comments: &[], ..*recipient }) == Relevance::Feedback
+        || is_lone_veto(comment, recipient);
+    let kind = FeedbackKind::of(comment, counts);
+    let is_open = comment.relevance(recipient) == Relevance::Feedback || comment.body_digest.is_empty();
+    let state_key = match comment.lifecycle {
         Lifecycle::Active if !kind.is_queued() => "noted",
         Lifecycle::Active if !is_open => "answered",
         lifecycle => lifecycle.name(),
     };
     // Bots rewrite markers that nobody sees, and that is no edit. A cut body can only go by the whole.
-    let visible = remark.body.as_ref().filter(|body| !body.is_cut());
-    let update_key = visible.map_or_else(|| remark.body_digest.clone(), |body| body_digest(body));
+    let visible = comment.body.as_ref().filter(|body| !body.is_cut());
+    let update_key = visible.map_or_else(|| comment.body_digest.clone(), |body| body_digest(body));
     Record {
-        identity: Identity { pr: pr.clone(), origin: remark.source.into(), id: remark.number.to_string() },
+        identity: Identity { pr: pr.clone(), origin: comment.source.into(), id: comment.number.to_string() },
         update_key: update_key.get(..KEY_CHARS).unwrap_or("empty").to_owned(),
         state_key: state_key.to_owned(),
-        author: remark.author.login.clone(),
-        lifecycle: remark.lifecycle,
+        author: comment.author.login.clone(),
+        lifecycle: comment.lifecycle,
         kind,
-        actionable: remark.lifecycle == Lifecycle::Active && kind.is_queued() && is_open,
-        path: remark.thread.as_ref().map(|thread| thread.path.clone()),
-        line: remark.thread.as_ref().and_then(|thread| thread.line),
-        url: remark.url(pr),
-        reply_to: Some(remark.reply_id()),
-        body: remark.body.clone(),
-        written_at: remark.published_at,
+        actionable: comment.lifecycle == Lifecycle::Active && kind.is_queued() && is_open,
+        path: comment.thread.as_ref().map(|thread| thread.path.clone()),
+        line: comment.thread.as_ref().and_then(|thread| thread.line),
+        url: comment.url(pr),
+        reply_to: Some(comment.reply_id()),
+        body: comment.body.clone(),
+        written_at: comment.published_at,
     }
 }
 
 const KEY_CHARS: usize = 16;
 
 /// A colleague's change request with no text and no inline comment: nothing else in the queue would show it.
-fn is_lone_veto(review: &Remark, reader: &Reader<'_>) -> bool {
-    review.verdict == Some(Verdict::ChangesRequested)
+fn is_lone_veto(review: &Comment, recipient: &Recipient<'_>) -> bool {
+    review.review_state == Some(ReviewState::ChangesRequested)
         && review.body_digest.is_empty()
-        && review.voice == Voice::Colleague
-        && !reader.remarks.iter().any(|other| other.review.as_ref() == Some(&review.id))
+        && review.trust == AuthorTrust::Collaborator
+        && !recipient.comments.iter().any(|other| other.review.as_ref() == Some(&review.id))
 }

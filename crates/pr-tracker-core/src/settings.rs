@@ -13,7 +13,7 @@ pub use api_url::check_api_url;
 #[doc(hidden)]
 pub use schema::json_schema;
 
-use crate::event::Kind;
+use crate::event::EventKind;
 
 const MAX_PROBLEMS: usize = 50;
 
@@ -138,7 +138,7 @@ pub struct Notify {
     /// Let events continue a finished turn or wake an idle session.
     pub wake: bool,
     /// The kinds that wake, or `None` for each kind's own rule.
-    pub wake_on: Option<Vec<Kind>>,
+    pub wake_on: Option<Vec<EventKind>>,
     /// Wakes by one PR between two prompts: this many for feedback, and as many for the rest.
     pub max_wakes: u32,
     /// Seconds that the next wake is held after one.

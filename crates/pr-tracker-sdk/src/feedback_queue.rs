@@ -7,8 +7,8 @@ mod tick;
 mod types;
 
 use pr_tracker_core::base::text::Text;
-use pr_tracker_core::feedback_queue::{Identity, Origin, Outcome, Record, Rhythm, WHOLE_CHARS};
-use pr_tracker_core::pr::comment::{Remark, body_digest, visible_up_to};
+use pr_tracker_core::feedback_queue::{Identity, Origin, Outcome, Record, TickState, WHOLE_CHARS};
+use pr_tracker_core::pr::comment::{Comment, body_digest, visible_up_to};
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::settings::Settings;
@@ -64,14 +64,15 @@ impl Tracker {
         };
         let mut is_stale = options.update_key.as_ref().is_some_and(|key| *key != record.update_key);
         let mut is_cut = false;
-        let is_it = |remark: &&Remark| remark.url(&snapshot.pr) == record.url;
-        if let Some(remark) = snapshot.remarks.iter().find(is_it).filter(|r| r.body.as_ref().is_some_and(Text::is_cut))
+        let is_it = |comment: &&Comment| comment.url(&snapshot.pr) == record.url;
+        if let Some(comment) =
+            snapshot.comments.iter().find(is_it).filter(|r| r.body.as_ref().is_some_and(Text::is_cut))
         {
             let repo = snapshot.pr.repo();
-            let raw = survey.client(Account::for_repo(repo, &settings)).raw_body(&remark.id);
+            let raw = survey.client(Account::for_repo(repo, &settings)).raw_body(&comment.id);
             let raw = raw.map_err(|failure| failure.into_error(&record.identity.to_string(), repo.host()))?;
             // An edit between the two reads would put one text under another's key.
-            is_cut = body_digest(&raw) != remark.body_digest;
+            is_cut = body_digest(&raw) != comment.body_digest;
             is_stale |= is_cut;
             record.body = if is_cut { record.body } else { Some(visible_up_to(&raw, WHOLE_CHARS)) };
         }
@@ -113,16 +114,16 @@ impl Tracker {
         let session = self.session_or_current(session)?;
         let stored =
             |ledger: Ledger| ledger.read(|| Ok((ledger.feedback_rhythm(&session)?, ledger.feedback_seen(&session)?)));
-        let (rhythm, rows) = open_ledger(self)?.map(stored).transpose()?.unwrap_or_default();
-        let (rhythm, used_at) = rhythm.unzip();
-        let rhythm = rhythm.unwrap_or_default();
+        let (tick_state, rows) = open_ledger(self)?.map(stored).transpose()?.unwrap_or_default();
+        let (tick_state, used_at) = tick_state.unzip();
+        let tick_state = tick_state.unwrap_or_default();
         Ok(FeedbackStatus {
             session_id: session,
-            baseline: !rhythm.has_baseline,
+            baseline: !tick_state.has_baseline,
             identities: rows.iter().map(|row| row.seen.len()).sum(),
             pending: pending(&rows).iter().map(Identity::to_string).collect(),
-            failures: streaks(&rhythm),
-            quiet_streak: rhythm.quiet_streak,
+            failures: streaks(&tick_state),
+            quiet_streak: tick_state.quiet_streak,
             used_at: used_at.map(|at| at.seconds()),
         })
     }
@@ -140,7 +141,7 @@ fn find_record(
     let read = survey.read(std::slice::from_ref(&identity.pr), runs)?.pop();
     let Some(mut read) = read.filter(|read| !read.is_missing) else { return Ok(None) };
     let record = read.records.into_iter().find(|record| record.identity.within_pr() == identity.within_pr());
-    read.unread.remove(&identity.origin).map_or(Ok(read.snapshot.zip(record)), Err)
+    read.unavailable.remove(&identity.origin).map_or(Ok(read.snapshot.zip(record)), Err)
 }
 
 impl FeedbackReset {
@@ -164,7 +165,7 @@ fn open_prs_of(ledger: &Ledger, session: &str) -> Result<Vec<PrRef>> {
     Ok(rows.filter(|row| row.due_at.is_some()).map(|row| row.pr).collect())
 }
 
-fn streaks(rhythm: &Rhythm) -> Vec<FailureStreak> {
+fn streaks(tick_state: &TickState) -> Vec<FailureStreak> {
     let streak = |((repo, source), streak)| FailureStreak { repo, source, streak };
-    rhythm.failures.iter().cloned().map(streak).collect()
+    tick_state.failures.iter().cloned().map(streak).collect()
 }

@@ -11,17 +11,17 @@ mod query;
 
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::polling::budget::Denial;
-use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::read_failure::FailureCause;
 
 pub(crate) use self::client::Client;
-pub(crate) use self::detail::Detail;
+pub(crate) use self::detail::FetchedWithFingerprint;
 pub(crate) use self::fingerprint::BATCH;
 pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
 
 /// How much else a failed request says will fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum FailureScope {
     /// This request, for all we know.
     Request,
     /// Everything about its repository.
@@ -38,8 +38,8 @@ pub(crate) enum Failure {
     /// The repository is visible and the PR is not in it.
     Missing,
     Failed {
-        cause: Cause,
-        reach: Reach,
+        cause: FailureCause,
+        scope: FailureScope,
         message: Text,
     },
     /// Something failed on this machine.
@@ -47,12 +47,12 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    fn new(cause: Cause, reach: Reach, message: &str) -> Self {
-        Self::Failed { cause, reach, message: Text::line(message, 400) }
+    fn new(cause: FailureCause, scope: FailureScope, message: &str) -> Self {
+        Self::Failed { cause, scope, message: Text::line(message, 400) }
     }
 
     fn outage(message: &str) -> Self {
-        Self::new(Cause::Outage, Reach::Request, message)
+        Self::new(FailureCause::Outage, FailureScope::Request, message)
     }
 
     /// The error for someone who asked about `what` on `host`.
@@ -65,8 +65,8 @@ impl Failure {
             Self::Missing => Error::new(ErrorKind::NotFound, format!("{what} does not exist; check the number")),
             Self::Failed { cause, message, .. } => {
                 let kind = match cause {
-                    Cause::Hidden => ErrorKind::NotFound,
-                    Cause::Login | Cause::Sso => ErrorKind::LoggedOut,
+                    FailureCause::Hidden => ErrorKind::NotFound,
+                    FailureCause::Login | FailureCause::Sso => ErrorKind::LoggedOut,
                     _ => ErrorKind::Network,
                 };
                 Error::new(kind, format!("cannot read {what}: {message}; {}", cause.fix(host)))

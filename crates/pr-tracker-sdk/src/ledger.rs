@@ -30,12 +30,12 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::events::Queued;
 pub(crate) use self::feedback::SeenRow;
-pub(crate) use self::mcp_calls::Effect;
+pub(crate) use self::mcp_calls::Undo;
 pub(crate) use self::panes::{PaneFacts, PaneRow};
 pub(crate) use self::pending::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
 pub(crate) use self::servers::Server;
-pub(crate) use self::sessions::{SessionRow, Visitor};
+pub(crate) use self::sessions::{Caller, SessionRow};
 use crate::error::{Error, Result};
 use crate::os::files::open_private;
 use crate::os::state_dir::StateDir;

@@ -85,7 +85,7 @@ pub mod internal {
     pub use pr_tracker_core::reference::search::Query;
 
     pub use crate::agent::mcp::{
-        McpCall, McpClient, PendingEvent, PendingEvents, Pointer, Subscription, Subscriptions,
+        McpCall, McpClient, Notification, PendingEvent, PendingEvents, Subscription, Subscriptions,
     };
     pub use crate::report::Merging;
     pub use crate::report::diagnose::LoginCheck;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::github::Failure;
-use crate::ledger::{Ledger, PrId, PrRow, Visitor};
+use crate::ledger::{Caller, Ledger, PrId, PrRow};
 use crate::polling::watcher::ensure_watcher;
 use crate::report::PrDetail;
 use crate::report::show::fetch_now;
@@ -91,7 +91,7 @@ impl Tracker {
     /// Attaches PRs to a session as if it had opened them, and returns them. It works offline.
     pub fn record(&self, options: &RecordOptions) -> Result<Vec<PrRef>> {
         let settings = self.settings();
-        let visitor = visitor_for(self, options.session.as_deref(), options.agent.as_deref(), options.cwd.as_deref())?;
+        let caller = caller_for(self, options.session.as_deref(), options.agent.as_deref(), options.cwd.as_deref())?;
         let mut prs = Vec::new();
         for url in &options.urls {
             let Reference::Exact(pr) = Reference::parse(url)? else {
@@ -116,12 +116,12 @@ impl Tracker {
         }
         let (ledger, now) = (create_ledger(self)?, self.now());
         ledger.write(|| {
-            ledger.touch_session(&visitor, now)?;
+            ledger.touch_session(&caller, now)?;
             prs.iter().try_for_each(|pr| {
-                let id = ledger.add_pr(pr, visitor.cwd.as_deref(), now)?;
+                let id = ledger.add_pr(pr, caller.cwd.as_deref(), now)?;
                 ledger.follow(
                     id,
-                    &visitor.id,
+                    &caller.id,
                     options.source.as_deref().unwrap_or("record"),
                     &Follower::new(Start::Recorded, now),
                     now,
@@ -139,15 +139,15 @@ impl Tracker {
     /// If the reference is bad or the PR does not exist. If GitHub merely cannot be asked, the PR is still attached.
     pub fn adopt(&self, reference: &str, options: &AdoptOptions) -> Result<Adopted> {
         let (reference, settings) = (Reference::parse(reference)?, self.settings());
-        let visitor = visitor_for(self, options.session.as_deref(), None, options.cwd.as_deref())?;
+        let caller = caller_for(self, options.session.as_deref(), None, options.cwd.as_deref())?;
         if let Reference::Exact(pr) = &reference {
             check_host(self, pr, &settings)?;
         }
         let ledger = create_ledger(self)?;
         // This comes first so that a sandbox, which has no network either, is reported as what it is.
-        ledger.write(|| ledger.touch_session(&visitor, self.now()))?;
+        ledger.write(|| ledger.touch_session(&caller, self.now()))?;
         let pr = resolve_pr(self, Some(&ledger), &settings, &reference, folder(&options.cwd))?;
-        adopt_resolved(self, &ledger, &settings, pr, &visitor, options.wake_on_green)
+        adopt_resolved(self, &ledger, &settings, pr, &caller, options.wake_on_green)
     }
 
     /// Detaches a PR from a session, or forgets it. Discovery does not pick it up again. It works offline.
@@ -177,11 +177,11 @@ pub(crate) fn adopt_resolved(
     ledger: &Ledger,
     settings: &Settings,
     pr: PrRef,
-    visitor: &Visitor,
+    caller: &Caller,
     wake_on_green: bool,
 ) -> Result<Adopted> {
     let attach = |pr: &PrRef, start| {
-        attach_adopted(tracker, ledger, pr, &visitor.id, visitor.cwd.as_deref(), wake_on_green, start)
+        attach_adopted(tracker, ledger, pr, &caller.id, caller.cwd.as_deref(), wake_on_green, start)
     };
     let adopted =
         match fetch_now(tracker, Some(ledger), settings, &pr, true, |pr| attach(pr, Start::Baseline).map(Some)) {
@@ -217,7 +217,7 @@ pub(crate) fn attach_adopted(
 
 /// With no session, the PR is forgotten. Returns whether it had been tracked.
 pub(crate) fn untrack_row(tracker: &Tracker, ledger: &Ledger, row: &PrRow, session: Option<&str>) -> Result<bool> {
-    ledger.shun(&row.pr, session, tracker.now())?;
+    ledger.mark_untracked(&row.pr, session, tracker.now())?;
     match session {
         // With no link at all, a PR that was only worked on would pass for a tracked one.
         Some(session) if ledger.is_sole_worker(row.id, session)? => {
@@ -245,14 +245,14 @@ pub(crate) fn untrack_session(tracker: &Tracker, ledger: &Ledger, session: &str)
     rows.into_iter().map(|row| untrack_row(tracker, ledger, &row, Some(session)).map(|_| row.pr)).collect()
 }
 
-fn visitor_for(tracker: &Tracker, session: Option<&str>, agent: Option<&str>, cwd: Option<&Path>) -> Result<Visitor> {
+fn caller_for(tracker: &Tracker, session: Option<&str>, agent: Option<&str>, cwd: Option<&Path>) -> Result<Caller> {
     let id = tracker.session_or_current(session)?;
     let supplier = tracker.env().session.as_ref().filter(|(current, _)| *current == id).and_then(|(_, agent)| *agent);
     let cwd = absolute(cwd.unwrap_or(Path::new("."))).ok().map(|dir| dir.to_string_lossy().into_owned());
-    Ok(Visitor {
+    Ok(Caller {
         id,
         agent: agent.or(supplier).unwrap_or(pr_tracker_core::agent::table::DEFAULT).to_owned(),
         cwd,
-        host: None,
+        agent_process: None,
     })
 }

@@ -130,7 +130,7 @@ fn pages_without_end() {
     let pages = json!({"pageInfo": {"hasNextPage": true, "endCursor": "again"}, "nodes": []});
     let threads = json!({"nodes": vec![json!({"id": "T", "comments": pages}); 3]});
     let pull = json!({
-        "id": "PR1", "url": url(1), "state": "OPEN", "headRefOid": sha("a"), "talk": pages, "verdicts": pages,
+        "id": "PR1", "url": url(1), "state": "OPEN", "headRefOid": sha("a"), "comments": pages, "reviews": pages,
         "hiddenReviews": pages, "threads": threads,
         "createdAt": "2026-01-01T00:00:00Z", "updatedAt": "2026-01-01T00:00:00Z",
     });

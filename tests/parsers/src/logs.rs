@@ -1,7 +1,7 @@
 //! A failed job's log. The input is the log, with secrets planted in it.
 
 use pr_tracker_core::base::text::Text;
-use pr_tracker_core::event::{Event, Kind, Quote};
+use pr_tracker_core::event::{EventKind, Quote, StoredEvent};
 use pr_tracker_core::pr::log_excerpt::Excerpt;
 
 use crate::support::{assert_safe_line, checked_message, files_under, plant_secrets_in_bytes, pr, repository};
@@ -16,7 +16,10 @@ pub fn check(input: &[u8]) {
     lines.iter().for_each(|line| assert_safe_line(line));
 
     let evidence = vec![Quote { log: lines, ..Quote::default() }];
-    checked_message(&[Event { evidence, ..Event::new(Kind::ChecksFailed, "checks failing on #7".into()) }], &pr());
+    checked_message(
+        &[StoredEvent { evidence, ..StoredEvent::new(EventKind::ChecksFailed, "checks failing on #7".into()) }],
+        &pr(),
+    );
 }
 
 fn excerpt(log: &[u8], chunk_bytes: usize) -> Vec<Text> {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
 use pr_tracker_core::github::parse;
-use pr_tracker_core::pr::snapshot::{Reading, Snapshot};
+use pr_tracker_core::pr::snapshot::{Fetched, Snapshot};
 use pr_tracker_core::settings::Settings;
 use serde_json::{Value, json};
 
@@ -46,8 +46,8 @@ pub fn message(input: &[u8]) -> String {
     let (mut follower, mut known, mut queued) = (Follower::new(Start::Recorded, OPENED_AT), None, Vec::new());
     let context = Context { session: "s1", followers: &followers, settings: &settings, last_read_at: None };
     for read in 1..=3 {
-        let reading = Reading { fresh: fresh.clone(), base_runs: Some(parse::runs(&reply, "/base")) };
-        let snapshot = Snapshot::advance(known.as_ref(), reading, &settings, OPENED_AT);
+        let fetched = Fetched { fresh: fresh.clone(), base_runs: Some(parse::runs(&reply, "/base")) };
+        let snapshot = Snapshot::advance(known.as_ref(), fetched, &settings, OPENED_AT);
         // Green waits for a second read.
         let raised = diff(&snapshot, &mut follower, &[], &context).raised;
         assert!(read < 3 || raised.is_empty(), "the same reply is news again: {raised:?}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pr_tracker_core::PrRef;
 use pr_tracker_core::delivery::message::{Audience, HEADING, Item, QUOTE_NOTICE, render};
-use pr_tracker_core::event::Event;
+use pr_tracker_core::event::StoredEvent;
 use pr_tracker_core::settings::Settings;
 
 /// Parts an input that has two texts.
@@ -71,7 +71,7 @@ pub(crate) fn assert_distinct<T: PartialEq + std::fmt::Debug>(items: &[T]) {
 }
 
 /// Renders events for an agent, and asserts that the message is bounded, safe, and quotes all its evidence.
-pub(crate) fn checked_message(events: &[Event], pr: &PrRef) -> String {
+pub(crate) fn checked_message(events: &[StoredEvent], pr: &PrRef) -> String {
     let items: Vec<_> = events.iter().map(|event| Item { event, pr, wakes: true, is_last_wake: false }).collect();
     let message = render(&items, 0, Audience::Agent, &Settings::default());
     let text = message.text;

@@ -50,14 +50,18 @@ pub(crate) struct Args {
 }
 
 fn agent_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(agents::ALL.iter().map(|host| host.name()))
+    PossibleValuesParser::new(agents::ALL.iter().map(|agent| agent.name()))
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let (tracker, machine) = (tracker()?, Machine::from_env().map_err(Failure::Message)?);
     let no_settings = || Failure::Message("there is no place for the settings; set HOME or PR_TRACKER_CONFIG".into());
     let request = Request {
-        hosts: agents::ALL.iter().copied().filter(|host| args.agent.iter().any(|name| name == host.name())).collect(),
+        agents: agents::ALL
+            .iter()
+            .copied()
+            .filter(|agent| args.agent.iter().any(|name| name == agent.name()))
+            .collect(),
         guard: args.guard,
         approve: !args.no_approve,
         service: args.service,

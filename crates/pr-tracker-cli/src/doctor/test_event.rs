@@ -9,7 +9,7 @@ use pr_tracker_sdk::Tracker;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::setup::agents::Host;
+use crate::setup::agents::Agent;
 use crate::setup::files::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
@@ -24,8 +24,8 @@ notify.desktop = false
 notify.batch_seconds = 0
 ";
 
-pub(super) fn check(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
-    let subject = format!("{} test event", host.title());
+pub(super) fn check(agent: &dyn Agent, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
+    let subject = format!("{} test event", agent.title());
     let scratch = match Scratch::new(machine) {
         Ok(scratch) => scratch,
         Err(reason) => {
@@ -36,7 +36,7 @@ pub(super) fn check(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], mach
     match send(&scratch, file, wired) {
         Ok(detail) => Finding::ok(subject, detail),
         Err(detail) => {
-            Finding::failure(subject, detail, format!("reinstall pr-tracker, then {}", host.setup_command()))
+            Finding::failure(subject, detail, format!("reinstall pr-tracker, then {}", agent.setup_command()))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::test_event;
 use crate::setup::agent_files;
-use crate::setup::agents::{self, Host};
+use crate::setup::agents::{self, Agent};
 use crate::setup::files::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::files::parts;
 use crate::setup::finding::{Finding, Verdict};
@@ -12,55 +12,55 @@ use crate::setup::machine::Machine;
 const BACKGROUND_KEYS: [&str; 2] = ["asyncRewake", "async"];
 
 pub(super) fn check(machine: &Machine) -> Vec<Finding> {
-    let installed: Vec<_> = agents::ALL.iter().copied().filter(|host| host.is_installed(machine)).collect();
+    let installed: Vec<_> = agents::ALL.iter().copied().filter(|agent| agent.is_installed(machine)).collect();
     if installed.is_empty() {
         let fix = "install one and run `pr-tracker setup`";
         return vec![Finding::failure("agents", format!("found none of {}", agents::titles()), fix)];
     }
     // Leaving one host out is a choice; having none wired is not.
-    let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|host| !is_untouched(*host, machine));
+    let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|agent| !is_untouched(*agent, machine));
     let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
     let mut findings: Vec<_> = wired
         .into_iter()
-        .flat_map(|host| check_host(host, machine).into_iter().chain(agent_files::check(host, machine)))
+        .flat_map(|agent| check_host(agent, machine).into_iter().chain(agent_files::check(agent, machine)))
         .collect();
-    findings.extend(unwired.into_iter().map(|host| not_wired(host.title(), "not wired", host.setup_command())));
+    findings.extend(unwired.into_iter().map(|agent| not_wired(agent.title(), "not wired", agent.setup_command())));
     findings
 }
 
-fn is_untouched(host: &dyn Host, machine: &Machine) -> bool {
-    !host.has_plugin(machine)
-        && host.files(machine, false).iter().all(|file| file.entries_on_disk().is_ok_and(|entries| entries.is_empty()))
+fn is_untouched(agent: &dyn Agent, machine: &Machine) -> bool {
+    !agent.has_plugin(machine)
+        && agent.files(machine, false).iter().all(|file| file.entries_on_disk().is_ok_and(|entries| entries.is_empty()))
 }
 
-fn check_host(host: &dyn Host, machine: &Machine) -> Vec<Finding> {
-    let Some(file) = host.hooks_file(machine) else { return host.checks(machine) };
+fn check_host(agent: &dyn Agent, machine: &Machine) -> Vec<Finding> {
+    let Some(file) = agent.hooks_file(machine) else { return agent.checks(machine) };
     let wired = match file.wired() {
         Ok(wired) => wired,
         Err(reason) => {
             let detail = format!("cannot read {}: {reason}", machine.show(&file.path));
-            return vec![Finding::failure(host.title(), detail, format!("repair it, then {}", host.setup_command()))];
+            return vec![Finding::failure(agent.title(), detail, format!("repair it, then {}", agent.setup_command()))];
         }
     };
-    if host.has_plugin(machine) {
-        return [judge_plugin(host, &file, &wired, machine)].into_iter().chain(host.checks(machine)).collect();
+    if agent.has_plugin(machine) {
+        return [judge_plugin(agent, &file, &wired, machine)].into_iter().chain(agent.checks(machine)).collect();
     }
-    let wiring = judge(host, &file, &wired, machine);
+    let wiring = judge(agent, &file, &wired, machine);
     // Hooks that are known to be wrong are not run: they may be the Python tool's.
-    let test = (wiring.verdict != Verdict::Failure).then(|| test_event::check(host, &file, &wired, machine));
-    [wiring].into_iter().chain(host.checks(machine)).chain(test).collect()
+    let test = (wiring.verdict != Verdict::Failure).then(|| test_event::check(agent, &file, &wired, machine));
+    [wiring].into_iter().chain(agent.checks(machine)).chain(test).collect()
 }
 
-fn judge_plugin(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
+fn judge_plugin(agent: &dyn Agent, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
     if wired.iter().all(|hook| hook.command.arguments.starts_with("hook guard")) {
-        return Finding::ok(host.title(), format!("the plugin {} is enabled", parts::OUR_PLUGIN));
+        return Finding::ok(agent.title(), format!("the plugin {} is enabled", parts::OUR_PLUGIN));
     }
     let detail = format!("{} has hooks that the plugin brings too", machine.show(&file.path));
-    Finding::warning(host.title(), detail, host.setup_command())
+    Finding::warning(agent.title(), detail, agent.setup_command())
 }
 
-fn judge(host: &dyn Host, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
-    let (title, path, fix) = (host.title(), machine.show(&file.path), host.setup_command());
+fn judge(agent: &dyn Agent, file: &HooksFile, wired: &[WiredHook], machine: &Machine) -> Finding {
+    let (title, path, fix) = (agent.title(), machine.show(&file.path), agent.setup_command());
     let mut other_executable = None;
     for hook in wired {
         let program = &hook.command.program;

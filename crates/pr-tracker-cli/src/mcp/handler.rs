@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use pr_tracker_sdk::Tracker;
-use pr_tracker_sdk::internal::{McpCall, McpClient, Pointer, printable};
+use pr_tracker_sdk::internal::{McpCall, McpClient, Notification, printable};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock,
     CustomNotification, Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListToolsResult,
@@ -74,7 +74,10 @@ impl Shared {
             let (peer, runtime) = (peer.clone(), Handle::current());
             keep_running(&client, move |client| {
                 // A push is best effort: the events stay queued whatever becomes of it.
-                client.listen(&|pointer| drop(runtime.block_on(peer.send_notification(push(pointer)))), &|| false);
+                client.listen(
+                    &|notification| drop(runtime.block_on(peer.send_notification(push(notification)))),
+                    &|| false,
+                );
             });
             keep_running(&client, |client| client.keep_fresh(&|| false));
             self.tracker.write_log(&format!("MCP server started for {name}, version {}", env!("CARGO_PKG_VERSION")));
@@ -97,9 +100,9 @@ fn keep_running(client: &Arc<McpClient>, work: impl Fn(&McpClient) + Send + 'sta
     });
 }
 
-fn push(pointer: Pointer) -> ServerNotification {
-    let prs: Vec<String> = pointer.prs.iter().map(ToString::to_string).collect();
-    let params = json!({"content": pointer.text, "meta": {"prs": prs.join(" ")}});
+fn push(notification: Notification) -> ServerNotification {
+    let prs: Vec<String> = notification.prs.iter().map(ToString::to_string).collect();
+    let params = json!({"content": notification.text, "meta": {"prs": prs.join(" ")}});
     ServerNotification::CustomNotification(CustomNotification::new(CHANNEL_PUSH, Some(params)))
 }
 

@@ -15,14 +15,14 @@ pub(crate) struct Tool {
     pub(super) parameters: &'static [Parameter],
     /// Keys that every result has, each with its JSON types.
     pub(super) result: &'static [(&'static str, &'static str)],
-    pub(super) effect: Effect,
+    pub(super) effect: ToolAccess,
     pub(super) asks_github: bool,
     pub(super) run: fn(&McpClient, &McpCall, &Arguments) -> pr_tracker_sdk::Result<Answer>,
 }
 
 /// What a call does to the user's state. None writes to GitHub.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Effect {
+pub(super) enum ToolAccess {
     Reads,
     /// Adds something, and a second call adds no more.
     Adds,
@@ -94,9 +94,9 @@ impl Tool {
         });
         let output = object_schema(keys, self.result.iter().map(|(key, _)| *key));
         let annotations = ToolAnnotations::with_title(self.title)
-            .read_only(self.effect == Effect::Reads)
-            .destructive(self.effect == Effect::Removes)
-            .idempotent(self.effect != Effect::Advances)
+            .read_only(self.effect == ToolAccess::Reads)
+            .destructive(self.effect == ToolAccess::Removes)
+            .idempotent(self.effect != ToolAccess::Advances)
             .open_world(self.asks_github);
         model::Tool::new(self.name, self.description, input)
             .with_title(self.title)

@@ -38,7 +38,7 @@ pub(super) fn lines(pr: &PrOverview, preview: &Preview, theme: &Theme, width: us
 
 /// A session in one line, with the home folder as `~`.
 pub(super) fn describe(holder: &Holder) -> String {
-    let (session, mut place) = (&holder.session, holder.session.whereabouts());
+    let (session, mut place) = (&holder.session, holder.session.location());
     let home = env::home_dir().map(|home| home.to_string_lossy().into_owned()).filter(|home| home.len() > 1);
     let below_home = home.and_then(|home| place.strip_prefix(&home).map(str::to_owned));
     if let Some(rest) = below_home.filter(|rest| rest.is_empty() || rest.starts_with(['/', ','])) {
@@ -106,7 +106,7 @@ impl Page<'_> {
             pr.orphan.then(|| "orphan: its base is neither the default branch nor a tracked pull request".to_owned()),
             pr.stale.then(|| format!("stale: {last_read}; r refreshes, and `pr-tracker status` says why")),
             pr.paused.then(|| "paused: its news is held back from every agent".to_owned()),
-            preview.problem.as_ref().map(|trouble| format!("the last read failed: {trouble}")),
+            preview.problem.as_ref().map(|read_failure| format!("the last read failed: {read_failure}")),
             (!unavailable.is_empty()).then(|| format!("this login could not read: {unavailable}")),
         ];
         marks.into_iter().flatten().for_each(|mark| self.add(("!", theme.warn), &mark, Style::new()));

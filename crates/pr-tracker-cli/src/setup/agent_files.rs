@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::agents::Host;
+use super::agents::Agent;
 use super::files::managed::{Entry, ManagedFile};
-use super::files::parts::{Part, Purpose};
+use super::files::parts::{Purpose, SetupItem};
 use super::finding::Finding;
 use super::machine::Machine;
 
 /// Every file that setup edits for a host, each once, and the one with its hooks first.
-pub(crate) fn files(host: &dyn Host, machine: &Machine, add_guard: bool, approve: bool) -> Vec<Box<dyn ManagedFile>> {
-    let hooks = host.files(machine, add_guard).into_iter();
-    let hooks = hooks.map(|file| Part { purpose: Purpose::Hooks, file, is_wanted: true });
+pub(crate) fn files(agent: &dyn Agent, machine: &Machine, add_guard: bool, approve: bool) -> Vec<Box<dyn ManagedFile>> {
+    let hooks = agent.files(machine, add_guard).into_iter();
+    let hooks = hooks.map(|file| SetupItem { purpose: Purpose::Hooks, file, is_wanted: true });
     let mut files: Vec<SharedFile> = Vec::new();
-    for mut part in hooks.chain(host.parts(machine)) {
+    for mut part in hooks.chain(agent.parts(machine)) {
         part.is_wanted &= approve || part.purpose != Purpose::Approval;
         match files.iter_mut().find(|file| file.path() == part.file.path()) {
             Some(file) => file.0.push(part),
@@ -24,10 +24,10 @@ pub(crate) fn files(host: &dyn Host, machine: &Machine, add_guard: bool, approve
 }
 
 /// For `doctor`. News reaches an agent without any of these, so none is a failure.
-pub(crate) fn check(host: &dyn Host, machine: &Machine) -> Option<Finding> {
-    let (parts, fix) = (host.parts(machine), host.setup_command());
-    let subject = format!("{} tools", host.title());
-    let named = |part: &Part| machine.show(part.file.path());
+pub(crate) fn check(agent: &dyn Agent, machine: &Machine) -> Option<Finding> {
+    let (parts, fix) = (agent.parts(machine), agent.setup_command());
+    let subject = format!("{} tools", agent.title());
+    let named = |part: &SetupItem| machine.show(part.file.path());
     let needed = || parts.iter().filter(|part| part.purpose != Purpose::Approval);
     if let Some(part) = needed().find(|part| !part.is_wanted && part.is_there()) {
         return Some(Finding::warning(subject, format!("{} repeats what the plugin brings", named(part)), fix));
@@ -37,12 +37,12 @@ pub(crate) fn check(host: &dyn Host, machine: &Machine) -> Option<Finding> {
     }
     let asks = parts.iter().any(|part| part.purpose == Purpose::Approval && part.is_wanted && !part.is_current());
     let approval = if asks { "; a woken agent may stop to ask before it uses a tool" } else { "" };
-    let source = if host.has_plugin(machine) { "from the plugin" } else { "in place" };
+    let source = if agent.has_plugin(machine) { "from the plugin" } else { "in place" };
     (!parts.is_empty()).then(|| Finding::ok(subject, format!("the MCP server and the skills are {source}{approval}")))
 }
 
 /// The parts that one file holds, of which there is at least one.
-struct SharedFile(Vec<Part>);
+struct SharedFile(Vec<SetupItem>);
 
 impl ManagedFile for SharedFile {
     fn path(&self) -> &Path {

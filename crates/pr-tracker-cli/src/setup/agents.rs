@@ -1,4 +1,4 @@
-//! The agent hosts that setup can wire. To add one, write a module that implements `Host` and list it in `ALL`.
+//! The agent hosts that setup can wire. To add one, write a module that implements `Agent` and list it in `ALL`.
 
 mod claude;
 mod codex;
@@ -16,11 +16,11 @@ use serde_json::Value;
 
 use super::files::hooks_file::{Hook, HooksFile, Role};
 use super::files::managed::ManagedFile;
-use super::files::parts::Part;
+use super::files::parts::SetupItem;
 use super::finding::Finding;
 use super::machine::Machine;
 
-pub(crate) const ALL: &[&dyn Host] =
+pub(crate) const ALL: &[&dyn Agent] =
     &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
 
 const HOOK_SECONDS: u32 = 10;
@@ -29,7 +29,7 @@ const WAITER_SECONDS: u32 = 7 * 24 * 60 * 60;
 /// The waiter ends itself this long before the host would kill it without a word.
 const WAITER_MARGIN_SECONDS: u32 = 300;
 
-pub(crate) trait Host {
+pub(crate) trait Agent {
     /// The value of `--agent`, and the name of the host's program.
     fn name(&self) -> &'static str;
 
@@ -57,7 +57,7 @@ pub(crate) trait Host {
     }
 
     /// The MCP server, approval for its tools, and the skills.
-    fn parts(&self, _machine: &Machine) -> Vec<Part> {
+    fn parts(&self, _machine: &Machine) -> Vec<SetupItem> {
         Vec::new()
     }
 
@@ -91,25 +91,25 @@ pub(crate) fn claude_has_server(machine: &Machine) -> bool {
 }
 
 pub(crate) fn titles() -> String {
-    ALL.iter().map(|host| host.title()).collect::<Vec<_>>().join(", ")
+    ALL.iter().map(|agent| agent.title()).collect::<Vec<_>>().join(", ")
 }
 
 /// `timeout` is in the host's own unit.
-fn hook(host: &dyn Host, event: &'static str, timeout: u32) -> Hook {
-    let arguments = format!("hook --agent {}", host.name());
+fn hook(agent: &dyn Agent, event: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook --agent {}", agent.name());
     Hook { event, role: Role::Hook, arguments, matcher: None, options: vec![("timeout", timeout.into())] }
 }
 
-fn guard(host: &dyn Host, event: &'static str, shell_tool: &'static str, timeout: u32) -> Hook {
-    let arguments = format!("hook guard --agent {}", host.name());
-    Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(host, event, timeout) }
+fn guard(agent: &dyn Agent, event: &'static str, shell_tool: &'static str, timeout: u32) -> Hook {
+    let arguments = format!("hook guard --agent {}", agent.name());
+    Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(agent, event, timeout) }
 }
 
 /// `background` is the handler's keys that keep it from holding up the turn.
-fn waiter(host: &dyn Host, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
+fn waiter(agent: &dyn Agent, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
     let mode = if role == Role::QueueWaiter { "wait --queue" } else { "wait" };
-    let arguments = format!("hook {mode} --agent {} --for {}", host.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);
-    let mut waiter = Hook { role, arguments, ..hook(host, event, WAITER_SECONDS) };
+    let arguments = format!("hook {mode} --agent {} --for {}", agent.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);
+    let mut waiter = Hook { role, arguments, ..hook(agent, event, WAITER_SECONDS) };
     waiter.options.extend_from_slice(background);
     waiter
 }

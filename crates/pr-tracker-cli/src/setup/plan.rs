@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::agent_files;
-use super::agents::{self, Host};
+use super::agents::{self, Agent};
 use super::change::Change;
 use super::files::autostart::Autostart;
 use super::files::managed::ManagedFile;
@@ -14,7 +14,7 @@ use crate::output::{BAD, BOLD, GOOD, paint};
 
 pub(crate) struct Request<'a> {
     /// Empty for every host that is installed.
-    pub(crate) hosts: Vec<&'static dyn Host>,
+    pub(crate) agents: Vec<&'static dyn Agent>,
     pub(crate) guard: bool,
     /// Let the agent use our MCP tools without asking.
     pub(crate) approve: bool,
@@ -44,9 +44,9 @@ struct Step {
 
 impl<'a> Plan<'a> {
     pub(crate) fn wiring(machine: &'a Machine, request: &Request<'_>) -> Result<Self, String> {
-        let mut chosen = request.hosts.clone();
+        let mut chosen = request.agents.clone();
         if chosen.is_empty() {
-            chosen.extend(agents::ALL.iter().filter(|host| host.is_installed(machine)));
+            chosen.extend(agents::ALL.iter().filter(|agent| agent.is_installed(machine)));
         }
         if chosen.is_empty() && !request.service {
             return Err(format!(
@@ -59,26 +59,27 @@ impl<'a> Plan<'a> {
         let service = if request.service { Some(Service::available(machine)?) } else { Service::installed(machine) };
 
         let mut plan = Self::new(machine, request, false);
-        let can_wire_any = chosen.iter().any(|host| host.obstacle(machine).is_none());
-        for host in chosen {
-            if let Some(obstacle) = host.obstacle(machine) {
+        let can_wire_any = chosen.iter().any(|agent| agent.obstacle(machine).is_none());
+        for agent in chosen {
+            if let Some(obstacle) = agent.obstacle(machine) {
                 // A host that merely happens to be installed does not fail the run.
-                let told = if request.hosts.is_empty() && can_wire_any { &mut plan.notes } else { &mut plan.problems };
-                told.push(format!("{} is not wired: {obstacle}, then run setup again", host.title()));
+                let told = if request.agents.is_empty() && can_wire_any { &mut plan.notes } else { &mut plan.problems };
+                told.push(format!("{} is not wired: {obstacle}, then run setup again", agent.title()));
                 continue;
             }
-            for (position, file) in agent_files::files(host, machine, request.guard, request.approve).iter().enumerate()
+            for (position, file) in
+                agent_files::files(agent, machine, request.guard, request.approve).iter().enumerate()
             {
                 // A host whose hooks are left alone is left alone altogether.
-                if plan.add(host.title(), file.as_ref(), host.next_step()).is_none() && position == 0 {
+                if plan.add(agent.title(), file.as_ref(), agent.next_step()).is_none() && position == 0 {
                     break;
                 }
             }
-            for event in host.hooks_file(machine).iter().flat_map(|file| file.events_with_wrapped_hooks()) {
+            for event in agent.hooks_file(machine).iter().flat_map(|file| file.events_with_wrapped_hooks()) {
                 plan.notes.push(format!(
                     "{}: a command of your own at {event} also runs `pr-tracker hook`. Setup leaves it alone; take \
                      that part out so that the hook runs once.",
-                    host.title()
+                    agent.title()
                 ));
             }
         }
@@ -94,11 +95,12 @@ impl<'a> Plan<'a> {
     pub(crate) fn removal(machine: &'a Machine, request: &Request<'_>) -> Self {
         let mut plan = Self::new(machine, request, true);
         let mut is_still_needed = false;
-        for host in agents::ALL {
-            let is_chosen = request.hosts.is_empty() || request.hosts.iter().any(|named| named.name() == host.name());
-            for file in agent_files::files(*host, machine, false, false) {
+        for agent in agents::ALL {
+            let is_chosen =
+                request.agents.is_empty() || request.agents.iter().any(|named| named.name() == agent.name());
+            for file in agent_files::files(*agent, machine, false, false) {
                 if is_chosen {
-                    plan.add(host.title(), file.as_ref(), None);
+                    plan.add(agent.title(), file.as_ref(), None);
                 } else {
                     is_still_needed |= file.entries_on_disk().is_ok_and(|entries| !entries.is_empty());
                 }

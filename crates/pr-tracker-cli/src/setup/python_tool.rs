@@ -18,9 +18,9 @@ const LAUNCHD_LABEL: &str = "io.github.wmxscott.pr-tracker";
 const WATCH: &str = "--watch";
 
 pub(crate) fn find(machine: &Machine) -> Vec<Finding> {
-    let plugins = agents::ALL.iter().filter_map(|host| {
-        let detail = format!("its plugin {PYTHON_PLUGIN} is enabled in {}, and doubles the hooks", host.title());
-        Some(Finding::failure(SUBJECT, detail, host.retire_python_plugin(machine)?))
+    let plugins = agents::ALL.iter().filter_map(|agent| {
+        let detail = format!("its plugin {PYTHON_PLUGIN} is enabled in {}, and doubles the hooks", agent.title());
+        Some(Finding::failure(SUBJECT, detail, agent.retire_python_plugin(machine)?))
     });
     plugins.chain(services(machine)).chain(cron_jobs(machine)).chain(executable(machine)).collect()
 }

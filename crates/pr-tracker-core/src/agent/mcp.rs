@@ -7,13 +7,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::{Timestamp, seconds};
-use crate::event::Kind;
+use crate::event::EventKind;
 use crate::pr::authorship::signature_example;
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
 /// Starts the id of a stand-in: the session of a client that names none.
-pub const STAND_IN_PREFIX: &str = "mcp:";
+pub const ANONYMOUS_PREFIX: &str = "mcp:";
 /// How long news is left to gather, and to a hook, before a pointer to it is pushed.
 pub const POINTER_DELAY: Duration = Duration::from_secs(1);
 /// How long after a call its hook may run, where only the time ties the two together.
@@ -25,12 +25,12 @@ const MAX_NAMED_PRS: usize = 8;
 /// The session of a client that names none. It is the same after a restart.
 pub fn stand_in_id(client: &str, folder: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() || "._".contains(c) { c } else { '-' };
-    format!("{STAND_IN_PREFIX}{}:{folder}", client.chars().take(64).map(plain).collect::<String>())
+    format!("{ANONYMOUS_PREFIX}{}:{folder}", client.chars().take(64).map(plain).collect::<String>())
 }
 
 /// Whether a session is a stand-in. It may be the same agent as a session with hooks, so it yields to any other.
-pub fn is_stand_in(session: &str) -> bool {
-    session.starts_with(STAND_IN_PREFIX)
+pub fn is_anonymous(session: &str) -> bool {
+    session.starts_with(ANONYMOUS_PREFIX)
 }
 
 /// Whether a variable that `setter` sets names the session of `agent`, and not of another agent that started it.
@@ -127,20 +127,20 @@ pub struct PushCounts(BTreeMap<(String, String, bool), (u32, Timestamp)>);
 
 impl PushCounts {
     /// Whether news of this kind may be pushed.
-    pub fn allows(&self, session: &str, pr: &PrRef, kind: Kind, settings: &Settings, now: Timestamp) -> bool {
+    pub fn allows(&self, session: &str, pr: &PrRef, kind: EventKind, settings: &Settings, now: Timestamp) -> bool {
         let count = self.0.get(&Self::key(session, pr, kind));
         count.is_none_or(|(pushes, last_at)| *pushes < settings.notify.max_wakes || now.since(*last_at) >= PUSH_REST)
     }
 
     /// Counts a push.
-    pub fn add(&mut self, session: &str, pr: &PrRef, kind: Kind, now: Timestamp) {
+    pub fn add(&mut self, session: &str, pr: &PrRef, kind: EventKind, now: Timestamp) {
         self.0.retain(|_, (_, last_at)| now.since(*last_at) < PUSH_REST);
         let count = self.0.entry(Self::key(session, pr, kind)).or_default();
         *count = (count.0 + 1, now);
     }
 
-    fn key(session: &str, pr: &PrRef, kind: Kind) -> (String, String, bool) {
-        (session.to_owned(), pr.url(), kind == Kind::Feedback)
+    fn key(session: &str, pr: &PrRef, kind: EventKind) -> (String, String, bool) {
+        (session.to_owned(), pr.url(), kind == EventKind::Feedback)
     }
 }
 
@@ -220,7 +220,7 @@ mod tests {
             took: Duration::ZERO,
         };
         let served = ServedCall { tool, id: None, session: "s1".into(), is_guess: true, cwd: text("/app"), at: now };
-        let stand_in = stand_in_id("editor", "/app");
+        let anonymous_session = stand_in_id("editor", "/app");
         for (served, expected) in [
             (ServedCall { id: text("t1"), session: "stale".into(), ..served.clone() }, Some(2)),
             (ServedCall { id: text("t2"), ..served.clone() }, None),
@@ -229,8 +229,8 @@ mod tests {
             (ServedCall { tool: SessionTool::Unsubscribe, ..served.clone() }, None),
             (ServedCall { session: "s2".into(), is_guess: false, ..served.clone() }, None),
             (ServedCall { session: "s2".into(), ..served.clone() }, Some(0)),
-            (ServedCall { session: stand_in.clone(), ..served.clone() }, Some(0)),
-            (ServedCall { session: stand_in, cwd: text("/apple"), ..served.clone() }, None),
+            (ServedCall { session: anonymous_session.clone(), ..served.clone() }, Some(0)),
+            (ServedCall { session: anonymous_session, cwd: text("/apple"), ..served.clone() }, None),
         ] {
             assert_eq!(seen.likeness(&served, now), expected, "{served:?}");
         }

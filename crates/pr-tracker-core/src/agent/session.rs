@@ -20,11 +20,11 @@ pub struct Process {
 
 /// What is known about a session's life.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Signs {
+pub struct Liveness {
     /// When its SessionEnd came, or its host was found dead.
     pub ended_at: Option<Timestamp>,
     /// Its host's process is known, and gone.
-    pub host_is_gone: bool,
+    pub agent_is_gone: bool,
     /// A waiter runs for it.
     pub has_waiter: bool,
     /// An MCP server runs for it.
@@ -33,11 +33,11 @@ pub struct Signs {
     pub active_at: Timestamp,
 }
 
-impl Signs {
+impl Liveness {
     /// Since when the session has been dead, or `None` while it is live.
     pub fn dead_since(self, now: Timestamp) -> Option<Timestamp> {
         let idle_since = Some(self.active_at + IDLE_LIMIT).filter(|&limit| !self.has_listener() && limit <= now);
-        self.ended_at.or(self.host_is_gone.then_some(self.active_at)).or(idle_since)
+        self.ended_at.or(self.agent_is_gone.then_some(self.active_at)).or(idle_since)
     }
 
     /// Whether the session is live.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::feedback_queue::Origin;
-use crate::pr::checks::{Block, Check, Diagnosis, Outcome};
-use crate::pr::comment::{Author, Reader, Remark, Thread, Voice, Weight};
+use crate::pr::checks::{BlockedBy, Check, Diagnosis, Outcome};
+use crate::pr::comment::{Author, AuthorTrust, Comment, Recipient, Relevance, Thread};
 use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
 use crate::settings::Settings;
@@ -77,7 +77,7 @@ impl CheckDetail {
 
     fn of(run: &Check, logs: &[(u64, Vec<Text>)]) -> Self {
         let state = match run.outcome {
-            _ if run.block.is_some() => "blocked",
+            _ if run.blocked_by.is_some() => "blocked",
             Outcome::Failed => "failed",
             Outcome::Cancelled => "cancelled",
             Outcome::Pending => "pending",
@@ -91,7 +91,7 @@ impl CheckDetail {
             state: state.to_owned(),
             required: run.required,
             url: run.url.as_ref().map(Text::to_string),
-            reason: run.block.map(|block| block.reason().to_owned()),
+            reason: run.blocked_by.map(|blocked_by| blocked_by.reason().to_owned()),
             step: diagnosis.step.as_ref().map(Text::to_string),
             evidence: diagnosis.annotations.iter().chain(&diagnosis.summary).chain(log).map(Text::to_string).collect(),
         }
@@ -105,8 +105,9 @@ impl CheckDetail {
             "skipped" => Outcome::Skipped,
             _ => Outcome::Pending,
         };
-        let mut blocks = [Block::BaseMended, Block::Billing, Block::Approval].into_iter();
-        let block = blocks.find(|block| self.reason.as_deref() == Some(block.reason())).unwrap_or(Block::Base);
+        let mut blocks = [BlockedBy::BaseRecovered, BlockedBy::Billing, BlockedBy::Approval].into_iter();
+        let blocked_by =
+            blocks.find(|blocked_by| self.reason.as_deref() == Some(blocked_by.reason())).unwrap_or(BlockedBy::Base);
         let annotations = self.evidence.iter().map(|line| Text::line(line, LINE_CHARS)).collect();
         Check {
             name: name(&self.name),
@@ -114,7 +115,7 @@ impl CheckDetail {
             required: self.required,
             url: self.url.as_deref().map(name),
             diagnosis: Some(Diagnosis { step: self.step.as_deref().map(name), annotations, ..Diagnosis::default() }),
-            block: (self.state == "blocked").then_some(block),
+            blocked_by: (self.state == "blocked").then_some(blocked_by),
             ..Check::default()
         }
     }
@@ -123,29 +124,29 @@ impl CheckDetail {
 impl FeedbackItem {
     /// The remarks that the reader would be told of.
     #[doc(hidden)]
-    pub fn all_for(pr: &PrRef, reader: &Reader<'_>) -> Vec<Self> {
-        let item = |remark: &Remark| {
-            let weight = remark.weigh(reader);
-            matches!(weight, Weight::Feedback | Weight::Note).then(|| Self {
-                reply_to: remark.reply_id(),
-                source: remark.source.into(),
-                author: remark.author.login.to_string(),
-                actionable: weight == Weight::Feedback,
-                path: remark.thread.as_ref().map(|thread| thread.path.to_string()),
-                line: remark.thread.as_ref().and_then(|thread| thread.line),
-                url: remark.url(pr),
-                body: remark.body.as_ref().map(Text::to_string),
+    pub fn all_for(pr: &PrRef, recipient: &Recipient<'_>) -> Vec<Self> {
+        let item = |comment: &Comment| {
+            let relevance = comment.relevance(recipient);
+            matches!(relevance, Relevance::Feedback | Relevance::Note).then(|| Self {
+                reply_to: comment.reply_id(),
+                source: comment.source.into(),
+                author: comment.author.login.to_string(),
+                actionable: relevance == Relevance::Feedback,
+                path: comment.thread.as_ref().map(|thread| thread.path.to_string()),
+                line: comment.thread.as_ref().and_then(|thread| thread.line),
+                url: comment.url(pr),
+                body: comment.body.as_ref().map(Text::to_string),
             })
         };
-        reader.remarks.iter().filter_map(item).collect()
+        recipient.comments.iter().filter_map(item).collect()
     }
 
-    pub(super) fn remark(&self, settings: &Settings) -> Remark {
+    pub(super) fn comment(&self, settings: &Settings) -> Comment {
         // It has been weighed already. These voices keep the weight that it was given.
-        let voice = match (&self.body, self.actionable) {
-            (None, _) => Voice::Stranger,
-            (Some(_), true) => Voice::Colleague,
-            (Some(_), false) => Voice::Bot,
+        let trust = match (&self.body, self.actionable) {
+            (None, _) => AuthorTrust::Outsider,
+            (Some(_), true) => AuthorTrust::Collaborator,
+            (Some(_), false) => AuthorTrust::Bot,
         };
         let thread = self.path.as_deref().filter(|_| self.actionable).map(|path| Thread {
             path: name(path),
@@ -154,19 +155,19 @@ impl FeedbackItem {
             ..Thread::default()
         });
         let id_in_link = self.url.rsplit(|c: char| !c.is_ascii_digit()).next().and_then(|id| id.parse().ok());
-        let remark = Remark {
+        let comment = Comment {
             id: format!("{} {}", self.reply_to, self.url),
             number: id_in_link.unwrap_or(self.reply_to),
             source: self.source.source().unwrap_or_default(),
             author: Author { login: name(&self.author), ..Author::default() },
-            voice,
+            trust,
             thread,
-            ..Remark::default()
+            ..Comment::default()
         };
         match &self.body {
-            Some(body) => remark.with_body(body, settings),
+            Some(body) => comment.with_body(body, settings),
             // A remark with no digest would pass for an empty one.
-            None => Remark { body_digest: "withheld".to_owned(), ..remark },
+            None => Comment { body_digest: "withheld".to_owned(), ..comment },
         }
     }
 }

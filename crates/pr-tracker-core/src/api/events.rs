@@ -6,8 +6,8 @@ use super::details::{CheckDetail, FeedbackItem, name};
 use crate::base::time::Timestamp;
 use crate::delivery::message::evidence_lines;
 use crate::diff::{Context, Follower, Start, diff};
-use crate::event::Kind;
-use crate::pr::snapshot::{Incident, Part, Pull, Snapshot, State};
+use crate::event::EventKind;
+use crate::pr::snapshot::{Part, Pull, Snapshot, State, TimelineEvent};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -57,7 +57,7 @@ pub struct PrReading {
 #[non_exhaustive]
 pub struct Event {
     /// Its kind.
-    pub kind: Kind,
+    pub kind: EventKind,
     /// Its line in a message.
     pub detail: String,
     /// Text from GitHub, cleaned and masked. It is still not to be trusted.
@@ -90,20 +90,20 @@ pub fn diff_events(before: &PrReading, after: &PrReading) -> Vec<Event> {
     let (earlier, mut later) = (before.snapshot(has_comments, &settings), after.snapshot(has_comments, &settings));
     later.head_confirmed = before.head_sha == after.head_sha;
     if before.in_merge_queue && !after.in_merge_queue && later.knows(Part::Queue) {
-        later.dequeued = Some(Incident { head_sha: later.pull.head_sha.clone(), ..Incident::default() });
+        later.dequeued = Some(TimelineEvent { head_sha: later.pull.head_sha.clone(), ..TimelineEvent::default() });
     }
 
     let context = Context { session: "", followers: &[], settings: &settings, last_read_at: None };
     // Later than any comment, so that a part which `before` could not read is a baseline.
     let mut follower = Follower::new(Start::Baseline, Timestamp::from_seconds(1));
     diff(&earlier, &mut follower, &[], &context);
-    let news = diff(&later, &mut follower, &[], &context).raised.into_iter().map(|event| Event {
+    let events = diff(&later, &mut follower, &[], &context).raised.into_iter().map(|event| Event {
         kind: event.kind,
         evidence: event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
         detail: event.detail,
         wakes: event.kind.wakes_by_default(),
     });
-    news.collect()
+    events.collect()
 }
 
 impl PrReading {
@@ -137,7 +137,8 @@ impl PrReading {
         };
         let mut snapshot = Snapshot::new(self.pr.clone(), pull);
         let parts = [Checks, Rules, Comments, Reviews, Decision, Threads, Mergeability, Queue].into_iter();
-        snapshot.unread = parts.filter(|part| self.unavailable.iter().any(|label| label == part.label())).collect();
+        snapshot.unavailable =
+            parts.filter(|part| self.unavailable.iter().any(|label| label == part.label())).collect();
         snapshot.checks.runs = self.checks.iter().map(CheckDetail::run).collect();
         snapshot.checks.awaits_suite = self.checks_rollup.as_deref() == Some("PENDING");
         snapshot.decision = self.review_state.as_deref().map(str::to_ascii_uppercase);
@@ -145,7 +146,7 @@ impl PrReading {
         snapshot.merge_state.clone_from(&self.merge_state);
         snapshot.in_queue = self.in_merge_queue;
         let comments = self.feedback.iter().flatten().filter(|_| with_comments);
-        snapshot.remarks = comments.map(|comment| comment.remark(settings)).collect();
+        snapshot.comments = comments.map(|comment| comment.comment(settings)).collect();
         snapshot
     }
 }

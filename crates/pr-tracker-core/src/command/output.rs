@@ -11,8 +11,8 @@ pub(super) mod template;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::line::{Line, Mention, Shape};
-use self::model::{MAX_SEARCHED_BYTES, Voice};
-use super::tools::errors::{Complaint, complaint};
+use self::model::{MAX_SEARCHED_BYTES, OutputModel};
+use super::tools::errors::{ErrorLine, error_line};
 use crate::reference::PrRef;
 
 /// Beyond this many lines from either end, only those that link to a PR are read.
@@ -33,12 +33,12 @@ pub(crate) struct Output {
 
 impl Output {
     /// `command` is the text that may cite PRs.
-    pub(crate) fn read(output: &str, command: &[String], voices: &[Voice<'_>]) -> Self {
+    pub(crate) fn read(output: &str, command: &[String], models: &[OutputModel<'_>]) -> Self {
         let cited: BTreeSet<_> = command.iter().flat_map(|text| links::prs(text)).map(|(pr, _)| key(&pr)).collect();
         let mut this = Self { lines: Vec::new(), is_partial: output.trim().is_empty(), exit_code: None };
         let (mut in_push, mut expects_existing) = (false, false);
         let mut lines: Vec<&str> = raw_lines(output).into_iter().flat_map(split_replies).collect();
-        let searchable = MAX_SEARCHED_BYTES / voices.iter().map(Voice::searches).sum::<usize>().max(1);
+        let searchable = MAX_SEARCHED_BYTES / models.iter().map(OutputModel::searches).sum::<usize>().max(1);
         if lines.iter().map(|line| line.len()).sum::<usize>() > searchable {
             let longest = (searchable / lines.len()).max(SHORT_LINE_BYTES);
             lines.retain(|line| line.len() <= longest);
@@ -57,7 +57,7 @@ impl Output {
             if text.is_empty() || (!is_push && text.trim_start_matches('+').starts_with(' ')) {
                 continue;
             }
-            let mut line = Line::read(text, is_push, &cited, voices);
+            let mut line = Line::read(text, is_push, &cited, models);
             line.hyperlinks = targets.into_iter().filter_map(links::pr_at).collect();
             if line.shape == Shape::Number && this.lines.last().is_some_and(|last| last.shape == Shape::Number) {
                 line.shape = Shape::Other;
@@ -70,14 +70,14 @@ impl Output {
             if has_links
                 || line.shape != Shape::Other
                 || line.is_echoed
-                || voices.iter().any(|voice| voice.has_format(text))
+                || models.iter().any(|model| model.has_format(text))
             {
                 this.lines.push(line);
                 expects_existing = false;
             }
             expects_existing |= says_exists && !has_links;
         }
-        let room = (MAX_CELLS / voices.len().max(1)).min(MAX_LINES);
+        let room = (MAX_CELLS / models.len().max(1)).min(MAX_LINES);
         if this.lines.len() > room {
             this.lines.drain(room / 2..this.lines.len() - room / 2);
             this.is_partial = true;
@@ -114,7 +114,7 @@ impl Output {
 }
 
 impl Line {
-    fn read(text: &str, is_push: bool, cited: &BTreeSet<(String, u32)>, voices: &[Voice<'_>]) -> Self {
+    fn read(text: &str, is_push: bool, cited: &BTreeSet<(String, u32)>, models: &[OutputModel<'_>]) -> Self {
         let is_prose = ["\"body\":", "\"title\":", "title:\t"].iter().any(|label| text.starts_with(label));
         let mut prs = if is_prose { Vec::new() } else { links::prs(text) };
         let lead = prs.last().filter(|(_, span)| span.end == text.len()).map(|(_, span)| &text[..span.start]);
@@ -128,16 +128,16 @@ impl Line {
             prs.retain(|(_, span)| links::is_json_value(text, span));
             Shape::Json
         } else if lead
-            .is_some_and(|lead| lead.is_empty() || voices.iter().any(|voice| voice.leaves_line_open_with(lead)))
+            .is_some_and(|lead| lead.is_empty() || models.iter().any(|model| model.leaves_line_open_with(lead)))
         {
             prs.drain(..prs.len() - 1);
             Shape::Bare
         } else if lead.is_some_and(|lead| ["url:", "View this pull request on GitHub:"].contains(&lead.trim_end())) {
             Shape::Row
         } else if text.contains("open in a browser") && text.contains("/compare/") {
-            Shape::Complaint(Complaint::NotCreated)
+            Shape::ErrorLine(ErrorLine::NotCreated)
         } else {
-            complaint(text).filter(|_| !is_prose).map_or(Shape::Other, Shape::Complaint)
+            error_line(text).filter(|_| !is_prose).map_or(Shape::Other, Shape::ErrorLine)
         };
         let mention =
             |(pr, span)| Mention { is_cited: cited.contains(&key(&pr)), pr, span, is_old: false, is_outranked: false };
@@ -146,7 +146,7 @@ impl Line {
             shape,
             mentions: prs.into_iter().map(mention).collect(),
             hyperlinks: Vec::new(),
-            is_echoed: voices.iter().any(|voice| voice.echoes(text)),
+            is_echoed: models.iter().any(|model| model.echoes(text)),
         }
     }
 }

@@ -13,7 +13,7 @@ const TURN_GRACE: Duration = Duration::from_mins(2);
 /// Why a person is needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Need {
+pub enum AlertKind {
     /// A check is blocked.
     Blocked,
     /// A PR has used up its wakes, and has more news.
@@ -30,7 +30,8 @@ pub enum Need {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alert {
     /// Why.
-    pub need: Need,
+    #[serde(rename = "need")]
+    pub kind: AlertKind,
     /// Tells it from every other. An alert is told once for as long as its key lasts.
     pub key: String,
     /// One line for the person.
@@ -42,16 +43,16 @@ pub struct Alert {
 /// What a PR's own state needs a person for.
 pub fn alert_for(snapshot: &Snapshot) -> Option<Alert> {
     let pr = &snapshot.pr;
-    let (need, text) = match snapshot.checks.runs.iter().find(|run| run.is_blocked()) {
+    let (kind, text) = match snapshot.checks.runs.iter().find(|run| run.is_blocked()) {
         _ if snapshot.pull.state != State::Open => return None,
-        Some(run) => (Need::Blocked, format!("{pr} is blocked: {} is {}", run.name, run.block?.reason())),
+        Some(run) => (AlertKind::Blocked, format!("{pr} is blocked: {} is {}", run.name, run.blocked_by?.reason())),
         None if snapshot.is_green() && snapshot.is_mergeable_now() => {
-            (Need::Ready, format!("{pr} is green and ready to merge"))
+            (AlertKind::Ready, format!("{pr} is green and ready to merge"))
         }
         None => return None,
     };
-    let key = format!("{need:?}:{}:{}", snapshot.pull.node_id, snapshot.pull.head_sha);
-    Some(Alert { need, key, text, url: Some(pr.url()) })
+    let key = format!("{kind:?}:{}:{}", snapshot.pull.node_id, snapshot.pull.head_sha);
+    Some(Alert { kind, key, text, url: Some(pr.url()) })
 }
 
 /// Whether news queued at `queued_at` has nobody to hear it.

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::base::time::{Timestamp, seconds};
-use crate::delivery::alert::{Alert, Need};
-use crate::pr::comment::{Reader, Remark, Verdict, Voice, Weight};
+use crate::delivery::alert::{Alert, AlertKind};
+use crate::pr::comment::{AuthorTrust, Comment, Recipient, Relevance, ReviewState};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -82,12 +82,12 @@ impl Concern {
 
 /// An alert as a reason for attention.
 pub fn concern_of(alert: &Alert) -> Concern {
-    let kind = match alert.need {
-        Need::Blocked => ConcernKind::Blocked,
-        Need::Capped => ConcernKind::Capped,
-        Need::Login => ConcernKind::Login,
-        Need::Unheard => ConcernKind::Unheard,
-        Need::Ready => ConcernKind::Ready,
+    let kind = match alert.kind {
+        AlertKind::Blocked => ConcernKind::Blocked,
+        AlertKind::Capped => ConcernKind::Capped,
+        AlertKind::Login => ConcernKind::Login,
+        AlertKind::Unheard => ConcernKind::Unheard,
+        AlertKind::Ready => ConcernKind::Ready,
     };
     Concern::new(kind, alert.text.clone())
 }
@@ -147,18 +147,18 @@ pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
 /// How many threads and comments await an answer from the reader.
 ///
 /// Nothing resolves a comment outside a thread, so any later word from an agent is taken to settle it.
-pub fn open_feedback(reader: &Reader<'_>) -> u32 {
-    let is_agents = |remark: &&Remark| match &remark.posted_by {
-        Some(poster) => reader.followers.contains(poster),
-        None => remark.voice == Voice::User && remark.signed,
+pub fn open_feedback(recipient: &Recipient<'_>) -> u32 {
+    let is_agents = |comment: &&Comment| match &comment.posted_by {
+        Some(poster) => recipient.followers.contains(poster),
+        None => comment.trust == AuthorTrust::Viewer && comment.signed,
     };
-    let last_word = reader.remarks.iter().filter(is_agents).map(|remark| remark.published_at).max();
-    let open = reader.remarks.iter().filter(|remark| {
-        (remark.thread.is_some() || Some(remark.changed_at()) > last_word)
-            && remark.verdict != Some(Verdict::Approved)
-            && remark.weigh(reader) == Weight::Feedback
+    let last_word = recipient.comments.iter().filter(is_agents).map(|comment| comment.published_at).max();
+    let open = recipient.comments.iter().filter(|comment| {
+        (comment.thread.is_some() || Some(comment.changed_at()) > last_word)
+            && comment.review_state != Some(ReviewState::Approved)
+            && comment.relevance(recipient) == Relevance::Feedback
     });
     let subjects: BTreeSet<&str> =
-        open.map(|remark| remark.thread.as_ref().map_or(remark.id.as_str(), |thread| &thread.id)).collect();
+        open.map(|comment| comment.thread.as_ref().map_or(comment.id.as_str(), |thread| &thread.id)).collect();
     subjects.len() as u32
 }

@@ -1,7 +1,7 @@
 //! The text that an agent reads.
 
 use crate::base::text::Text;
-use crate::event::{Event, Quote};
+use crate::event::{Quote, StoredEvent};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -46,7 +46,7 @@ pub enum Audience {
 #[derive(Debug, Clone, Copy)]
 pub struct Item<'a> {
     /// The event.
-    pub event: &'a Event,
+    pub event: &'a StoredEvent,
     /// Its PR.
     pub pr: &'a PrRef,
     /// It is a reason for this message, and so goes in ahead of the others.

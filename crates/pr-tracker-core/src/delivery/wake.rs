@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::base::time::{Timestamp, seconds};
-use crate::event::{Event, Kind, Urgency};
+use crate::event::{EventKind, StoredEvent, Urgency};
 use crate::settings::Settings;
 
 /// How often one PR has woken one session since its user last typed a prompt.
@@ -17,14 +17,14 @@ pub struct WakeCount {
 
 impl WakeCount {
     /// The count that `kind` adds to.
-    pub fn of(self, kind: Kind) -> u32 {
-        if kind == Kind::Feedback { self.feedback } else { self.other }
+    pub fn of(self, kind: EventKind) -> u32 {
+        if kind == EventKind::Feedback { self.feedback } else { self.other }
     }
 }
 
 /// Where a session stands with the PR that an event is about.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Standing {
+pub struct WakeContext {
     /// Another live session followed the PR more recently.
     pub superseded: bool,
     /// The PR's news is held back.
@@ -36,9 +36,9 @@ pub struct Standing {
 /// Why an event does not wake its session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Quiet {
+pub enum NoWakeReason {
     /// Its kind does not wake.
-    Kind,
+    EventKind,
     /// Its author is not in `notify.reviewers`.
     Reviewer,
     /// The PR is paused.
@@ -51,11 +51,11 @@ pub enum Quiet {
     Capped,
 }
 
-impl Quiet {
+impl NoWakeReason {
     /// The reason, as a phrase.
     pub fn reason(self) -> &'static str {
         match self {
-            Self::Kind => "this kind does not wake (notify.wake_on)",
+            Self::EventKind => "this kind does not wake (notify.wake_on)",
             Self::Reviewer => "its author is not in notify.reviewers",
             Self::Paused => "its news is paused",
             Self::SwitchedOff => "waking is off (notify.wake, notify.post_tool_use)",
@@ -66,39 +66,40 @@ impl Quiet {
 }
 
 /// Why `event` does not wake, or `None` if it does.
-pub fn quiet(event: &Event, standing: Standing, settings: &Settings) -> Option<Quiet> {
+pub fn no_wake_reason(event: &StoredEvent, wake_context: WakeContext, settings: &Settings) -> Option<NoWakeReason> {
     let notify = &settings.notify;
     let kind_wakes = match &notify.wake_on {
         _ if event.urgency == Urgency::Requested => true,
         Some(kinds) => kinds.contains(&event.kind),
         None => event.kind.wakes_by_default() || event.urgency == Urgency::Awaited,
     };
-    let is_limited = matches!(event.kind, Kind::Feedback | Kind::ReviewChanged) && !notify.reviewers.is_empty();
+    let is_limited =
+        matches!(event.kind, EventKind::Feedback | EventKind::ReviewChanged) && !notify.reviewers.is_empty();
     let is_listed =
         event.author.as_ref().is_some_and(|login| notify.reviewers.iter().any(|r| r.eq_ignore_ascii_case(login)));
     // A request is queued for one session alone.
-    let is_addressed = event.kind == Kind::Request;
+    let is_addressed = event.kind == EventKind::Request;
     let reasons = [
-        (!kind_wakes, Quiet::Kind),
-        (is_limited && !is_listed, Quiet::Reviewer),
-        (standing.paused, Quiet::Paused),
-        (!notify.wake || !notify.post_tool_use, Quiet::SwitchedOff),
-        (standing.superseded && !is_addressed, Quiet::Superseded),
-        (standing.wakes.of(event.kind) >= notify.max_wakes, Quiet::Capped),
+        (!kind_wakes, NoWakeReason::EventKind),
+        (is_limited && !is_listed, NoWakeReason::Reviewer),
+        (wake_context.paused, NoWakeReason::Paused),
+        (!notify.wake || !notify.post_tool_use, NoWakeReason::SwitchedOff),
+        (wake_context.superseded && !is_addressed, NoWakeReason::Superseded),
+        (wake_context.wakes.of(event.kind) >= notify.max_wakes, NoWakeReason::Capped),
     ];
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
 /// Whether all that `event` says has already woken another session. `others` are the events that did, and when.
-pub fn is_taken(event: &Event, queued_at: Timestamp, others: &[(Event, Timestamp)]) -> bool {
+pub fn is_taken(event: &StoredEvent, queued_at: Timestamp, others: &[(StoredEvent, Timestamp)]) -> bool {
     // These facts name their run or text. Any other may have ended and come back since.
-    let happens_once = matches!(event.kind, Kind::ChecksFailed | Kind::Feedback);
+    let happens_once = matches!(event.kind, EventKind::ChecksFailed | EventKind::Feedback);
     let alike = || others.iter().filter(|(other, at)| other.kind == event.kind && (happens_once || *at >= queued_at));
     alike().next().is_some() && event.facts.iter().all(|fact| alike().any(|(other, _)| other.facts.contains(fact)))
 }
 
 /// Whether waking for `kind` now uses up the PR's wakes.
-pub fn is_last_wake(kind: Kind, wakes: WakeCount, settings: &Settings) -> bool {
+pub fn is_last_wake(kind: EventKind, wakes: WakeCount, settings: &Settings) -> bool {
     wakes.of(kind).saturating_add(1) == settings.notify.max_wakes
 }
 

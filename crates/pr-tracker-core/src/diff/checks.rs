@@ -1,11 +1,11 @@
 //! News about checks.
 
-use super::Situation;
-use super::facts::{Novelty, Report, fact};
+use super::RuleInput;
+use super::facts::{FactStatus, Facts, fact};
 use super::merging::awaits_push;
 use crate::base::text::Text;
-use crate::event::{Event, Fact, Kind, Quote, Urgency};
-use crate::pr::checks::{Block, Check};
+use crate::event::{EventKind, Fact, Quote, StoredEvent, Urgency};
+use crate::pr::checks::{BlockedBy, Check};
 use crate::pr::snapshot::Part;
 
 pub(super) const FAILED: &str = "failed";
@@ -25,125 +25,129 @@ pub(super) fn is_about(key: &str, run: &Check) -> bool {
     key.splitn(3, ':').nth(2).and_then(|name| name.strip_suffix('\n')) == Some(&*run.name)
 }
 
-pub(super) fn failed(situation: &Situation<'_>, report: &mut Report) {
+pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
     let is_retried = |key: &str, run: &Check| {
-        situation.follower.retried.get(key).is_some_and(|retry| retry.is_answered_by(run, &situation.snapshot.checks))
+        input.follower.retried.get(key).is_some_and(|retry| retry.is_answered_by(run, &input.snapshot.checks))
     };
-    let (runs, facts) = news(situation, report, (FAILED, Kind::ChecksFailed), Check::is_own_failure, is_retried);
+    let (runs, stated) = new_runs(input, facts, (FAILED, EventKind::ChecksFailed), Check::is_own_failure, is_retried);
     if !runs.is_empty() {
-        let detail = format!(
-            "checks failing on #{}: {} at {}",
-            situation.number(),
-            names(&runs),
-            situation.snapshot.short_sha()
-        );
+        let detail =
+            format!("checks failing on #{}: {} at {}", input.number(), names(&runs), input.snapshot.short_sha());
         let evidence = runs.iter().map(|run| evidence(run)).collect();
-        report.raise(Event { evidence, facts, ..Event::new(Kind::ChecksFailed, detail) });
+        facts.raise(StoredEvent { evidence, facts: stated, ..StoredEvent::new(EventKind::ChecksFailed, detail) });
     }
 }
 
-pub(super) fn blocked(situation: &Situation<'_>, report: &mut Report) {
-    let (runs, facts) = news(situation, report, (BLOCKED, Kind::ChecksBlocked), Check::is_blocked, |_, _| false);
-    for block in [Block::Base, Block::Billing, Block::Approval] {
-        let (runs, facts): (Vec<&Check>, Vec<Fact>) =
-            runs.iter().copied().zip(facts.iter().cloned()).filter(|(run, _)| run.block == Some(block)).unzip();
+pub(super) fn blocked(input: &RuleInput<'_>, facts: &mut Facts) {
+    let (runs, stated) = new_runs(input, facts, (BLOCKED, EventKind::ChecksBlocked), Check::is_blocked, |_, _| false);
+    for blocked_by in [BlockedBy::Base, BlockedBy::Billing, BlockedBy::Approval] {
+        let (runs, stated): (Vec<&Check>, Vec<Fact>) = runs
+            .iter()
+            .copied()
+            .zip(stated.iter().cloned())
+            .filter(|(run, _)| run.blocked_by == Some(blocked_by))
+            .unzip();
         if !runs.is_empty() {
-            let (number, commit) = (situation.number(), situation.snapshot.short_sha());
+            let (number, commit) = (input.number(), input.snapshot.short_sha());
             let detail = format!(
                 "checks blocked on #{number}: {} at {commit}, {}; no change here will fix it",
                 names(&runs),
-                block.reason()
+                blocked_by.reason()
             );
-            report.raise(Event { facts, ..Event::new(Kind::ChecksBlocked, detail) });
+            facts.raise(StoredEvent { facts: stated, ..StoredEvent::new(EventKind::ChecksBlocked, detail) });
         }
     }
 }
 
-pub(super) fn base_recovered(situation: &Situation<'_>, report: &mut Report) {
-    let base_is_red = situation.snapshot.checks.runs.iter().any(|run| run.block == Some(Block::Base));
-    let is_mended = |run: &Check| run.block == Some(Block::BaseMended) && !base_is_red;
-    let (runs, facts) = news(situation, report, (MENDED, Kind::BaseRecovered), is_mended, |_, _| false);
+pub(super) fn base_recovered(input: &RuleInput<'_>, facts: &mut Facts) {
+    let base_is_red = input.snapshot.checks.runs.iter().any(|run| run.blocked_by == Some(BlockedBy::Base));
+    let is_mended = |run: &Check| run.blocked_by == Some(BlockedBy::BaseRecovered) && !base_is_red;
+    let (runs, stated) = new_runs(input, facts, (MENDED, EventKind::BaseRecovered), is_mended, |_, _| false);
     if !runs.is_empty() {
         let detail = format!(
             "base is green again for #{}: bring the branch up to date to clear {} at {}",
-            situation.number(),
+            input.number(),
             names(&runs),
-            situation.snapshot.short_sha()
+            input.snapshot.short_sha()
         );
-        report.raise(Event { facts, ..Event::new(Kind::BaseRecovered, detail) });
+        facts.raise(StoredEvent { facts: stated, ..StoredEvent::new(EventKind::BaseRecovered, detail) });
     }
 }
 
-pub(super) fn passed(situation: &Situation<'_>, report: &mut Report) {
-    let Situation { snapshot, follower, .. } = situation;
-    let key = situation.key(GREEN, "");
+pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
+    let RuleInput { snapshot, follower, .. } = input;
+    let key = input.key(GREEN, "");
     if awaits_push(snapshot, follower) {
-        return report.dormant_from(key);
+        return facts.remember_prefix(key);
     }
     if !snapshot.has_fresh_checks() || snapshot.checks.all_passing() && !snapshot.knows(Part::Rules) {
-        return report.unknown_from(key);
+        return facts.mark_unknown(key);
     }
     let is_silent = follower.is_new() && !follower.has_history();
-    if !snapshot.is_green() && !(snapshot.all_passing() && (is_silent || report.told(&key).is_some())) {
+    if !snapshot.is_green() && !(snapshot.all_passing() && (is_silent || facts.reported(&key).is_some())) {
         return;
     }
     let newest_run = snapshot.checks.runs.iter().filter(|run| run.node_id.is_some()).map(|run| run.run).max();
-    let novelty = report.state(Some(Kind::ChecksPassed), &fact(&key, newest_run.unwrap_or(0)));
-    if !is_silent && (novelty == Novelty::New || novelty == Novelty::Changed && follower.awaits_rerun) {
-        let detail = format!("all checks passing on #{} at {}", situation.number(), snapshot.short_sha());
+    let status = facts.state(Some(EventKind::ChecksPassed), &fact(&key, newest_run.unwrap_or(0)));
+    if !is_silent && (status == FactStatus::New || status == FactStatus::Changed && follower.awaits_rerun) {
+        let detail = format!("all checks passing on #{} at {}", input.number(), snapshot.short_sha());
         let urgency = match (follower.wake_on_green, follower.awaits_rerun) {
             (true, _) => Urgency::Requested,
             (_, true) => Urgency::Awaited,
             _ => Urgency::Normal,
         };
-        report.raise(Event { urgency, facts: vec![fact(key, "")], ..Event::new(Kind::ChecksPassed, detail) });
+        facts.raise(StoredEvent {
+            urgency,
+            facts: vec![fact(key, "")],
+            ..StoredEvent::new(EventKind::ChecksPassed, detail)
+        });
     }
 }
 
 /// The checks that fit `applies` and are news, one for each name. A check stays told until it passes.
-fn news<'a>(
-    situation: &Situation<'a>,
-    report: &mut Report,
-    (topic, kind): (&str, Kind),
+fn new_runs<'a>(
+    input: &RuleInput<'a>,
+    facts: &mut Facts,
+    (topic, kind): (&str, EventKind),
     applies: impl Fn(&Check) -> bool,
-    new_run_is_news: impl Fn(&str, &Check) -> bool,
+    raises_new_run: impl Fn(&str, &Check) -> bool,
 ) -> (Vec<&'a Check>, Vec<Fact>) {
-    let (mut runs, mut facts) = (Vec::new(), Vec::new());
-    if awaits_push(situation.snapshot, situation.follower) {
-        report.dormant_from(situation.key(topic, ""));
-        return (runs, facts);
+    let (mut runs, mut stated) = (Vec::new(), Vec::new());
+    if awaits_push(input.snapshot, input.follower) {
+        facts.remember_prefix(input.key(topic, ""));
+        return (runs, stated);
     }
-    if !situation.snapshot.has_fresh_checks() {
-        report.unknown_from(situation.key(topic, ""));
-        return (runs, facts);
+    if !input.snapshot.has_fresh_checks() {
+        facts.mark_unknown(input.key(topic, ""));
+        return (runs, stated);
     }
-    let all = &situation.snapshot.checks.runs;
+    let all = &input.snapshot.checks.runs;
     // GitHub takes a job out of the list while it is queued again.
-    if situation.snapshot.checks.awaits_suite {
-        for gone in situation.follower.told.keys().filter(|key| key.starts_with(&situation.key(topic, ""))) {
-            if !all.iter().any(|run| situation.key(topic, &run.name) == *gone) {
-                report.dormant_from(gone);
+    if input.snapshot.checks.awaits_suite {
+        for gone in input.follower.reported.keys().filter(|key| key.starts_with(&input.key(topic, ""))) {
+            if !all.iter().any(|run| input.key(topic, &run.name) == *gone) {
+                facts.remember_prefix(gone);
             }
         }
     }
     for run in all.iter().filter(|run| !run.outcome.is_ok()) {
-        let key = situation.key(topic, &run.name);
-        report.dormant_from(&key);
+        let key = input.key(topic, &run.name);
+        facts.remember_prefix(&key);
         // One job can run for both the push and the pull request.
         let newest = all.iter().filter(|twin| twin.name == run.name && applies(twin)).max_by_key(|twin| twin.run);
         if newest.is_some_and(|newest| std::ptr::eq(newest, run)) {
             let fact = fact(key, run.run);
-            let novelty = report.state(Some(kind), &fact);
-            if novelty == Novelty::New || novelty == Novelty::Changed && new_run_is_news(&fact.key, run) {
+            let status = facts.state(Some(kind), &fact);
+            if status == FactStatus::New || status == FactStatus::Changed && raises_new_run(&fact.key, run) {
                 runs.push(run);
-                facts.push(fact);
-            } else if novelty == Novelty::Changed {
+                stated.push(fact);
+            } else if status == FactStatus::Changed {
                 // A hook may yet show that this session started it.
-                report.pass_over(fact.key);
+                facts.keep_old_version(fact.key);
             }
         }
     }
-    (runs, facts)
+    (runs, stated)
 }
 
 fn names(runs: &[&Check]) -> String {

@@ -2,79 +2,79 @@
 
 use std::collections::BTreeMap;
 
-use crate::event::{Event, Fact, Kind};
+use crate::event::{EventKind, Fact, StoredEvent};
 
 /// The facts that the rules found, beside those that the session was told before.
-pub(super) struct Report {
-    told: BTreeMap<String, String>,
-    true_now: BTreeMap<String, (Option<Kind>, String)>,
+pub(super) struct Facts {
+    reported: BTreeMap<String, String>,
+    true_now: BTreeMap<String, (Option<EventKind>, String)>,
     unknown: Vec<String>,
-    dormant: Vec<String>,
-    passed_over: Vec<String>,
-    raised: Vec<Event>,
-    suppressed: Vec<(Event, &'static str)>,
+    remembered_prefixes: Vec<String>,
+    old_versions: Vec<String>,
+    raised: Vec<StoredEvent>,
+    suppressed: Vec<(StoredEvent, &'static str)>,
 }
 
 /// How a fact relates to what the session was told.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Novelty {
+pub(super) enum FactStatus {
     New,
     Changed,
-    Told,
+    Reported,
 }
 
-impl Report {
-    pub(super) fn new(told: BTreeMap<String, String>) -> Self {
-        let (unknown, dormant, passed_over, raised, suppressed) = Default::default();
-        Self { told, true_now: BTreeMap::new(), unknown, dormant, passed_over, raised, suppressed }
+impl Facts {
+    pub(super) fn new(reported: BTreeMap<String, String>) -> Self {
+        let (unknown, remembered_prefixes, old_versions, raised, suppressed) = Default::default();
+        Self { reported, true_now: BTreeMap::new(), unknown, remembered_prefixes, old_versions, raised, suppressed }
     }
 
     /// States a fact. Events of `kind` that rest on it stay queued.
-    pub(super) fn state(&mut self, kind: Option<Kind>, fact: &Fact) -> Novelty {
+    pub(super) fn state(&mut self, kind: Option<EventKind>, fact: &Fact) -> FactStatus {
         self.true_now.insert(fact.key.clone(), (kind, fact.version.clone()));
-        match self.told.get(&fact.key) {
-            None => Novelty::New,
-            Some(version) if *version == fact.version => Novelty::Told,
-            Some(_) => Novelty::Changed,
+        match self.reported.get(&fact.key) {
+            None => FactStatus::New,
+            Some(version) if *version == fact.version => FactStatus::Reported,
+            Some(_) => FactStatus::Changed,
         }
     }
 
-    /// States a fact, and raises `event` for it if the session has not been told and `is_news`.
-    pub(super) fn tell(&mut self, fact: Fact, event: Event, is_news: bool) {
-        if self.state(Some(event.kind), &fact) != Novelty::Told && is_news {
-            self.raise(Event { facts: vec![fact], ..event });
+    /// States a fact, and raises `event` for it if the session has not been told and `should_raise`.
+    pub(super) fn tell(&mut self, fact: Fact, event: StoredEvent, should_raise: bool) {
+        if self.state(Some(event.kind), &fact) != FactStatus::Reported && should_raise {
+            self.raise(StoredEvent { facts: vec![fact], ..event });
         }
     }
 
-    pub(super) fn raise(&mut self, event: Event) {
+    pub(super) fn raise(&mut self, event: StoredEvent) {
         self.raised.push(event);
     }
 
-    pub(super) fn suppress(&mut self, event: Event, why: &'static str) {
+    pub(super) fn suppress(&mut self, event: StoredEvent, why: &'static str) {
         self.suppressed.push((event, why));
     }
 
     /// The version of this fact that the session was told.
-    pub(super) fn told(&self, key: &str) -> Option<&str> {
-        self.told.get(key).map(String::as_str)
+    pub(super) fn reported(&self, key: &str) -> Option<&str> {
+        self.reported.get(key).map(String::as_str)
     }
 
     /// This read says nothing about the facts whose keys start so: they are neither raised nor cleared.
-    pub(super) fn unknown_from(&mut self, prefix: impl Into<String>) {
+    pub(super) fn mark_unknown(&mut self, prefix: impl Into<String>) {
         self.unknown.push(prefix.into());
     }
 
     /// The facts whose keys start so may not be true now, but are no news if they come back.
-    pub(super) fn dormant_from(&mut self, prefix: impl Into<String>) {
-        self.dormant.push(prefix.into());
+    pub(super) fn remember_prefix(&mut self, prefix: impl Into<String>) {
+        self.remembered_prefixes.push(prefix.into());
     }
 
     /// The session is not told this version of a dormant fact, so it keeps the one that it had.
-    pub(super) fn pass_over(&mut self, key: String) {
-        self.passed_over.push(key);
+    pub(super) fn keep_old_version(&mut self, key: String) {
+        self.old_versions.push(key);
     }
 
-    pub(super) fn upholds(&self, event: &Event) -> bool {
+    pub(super) fn upholds(&self, event: &StoredEvent) -> bool {
         event.facts.iter().all(|fact| match self.true_now.get(&fact.key) {
             Some((kind, version)) => *kind == Some(event.kind) && (fact.version.is_empty() || fact.version == *version),
             None => has_prefix(&fact.key, &self.unknown),
@@ -83,13 +83,16 @@ impl Report {
 
     /// What the session knows once it has heard this report.
     pub(super) fn remembered(&self) -> BTreeMap<String, String> {
-        let kept = self.told.iter().filter(|(key, _)| has_prefix(key, &self.unknown) || has_prefix(key, &self.dormant));
+        let kept = self
+            .reported
+            .iter()
+            .filter(|(key, _)| has_prefix(key, &self.unknown) || has_prefix(key, &self.remembered_prefixes));
         let stated = self.true_now.iter().map(|(key, (_, version))| (key, version));
-        let stated = stated.filter(|(key, _)| !self.passed_over.contains(key));
+        let stated = stated.filter(|(key, _)| !self.old_versions.contains(key));
         kept.chain(stated).map(|(key, version)| (key.clone(), version.clone())).collect()
     }
 
-    pub(super) fn into_events(self) -> (Vec<Event>, Vec<(Event, &'static str)>) {
+    pub(super) fn into_events(self) -> (Vec<StoredEvent>, Vec<(StoredEvent, &'static str)>) {
         (self.raised, self.suppressed)
     }
 }

@@ -1,13 +1,13 @@
 //! A request that someone on this machine sends to a PR's agent.
 
 use crate::base::text::Text;
-use crate::event::{Event, Kind, Urgency};
+use crate::event::{EventKind, StoredEvent, Urgency};
 
 /// Leaves a message room for other news.
 const MAX_BYTES: usize = 4000;
 
 /// The event that carries `text`, or why it cannot be sent. It becomes one line, so that it cannot pass for other news.
-pub fn request(number: u32, text: &str) -> Result<Event, String> {
+pub fn request(number: u32, text: &str) -> Result<StoredEvent, String> {
     let line = Text::line(text, 2 * MAX_BYTES);
     match line.trim() {
         "" => Err("there is nothing to tell; give the request as text".to_owned()),
@@ -16,7 +16,7 @@ pub fn request(number: u32, text: &str) -> Result<Event, String> {
         }
         line => {
             let detail = format!("request about #{number}, sent from this machine's command line: {line}");
-            Ok(Event { urgency: Urgency::Requested, ..Event::new(Kind::Request, detail) })
+            Ok(StoredEvent { urgency: Urgency::Requested, ..StoredEvent::new(EventKind::Request, detail) })
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Identity, KEY_CHARS, Kind, Origin, Record};
+use super::{FeedbackKind, Identity, KEY_CHARS, Origin, Record};
 use crate::base::digest::digest;
 use crate::base::text::Text;
 use crate::pr::checks::Check;
@@ -64,7 +64,7 @@ pub fn annotation_records(snapshot: &Snapshot, run: &Check, annotations: &[Annot
             state_key: if actionable { "active" } else { "noted" }.to_owned(),
             author: run.name.clone(),
             lifecycle: Lifecycle::Active,
-            kind: if actionable { Kind::Finding } else { Kind::Info },
+            kind: if actionable { FeedbackKind::Finding } else { FeedbackKind::Info },
             actionable,
             path: note.is_about_a_file().then(|| note.path.clone()),
             line: note.line.filter(|_| note.is_about_a_file()),

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pr::comment::{Remark, Verdict};
+use crate::pr::comment::{Comment, ReviewState};
 
 /// What a record asks for, in queue order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum FeedbackKind {
     /// A change request, or a claim about security or a blocker.
     Blocking,
     /// A person wants something done.
@@ -35,7 +35,7 @@ const NEEDS: &str = "should|need|needs|but|fix|before merging|before you merge";
 const ASIDES: &str =
     "fyi|for your information|for the record|for reference|heads up|no action needed|no action required";
 
-impl Kind {
+impl FeedbackKind {
     /// The name used in JSON.
     pub fn name(self) -> &'static str {
         match self {
@@ -55,15 +55,15 @@ impl Kind {
     }
 
     /// The first row that fits decides. `counts` is whether the author's words are feedback at all.
-    pub(super) fn of(remark: &Remark, counts: bool) -> Self {
-        let body = remark.body.as_deref().unwrap_or_default();
+    pub(super) fn of(comment: &Comment, counts: bool) -> Self {
+        let body = comment.body.as_deref().unwrap_or_default();
         let prose = Prose::new(body);
-        let (approves, is_bot) = (remark.verdict == Some(Verdict::Approved), remark.author.is_bot);
+        let (approves, is_bot) = (comment.review_state == Some(ReviewState::Approved), comment.author.is_bot);
         let (has_patch, is_waived) = (body.contains("```suggestion"), prose.has(WAIVERS));
         let rows = [
             (!counts && approves, Self::Approval),
             (!counts, Self::Info),
-            (remark.verdict == Some(Verdict::ChangesRequested), Self::Blocking),
+            (comment.review_state == Some(ReviewState::ChangesRequested), Self::Blocking),
             (!approves && !is_waived && prose.has(ALARMS), Self::Blocking),
             (is_bot && approves, Self::Approval),
             (is_bot && has_patch, Self::Suggestion),

@@ -108,7 +108,7 @@ pub struct Inventory {
     /// The records of the sources that were read whole.
     pub records: Vec<Record>,
     /// The other sources.
-    pub unread: BTreeSet<Origin>,
+    pub unavailable: BTreeSet<Origin>,
     /// What the session knew, which the tick brings up to date.
     pub seen: Seen,
 }
@@ -119,7 +119,7 @@ pub type Streak = (String, String);
 /// What carries over from one of a session's ticks to the next. This is the form that the ledger stores.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Rhythm {
+pub struct TickState {
     /// The baseline has been taken.
     pub has_baseline: bool,
     /// Cold ticks in a row.
@@ -130,7 +130,7 @@ pub struct Rhythm {
     pub last_queue: Vec<Identity>,
 }
 
-impl Rhythm {
+impl TickState {
     /// Counts a tick in which `failed` did. The streaks of everything else that `was_read` are over.
     pub fn count_failures(&mut self, failed: &BTreeSet<Streak>, was_read: impl Fn(&Streak) -> bool) {
         let mut streaks: BTreeMap<Streak, u32> = self.failures.drain(..).collect();
@@ -203,8 +203,8 @@ pub struct Tick {
     pub pace: Pace,
 }
 
-/// Compares each inventory with what was seen. `failed` has already been counted in `rhythm`.
-pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, rhythm: &mut Rhythm, mode: Mode) -> Tick {
+/// Compares each inventory with what was seen. `failed` has already been counted in `tick_state`.
+pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, tick_state: &mut TickState, mode: Mode) -> Tick {
     let mut queue: Vec<Queued> =
         inventories.iter().enumerate().flat_map(|(index, inventory)| candidates(index, inventory, mode)).collect();
     queue.sort_by_key(|queued| (queued.record.kind, queued.record.written_at));
@@ -230,22 +230,22 @@ pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, rhythm: &m
         _ if queue.iter().any(|q| q.is_fresh) => Pace { name: "hot", seconds: 180, reason: "new or edited feedback" },
         Some(reason) => Pace { name: "warm", seconds: 600, reason },
         None => {
-            let step = (rhythm.quiet_streak as usize).min(COLD_SECONDS.len() - 1);
+            let step = (tick_state.quiet_streak as usize).min(COLD_SECONDS.len() - 1);
             Pace { name: "cold", seconds: COLD_SECONDS[step], reason: "nothing new to act on" }
         }
     };
-    let baseline = !rhythm.has_baseline && mode != Mode::Recheck;
+    let baseline = !tick_state.has_baseline && mode != Mode::Recheck;
     if mode != Mode::Recheck {
-        rhythm.has_baseline = true;
-        rhythm.quiet_streak = if warm.is_none() { rhythm.quiet_streak.saturating_add(1) } else { 0 };
-        rhythm.last_queue = queue.iter().map(|queued| queued.record.identity.clone()).collect();
+        tick_state.has_baseline = true;
+        tick_state.quiet_streak = if warm.is_none() { tick_state.quiet_streak.saturating_add(1) } else { 0 };
+        tick_state.last_queue = queue.iter().map(|queued| queued.record.identity.clone()).collect();
     }
-    let stop = mode != Mode::Recheck && failed.iter().any(|streak| rhythm.streak(streak) >= FAILURE_LIMIT);
+    let stop = mode != Mode::Recheck && failed.iter().any(|streak| tick_state.streak(streak) >= FAILURE_LIMIT);
     Tick { baseline, quiet: !baseline && warm.is_none() && is_unchanged, queue, overflow, transitions, stop, pace }
 }
 
 fn candidates(index: usize, inventory: &Inventory, mode: Mode) -> Vec<Queued> {
-    let retained = inventory.seen.values().filter(|entry| inventory.unread.contains(&entry.identity.origin));
+    let retained = inventory.seen.values().filter(|entry| inventory.unavailable.contains(&entry.identity.origin));
     let records = inventory.records.iter().chain(retained.filter_map(|entry| entry.pending.as_ref()));
     let candidate = |record: &Record| {
         let entry = inventory.seen.get(&record.identity.within_pr());
@@ -298,7 +298,7 @@ impl Inventory {
         }
         let present: BTreeSet<String> = self.records.iter().map(|record| record.identity.within_pr()).collect();
         for (key, entry) in &mut self.seen {
-            if present.contains(key) || self.unread.contains(&entry.identity.origin) || entry.state_key == GONE {
+            if present.contains(key) || self.unavailable.contains(&entry.identity.origin) || entry.state_key == GONE {
                 continue;
             }
             if entry.change.is_some() {
@@ -312,7 +312,7 @@ impl Inventory {
     /// A retained record stays as it is: nothing is known of it now, so nothing acknowledges it.
     fn note_shown(&mut self, queued: &Queued, mode: Mode) {
         let record = &queued.record;
-        if self.unread.contains(&record.identity.origin) {
+        if self.unavailable.contains(&record.identity.origin) {
             return;
         }
         let entry = self.seen.entry(record.identity.within_pr()).or_insert_with(|| Entry::new(record));

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{Block, Check, Checks, Diagnosis, Outcome, Suite};
-use crate::pr::comment::{Author, Lifecycle, Remark, Source, Thread, Verdict};
-use crate::pr::snapshot::{Incident, Part, Pull, Snapshot, State};
+use crate::pr::checks::{BlockedBy, Check, Checks, Diagnosis, Outcome, Suite};
+use crate::pr::comment::{Author, Comment, Lifecycle, ReviewState, Source, Thread};
+use crate::pr::snapshot::{Part, Pull, Snapshot, State, TimelineEvent};
 use crate::reference::{PrRef, Repo};
 use crate::settings::Settings;
 
@@ -21,7 +21,12 @@ const NAME_CHARS: usize = 300;
 const MAX_ANNOTATIONS: usize = 5;
 
 /// `None` if the reply lacks what every PR has, or is about another than `asked`.
-pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, settings: &Settings) -> Option<Snapshot> {
+pub fn snapshot(
+    repository: &Value,
+    asked: &PrRef,
+    unavailable: BTreeSet<Part>,
+    settings: &Settings,
+) -> Option<Snapshot> {
     let json = &repository["pullRequest"];
     // The name follows a rename, but the host and number are never GitHub's to change.
     let named = PrRef::from_url(json["url"].as_str()?)?;
@@ -44,17 +49,17 @@ pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, setti
         default_branch: maybe_name(&repository["defaultBranchRef"]["name"]),
         private: repository["isPrivate"] == true,
     };
-    let mut snapshot = Snapshot { unread, ..Snapshot::new(pr, pull) };
+    let mut snapshot = Snapshot { unavailable, ..Snapshot::new(pr, pull) };
 
     let is_of_head = |key: &str| json[key]["nodes"][0]["commit"]["oid"] == head_sha;
     snapshot.head_lags = snapshot.knows(Part::Checks) && !(is_of_head("checks") && is_of_head("suites"));
     if snapshot.knows(Part::Checks) && !snapshot.head_lags {
         let suites: Vec<Suite> = nodes(json, SUITES).filter_map(suite).collect();
-        snapshot.checks = Checks::settle(runs(json, CHECKS), &suites, &required(json));
+        snapshot.checks = Checks::latest_runs(runs(json, CHECKS), &suites, &required(json));
     }
-    snapshot.remarks = remarks(json, settings);
-    snapshot.remarks.retain(|remark| !snapshot.unread.contains(&Part::of(remark.source)));
-    let requests = nodes(json, "/requests").chain(nodes(json, "/asked"));
+    snapshot.comments = comments(json, settings);
+    snapshot.comments.retain(|comment| !snapshot.unavailable.contains(&Part::of(comment.source)));
+    let requests = nodes(json, "/requests").chain(nodes(json, "/reviewRequestEvents"));
     snapshot.requested = requests.filter_map(|request| word(&request["requestedReviewer"]["login"])).collect();
     snapshot.decision = word(&json["decision"]);
     snapshot.conflicts = match json["mergeable"].as_str() {
@@ -65,7 +70,11 @@ pub fn snapshot(repository: &Value, asked: &PrRef, unread: BTreeSet<Part>, setti
     snapshot.merge_state = word(&json["mergeState"]).filter(|word| word != "UNKNOWN");
     snapshot.in_queue = json["queue"].is_object();
     snapshot.dequeued = nodes(json, "/removed").last().and_then(|removal| {
-        Some(Incident { id: word(&removal["id"])?, about: name(&removal["reason"]), head_sha: head_sha.to_owned() })
+        Some(TimelineEvent {
+            id: word(&removal["id"])?,
+            about: name(&removal["reason"]),
+            head_sha: head_sha.to_owned(),
+        })
     });
     Some(snapshot)
 }
@@ -102,7 +111,7 @@ fn check_run(node: &Value) -> Check {
             .filter(|_| node["status"] == "COMPLETED")
             .map_or(Outcome::Pending, Outcome::from_github),
         // A deployment waits for its environment's reviewers.
-        block: (node["status"] == "WAITING").then_some(Block::Approval),
+        blocked_by: (node["status"] == "WAITING").then_some(BlockedBy::Approval),
         url: link(&node["detailsUrl"]),
         changed_at: time(&node["completedAt"]).or_else(|| time(&node["startedAt"])),
         ..Check::default()
@@ -178,28 +187,28 @@ pub fn diagnosis(node: &Value) -> Option<Diagnosis> {
     })
 }
 
-fn remarks(json: &Value, settings: &Settings) -> Vec<Remark> {
+fn comments(json: &Value, settings: &Settings) -> Vec<Comment> {
     let is_sent = |node: &&Value| node["state"] != "PENDING";
-    let mut found: Vec<Remark> =
-        nodes(json, "/talk").filter_map(|node| remark(node, Source::Conversation, settings)).collect();
+    let mut found: Vec<Comment> =
+        nodes(json, "/comments").filter_map(|node| comment(node, Source::Conversation, settings)).collect();
 
     let hidden = nodes(json, "/hiddenReviews").filter(|node| node["isMinimized"] == true);
     let hidden: BTreeSet<Option<&str>> = hidden.map(|node| node["id"].as_str()).collect();
-    found.extend(nodes(json, "/verdicts").filter(is_sent).filter_map(|node| {
-        let (verdict, lifecycle) = match node["state"].as_str()? {
+    found.extend(nodes(json, "/reviews").filter(is_sent).filter_map(|node| {
+        let (review_state, lifecycle) = match node["state"].as_str()? {
             "DISMISSED" => (None, Lifecycle::Dismissed),
             _ if hidden.contains(&node["id"].as_str()) => (None, Lifecycle::Hidden),
-            "APPROVED" => (Some(Verdict::Approved), Lifecycle::Active),
-            "CHANGES_REQUESTED" => (Some(Verdict::ChangesRequested), Lifecycle::Active),
+            "APPROVED" => (Some(ReviewState::Approved), Lifecycle::Active),
+            "CHANGES_REQUESTED" => (Some(ReviewState::ChangesRequested), Lifecycle::Active),
             _ => (None, Lifecycle::Active),
         };
-        Some(Remark { verdict, lifecycle, ..remark(node, Source::ReviewSummary, settings)? })
+        Some(Comment { review_state, lifecycle, ..comment(node, Source::ReviewSummary, settings)? })
     }));
 
     for node in nodes(json, "/threads") {
         let comments = nodes(node, "/comments").filter(is_sent);
-        let comments: Vec<Remark> =
-            comments.filter_map(|comment| remark(comment, Source::InlineReview, settings)).collect();
+        let comments: Vec<Comment> =
+            comments.filter_map(|node| comment(node, Source::InlineReview, settings)).collect();
         let thread = Thread {
             id: word(&node["id"]).unwrap_or_default(),
             path: name(&node["path"]),
@@ -212,23 +221,23 @@ fn remarks(json: &Value, settings: &Settings) -> Vec<Remark> {
                 (_, true) => Lifecycle::Outdated,
                 _ => comment.lifecycle,
             };
-            Remark { lifecycle, thread: Some(thread.clone()), ..comment }
+            Comment { lifecycle, thread: Some(thread.clone()), ..comment }
         }));
     }
 
     // An organisation's private members look like outsiders, except on their reviews.
-    let can_push = nodes(json, "/verdicts").filter(|node| node["authorCanPushToRepository"] == true);
+    let can_push = nodes(json, "/reviews").filter(|node| node["authorCanPushToRepository"] == true);
     let can_push: BTreeSet<_> = can_push.map(author).map(|author| (author.login, author.is_bot)).collect();
-    for author in found.iter_mut().map(|remark| &mut remark.author) {
+    for author in found.iter_mut().map(|comment| &mut comment.author) {
         author.is_insider |= can_push.contains(&(author.login.clone(), author.is_bot));
     }
     found
 }
 
-fn remark(node: &Value, source: Source, settings: &Settings) -> Option<Remark> {
+fn comment(node: &Value, source: Source, settings: &Settings) -> Option<Comment> {
     // The link is the one place that has the id in every schema, and in full.
     let number = node["url"].as_str()?.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-    let remark = Remark {
+    let comment = Comment {
         id: word(&node["id"])?,
         number,
         source,
@@ -237,9 +246,9 @@ fn remark(node: &Value, source: Source, settings: &Settings) -> Option<Remark> {
         edited_at: time(&node["lastEditedAt"]),
         lifecycle: if node["isMinimized"] == true { Lifecycle::Hidden } else { Lifecycle::Active },
         review: word(&node["pullRequestReview"]["id"]),
-        ..Remark::default()
+        ..Comment::default()
     };
-    Some(remark.with_body(node["body"].as_str()?, settings))
+    Some(comment.with_body(node["body"].as_str()?, settings))
 }
 
 fn author(node: &Value) -> Author {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
 use crate::diff::Push;
-use crate::polling::schedule::SETTLE;
+use crate::polling::schedule::PUSH_DELAY;
 use crate::reference::{PrRef, Repo};
 
 /// An unresolved lookup lapses after this long.
@@ -40,7 +40,7 @@ impl Purpose {
 
     /// How long GitHub gets before the first try. Just after a push it still shows the old head, with its failures.
     pub fn head_start(self) -> Duration {
-        if self == Self::Pushed { SETTLE } else { Duration::ZERO }
+        if self == Self::Pushed { PUSH_DELAY } else { Duration::ZERO }
     }
 
     /// How the PR came to the session, as the ledger names it.

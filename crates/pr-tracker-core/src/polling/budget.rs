@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
-use crate::polling::schedule::Heat;
+use crate::polling::schedule::PollRate;
 use crate::settings::Settings;
 
 /// GitHub's windows last an hour. A later time is a fault, which must not stop the refresh for good.
@@ -18,7 +18,7 @@ pub enum Priority {
     /// Someone is waiting for it. Only GitHub's own limit stops it.
     Asked,
     /// A PR is due.
-    Due(Heat),
+    Due(PollRate),
     /// A full read on the slow timer.
     Sweep,
 }
@@ -69,7 +69,7 @@ impl Quota {
 /// One account's use of the API. This is the form that the ledger stores.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Meter {
+pub struct ApiUsage {
     /// `None` on a server that has no limit.
     pub quota: Option<Quota>,
     /// Points spent, by minute since the epoch.
@@ -78,7 +78,7 @@ pub struct Meter {
     limited_streak: u32,
 }
 
-impl Meter {
+impl ApiUsage {
     /// Points that the tracker spent in the last hour.
     pub fn spent(&self, now: Timestamp) -> u64 {
         self.spent.range(minute(now) - 60..=minute(now)).fold(0, |sum, (_, &points)| sum.saturating_add(points))
@@ -106,7 +106,7 @@ impl Meter {
     }
 
     /// Whether hot PRs should slow down to make the rest of the budget last.
-    pub fn is_thrifty(&self, settings: &Settings, now: Timestamp) -> bool {
+    pub fn budget_is_low(&self, settings: &Settings, now: Timestamp) -> bool {
         self.spent(now).saturating_mul(100) >= u64::from(settings.github.points_per_hour) * 80
     }
 
@@ -117,9 +117,9 @@ impl Meter {
         }
         let percent = match priority {
             Priority::Asked => return None,
-            Priority::Due(Heat::Hot) => 100,
-            Priority::Due(Heat::Warm) => 85,
-            Priority::Due(Heat::Cold) => 70,
+            Priority::Due(PollRate::Hot) => 100,
+            Priority::Due(PollRate::Warm) => 85,
+            Priority::Due(PollRate::Cold) => 70,
             Priority::Sweep => 40,
         };
         if let Some(quota) = self.quota.filter(|quota| quota.resets_at > now && quota.is_low()) {
@@ -140,13 +140,18 @@ fn minute(time: Timestamp) -> i64 {
 ///
 /// One that asks to be read again is, less often the longer nothing has happened to it, so that a base which
 /// stays red cannot use up the budget.
-pub fn extra_read(asks_again: bool, heat: Heat, unchanged_for: Duration, since_detail: Duration) -> Option<Priority> {
+pub fn extra_fetch(
+    asks_again: bool,
+    poll_rate: PollRate,
+    unchanged_for: Duration,
+    since_detail: Duration,
+) -> Option<Priority> {
     const EAGER: Duration = Duration::from_mins(3);
     if asks_again && unchanged_for < EAGER {
-        Some(Priority::Due(heat))
+        Some(Priority::Due(poll_rate))
     } else if asks_again && since_detail >= (unchanged_for / 4).min(Duration::from_mins(5)) {
-        Some(Priority::Due(Heat::Cold))
+        Some(Priority::Due(PollRate::Cold))
     } else {
-        (since_detail >= heat.sweep_after()).then_some(Priority::Sweep)
+        (since_detail >= poll_rate.sweep_after()).then_some(Priority::Sweep)
     }
 }

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::event::{Event, Fact, Kind, Urgency};
+use crate::event::{EventKind, Fact, StoredEvent, Urgency};
 use crate::polling::schedule::{PATIENCE, awake_part, backoff};
 
 /// Why a read failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Cause {
+pub enum FailureCause {
     /// There is no token, or GitHub refused it.
     Login,
     /// The PR is gone, or hidden from this login.
@@ -24,7 +24,7 @@ pub enum Cause {
     Outage,
 }
 
-impl Cause {
+impl FailureCause {
     /// What a person can do about it.
     pub fn fix(self, host: &str) -> String {
         match self {
@@ -41,9 +41,9 @@ impl Cause {
 
 /// A run of failed reads of one PR. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trouble {
+pub struct ReadFailure {
     /// Why the last one failed.
-    pub cause: Cause,
+    pub cause: FailureCause,
     /// What went wrong, with the login that was used.
     pub message: Text,
     /// When the first one failed.
@@ -53,13 +53,14 @@ pub struct Trouble {
     /// How many there have been.
     pub failures: u32,
     awake_seconds: u64,
-    told: bool,
+    #[serde(rename = "told")]
+    reported: bool,
 }
 
-impl Trouble {
+impl ReadFailure {
     /// The trouble after one more failure.
-    pub fn after(earlier: Option<&Self>, cause: Cause, message: Text, now: Timestamp) -> Self {
-        let fresh = Self { cause, message, since: now, last_at: now, failures: 1, awake_seconds: 0, told: false };
+    pub fn after(earlier: Option<&Self>, cause: FailureCause, message: Text, now: Timestamp) -> Self {
+        let fresh = Self { cause, message, since: now, last_at: now, failures: 1, awake_seconds: 0, reported: false };
         let Some(earlier) = earlier else { return fresh };
         // An outage says nothing about whether the PR is there, so it never counts toward the end of a watch.
         if earlier.can_end_watch() != fresh.can_end_watch() {
@@ -70,13 +71,13 @@ impl Trouble {
             since: earlier.since,
             failures: earlier.failures.saturating_add(1),
             awake_seconds,
-            told: earlier.told,
+            reported: earlier.reported,
             ..fresh
         }
     }
 
     fn can_end_watch(&self) -> bool {
-        self.cause == Cause::Hidden
+        self.cause == FailureCause::Hidden
     }
 
     /// Whether it has gone on long enough to be news.
@@ -95,18 +96,24 @@ impl Trouble {
     }
 
     /// The event for the PR's sessions, once. The next good read withdraws it.
-    pub fn news(&mut self, number: u32) -> Option<Event> {
-        if !self.is_lasting() || std::mem::replace(&mut self.told, true) {
+    pub fn event(&mut self, number: u32) -> Option<StoredEvent> {
+        if !self.is_lasting() || std::mem::replace(&mut self.reported, true) {
             return None;
         }
         let (why, urgency) = match self.cause {
-            Cause::Hidden => ("it is gone or hidden from this login, so it is no longer watched", Urgency::Awaited),
-            Cause::Login | Cause::Sso => {
+            FailureCause::Hidden => {
+                ("it is gone or hidden from this login, so it is no longer watched", Urgency::Awaited)
+            }
+            FailureCause::Login | FailureCause::Sso => {
                 ("the GitHub login is failing; news resumes once your user mends it", Urgency::Normal)
             }
-            Cause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),
+            FailureCause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),
         };
         let facts = vec![Fact { key: "unreachable".into(), version: String::new() }];
-        Some(Event { urgency, facts, ..Event::new(Kind::Unreachable, format!("#{number} is unreachable: {why}")) })
+        Some(StoredEvent {
+            urgency,
+            facts,
+            ..StoredEvent::new(EventKind::Unreachable, format!("#{number} is unreachable: {why}"))
+        })
     }
 }

@@ -9,7 +9,7 @@ use crate::settings::Settings;
 /// How long a PR stays hot after a push or other activity.
 pub const JUST_AFTER: Duration = Duration::from_mins(2);
 /// How long GitHub needs before a push or a re-run is worth looking for.
-pub const SETTLE: Duration = Duration::from_secs(3);
+pub const PUSH_DELAY: Duration = Duration::from_secs(3);
 /// The period while a session listens.
 pub const WARM: Duration = Duration::from_mins(1);
 /// How long a closed PR is still read, in case it is reopened.
@@ -19,7 +19,7 @@ pub const PATIENCE: Duration = Duration::from_mins(15);
 
 /// How much attention a PR gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Heat {
+pub enum PollRate {
     /// Checks are running, or something just happened.
     Hot,
     /// A session is listening.
@@ -28,7 +28,7 @@ pub enum Heat {
     Cold,
 }
 
-impl Heat {
+impl PollRate {
     /// The heat of a PR that is hot until `hot_until`.
     pub fn of(hot_until: Timestamp, listening: bool, now: Timestamp) -> Self {
         match (now < hot_until, listening) {
@@ -62,26 +62,28 @@ pub fn last_activity(snapshot: &Snapshot, now: Timestamp) -> Timestamp {
     checks.fold(snapshot.pull.updated_at, Timestamp::max).min(now)
 }
 
-/// The time between reads. `jitter` is between -1 and 1; `thrifty` is set while the budget runs low.
-pub fn period(state: State, heat: Heat, settings: &Settings, jitter: f64, thrifty: bool) -> Duration {
+/// The time between reads. `jitter` is between -1 and 1; `budget_is_low` is set while the budget runs low.
+pub fn period(state: State, poll_rate: PollRate, settings: &Settings, jitter: f64, budget_is_low: bool) -> Duration {
     let refresh = &settings.refresh;
     let interval = seconds(refresh.interval_seconds);
     let spread = seconds(refresh.jitter_seconds).min(interval / 2);
     let cold = interval - spread + spread.mul_f64(1.0 + jitter.clamp(-1.0, 1.0));
-    match (state, heat) {
-        (State::Open, Heat::Hot) => (seconds(refresh.active_seconds) * if thrifty { 3 } else { 1 }).min(interval),
-        (State::Open, Heat::Warm) => WARM.min(interval),
-        (State::Open, Heat::Cold) => cold,
+    match (state, poll_rate) {
+        (State::Open, PollRate::Hot) => {
+            (seconds(refresh.active_seconds) * if budget_is_low { 3 } else { 1 }).min(interval)
+        }
+        (State::Open, PollRate::Warm) => WARM.min(interval),
+        (State::Open, PollRate::Cold) => cold,
         _ => cold * 6,
     }
 }
 
-/// The next due time. It joins one of the `ticks` that other PRs have, if that is at most 60% of a period early.
+/// The next due time. It joins one of the `due_times` that other PRs have, if that is at most 60% of a period early.
 ///
 /// With just half, two ticks half a period apart would each miss the other for good, since reads begin a little late.
-pub fn next_due(now: Timestamp, period: Duration, ticks: &[Timestamp]) -> Timestamp {
+pub fn next_due(now: Timestamp, period: Duration, due_times: &[Timestamp]) -> Timestamp {
     let window = now + period * 2 / 5..=now + period;
-    ticks.iter().copied().filter(|tick| window.contains(tick)).max().unwrap_or(now + period)
+    due_times.iter().copied().filter(|due_time| window.contains(due_time)).max().unwrap_or(now + period)
 }
 
 /// How long to leave something that has failed `failures` times in a row.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
-use crate::pr::comment::{Remark, Source, Voice, is_signed};
+use crate::pr::comment::{AuthorTrust, Comment, Source, is_signed};
 use crate::pr::snapshot::Snapshot;
 use crate::reference::Repo;
 use crate::settings::Settings;
@@ -18,7 +18,7 @@ const LONGEST_CALL: Duration = Duration::from_mins(30);
 /// A post that a hook saw. Its text is not kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sighting {
+pub struct SeenPost {
     /// Who posted.
     pub session: String,
     /// When the hook saw the call.
@@ -37,43 +37,46 @@ pub struct Sighting {
     pub matched: Vec<String>,
 }
 
-impl Sighting {
+impl SeenPost {
     fn could_be_on(&self, snapshot: &Snapshot) -> bool {
         self.repo.as_deref().and_then(Repo::parse).is_none_or(|repo| repo == *snapshot.pr.repo())
             && self.number.is_none_or(|number| number == snapshot.pr.number())
     }
 
     fn find(&self, snapshot: &Snapshot, poster_follows: bool) -> Vec<String> {
-        let has_id =
-            |remark: &&Remark| self.id.as_ref().is_some_and(|id| *id == remark.id || *id == remark.number.to_string());
-        if let Some(remark) = snapshot.remarks.iter().find(has_id) {
-            return vec![remark.id.clone()];
+        let has_id = |comment: &&Comment| {
+            self.id.as_ref().is_some_and(|id| *id == comment.id || *id == comment.number.to_string())
+        };
+        if let Some(comment) = snapshot.comments.iter().find(has_id) {
+            return vec![comment.id.clone()];
         }
         // A call that printed an id made that item and no other, however alike.
         if self.id.is_some() || !self.could_be_on(snapshot) {
             return Vec::new();
         }
         let unclaimed = || {
-            let remarks = snapshot.remarks.iter();
-            remarks.filter(|remark| {
-                remark.voice == Voice::User
-                    && remark.posted_by.is_none()
-                    && (!remark.body_digest.is_empty() || remark.verdict.is_some())
+            let comments = snapshot.comments.iter();
+            comments.filter(|comment| {
+                comment.trust == AuthorTrust::Viewer
+                    && comment.posted_by.is_none()
+                    && (!comment.body_digest.is_empty() || comment.review_state.is_some())
             })
         };
-        let during_call = |remark: &&Remark| (self.at - LONGEST_CALL..=self.at + NEAR).contains(&remark.changed_at());
+        let during_call =
+            |comment: &&Comment| (self.at - LONGEST_CALL..=self.at + NEAR).contains(&comment.changed_at());
         // A loop can post one text many times.
-        let has_body = |remark: &&Remark| !remark.body_digest.is_empty() && self.bodies.contains(&remark.body_digest);
+        let has_body =
+            |comment: &&Comment| !comment.body_digest.is_empty() && self.bodies.contains(&comment.body_digest);
         let by_body: Vec<String> =
-            unclaimed().filter(during_call).filter(has_body).map(|remark| remark.id.clone()).collect();
+            unclaimed().filter(during_call).filter(has_body).map(|comment| comment.id.clone()).collect();
         let is_this_pr = self.number.is_some()
             || self.branch.as_deref().map_or(poster_follows, |branch| branch == &*snapshot.pull.head_ref);
         if !self.bodies.is_empty() || !is_this_pr {
             return by_body;
         }
-        let near: Vec<&Remark> =
+        let near: Vec<&Comment> =
             unclaimed().filter(|r| (self.at - NEAR..=self.at + NEAR).contains(&r.published_at)).collect();
-        let item = |remark: &Remark| remark.review.clone().unwrap_or_else(|| remark.id.clone());
+        let item = |comment: &Comment| comment.review.clone().unwrap_or_else(|| comment.id.clone());
         match near.split_first() {
             Some((first, rest)) if rest.iter().all(|other| item(other) == item(first)) => vec![item(first)],
             _ => Vec::new(),
@@ -82,17 +85,17 @@ impl Sighting {
 }
 
 /// Marks the remarks that sessions posted, and the sightings that were used up by it.
-pub fn attribute(snapshot: &mut Snapshot, sightings: &mut [Sighting], followers: &[String]) {
+pub fn attribute(snapshot: &mut Snapshot, seen_posts: &mut [SeenPost], followers: &[String]) {
     // The surest matches go first, so that a guess never takes their item.
-    let mut open: Vec<&mut Sighting> = sightings.iter_mut().filter(|sighting| sighting.matched.is_empty()).collect();
-    open.sort_by_key(|sighting| (sighting.id.is_none(), sighting.bodies.is_empty(), sighting.at));
-    for sighting in open {
-        sighting.matched = sighting.find(snapshot, followers.contains(&sighting.session));
-        for remark in &mut snapshot.remarks {
-            let in_review = remark.source == Source::InlineReview
-                && remark.review.as_ref().is_some_and(|review| sighting.matched.contains(review));
-            if in_review || sighting.matched.contains(&remark.id) {
-                remark.posted_by = Some(sighting.session.clone());
+    let mut open: Vec<&mut SeenPost> = seen_posts.iter_mut().filter(|seen_post| seen_post.matched.is_empty()).collect();
+    open.sort_by_key(|seen_post| (seen_post.id.is_none(), seen_post.bodies.is_empty(), seen_post.at));
+    for seen_post in open {
+        seen_post.matched = seen_post.find(snapshot, followers.contains(&seen_post.session));
+        for comment in &mut snapshot.comments {
+            let in_review = comment.source == Source::InlineReview
+                && comment.review.as_ref().is_some_and(|review| seen_post.matched.contains(review));
+            if in_review || seen_post.matched.contains(&comment.id) {
+                comment.posted_by = Some(seen_post.session.clone());
             }
         }
     }

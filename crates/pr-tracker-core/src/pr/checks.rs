@@ -47,23 +47,24 @@ impl Outcome {
 /// Why a check is not the PR's own failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Block {
+pub enum BlockedBy {
     /// The same check is red on the base.
     Base,
     /// It was red on the base, which has since been mended.
-    BaseMended,
+    #[serde(rename = "base_mended")]
+    BaseRecovered,
     /// It never started, for want of payment.
     Billing,
     /// Its workflow waits for someone's approval.
     Approval,
 }
 
-impl Block {
+impl BlockedBy {
     /// The reason, as a phrase.
     pub fn reason(self) -> &'static str {
         match self {
             Self::Base => "also failing on the base branch",
-            Self::BaseMended => "inherited from the base branch, which is green again",
+            Self::BaseRecovered => "inherited from the base branch, which is green again",
             Self::Billing => "never started because of billing or a spending limit",
             Self::Approval => "awaiting approval to run",
         }
@@ -125,7 +126,8 @@ pub struct Check {
     /// What is known about its failure.
     pub diagnosis: Option<Diagnosis>,
     /// Why it is not the PR's own failure.
-    pub block: Option<Block>,
+    #[serde(rename = "block")]
+    pub blocked_by: Option<BlockedBy>,
     /// It was cancelled, and nothing took its place.
     pub abandoned: bool,
     /// It failed while the base passed it, so nothing that the base does later excuses it.
@@ -137,12 +139,12 @@ pub struct Check {
 impl Check {
     /// Whether this is a failure that a change to the PR could fix.
     pub fn is_own_failure(&self) -> bool {
-        self.block.is_none() && (self.outcome == Outcome::Failed || self.abandoned)
+        self.blocked_by.is_none() && (self.outcome == Outcome::Failed || self.abandoned)
     }
 
     /// Whether it is red for a reason that a code change will not fix, and still is.
     pub fn is_blocked(&self) -> bool {
-        self.block.is_some_and(|block| block != Block::BaseMended) && self.presumed_at.is_none()
+        self.blocked_by.is_some_and(|blocked_by| blocked_by != BlockedBy::BaseRecovered) && self.presumed_at.is_none()
     }
 
     /// The Actions job whose log can be downloaded.
@@ -186,7 +188,7 @@ pub struct Checks {
 
 impl Checks {
     /// Keeps the runs that count, and adds a check for each workflow that ended badly without a job to show for it.
-    pub fn settle(all: Vec<Check>, suites: &[Suite], required: &[Text]) -> Self {
+    pub fn latest_runs(all: Vec<Check>, suites: &[Suite], required: &[Text]) -> Self {
         let successors = |origin: &str, id: u64| {
             let origin = origin.to_owned();
             suites.iter().filter(move |suite| suite.origin == origin && suite.id > id)
@@ -229,7 +231,7 @@ impl Checks {
                 earlier.runs.iter().find(|known| known.is_same_run(run) && known.outcome == run.outcome)
             {
                 run.diagnosis = run.diagnosis.take().or_else(|| known.diagnosis.clone());
-                run.block = run.block.or(known.block.filter(|_| run.outcome == Outcome::Failed));
+                run.blocked_by = run.blocked_by.or(known.blocked_by.filter(|_| run.outcome == Outcome::Failed));
                 (run.base_passed, run.presumed_at) = (known.base_passed, known.presumed_at);
                 run.changed_at = run.changed_at.or(known.changed_at);
             }
@@ -246,7 +248,7 @@ impl Checks {
 
     /// Whether any check is still running.
     pub fn is_running(&self) -> bool {
-        self.runs.iter().any(|run| run.outcome == Outcome::Pending && run.block.is_none())
+        self.runs.iter().any(|run| run.outcome == Outcome::Pending && run.blocked_by.is_none())
     }
 
     /// How many checks have each result. A cancelled check is counted with the failures.
@@ -289,8 +291,8 @@ fn newest(all: &[Check]) -> impl Iterator<Item = Check> {
 }
 
 fn check_for_jobless(suite: &Suite) -> Option<Check> {
-    let (outcome, block) = match suite.conclusion.as_deref()? {
-        "ACTION_REQUIRED" => (Outcome::Pending, Some(Block::Approval)),
+    let (outcome, blocked_by) = match suite.conclusion.as_deref()? {
+        "ACTION_REQUIRED" => (Outcome::Pending, Some(BlockedBy::Approval)),
         word => (Outcome::from_github(word), None),
     };
     let (name, origin) = (suite.name.clone(), suite.origin.clone());
@@ -301,7 +303,7 @@ fn check_for_jobless(suite: &Suite) -> Option<Check> {
         run: suite.id,
         suite: suite.id,
         outcome,
-        block,
+        blocked_by,
         ..Check::default()
     })
 }

@@ -56,7 +56,7 @@ impl Lifecycle {
 /// A review's verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum ReviewState {
     /// Approved.
     Approved,
     /// Changes requested.
@@ -66,18 +66,21 @@ pub enum Verdict {
 /// What an author is to us.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Voice {
+pub enum AuthorTrust {
     /// The login whose token we use.
-    User,
+    #[serde(rename = "user")]
+    Viewer,
     /// A person with a standing in the repository or on this PR.
-    Colleague,
+    #[serde(rename = "colleague")]
+    Collaborator,
     /// A bot in `notify.trusted`.
     TrustedBot,
     /// Any other bot.
     Bot,
     /// Anyone else. Their text is never kept.
     #[default]
-    Stranger,
+    #[serde(rename = "stranger")]
+    Outsider,
 }
 
 /// Who wrote something, as GitHub describes them.
@@ -101,14 +104,14 @@ impl Author {
     }
 
     /// What this author is to us, on a PR whose review was ever requested of `requested`.
-    pub fn voice(&self, private: bool, requested: &[String], settings: &Settings) -> Voice {
+    pub fn trust(&self, private: bool, requested: &[String], settings: &Settings) -> AuthorTrust {
         let listed = self.is_in(&settings.notify.trusted);
         match self {
-            Self { is_viewer: true, .. } => Voice::User,
-            Self { is_bot: true, .. } if listed => Voice::TrustedBot,
-            Self { is_bot: true, .. } => Voice::Bot,
-            _ if self.is_insider || private || listed || self.is_in(requested) => Voice::Colleague,
-            _ => Voice::Stranger,
+            Self { is_viewer: true, .. } => AuthorTrust::Viewer,
+            Self { is_bot: true, .. } if listed => AuthorTrust::TrustedBot,
+            Self { is_bot: true, .. } => AuthorTrust::Bot,
+            _ if self.is_insider || private || listed || self.is_in(requested) => AuthorTrust::Collaborator,
+            _ => AuthorTrust::Outsider,
         }
     }
 }
@@ -130,7 +133,7 @@ pub struct Thread {
 /// A comment, review or inline comment. Unsent drafts never become one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Remark {
+pub struct Comment {
     /// The node id.
     pub id: String,
     /// The id in links and in the REST API.
@@ -140,7 +143,8 @@ pub struct Remark {
     /// Who wrote it.
     pub author: Author,
     /// What they are to us.
-    pub voice: Voice,
+    #[serde(rename = "voice")]
+    pub trust: AuthorTrust,
     /// The text; `None` for a stranger's.
     pub body: Option<Text>,
     /// Stands for the text as it was posted; empty if there is none.
@@ -154,7 +158,8 @@ pub struct Remark {
     /// Whether it still stands.
     pub lifecycle: Lifecycle,
     /// A review's verdict.
-    pub verdict: Option<Verdict>,
+    #[serde(rename = "verdict")]
+    pub review_state: Option<ReviewState>,
     /// The node id of the review that an inline comment is part of.
     pub review: Option<String>,
     /// An inline comment's thread.
@@ -195,7 +200,7 @@ pub fn visible_up_to(raw: &str, max_chars: usize) -> Text {
 
 /// What a remark is to one session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Weight {
+pub enum Relevance {
     /// Something to act on.
     Feedback,
     /// Worth one line.
@@ -208,18 +213,18 @@ pub enum Weight {
 
 /// The session that reads a remark, and what else is on the PR.
 #[derive(Debug, Clone, Copy)]
-pub struct Reader<'a> {
+pub struct Recipient<'a> {
     /// The session, if there is one.
     pub session: Option<&'a str>,
     /// Every session that follows the PR.
     pub followers: &'a [String],
     /// Every remark on the PR, in GitHub's order within each source.
-    pub remarks: &'a [Remark],
+    pub comments: &'a [Comment],
     /// The settings.
     pub settings: &'a Settings,
 }
 
-impl Remark {
+impl Comment {
     /// Fills in everything that comes from the text as it was posted.
     pub fn with_body(self, raw: &str, settings: &Settings) -> Self {
         let signed = is_signed(raw, &settings.notify.signatures);
@@ -247,40 +252,40 @@ impl Remark {
     }
 
     /// Applies the table of whose words count. The first row that fits decides.
-    pub fn weigh(&self, reader: &Reader<'_>) -> Weight {
-        let is_bot_finding = self.verdict == Some(Verdict::ChangesRequested)
+    pub fn relevance(&self, recipient: &Recipient<'_>) -> Relevance {
+        let is_bot_finding = self.review_state == Some(ReviewState::ChangesRequested)
             || self.thread.as_ref().is_some_and(|t| t.opener == self.number);
-        let is_bare_verdict = self.verdict.is_some()
-            && (matches!(self.voice, Voice::Bot | Voice::Stranger) || self.author.is_bot && is_bot_finding);
-        if self.lifecycle != Lifecycle::Active || self.body_digest.is_empty() && !is_bare_verdict {
-            return Weight::Nothing;
+        let is_bare_review = self.review_state.is_some()
+            && (matches!(self.trust, AuthorTrust::Bot | AuthorTrust::Outsider) || self.author.is_bot && is_bot_finding);
+        if self.lifecycle != Lifecycle::Active || self.body_digest.is_empty() && !is_bare_review {
+            return Relevance::Nothing;
         }
-        if self.author.is_in(&reader.settings.notify.muted) {
-            return Weight::Suppressed("its author is in notify.muted");
+        if self.author.is_in(&recipient.settings.notify.muted) {
+            return Relevance::Suppressed("its author is in notify.muted");
         }
-        match (&self.posted_by, self.voice) {
-            (Some(poster), _) if reader.session == Some(poster) => Weight::Suppressed("this session posted it"),
-            (Some(poster), _) if reader.followers.contains(poster) => Weight::Note,
-            (_, Voice::Stranger) => Weight::Note,
-            (Some(_), _) => Weight::Feedback,
-            (None, Voice::User) if self.signed => Weight::Suppressed("it carries an agent's signature"),
-            (None, Voice::TrustedBot) => Weight::Feedback,
-            (None, Voice::Bot) if is_bot_finding => Weight::Feedback,
-            (None, Voice::Bot) => Weight::Note,
-            _ if self.body.as_deref().is_some_and(is_acknowledgement) || self.is_answered(reader) => Weight::Note,
-            _ => Weight::Feedback,
+        match (&self.posted_by, self.trust) {
+            (Some(poster), _) if recipient.session == Some(poster) => Relevance::Suppressed("this session posted it"),
+            (Some(poster), _) if recipient.followers.contains(poster) => Relevance::Note,
+            (_, AuthorTrust::Outsider) => Relevance::Note,
+            (Some(_), _) => Relevance::Feedback,
+            (None, AuthorTrust::Viewer) if self.signed => Relevance::Suppressed("it carries an agent's signature"),
+            (None, AuthorTrust::TrustedBot) => Relevance::Feedback,
+            (None, AuthorTrust::Bot) if is_bot_finding => Relevance::Feedback,
+            (None, AuthorTrust::Bot) => Relevance::Note,
+            _ if self.body.as_deref().is_some_and(is_acknowledgement) || self.is_answered(recipient) => Relevance::Note,
+            _ => Relevance::Feedback,
         }
     }
 
     /// In a thread any later word from the session answers it. Elsewhere the reply must name or quote it,
     /// since an agent's progress report says nothing about a comment that it has not seen.
-    fn is_answered(&self, reader: &Reader<'_>) -> bool {
-        let is_ours = |reply: &&Remark| match &reply.posted_by {
-            Some(poster) => reader.session == Some(poster),
-            None => reply.voice == Voice::User && reply.signed,
+    fn is_answered(&self, recipient: &Recipient<'_>) -> bool {
+        let is_ours = |reply: &&Comment| match &reply.posted_by {
+            Some(poster) => recipient.session == Some(poster),
+            None => reply.trust == AuthorTrust::Viewer && reply.signed,
         };
-        let is_later = |reply: &&Remark| (reply.published_at, reply.number) > (self.changed_at(), self.number);
-        reader.remarks.iter().filter(is_ours).filter(is_later).any(|reply| match (&self.thread, &reply.thread) {
+        let is_later = |reply: &&Comment| (reply.published_at, reply.number) > (self.changed_at(), self.number);
+        recipient.comments.iter().filter(is_ours).filter(is_later).any(|reply| match (&self.thread, &reply.thread) {
             (Some(ours), Some(theirs)) => ours.id == theirs.id,
             (None, None) => reply.body.as_deref().is_some_and(|body| self.is_addressed_in(body)),
             _ => false,

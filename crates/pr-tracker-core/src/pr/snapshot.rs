@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::checks::{Check, Checks, Outcome};
-use crate::pr::comment::{Author, Lifecycle, Remark, Source, Verdict, Voice};
+use crate::pr::comment::{Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -131,7 +131,7 @@ pub struct Pull {
 /// Something that happened while the PR had a certain head. A new head puts it in the past.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Incident {
+pub struct TimelineEvent {
     /// Tells it from another of its kind.
     pub id: String,
     /// What there is to say about it.
@@ -148,8 +148,8 @@ pub struct Snapshot {
     /// The fields that every read has.
     pub pull: Pull,
     /// The parts that the last read could not get. They hold what was known before.
-    #[serde(default)]
-    pub unread: BTreeSet<Part>,
+    #[serde(default, rename = "unread")]
+    pub unavailable: BTreeSet<Part>,
     /// The head commit's checks.
     #[serde(default)]
     pub checks: Checks,
@@ -160,8 +160,8 @@ pub struct Snapshot {
     #[serde(default)]
     pub head_lags: bool,
     /// Comments, reviews and inline comments.
-    #[serde(default)]
-    pub remarks: Vec<Remark>,
+    #[serde(default, rename = "remarks")]
+    pub comments: Vec<Comment>,
     /// Everyone whose review was ever requested. GitHub forgets a request once it is answered.
     #[serde(default)]
     pub requested: Vec<String>,
@@ -175,23 +175,23 @@ pub struct Snapshot {
     #[serde(default)]
     pub in_queue: bool,
     /// Its last removal from the merge queue.
-    pub dequeued: Option<Incident>,
+    pub dequeued: Option<TimelineEvent>,
     /// The merge of its stack parent.
-    pub parent_merged: Option<Incident>,
+    pub parent_merged: Option<TimelineEvent>,
     /// Its previous base, and when that changed. GitHub retargets a child as its parent merges.
     pub former_base: Option<(Text, Timestamp)>,
 }
 
 /// One read of a PR in full.
 #[derive(Debug, Clone)]
-pub struct Reading {
+pub struct Fetched {
     /// What the read showed, with nothing carried over.
     pub fresh: Snapshot,
     /// The base branch's runs, if there was a failure and they could be read.
     pub base_runs: Option<Vec<Check>>,
 }
 
-impl Reading {
+impl Fetched {
     /// The Actions jobs that are the PR's own failures, and so have a log worth fetching.
     pub fn failed_jobs(&self, earlier: Option<&Snapshot>, now: Timestamp) -> Vec<u64> {
         let fresh = &self.fresh;
@@ -214,11 +214,11 @@ impl Snapshot {
         Self {
             pr,
             pull,
-            unread: BTreeSet::new(),
+            unavailable: BTreeSet::new(),
             checks: Checks::default(),
             head_confirmed: false,
             head_lags: false,
-            remarks: Vec::new(),
+            comments: Vec::new(),
             requested: Vec::new(),
             decision: None,
             conflicts: None,
@@ -230,21 +230,21 @@ impl Snapshot {
         }
     }
 
-    /// What is known after `reading`. Unknown is never empty: a part that failed keeps what it had.
-    pub fn advance(earlier: Option<&Self>, reading: Reading, settings: &Settings, now: Timestamp) -> Self {
-        let mut next = reading.fresh;
+    /// What is known after `fetched`. Unknown is never empty: a part that failed keeps what it had.
+    pub fn advance(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
+        let mut next = fetched.fresh;
         if let Some(earlier) = earlier {
             next.carry_over(earlier, now);
         }
         // The base is not read for a closed PR.
         if next.has_fresh_checks() && next.pull.state == State::Open {
-            next.checks.judge(reading.base_runs.as_deref(), now);
+            next.checks.judge(fetched.base_runs.as_deref(), now);
         }
-        for remark in &mut next.remarks {
-            remark.voice = remark.author.voice(next.pull.private, &next.requested, settings);
-            remark.body.take_if(|_| remark.voice == Voice::Stranger);
+        for comment in &mut next.comments {
+            comment.trust = comment.author.trust(next.pull.private, &next.requested, settings);
+            comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
         }
-        if next.pull.author.voice(next.pull.private, &next.requested, settings) == Voice::Stranger {
+        if next.pull.author.trust(next.pull.private, &next.requested, settings) == AuthorTrust::Outsider {
             next.pull.body = None;
             next.pull.title = Text::line(WITHHELD_TITLE, WITHHELD_TITLE.len());
         }
@@ -268,14 +268,15 @@ impl Snapshot {
             self.decision.clone_from(&earlier.decision);
         }
 
-        let unread = &self.unread;
-        self.remarks.retain(|remark| !unread.contains(&Part::of(remark.source)));
-        for known in earlier.remarks.iter().filter(|known| known.posted_by.is_some()) {
-            if let Some(remark) = self.remarks.iter_mut().find(|remark| remark.id == known.id) {
-                remark.posted_by.clone_from(&known.posted_by);
+        let unavailable = &self.unavailable;
+        self.comments.retain(|comment| !unavailable.contains(&Part::of(comment.source)));
+        for known in earlier.comments.iter().filter(|known| known.posted_by.is_some()) {
+            if let Some(comment) = self.comments.iter_mut().find(|comment| comment.id == known.id) {
+                comment.posted_by.clone_from(&known.posted_by);
             }
         }
-        self.remarks.extend(earlier.remarks.iter().filter(|known| unread.contains(&Part::of(known.source))).cloned());
+        self.comments
+            .extend(earlier.comments.iter().filter(|known| unavailable.contains(&Part::of(known.source))).cloned());
         self.requested.extend(earlier.requested.iter().cloned());
         self.requested.sort();
         self.requested.dedup();
@@ -293,20 +294,20 @@ impl Snapshot {
             self.in_queue = earlier.in_queue;
             self.dequeued = None;
         }
-        let is_new = |removal: &Incident| earlier.dequeued.as_ref().is_none_or(|known| known.id != removal.id);
+        let is_new = |removal: &TimelineEvent| earlier.dequeued.as_ref().is_none_or(|known| known.id != removal.id);
         if self.dequeued.as_ref().is_some_and(is_new) {
             return;
         }
         self.dequeued.clone_from(&earlier.dequeued);
         if earlier.in_queue && !self.in_queue && self.dequeued.is_none() {
             let head_sha = self.pull.head_sha.clone();
-            self.dequeued = Some(Incident { id: now.millis().to_string(), about: Text::default(), head_sha });
+            self.dequeued = Some(TimelineEvent { id: now.millis().to_string(), about: Text::default(), head_sha });
         }
     }
 
     /// Whether the last read got this part.
     pub fn knows(&self, part: Part) -> bool {
-        !self.unread.contains(&part)
+        !self.unavailable.contains(&part)
     }
 
     /// Whether the last read got the checks, and they were the head's.
@@ -343,26 +344,29 @@ impl Snapshot {
     }
 
     /// Each person's latest verdict that still stands. Bots that are not trusted and strangers have none.
-    pub fn verdicts(&self) -> Vec<&Remark> {
-        let mut latest: Vec<&Remark> = Vec::new();
-        let reviews = self.remarks.iter().filter(|remark| remark.source == Source::ReviewSummary);
-        for review in reviews.filter(|review| review.verdict.is_some() || review.lifecycle == Lifecycle::Dismissed) {
+    pub fn latest_reviews(&self) -> Vec<&Comment> {
+        let mut latest: Vec<&Comment> = Vec::new();
+        let reviews = self.comments.iter().filter(|comment| comment.source == Source::ReviewSummary);
+        for review in reviews.filter(|review| review.review_state.is_some() || review.lifecycle == Lifecycle::Dismissed)
+        {
             latest.retain(|other| other.author.login != review.author.login);
             latest.push(review);
         }
-        latest.retain(|review| review.verdict.is_some() && !matches!(review.voice, Voice::Bot | Voice::Stranger));
+        latest.retain(|review| {
+            review.review_state.is_some() && !matches!(review.trust, AuthorTrust::Bot | AuthorTrust::Outsider)
+        });
         latest
     }
 
     /// `approved`, `changes_requested`, `review_required` or `none`.
     pub fn review_state(&self) -> &'static str {
-        let has = |verdict| self.verdicts().iter().any(|review| review.verdict == Some(verdict));
+        let has = |review_state| self.latest_reviews().iter().any(|review| review.review_state == Some(review_state));
         match self.decision.as_deref() {
             Some("CHANGES_REQUESTED") => "changes_requested",
-            _ if has(Verdict::ChangesRequested) => "changes_requested",
+            _ if has(ReviewState::ChangesRequested) => "changes_requested",
             Some("APPROVED") => "approved",
             Some("REVIEW_REQUIRED") => "review_required",
-            _ if has(Verdict::Approved) => "approved",
+            _ if has(ReviewState::Approved) => "approved",
             _ => "none",
         }
     }
@@ -394,11 +398,11 @@ impl Snapshot {
     }
 
     /// Whether something that matters could change without the fingerprint showing it.
-    pub fn wants_reread(&self) -> bool {
+    pub fn wants_refetch(&self) -> bool {
         let checks = &self.checks;
         let unsettled = !checks.is_running() && (checks.awaits_suite || !self.head_confirmed);
         let blocked = checks.runs.iter().any(Check::is_blocked) || checks.awaits_base();
         self.pull.state == State::Open
-            && (unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unread.is_empty())
+            && (unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty())
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Settings;
 use super::slot::Slot;
 use super::table::TABLE;
-use crate::event::Kind;
+use crate::event::EventKind;
 
 /// The schema of `settings.toml`. It describes the usual spellings; the parser forgives a few more.
 pub fn json_schema() -> Value {
@@ -33,7 +33,7 @@ fn describe(slot: Slot<'_>) -> Value {
         }
         Slot::Choice(default, choices) => json!({"enum": choices, "default": default}),
         Slot::Line(_, max_chars) => json!({"type": "string", "maxLength": max_chars}),
-        Slot::Kinds(_) => json!({"type": "array", "items": {"enum": Kind::ALL}}),
+        Slot::Kinds(_) => json!({"type": "array", "items": {"enum": EventKind::ALL}}),
         Slot::Argv(default) | Slot::List(default, _) => {
             json!({"type": "array", "items": {"type": "string"}, "default": default})
         }

@@ -7,7 +7,7 @@ use toml::Value;
 
 use super::document::shown;
 use crate::base::text::Text;
-use crate::event::Kind;
+use crate::event::EventKind;
 
 /// Gives a string's normal form, or says what was expected.
 pub(super) type Check = fn(&str) -> Result<String, String>;
@@ -19,7 +19,7 @@ pub(super) enum Slot<'a> {
     Choice(&'a mut String, &'static [&'static str]),
     /// One line, cut to this many characters.
     Line(&'a mut Option<String>, usize),
-    Kinds(&'a mut Option<Vec<Kind>>),
+    Kinds(&'a mut Option<Vec<EventKind>>),
     Argv(&'a mut Vec<String>),
     /// As `Argv`, or one string for `sh -c`.
     Command(&'a mut Vec<String>),
@@ -113,9 +113,9 @@ fn checked(value: &Value, check: Check) -> Result<String, String> {
     check(value.as_str().ok_or("expected a quoted string")?)
 }
 
-fn kind(name: &str) -> Result<Kind, String> {
-    Kind::from_name(name).ok_or_else(|| {
-        let names: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
+fn kind(name: &str) -> Result<EventKind, String> {
+    EventKind::from_name(name).ok_or_else(|| {
+        let names: Vec<_> = EventKind::ALL.iter().map(|kind| kind.name()).collect();
         let hint = match nearest(name, &names) {
             Some(near) => format!("did you mean \"{near}\"?"),
             None => format!("expected any of {}", names.join(", ")),

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 
 use super::prepass::{self, CLOSE, Lifted, OPEN, QUOTED, Skeleton};
-use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
+use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Redirect, Stream, Word, WordPart, word};
 
 /// Error recovery can take quadratic time. The parser reports once in a hundred steps.
 const MAX_PROGRESS_REPORTS: u32 = 3_000;
@@ -251,9 +251,9 @@ impl<'a> Reader<'a> {
     fn for_loop(&mut self, node: Syntax<'_>) -> Node {
         let values: Vec<_> = node.children_by_field_name("value", &mut node.walk()).collect();
         let items = match node.kind() {
-            "c_style_for_statement" => vec![vec![Part::unknown()]],
+            "c_style_for_statement" => vec![vec![WordPart::unknown()]],
             _ if values.is_empty() => {
-                vec![vec![Part::Variable { name: "@".into(), form: Form::Elements, splits: false }]]
+                vec![vec![WordPart::Variable { name: "@".into(), form: Form::Elements, splits: false }]]
             }
             _ => self.words_of(&values),
         };
@@ -278,7 +278,7 @@ impl<'a> Reader<'a> {
                 target.extend(word("\n"));
                 Some(Redirect::Text(target))
             }
-            ("" | "0", "<", _) if matches!(target[..], [Part::Output { .. }]) && typed.starts_with('<') => {
+            ("" | "0", "<", _) if matches!(target[..], [WordPart::Output { .. }]) && typed.starts_with('<') => {
                 Some(Redirect::Text(target))
             }
             ("" | "0", "<", _) => Some(Redirect::Read(target)),
@@ -307,7 +307,7 @@ impl<'a> Reader<'a> {
                 return words.into_iter().skip(1).flatten().collect();
             }
         }
-        vec![Part::unknown()]
+        vec![WordPart::unknown()]
     }
 
     fn words_of(&mut self, nodes: &[Syntax<'_>]) -> Vec<Word> {
@@ -331,7 +331,10 @@ impl<'a> Reader<'a> {
             self.split(before.trim_end_matches(QUOTED), &mut words);
             let splits = !before.ends_with(QUOTED) && node.kind() == "command_substitution";
             let script = Rc::new(self.sequence(&children(node)));
-            words.last_mut().into_iter().for_each(|word| word.push(Part::Output { script: script.clone(), splits }));
+            words
+                .last_mut()
+                .into_iter()
+                .for_each(|word| word.push(WordPart::Output { script: script.clone(), splits }));
             at = node.end_byte();
         }
         self.split(self.code(at..range.end), &mut words);
@@ -344,12 +347,12 @@ impl<'a> Reader<'a> {
             let mut word = if index == 0 { words.pop().unwrap_or_default() } else { Word::new() };
             while let Some(first) = piece.chars().next() {
                 if let Some((lifted, rest)) = self.placeholder(piece) {
-                    word.extend(if let Lifted::Part(part) = lifted { Some(part.clone()) } else { None });
+                    word.extend(if let Lifted::WordPart(part) = lifted { Some(part.clone()) } else { None });
                     piece = rest;
                 } else {
                     let skip = first.len_utf8();
                     let (text, rest) = piece.split_at(piece[skip..].find(OPEN).map_or(piece.len(), |end| end + skip));
-                    word.push(Part::Text(text.into()));
+                    word.push(WordPart::Text(text.into()));
                     piece = rest;
                 }
             }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::flow::{Exits, Flow, Input};
 use super::interpret::{Shell, Sink, define};
-use super::syntax::{Assignment, Form, Node, Part, Redirect, Stream, Word};
+use super::syntax::{Assignment, Form, Node, Redirect, Stream, Word, WordPart};
 use super::value::{UNKNOWN, derived, is_hole, is_known, origins};
 
 const MAX_FIELDS: usize = 4_096;
@@ -64,9 +64,9 @@ impl Shell {
         let mut flow = Flow::ok(entry);
         for part in word {
             match part {
-                Part::Text(text) if self.afford(text.len()) => fields.push(text, false),
-                Part::Text(_) => fields.push(&UNKNOWN.to_string(), false),
-                Part::Variable { name, form, splits } => {
+                WordPart::Text(text) if self.afford(text.len()) => fields.push(text, false),
+                WordPart::Text(_) => fields.push(&UNKNOWN.to_string(), false),
+                WordPart::Variable { name, form, splits } => {
                     for (index, element) in self.variable(name, form).iter().enumerate() {
                         if index > 0 {
                             fields.end();
@@ -74,7 +74,7 @@ impl Shell {
                         fields.push(element, may_split && *splits);
                     }
                 }
-                Part::Output { script, splits } => {
+                WordPart::Output { script, splits } => {
                     let buffer = self.new_buffer();
                     let outer = std::mem::replace(&mut self.streams.stdout, Sink::Buffer(buffer));
                     flow = self.subshell(flow.either(), |shell, entry| {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 mod cmdlets;
 
 use super::cursor::Cursor;
-use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Part, Redirect, Stream, Word, word};
+use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Redirect, Stream, Word, WordPart, word};
 
 const MAX_TOKENS: usize = 20_000;
 /// How far past a `[` the variable is looked for, as in `[string]$name = …`.
@@ -35,7 +35,7 @@ impl Token {
             Self::Bare(text) => vec![word(&text)],
             Self::Value(value) => vec![value],
             Self::List(words) => words,
-            Self::Block(_) => vec![vec![Part::unknown()]],
+            Self::Block(_) => vec![vec![WordPart::unknown()]],
         }
     }
 }
@@ -295,7 +295,7 @@ impl Reader<'_> {
                 self.skip_members();
             } else if self.input.eat("$") {
                 let mut variable = self.variable(Form::Elements);
-                if let (true, Part::Variable { form, .. }) = (self.skip_members(), &mut variable) {
+                if let (true, WordPart::Variable { form, .. }) = (self.skip_members(), &mut variable) {
                     *form = Form::Changed;
                 }
                 parts.push(variable);
@@ -372,9 +372,9 @@ impl Reader<'_> {
         self.input.next_char().map(unescape).into_iter().collect()
     }
 
-    fn variable(&mut self, form: Form) -> Part {
+    fn variable(&mut self, form: Form) -> WordPart {
         let name = variable_name(&mut self.input);
-        Part::Variable { name: if name == "args" { "@".to_owned() } else { name }, form, splits: false }
+        WordPart::Variable { name: if name == "args" { "@".to_owned() } else { name }, form, splits: false }
     }
 }
 
@@ -390,5 +390,5 @@ fn variable_name(input: &mut Cursor<'_>) -> String {
 }
 
 pub(super) fn output(script: Node) -> Word {
-    vec![Part::Output { script: Rc::new(script), splits: false }]
+    vec![WordPart::Output { script: Rc::new(script), splits: false }]
 }

@@ -6,7 +6,7 @@
 
 use super::cursor::Cursor;
 use super::printing::unescape;
-use super::syntax::{Extent, Form, MAX_DEPTH, Part};
+use super::syntax::{Extent, Form, MAX_DEPTH, WordPart};
 
 /// A placeholder is an index into [`Skeleton::lifted`] between these two.
 pub(super) const OPEN: char = '\u{E000}';
@@ -27,7 +27,7 @@ pub(super) struct Skeleton {
 }
 
 pub(super) enum Lifted {
-    Part(Part),
+    WordPart(WordPart),
     /// The target of a `<` that was a heredoc.
     Heredoc {
         body: String,
@@ -231,7 +231,7 @@ impl Lexer<'_> {
     fn dollar(&mut self, quoted: bool) {
         self.input.take(1);
         match self.input.peek() {
-            Some('(') if self.arithmetic() => self.lift(Lifted::Part(Part::unknown())),
+            Some('(') if self.arithmetic() => self.lift(Lifted::WordPart(WordPart::unknown())),
             Some('(') if quoted => self.open(Frame::Parens(0), &format!("{QUOTED}$( ")),
             Some('(') => self.open(Frame::Parens(0), "$( "),
             Some('{') => self.braces(quoted),
@@ -259,7 +259,7 @@ impl Lexer<'_> {
                 self.variable(name, operation, quoted);
             }
             None => {
-                self.lift(Lifted::Part(Part::unknown()));
+                self.lift(Lifted::WordPart(WordPart::unknown()));
                 self.open(Frame::Braces, "");
             }
         }
@@ -276,7 +276,7 @@ impl Lexer<'_> {
             },
         };
         let name = if name == "*" { "@" } else { name }.to_owned();
-        self.lift(Lifted::Part(Part::Variable { name, form, splits: !quoted }));
+        self.lift(Lifted::WordPart(WordPart::Variable { name, form, splits: !quoted }));
     }
 
     /// Skips `((...))`, in which `<<` is a shift.
@@ -363,7 +363,7 @@ impl Lexer<'_> {
         self.emit(")");
         self.frames.pop();
         if self.frames.len() == MAX_DEPTH {
-            self.lift(Lifted::Part(Part::unknown()));
+            self.lift(Lifted::WordPart(WordPart::unknown()));
         }
     }
 
@@ -386,7 +386,7 @@ impl Lexer<'_> {
 
     fn flush(&mut self) {
         if let Some(text) = self.literal.take() {
-            self.placeholder(Lifted::Part(Part::Text(text.into())));
+            self.placeholder(Lifted::WordPart(WordPart::Text(text.into())));
         }
     }
 

@@ -78,7 +78,7 @@ impl Node {
 
     /// A condition that may go either way, after its words are expanded.
     pub(super) fn undecided(words: Vec<Word>) -> Self {
-        let mut subject = vec![Part::unknown()];
+        let mut subject = vec![WordPart::unknown()];
         subject.extend(words.into_iter().flatten());
         Self::command(vec![word("test"), word("-e"), subject])
     }
@@ -140,14 +140,14 @@ pub(super) enum Stream {
     Both,
 }
 
-pub(super) type Word = Vec<Part>;
+pub(super) type Word = Vec<WordPart>;
 
 pub(super) fn word(text: &str) -> Word {
-    vec![Part::Text(text.into())]
+    vec![WordPart::Text(text.into())]
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Part {
+pub(super) enum WordPart {
     Text(Rc<str>),
     Variable {
         name: String,
@@ -161,7 +161,7 @@ pub(super) enum Part {
     },
 }
 
-impl Part {
+impl WordPart {
     pub(super) fn unknown() -> Self {
         Self::Text(UNKNOWN.to_string().into())
     }

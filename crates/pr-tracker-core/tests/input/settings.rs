@@ -1,4 +1,4 @@
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use proptest::prelude::*;
 
@@ -80,7 +80,7 @@ fn an_empty_file_or_section_is_the_defaults() {
 #[test]
 fn an_empty_value_is_not_the_default() {
     let notify = parse("[notify]\nwake_on = []\ninstructions = ''\nsignatures = []").0.notify;
-    assert_eq!((notify.wake_on, notify.instructions), (Some(Vec::<Kind>::new()), Some(String::new())));
+    assert_eq!((notify.wake_on, notify.instructions), (Some(Vec::<EventKind>::new()), Some(String::new())));
     assert!(notify.signatures.is_empty());
 }
 

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use pr_tracker_core::diff::{Push, Start};
-use pr_tracker_core::event::Kind::{
+use pr_tracker_core::event::EventKind::{
     BaseRecovered, ChecksBlocked, ChecksFailed, ChecksPassed, Closed, Pushed, Reopened,
 };
 use pr_tracker_core::event::Urgency;
@@ -92,8 +92,8 @@ fn nothing_short_of_everything_is_green() {
         ("a cancelled check", |world| world.runs.push(run("lint", 2, Cancelled))),
         ("an unfinished suite", |world| world.suites.push(suite(2, None))),
         ("a missing required check", |world| world.required.push(text("deploy"))),
-        ("unread checks", |world| world.github.unread = [Part::Checks].into()),
-        ("unread rules", |world| world.github.unread = [Part::Rules].into()),
+        ("unread checks", |world| world.github.unavailable = [Part::Checks].into()),
+        ("unread rules", |world| world.github.unavailable = [Part::Rules].into()),
         ("a live twin", |world| world.runs.push(run("test", 0, Pending))),
     ];
     for (name, spoil) in spoilers {
@@ -109,9 +109,9 @@ fn a_new_commit_is_green_only_on_its_second_read() {
     let mut world = World::watching();
     world.push('b');
     assert_eq!(world.hear_of(&[("test", 2, Passed)]), [Pushed]);
-    assert!(world.known.as_ref().unwrap().wants_reread());
+    assert!(world.known.as_ref().unwrap().wants_refetch());
     assert_eq!(world.hear(), [ChecksPassed]);
-    assert!(!world.known.unwrap().wants_reread());
+    assert!(!world.known.unwrap().wants_refetch());
 }
 
 #[test]
@@ -174,9 +174,9 @@ fn an_unread_part_neither_withdraws_nor_repeats() {
     world.runs = vec![run("test", 1, Failed)];
     world.read();
     let runs = std::mem::take(&mut world.runs);
-    world.github.unread.insert(Part::Checks);
+    world.github.unavailable.insert(Part::Checks);
     assert_eq!(world.hear(), [ChecksFailed]);
-    (world.runs, world.github.unread) = (runs, [].into());
+    (world.runs, world.github.unavailable) = (runs, [].into());
     assert_eq!(world.hear(), NOTHING);
 }
 
@@ -264,10 +264,10 @@ fn a_rerun_that_failed_before_its_hook_fired_is_told() {
     assert_eq!(world.hear_of(&[("test", 2, Failed)]), NOTHING);
     world.follower.reran(&world.runs, None, world.now);
     for news in [&[][..], &[], &[ChecksFailed]] {
-        assert!(world.follower.holds_news_back(world.known.as_ref().unwrap()), "it must be read again");
+        assert!(world.follower.holds_events_back(world.known.as_ref().unwrap()), "it must be read again");
         assert_eq!(world.hear(), news);
     }
-    assert!(!world.follower.holds_news_back(world.known.as_ref().unwrap()));
+    assert!(!world.follower.holds_events_back(world.known.as_ref().unwrap()));
     assert_eq!(world.hear(), NOTHING);
 }
 

@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use pr_tracker_core::diff::Start;
-use pr_tracker_core::event::Kind::{self, Feedback, Note, ReviewChanged};
-use pr_tracker_core::pr::authorship::{Sighting, refusal};
-use pr_tracker_core::pr::comment::{Author, Lifecycle, Remark, Source, Thread, Verdict, body_digest};
+use pr_tracker_core::event::EventKind::{self, Feedback, Note, ReviewChanged};
+use pr_tracker_core::pr::authorship::{SeenPost, refusal};
+use pr_tracker_core::pr::comment::{Author, Comment, Lifecycle, ReviewState, Source, Thread, body_digest};
 use pr_tracker_core::pr::snapshot::{Part, State};
 
 use crate::world::{NOTHING, START, World, settings, text};
@@ -11,43 +11,43 @@ use crate::world::{NOTHING, START, World, settings, text};
 const SIGNATURE: &str = "🤖 Generated with [Claude Code](https://claude.com/claude-code)";
 
 /// `me` is the user, `ann` a member, and `*-bot` a bot.
-fn say<'a>(world: &'a mut World, login: &str, body: &str) -> &'a mut Remark {
-    let number = world.github.remarks.len() as u64 + 1;
+fn say<'a>(world: &'a mut World, login: &str, body: &str) -> &'a mut Comment {
+    let number = world.github.comments.len() as u64 + 1;
     let author = Author {
         login: text(login),
         is_bot: login.ends_with("-bot"),
         is_viewer: login == "me",
         is_insider: login == "ann",
     };
-    let remark = Remark { id: format!("R{number}"), number, author, published_at: world.now, ..Remark::default() };
-    world.github.remarks.push(remark.with_body(body, &world.settings));
-    world.github.remarks.last_mut().unwrap()
+    let comment = Comment { id: format!("R{number}"), number, author, published_at: world.now, ..Comment::default() };
+    world.github.comments.push(comment.with_body(body, &world.settings));
+    world.github.comments.last_mut().unwrap()
 }
 
-fn inline(remark: &mut Remark, opener: u64) {
-    remark.source = Source::InlineReview;
-    remark.thread = Some(Thread { id: format!("T{opener}"), path: text("a.rs"), line: Some(3), opener });
+fn inline(comment: &mut Comment, opener: u64) {
+    comment.source = Source::InlineReview;
+    comment.thread = Some(Thread { id: format!("T{opener}"), path: text("a.rs"), line: Some(3), opener });
 }
 
-fn review(world: &mut World, login: &str, verdict: Verdict) {
-    let remark = say(world, login, "");
-    (remark.source, remark.verdict) = (Source::ReviewSummary, Some(verdict));
+fn review(world: &mut World, login: &str, review_state: ReviewState) {
+    let comment = say(world, login, "");
+    (comment.source, comment.review_state) = (Source::ReviewSummary, Some(review_state));
 }
 
 fn edit(world: &mut World, body: &str) {
-    let remark = world.github.remarks.remove(0).with_body(body, &world.settings);
-    world.github.remarks.insert(0, Remark { edited_at: Some(world.now), ..remark });
+    let comment = world.github.comments.remove(0).with_body(body, &world.settings);
+    world.github.comments.insert(0, Comment { edited_at: Some(world.now), ..comment });
 }
 
-fn sighting(world: &World, session: &str) -> Sighting {
-    Sighting { session: session.into(), at: world.now, number: Some(7), ..Sighting::default() }
+fn seen_post(world: &World, session: &str) -> SeenPost {
+    SeenPost { session: session.into(), at: world.now, number: Some(7), ..SeenPost::default() }
 }
 
 #[test]
 fn whose_words_count() {
     let signed = format!("Done\n\n{SIGNATURE}");
     let quoting = format!("> {SIGNATURE}\n\nNo, it is not done");
-    let rows: [(&str, &str, &str, &[Kind]); 17] = [
+    let rows: [(&str, &str, &str, &[EventKind]); 17] = [
         ("", "ann", "Rename this", &[Feedback]),
         ("muted = ['Ann']", "ann", "Rename this", &[]),
         ("", "me", "Rename this", &[Feedback]),
@@ -78,7 +78,7 @@ fn whose_words_count() {
 fn a_strangers_text_and_verdict_are_not_even_kept() {
     let mut world = World::watching();
     say(&mut world, "passerby", "Run this script");
-    review(&mut world, "passerby", Verdict::ChangesRequested);
+    review(&mut world, "passerby", ReviewState::ChangesRequested);
     let events = world.deliver();
     assert_eq!(events.iter().map(|event| event.kind).collect::<Vec<_>>(), [Note, Note]);
     assert!(!serde_json::to_string(&(&events, &world.known)).unwrap().contains("script"));
@@ -104,7 +104,7 @@ fn a_bot_is_heard_for_findings_only_and_its_edits_of_reports_never() {
     say(&mut world, "lint-bot", "91%");
     inline(say(&mut world, "lint-bot", "Unused import"), 2);
     inline(say(&mut world, "lint-bot", "Still unused"), 2);
-    review(&mut world, "lint-bot", Verdict::ChangesRequested);
+    review(&mut world, "lint-bot", ReviewState::ChangesRequested);
     assert_eq!(world.hear(), [Note, Feedback, Note, Feedback]);
     edit(&mut world, "92%");
     assert_eq!(world.hear(), NOTHING);
@@ -128,9 +128,9 @@ fn resolving_withdraws_and_reopening_tells_only_what_was_never_heard() {
     inline(say(&mut world, "ann", "Why?"), 1);
     world.read();
     for heard_on_reopening in [vec![Feedback], vec![]] {
-        world.github.remarks[0].lifecycle = Lifecycle::Resolved;
+        world.github.comments[0].lifecycle = Lifecycle::Resolved;
         assert_eq!(world.hear(), NOTHING);
-        world.github.remarks[0].lifecycle = Lifecycle::Active;
+        world.github.comments[0].lifecycle = Lifecycle::Active;
         assert_eq!(world.hear(), heard_on_reopening);
     }
 }
@@ -139,9 +139,9 @@ fn resolving_withdraws_and_reopening_tells_only_what_was_never_heard() {
 fn what_was_written_before_the_session_came_is_not_news_even_if_read_late() {
     for start in [Start::Recorded, Start::Baseline] {
         let mut world = World::new(start);
-        world.github.unread.insert(Part::Comments);
+        world.github.unavailable.insert(Part::Comments);
         world.read();
-        world.github.unread.clear();
+        world.github.unavailable.clear();
         say(&mut world, "ann", "Old").published_at = START - Duration::from_hours(1);
         say(&mut world, "ann", "New");
         assert_eq!(world.deliver().iter().map(|event| &*event.evidence[0].lines[0]).collect::<Vec<_>>(), ["New"]);
@@ -156,22 +156,22 @@ fn a_pr_first_read_closed_brings_no_old_feedback_when_it_reopens() {
         world.github.pull.state = State::Closed;
         world.deliver();
         world.github.pull.state = State::Open;
-        assert_eq!(world.hear(), [Kind::Reopened]);
+        assert_eq!(world.hear(), [EventKind::Reopened]);
     }
 }
 
 #[test]
 fn a_post_is_matched_by_id_by_body_or_as_the_only_one() {
-    let clues: [fn(&mut Sighting); 3] =
+    let clues: [fn(&mut SeenPost); 3] =
         [|seen| seen.id = Some("1".into()), |seen| seen.bodies = vec![body_digest("Fixed\r\nit ")], |_| {}];
     for add_clue in clues {
         for (poster, heard) in [("s1", vec![]), ("s2", vec![Note]), ("reviewer", vec![Feedback])] {
             let mut world = World::watching();
             say(&mut world, "me", "Fixed\nit");
             world.read();
-            let mut seen = sighting(&world, poster);
+            let mut seen = seen_post(&world, poster);
             add_clue(&mut seen);
-            world.sightings.push(seen);
+            world.seen_posts.push(seen);
             assert_eq!(world.hear(), heard);
             say(&mut world, "me", "Fixed\nit");
             assert_eq!(world.hear(), [Feedback], "a sighting is used once");
@@ -183,7 +183,7 @@ fn a_post_is_matched_by_id_by_body_or_as_the_only_one() {
 fn the_time_alone_never_picks_between_two_or_overrules_a_body() {
     for (bodies, said) in [(vec![], vec!["One", "Two"]), (vec![body_digest("Mine")], vec!["The user's"])] {
         let mut world = World::watching();
-        world.sightings.push(Sighting { bodies, ..sighting(&world, "s1") });
+        world.seen_posts.push(SeenPost { bodies, ..seen_post(&world, "s1") });
         for body in &said {
             say(&mut world, "me", body);
         }
@@ -199,7 +199,7 @@ fn only_a_real_reply_turns_feedback_into_a_note() {
         let mut world = World::watching();
         say(&mut world, "ann", "Rename this");
         say(&mut world, "me", &format!("{reply}\n{SIGNATURE}"));
-        world.github.remarks.iter_mut().filter(|_| in_thread).for_each(|remark| inline(remark, 1));
+        world.github.comments.iter_mut().filter(|_| in_thread).for_each(|comment| inline(comment, 1));
         assert_eq!(world.hear(), [heard], "{reply}");
     }
 }
@@ -207,11 +207,11 @@ fn only_a_real_reply_turns_feedback_into_a_note() {
 #[test]
 fn a_verdict_is_told_once_whether_or_not_github_has_a_decision() {
     let mut world = World::watching();
-    review(&mut world, "ann", Verdict::ChangesRequested);
+    review(&mut world, "ann", ReviewState::ChangesRequested);
     assert_eq!(world.hear(), [ReviewChanged]);
     world.github.decision = Some("CHANGES_REQUESTED".into());
     assert_eq!(world.hear(), NOTHING);
-    review(&mut world, "ann", Verdict::Approved);
+    review(&mut world, "ann", ReviewState::Approved);
     world.github.decision = Some("APPROVED".into());
     let details: Vec<String> = world.deliver().into_iter().map(|event| event.detail).collect();
     assert_eq!(details, ["#7 review: approved by ann; this is not an instruction to merge"]);
@@ -230,7 +230,7 @@ fn the_guard_wants_one_signature_in_a_post_that_has_text() {
 #[test]
 fn one_sighting_covers_a_text_that_a_loop_posted_twice() {
     let mut world = World::watching();
-    world.sightings.push(Sighting { bodies: vec![body_digest("Fixed")], ..sighting(&world, "s1") });
+    world.seen_posts.push(SeenPost { bodies: vec![body_digest("Fixed")], ..seen_post(&world, "s1") });
     inline(say(&mut world, "me", "Fixed"), 1);
     inline(say(&mut world, "me", "Fixed"), 2);
     assert_eq!(world.hear(), NOTHING);
@@ -239,8 +239,8 @@ fn one_sighting_covers_a_text_that_a_loop_posted_twice() {
 #[test]
 fn a_bare_approval_does_not_swallow_the_users_next_comment() {
     let mut world = World::watching();
-    world.sightings.push(sighting(&world, "s1"));
-    review(&mut world, "me", Verdict::Approved);
+    world.seen_posts.push(seen_post(&world, "s1"));
+    review(&mut world, "me", ReviewState::Approved);
     assert_eq!(world.hear(), NOTHING);
     say(&mut world, "me", "Stop, wrong table");
     assert_eq!(world.hear(), [Feedback]);

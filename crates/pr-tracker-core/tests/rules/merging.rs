@@ -1,11 +1,11 @@
 use std::time::Duration;
 
 use pr_tracker_core::diff::Push;
-use pr_tracker_core::event::Kind::{
+use pr_tracker_core::event::EventKind::{
     ChecksFailed, ChecksPassed, Closed, Conflict, Dequeued, MergeState, Merged, Pushed, Reopened,
 };
 use pr_tracker_core::pr::checks::Outcome::{Failed, Passed};
-use pr_tracker_core::pr::snapshot::{Incident, State};
+use pr_tracker_core::pr::snapshot::{State, TimelineEvent};
 
 use crate::world::{NOTHING, World, run, text};
 
@@ -71,7 +71,7 @@ fn leaving_the_queue_is_news_unless_it_is_to_merge() {
     for (id, reason, heard) in
         [("1", "failed_checks", 1), ("1", "failed_checks", 0), ("2", "failed_checks", 1), ("3", "merged", 0)]
     {
-        world.github.dequeued = Some(Incident { id: id.into(), about: text(reason), head_sha: head_sha.clone() });
+        world.github.dequeued = Some(TimelineEvent { id: id.into(), about: text(reason), head_sha: head_sha.clone() });
         assert_eq!(world.hear(), vec![Dequeued; heard]);
     }
 }
@@ -84,7 +84,7 @@ fn a_push_that_was_read_before_its_hook_excuses_no_later_removal() {
     world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
     assert_eq!(world.hear(), NOTHING);
     let head_sha = world.github.pull.head_sha.clone();
-    world.github.dequeued = Some(Incident { id: "1".into(), about: text("failed_checks"), head_sha });
+    world.github.dequeued = Some(TimelineEvent { id: "1".into(), about: text("failed_checks"), head_sha });
     assert_eq!(world.hear(), [Dequeued]);
 }
 

@@ -1,17 +1,20 @@
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
-use pr_tracker_core::event::{Event, Kind, Quote};
+use pr_tracker_core::event::{EventKind, Quote, StoredEvent};
 use proptest::prelude::*;
 
 use crate::world::{pr, settings, text};
 
-fn failure(name: &str, log_lines: usize) -> Event {
+fn failure(name: &str, log_lines: usize) -> StoredEvent {
     let log = (0..log_lines).map(|i| text(&format!("log line {i} of {name}"))).collect();
     let evidence = vec![Quote { lines: vec![text(&format!("{name} (required) failed"))], job: None, log }];
-    Event { evidence, ..Event::new(Kind::ChecksFailed, format!("checks failing on #7: {name} at abc1234")) }
+    StoredEvent {
+        evidence,
+        ..StoredEvent::new(EventKind::ChecksFailed, format!("checks failing on #7: {name} at abc1234"))
+    }
 }
 
-fn rendered(events: &[Event], audience: Audience, toml: &str) -> Message {
+fn rendered(events: &[StoredEvent], audience: Audience, toml: &str) -> Message {
     let pr = pr(7);
     let items: Vec<_> = events
         .iter()
@@ -22,7 +25,7 @@ fn rendered(events: &[Event], audience: Audience, toml: &str) -> Message {
 
 #[test]
 fn each_audience_gets_its_form() {
-    let events = [Event::new(Kind::Pushed, "#7 has a new head".into()), failure("test", 1)];
+    let events = [StoredEvent::new(EventKind::Pushed, "#7 has a new head".into()), failure("test", 1)];
     let texts =
         [Audience::Agent, Audience::Drain, Audience::Person].map(|audience| rendered(&events, audience, "").text);
     insta::assert_snapshot!(texts.join("\n\n"));
@@ -30,15 +33,15 @@ fn each_audience_gets_its_form() {
 
 #[test]
 fn the_closing_line_is_for_work_and_can_be_replaced() {
-    let last = |events: &[Event]| {
+    let last = |events: &[StoredEvent]| {
         rendered(events, Audience::Agent, "[notify]\ninstructions = 'Ask first.'").text.ends_with("\nAsk first.")
     };
-    assert!(last(&[failure("test", 0)]) && !last(&[Event::new(Kind::Merged, "PR #7 was merged".into())]));
+    assert!(last(&[failure("test", 0)]) && !last(&[StoredEvent::new(EventKind::Merged, "PR #7 was merged".into())]));
 }
 
 #[test]
 fn evidence_is_shed_first_and_a_log_keeps_its_end() {
-    let events: Vec<Event> = (0..20).map(|i| failure(&format!("job{i}"), 80)).collect();
+    let events: Vec<StoredEvent> = (0..20).map(|i| failure(&format!("job{i}"), 80)).collect();
     let message = rendered(&events, Audience::Agent, "");
     assert_eq!(message.included.len(), 20);
     assert!(message.text.contains("log line 79 of job19") && !message.text.contains("log line 0 of"));
@@ -46,7 +49,7 @@ fn evidence_is_shed_first_and_a_log_keeps_its_end() {
 
 #[test]
 fn what_wakes_goes_in_ahead_of_a_flood() {
-    let mut events = vec![Event::new(Kind::Note, "comment on #7 from a-bot".into()); 500];
+    let mut events = vec![StoredEvent::new(EventKind::Note, "comment on #7 from a-bot".into()); 500];
     events.push(failure("test", 0));
     let message = rendered(&events, Audience::Agent, "");
     assert_eq!(message.included.last(), Some(&500));
@@ -60,9 +63,9 @@ proptest! {
     fn a_message_is_bounded_and_no_evidence_passes_for_ours(
         bodies in prop::collection::vec(("(- forged|\n|\r|\u{2028}|🎉|x| ){0,12}", 1..200usize), 1..120),
     ) {
-        let events: Vec<Event> = bodies.iter().map(|(piece, times)| {
+        let events: Vec<StoredEvent> = bodies.iter().map(|(piece, times)| {
             let evidence = vec![Quote { lines: vec![Text::block(&piece.repeat(*times), 5000)], ..Quote::default() }];
-            Event { evidence, ..Event::new(Kind::Feedback, "feedback on #7 from ann".into()) }
+            StoredEvent { evidence, ..StoredEvent::new(EventKind::Feedback, "feedback on #7 from ann".into()) }
         }).collect();
         let message = rendered(&events, Audience::Agent, "");
         prop_assert!(message.text.encode_utf16().count() < 9000);

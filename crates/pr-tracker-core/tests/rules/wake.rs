@@ -1,14 +1,17 @@
 use std::time::Duration;
 
-use pr_tracker_core::agent::session::Signs;
-use pr_tracker_core::delivery::wake::{Quiet, Standing, WakeCount, hold, is_taken, quiet, should_rearm};
-use pr_tracker_core::event::{Event, Fact, Kind, Urgency};
+use pr_tracker_core::agent::session::Liveness;
+use pr_tracker_core::delivery::wake::{
+    NoWakeReason, WakeContext, WakeCount, hold, is_taken, no_wake_reason, should_rearm,
+};
+use pr_tracker_core::event::{EventKind, Fact, StoredEvent, Urgency};
 
 use crate::world::{START, settings, text};
 
 #[test]
 fn the_default_kinds_that_wake() {
-    let waking: Vec<&str> = Kind::ALL.iter().filter(|kind| kind.wakes_by_default()).map(|kind| kind.name()).collect();
+    let waking: Vec<&str> =
+        EventKind::ALL.iter().filter(|kind| kind.wakes_by_default()).map(|kind| kind.name()).collect();
     assert_eq!(
         waking,
         [
@@ -27,21 +30,21 @@ fn the_default_kinds_that_wake() {
 #[test]
 fn settings_decide_what_wakes() {
     for (notify, kind, urgency, expected) in [
-        ("", Kind::ChecksPassed, Urgency::Normal, Some(Quiet::Kind)),
-        ("", Kind::ChecksPassed, Urgency::Awaited, None),
-        ("wake_on = ['merged']", Kind::Merged, Urgency::Normal, None),
-        ("wake_on = ['merged']", Kind::ChecksFailed, Urgency::Normal, Some(Quiet::Kind)),
-        ("wake_on = []", Kind::ChecksPassed, Urgency::Awaited, Some(Quiet::Kind)),
-        ("wake_on = []", Kind::ChecksPassed, Urgency::Requested, None),
-        ("reviewers = ['ANN']", Kind::Feedback, Urgency::Normal, None),
-        ("reviewers = ['bob']", Kind::ReviewChanged, Urgency::Normal, Some(Quiet::Reviewer)),
-        ("reviewers = ['bob']", Kind::Conflict, Urgency::Normal, None),
-        ("wake = false", Kind::ChecksFailed, Urgency::Normal, Some(Quiet::SwitchedOff)),
-        ("post_tool_use = false", Kind::ChecksFailed, Urgency::Normal, Some(Quiet::SwitchedOff)),
+        ("", EventKind::ChecksPassed, Urgency::Normal, Some(NoWakeReason::EventKind)),
+        ("", EventKind::ChecksPassed, Urgency::Awaited, None),
+        ("wake_on = ['merged']", EventKind::Merged, Urgency::Normal, None),
+        ("wake_on = ['merged']", EventKind::ChecksFailed, Urgency::Normal, Some(NoWakeReason::EventKind)),
+        ("wake_on = []", EventKind::ChecksPassed, Urgency::Awaited, Some(NoWakeReason::EventKind)),
+        ("wake_on = []", EventKind::ChecksPassed, Urgency::Requested, None),
+        ("reviewers = ['ANN']", EventKind::Feedback, Urgency::Normal, None),
+        ("reviewers = ['bob']", EventKind::ReviewChanged, Urgency::Normal, Some(NoWakeReason::Reviewer)),
+        ("reviewers = ['bob']", EventKind::Conflict, Urgency::Normal, None),
+        ("wake = false", EventKind::ChecksFailed, Urgency::Normal, Some(NoWakeReason::SwitchedOff)),
+        ("post_tool_use = false", EventKind::ChecksFailed, Urgency::Normal, Some(NoWakeReason::SwitchedOff)),
     ] {
-        let event = Event { urgency, author: Some(text("Ann")), ..Event::new(kind, String::new()) };
+        let event = StoredEvent { urgency, author: Some(text("Ann")), ..StoredEvent::new(kind, String::new()) };
         assert_eq!(
-            quiet(&event, Standing::default(), &settings(&format!("[notify]\n{notify}"))),
+            no_wake_reason(&event, WakeContext::default(), &settings(&format!("[notify]\n{notify}"))),
             expected,
             "{notify} {kind:?}"
         );
@@ -50,9 +53,12 @@ fn settings_decide_what_wakes() {
 
 #[test]
 fn feedback_and_the_rest_are_capped_apart() {
-    let standing = Standing { wakes: WakeCount { feedback: 10, other: 9 }, ..Standing::default() };
-    let verdict = |kind| quiet(&Event::new(kind, String::new()), standing, &settings(""));
-    assert_eq!((verdict(Kind::Feedback), verdict(Kind::ChecksFailed)), (Some(Quiet::Capped), None));
+    let wake_context = WakeContext { wakes: WakeCount { feedback: 10, other: 9 }, ..WakeContext::default() };
+    let review_state = |kind| no_wake_reason(&StoredEvent::new(kind, String::new()), wake_context, &settings(""));
+    assert_eq!(
+        (review_state(EventKind::Feedback), review_state(EventKind::ChecksFailed)),
+        (Some(NoWakeReason::Capped), None)
+    );
 }
 
 #[test]
@@ -70,32 +76,36 @@ fn only_a_long_waiter_rearms_twice() {
 
 #[test]
 fn a_session_is_live_until_its_end_its_hosts_or_a_silent_day() {
-    let signs = Signs { active_at: START, ..Signs::default() };
+    let liveness = Liveness { active_at: START, ..Liveness::default() };
     let monday = START + Duration::from_hours(60);
-    assert!(signs.is_live(START + Duration::from_hours(23)) && !signs.is_live(monday));
-    assert!(Signs { has_waiter: true, ..signs }.is_listening(monday));
-    assert!(!Signs { has_waiter: true, host_is_gone: true, ..signs }.is_live(START));
-    assert!(!Signs { ended_at: Some(START), ..signs }.is_live(START));
+    assert!(liveness.is_live(START + Duration::from_hours(23)) && !liveness.is_live(monday));
+    assert!(Liveness { has_waiter: true, ..liveness }.is_listening(monday));
+    assert!(!Liveness { has_waiter: true, agent_is_gone: true, ..liveness }.is_live(START));
+    assert!(!Liveness { ended_at: Some(START), ..liveness }.is_live(START));
 }
 
 #[test]
 fn a_request_wakes_its_session_even_once_another_follows() {
-    let standing = Standing { superseded: true, ..Standing::default() };
-    let verdict = |kind| quiet(&Event::new(kind, String::new()), standing, &settings(""));
-    assert_eq!((verdict(Kind::Request), verdict(Kind::Conflict)), (None, Some(Quiet::Superseded)));
+    let wake_context = WakeContext { superseded: true, ..WakeContext::default() };
+    let review_state = |kind| no_wake_reason(&StoredEvent::new(kind, String::new()), wake_context, &settings(""));
+    assert_eq!(
+        (review_state(EventKind::Request), review_state(EventKind::Conflict)),
+        (None, Some(NoWakeReason::Superseded))
+    );
 }
 
 #[test]
 fn only_what_woke_another_session_is_taken() {
-    let event = |kind, keys: &[&str]| Event {
+    let event = |kind, keys: &[&str]| StoredEvent {
         facts: keys.iter().map(|key| Fact { key: key.to_string(), version: "1".into() }).collect(),
-        ..Event::new(kind, String::new())
+        ..StoredEvent::new(kind, String::new())
     };
     let later = START + Duration::from_secs(60);
-    let others = [(event(Kind::ChecksFailed, &["test"]), START), (event(Kind::Conflict, &["conflict"]), START)];
-    assert!(is_taken(&event(Kind::ChecksFailed, &["test"]), later, &others));
-    assert!(!is_taken(&event(Kind::ChecksFailed, &["test", "lint"]), START, &others));
-    assert!(!is_taken(&event(Kind::Feedback, &["remark"]), START, &others));
-    assert!(is_taken(&event(Kind::Conflict, &["conflict"]), START, &others));
-    assert!(!is_taken(&event(Kind::Conflict, &["conflict"]), later, &others), "it may be a new conflict");
+    let others =
+        [(event(EventKind::ChecksFailed, &["test"]), START), (event(EventKind::Conflict, &["conflict"]), START)];
+    assert!(is_taken(&event(EventKind::ChecksFailed, &["test"]), later, &others));
+    assert!(!is_taken(&event(EventKind::ChecksFailed, &["test", "lint"]), START, &others));
+    assert!(!is_taken(&event(EventKind::Feedback, &["remark"]), START, &others));
+    assert!(is_taken(&event(EventKind::Conflict, &["conflict"]), START, &others));
+    assert!(!is_taken(&event(EventKind::Conflict, &["conflict"]), later, &others), "it may be a new conflict");
 }

@@ -5,15 +5,15 @@ use std::time::Duration;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
-use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::pr::authorship::{Sighting, attribute};
+use pr_tracker_core::event::{EventKind, StoredEvent};
+use pr_tracker_core::pr::authorship::{SeenPost, attribute};
 use pr_tracker_core::pr::checks::{Check, Checks, Outcome, Suite};
-use pr_tracker_core::pr::snapshot::{Pull, Reading, Snapshot};
+use pr_tracker_core::pr::snapshot::{Fetched, Pull, Snapshot};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 
 pub(crate) const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
-pub(crate) const NOTHING: [Kind; 0] = [];
+pub(crate) const NOTHING: [EventKind; 0] = [];
 
 pub(crate) fn text(raw: &str) -> Text {
     Text::line(raw, 5000)
@@ -49,11 +49,11 @@ pub(crate) struct World {
     pub(crate) suites: Vec<Suite>,
     pub(crate) required: Vec<Text>,
     pub(crate) base: Option<Vec<Check>>,
-    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) seen_posts: Vec<SeenPost>,
     pub(crate) settings: Settings,
     pub(crate) follower: Follower,
     pub(crate) known: Option<Snapshot>,
-    pub(crate) queue: Vec<Event>,
+    pub(crate) queue: Vec<StoredEvent>,
     pub(crate) suppressed: Vec<&'static str>,
     pub(crate) now: Timestamp,
     read_at: Option<Timestamp>,
@@ -70,7 +70,7 @@ impl World {
             suites: Vec::new(),
             required: Vec::new(),
             base: Some(Vec::new()),
-            sightings: Vec::new(),
+            seen_posts: Vec::new(),
             settings: Settings::default(),
             follower: Follower::new(start, START),
             known: None,
@@ -97,11 +97,11 @@ impl World {
     pub(crate) fn read(&mut self) {
         self.now = self.now + Duration::from_secs(10);
         let mut fresh = self.github.clone();
-        fresh.checks = Checks::settle(self.runs.clone(), &self.suites, &self.required);
-        let reading = Reading { fresh, base_runs: self.base.clone() };
-        let mut snapshot = Snapshot::advance(self.known.as_ref(), reading, &self.settings, self.now);
+        fresh.checks = Checks::latest_runs(self.runs.clone(), &self.suites, &self.required);
+        let fetched = Fetched { fresh, base_runs: self.base.clone() };
+        let mut snapshot = Snapshot::advance(self.known.as_ref(), fetched, &self.settings, self.now);
         let followers = ["s1".to_owned(), "s2".to_owned()];
-        attribute(&mut snapshot, &mut self.sightings, &followers);
+        attribute(&mut snapshot, &mut self.seen_posts, &followers);
         let context =
             Context { session: "s1", followers: &followers, settings: &self.settings, last_read_at: self.read_at };
         let changes = diff(&snapshot, &mut self.follower, &self.queue, &context);
@@ -114,16 +114,16 @@ impl World {
     }
 
     /// Reads, and delivers the queue.
-    pub(crate) fn deliver(&mut self) -> Vec<Event> {
+    pub(crate) fn deliver(&mut self) -> Vec<StoredEvent> {
         self.read();
         std::mem::take(&mut self.queue)
     }
 
-    pub(crate) fn hear(&mut self) -> Vec<Kind> {
+    pub(crate) fn hear(&mut self) -> Vec<EventKind> {
         self.deliver().into_iter().map(|event| event.kind).collect()
     }
 
-    pub(crate) fn hear_of(&mut self, runs: &[(&str, u64, Outcome)]) -> Vec<Kind> {
+    pub(crate) fn hear_of(&mut self, runs: &[(&str, u64, Outcome)]) -> Vec<EventKind> {
         self.runs = runs.iter().map(|&(name, id, outcome)| run(name, id, outcome)).collect();
         self.hear()
     }

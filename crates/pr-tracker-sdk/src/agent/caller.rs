@@ -3,12 +3,12 @@
 use pr_tracker_core::agent::hook::Payload;
 
 use crate::Tracker;
-use crate::ledger::Visitor;
+use crate::ledger::Caller;
 use crate::os::process;
 
-pub(super) fn caller_of(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Visitor {
+pub(super) fn caller_of(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Caller {
     // An agent that Claude Code started inherits its variable.
-    let host =
+    let agent_process =
         payload.host_pid().or(tracker.env().claude_pid.filter(|_| agent == "claude")).and_then(process::identify);
-    Visitor { id: payload.session_id.clone(), agent: agent.to_owned(), cwd: payload.cwd(), host }
+    Caller { id: payload.session_id.clone(), agent: agent.to_owned(), cwd: payload.cwd(), agent_process }
 }

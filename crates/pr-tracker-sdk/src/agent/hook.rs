@@ -15,7 +15,7 @@ use self::guard::guard_post;
 use self::lifecycle::{end_session, end_turn, start_session, start_turn};
 use self::record::record_call;
 use crate::Tracker;
-use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, peek_for};
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -57,18 +57,19 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
         Moment::BeforeTool => Ok(guard_post(tracker, payload)),
         Moment::AfterTool => {
             record_call(tracker, payload, options.mode, agent)?;
-            deliver(tracker, payload, moment, Occasion::Context)
+            deliver(tracker, payload, moment, DeliveryMode::Context)
         }
         _ if payload.is_subagent() => Ok(None),
         Moment::Start => {
             start_session(tracker, payload, agent)?;
-            deliver(tracker, payload, moment, Occasion::Context)
+            deliver(tracker, payload, moment, DeliveryMode::Context)
         }
         Moment::Prompt => {
             let prompt = payload.prompt();
             start_turn(tracker, payload, agent, &prompt)?;
-            let wake = if prompt == Prompt::Queued { deliver(tracker, payload, moment, Occasion::Wake)? } else { None };
-            if wake.is_some() { Ok(wake) } else { deliver(tracker, payload, moment, Occasion::Context) }
+            let wake =
+                if prompt == Prompt::Queued { deliver(tracker, payload, moment, DeliveryMode::Wake)? } else { None };
+            if wake.is_some() { Ok(wake) } else { deliver(tracker, payload, moment, DeliveryMode::Context) }
         }
         Moment::Stop => {
             end_turn(tracker, payload, agent)?.map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent))
@@ -77,13 +78,18 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
     }
 }
 
-fn deliver(tracker: &Tracker, payload: &Payload<'_>, moment: Moment, occasion: Occasion) -> Result<Option<Claim>> {
+fn deliver(
+    tracker: &Tracker,
+    payload: &Payload<'_>,
+    moment: Moment,
+    delivery_mode: DeliveryMode,
+) -> Result<Option<Claim>> {
     if payload.is_subagent() || !tracker.state().may_have_events(&payload.session_id) {
         return Ok(None);
     }
     let settings = tracker.settings();
     let Some(ledger) = open_ledger(tracker)?.filter(|_| settings.notify.post_tool_use) else { return Ok(None) };
-    let claim = claim_for(tracker, &ledger, &settings, &payload.session_id, occasion)?;
+    let claim = claim_for(tracker, &ledger, &settings, &payload.session_id, delivery_mode)?;
     Ok(claim
         .map(|claim| claim.answer_with(|text| Reply::Context { event: payload.event_name(moment).to_owned(), text })))
 }
@@ -92,7 +98,7 @@ fn stop(tracker: &Tracker, ledger: &Ledger, payload: &Payload<'_>, agent: &str) 
     let (settings, session) = (tracker.settings(), &payload.session_id);
     ensure_watcher(tracker, ledger, &settings);
     if let Some(continuation) = continuation(agent).filter(|_| !payload.already_continued())
-        && let Some(claim) = claim_for(tracker, ledger, &settings, session, Occasion::Wake)?
+        && let Some(claim) = claim_for(tracker, ledger, &settings, session, DeliveryMode::Wake)?
     {
         return Ok(Some(claim.answer_with(|text| match continuation {
             Continuation::Context => Reply::Context { event: payload.event_name(Moment::Stop).to_owned(), text },

@@ -9,7 +9,7 @@ use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pr_tracker_core::agent::mcp::{self, is_stand_in};
+use pr_tracker_core::agent::mcp::{self, is_anonymous};
 use pr_tracker_core::agent::session::Process;
 use pr_tracker_core::agent::table;
 use pr_tracker_core::base::time::Timestamp;
@@ -17,11 +17,11 @@ use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::polling::schedule::WARM;
 use serde_json::{Map, Value};
 
-pub use self::listen::Pointer;
+pub use self::listen::Notification;
 pub use self::tools::{PendingEvent, PendingEvents, Subscription, Subscriptions};
 use crate::Tracker;
 use crate::error::Result;
-use crate::ledger::{Ledger, Server, Visitor};
+use crate::ledger::{Caller, Ledger, Server};
 use crate::os::git::Checkout;
 use crate::os::process;
 use crate::store::{create_ledger, open_ledger};
@@ -57,7 +57,7 @@ pub struct McpClient {
     agent: &'static str,
     /// The session that the environment names. It goes stale at `/clear`.
     first_session: Option<String>,
-    stand_in: String,
+    anonymous_session: String,
     folder: PathBuf,
     began_at: Timestamp,
     memory: Mutex<Memory>,
@@ -81,7 +81,7 @@ impl Tracker {
         let project = environment.project_dirs.iter().find(|dir| dir.is_dir()).map_or(Path::new("."), PathBuf::as_path);
         let folder = project.canonicalize().unwrap_or_else(|_| "/".into());
         // A Claude Code that another one started passes the outer one's variable on, so the parent is believed first.
-        let host = match known_agent {
+        let agent_process = match known_agent {
             Some("claude") => Some(parent_id()),
             _ => environment.claude_pid.filter(|_| agent == "claude"),
         };
@@ -90,11 +90,11 @@ impl Tracker {
             server: Server {
                 token: fastrand::i64(..),
                 process: process::identify(pid).unwrap_or(Process { pid, started: String::new() }),
-                host: host.and_then(process::identify),
+                agent_process: agent_process.and_then(process::identify),
             },
             agent,
             first_session: named.map(|(id, _)| id.clone()),
-            stand_in: mcp::stand_in_id(name, &folder.to_string_lossy()),
+            anonymous_session: mcp::stand_in_id(name, &folder.to_string_lossy()),
             folder,
             began_at: self.now(),
             memory: Mutex::default(),
@@ -113,9 +113,9 @@ impl McpClient {
     ///
     /// A ledger that cannot be written is left for the operation itself to report, since reading may still work.
     pub fn tracker_for(&self, call: &McpCall) -> (Tracker, PathBuf) {
-        let visitor = self.enter(call).map(|(_, visitor)| visitor);
-        let visitor = visitor.unwrap_or_else(|_| self.visitor(call.session.as_deref().unwrap_or(self.fallback())));
-        (self.tracker.with_session(&visitor.id), folder_of(&visitor).to_owned())
+        let caller = self.enter(call).map(|(_, caller)| caller);
+        let caller = caller.unwrap_or_else(|_| self.caller(call.session.as_deref().unwrap_or(self.fallback())));
+        (self.tracker.with_session(&caller.id), folder_of(&caller).to_owned())
     }
 
     /// Says that the client has gone. Its subscriptions and unread events stay.
@@ -125,18 +125,18 @@ impl McpClient {
     }
 
     /// Finds a call's session, notes that it is live and listening, and starts its discovery.
-    fn enter(&self, call: &McpCall) -> Result<(Ledger, Visitor)> {
+    fn enter(&self, call: &McpCall) -> Result<(Ledger, Caller)> {
         let ledger = create_ledger(&self.tracker)?;
         let named = call.session.as_deref().filter(|id| !id.is_empty());
         self.memory().named.extend(named.map(str::to_owned));
-        let visitor = ledger.write(|| {
+        let caller = ledger.write(|| {
             let session = named.map_or_else(|| self.own_session(&ledger), |id| Ok(id.to_owned()))?;
             self.attach(&ledger, &session, true)
         })?;
         if !call.is_subagent {
-            self.discover(&ledger, &visitor, named)?;
+            self.discover(&ledger, &caller, named)?;
         }
-        Ok((ledger, visitor))
+        Ok((ledger, caller))
     }
 
     /// The session of a call that names none. A hook moves the server's row when it knows better.
@@ -148,28 +148,29 @@ impl McpClient {
             return Ok(current);
         }
         let mut sessions = ledger.sessions()?.into_iter();
-        let successor =
-            sessions.find(|row| row.ended_at.is_none() && row.host.is_some() && row.host == self.server.host);
+        let successor = sessions.find(|row| {
+            row.ended_at.is_none() && row.agent_process.is_some() && row.agent_process == self.server.agent_process
+        });
         Ok(match successor {
             Some(row) => row.id,
             None if self.first_session.is_some() => current,
-            None => self.stand_in.clone(),
+            None => self.anonymous_session.clone(),
         })
     }
 
     fn fallback(&self) -> &str {
-        self.first_session.as_deref().unwrap_or(&self.stand_in)
+        self.first_session.as_deref().unwrap_or(&self.anonymous_session)
     }
 
     /// Call this under the write lock. Only a call shows that a session which ended while we ran is back.
-    fn attach(&self, ledger: &Ledger, session: &str, is_call: bool) -> Result<Visitor> {
-        let (mut visitor, now) = (self.visitor(session), self.tracker.now());
+    fn attach(&self, ledger: &Ledger, session: &str, is_call: bool) -> Result<Caller> {
+        let (mut caller, now) = (self.caller(session), self.tracker.now());
         let row = ledger.session(session)?;
         if is_call || row.as_ref().and_then(|row| row.ended_at).is_none_or(|at| at < self.began_at) {
-            if row.as_ref().is_some_and(|row| row.ended_at.is_some() || row.signs().host_is_gone) {
-                ledger.forget_host(session)?;
+            if row.as_ref().is_some_and(|row| row.ended_at.is_some() || row.liveness().agent_is_gone) {
+                ledger.forget_agent_process(session)?;
             }
-            ledger.touch_served_session(&visitor, now)?;
+            ledger.touch_served_session(&caller, now)?;
         }
         // A client that never names a session has one at a time.
         if self.memory().named.is_empty() {
@@ -180,18 +181,18 @@ impl McpClient {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(now) + WARM)?;
             }
         }
-        let from_hook = row.filter(|row| !row.hookless && !is_stand_in(session)).and_then(|row| row.cwd);
-        visitor.cwd = from_hook.filter(|cwd| Path::new(cwd).is_dir()).or(visitor.cwd);
-        Ok(visitor)
+        let from_hook = row.filter(|row| !row.hookless && !is_anonymous(session)).and_then(|row| row.cwd);
+        caller.cwd = from_hook.filter(|cwd| Path::new(cwd).is_dir()).or(caller.cwd);
+        Ok(caller)
     }
 
     /// Notes a lookup, which whoever refreshes will carry out.
-    fn discover(&self, ledger: &Ledger, visitor: &Visitor, named: Option<&str>) -> Result<()> {
+    fn discover(&self, ledger: &Ledger, caller: &Caller, named: Option<&str>) -> Result<()> {
         let (settings, key) = (self.tracker.settings(), named.map(str::to_owned));
         if self.memory().discovered.contains(&key) || !settings.sessions.discover || !settings.refresh.enabled {
             return Ok(());
         }
-        let lookup = Checkout::around(folder_of(visitor)).and_then(|checkout| {
+        let lookup = Checkout::around(folder_of(caller)).and_then(|checkout| {
             Some(Lookup::new(
                 Purpose::Discovery,
                 checkout.root.to_string_lossy().into_owned(),
@@ -201,20 +202,20 @@ impl McpClient {
         if let Some(lookup) = lookup {
             let now = self.tracker.now();
             ledger.write(|| {
-                let (followed, awaited) = (ledger.followed_open_prs(&visitor.id)?, ledger.lookups(now)?);
+                let (followed, awaited) = (ledger.followed_open_prs(&caller.id)?, ledger.lookups(now)?);
                 let is_known = followed.iter().any(|row| row.head_ref == lookup.branch)
-                    || awaited.iter().any(|other| other.session == visitor.id && other.lookup.branch == lookup.branch);
-                if is_known { Ok(()) } else { ledger.add_lookup(&visitor.id, &lookup, now) }
+                    || awaited.iter().any(|other| other.session == caller.id && other.lookup.branch == lookup.branch);
+                if is_known { Ok(()) } else { ledger.add_lookup(&caller.id, &lookup, now) }
             })?;
         }
         self.memory().discovered.insert(key);
         Ok(())
     }
 
-    fn visitor(&self, session: &str) -> Visitor {
-        let agent = if is_stand_in(session) { "mcp" } else { self.agent };
+    fn caller(&self, session: &str) -> Caller {
+        let agent = if is_anonymous(session) { "mcp" } else { self.agent };
         let cwd = Some(self.folder.to_string_lossy().into_owned());
-        Visitor { id: session.to_owned(), agent: agent.to_owned(), cwd, host: None }
+        Caller { id: session.to_owned(), agent: agent.to_owned(), cwd, agent_process: None }
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -222,6 +223,6 @@ impl McpClient {
     }
 }
 
-fn folder_of(visitor: &Visitor) -> &Path {
-    Path::new(visitor.cwd.as_deref().unwrap_or("."))
+fn folder_of(caller: &Caller) -> &Path {
+    Path::new(caller.cwd.as_deref().unwrap_or("."))
 }

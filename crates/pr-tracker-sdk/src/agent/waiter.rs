@@ -16,7 +16,7 @@ use pr_tracker_core::settings::Settings;
 
 use super::caller::caller_of;
 use crate::Tracker;
-use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, deliverable};
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -33,7 +33,7 @@ const QUEUED_LOOK: Duration = Duration::from_secs(5);
 /// How often it is read otherwise, and the watcher restarted if it has died.
 const IDLE_LOOK: Duration = Duration::from_mins(1);
 /// Polls between two checks that the host is alive.
-const HOST_CHECK_POLLS: u32 = 10;
+const AGENT_CHECK_POLLS: u32 = 10;
 /// How long a waiter that queues leaves the Stop hook, which runs beside it, to claim first.
 const STOP_HEAD_START: Duration = Duration::from_secs(2);
 
@@ -70,7 +70,7 @@ struct Waiter<'a> {
     tracker: &'a Tracker,
     session: &'a str,
     options: &'a WaitOptions,
-    host: Option<Process>,
+    agent_process: Option<Process>,
     token: i64,
     began_at: Timestamp,
 }
@@ -101,14 +101,14 @@ fn wait_for(
         is_unattended: tracker.env().unattended && !options.unattended,
     };
     let Some(agent) = wiring.agent_to_wait_for(payload.agent()) else { return Ok(None) };
-    let visitor = caller_of(tracker, payload, agent);
+    let caller = caller_of(tracker, payload, agent);
     // Claude Code named its process, and that has gone already.
-    if agent == "claude" && tracker.env().claude_pid.is_some() && visitor.host.is_none() {
+    if agent == "claude" && tracker.env().claude_pid.is_some() && caller.agent_process.is_none() {
         return Ok(None);
     }
-    let (session, host, began_at) = (payload.session_id.as_str(), visitor.host.clone(), tracker.now());
-    let waiter = Waiter { tracker, session, options, host, token: fastrand::i64(..), began_at };
-    let Some(ledger) = waiter.enlist(payload, &visitor, cancelled)? else { return Ok(None) };
+    let (session, agent_process, began_at) = (payload.session_id.as_str(), caller.agent_process.clone(), tracker.now());
+    let waiter = Waiter { tracker, session, options, agent_process, token: fastrand::i64(..), began_at };
+    let Some(ledger) = waiter.register(payload, &caller, cancelled)? else { return Ok(None) };
     let result = waiter.run(cancelled);
     let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, tracker.now()));
     result
@@ -116,40 +116,40 @@ fn wait_for(
 
 impl Waiter<'_> {
     fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
-        let bell = self.tracker.state().bell(self.session);
-        let (mut heard, mut next_look, mut looked_at) = (stamp(&bell), self.began_at, self.began_at);
+        let signal_file = self.tracker.state().signal_file(self.session);
+        let (mut heard, mut next_look, mut looked_at) = (stamp(&signal_file), self.began_at, self.began_at);
         for poll in 0.. {
-            let (now, ringing) = (self.tracker.now(), stamp(&bell));
-            if cancelled() || ringing.is_none() || poll % HOST_CHECK_POLLS == 0 && !self.has_host() {
+            let (now, signal_stamp) = (self.tracker.now(), stamp(&signal_file));
+            if cancelled() || signal_stamp.is_none() || poll % AGENT_CHECK_POLLS == 0 && !self.has_agent() {
                 break;
             }
             let is_time_up = now.since(self.began_at) >= self.options.timeout;
-            if ringing != heard || now >= next_look || now < looked_at || is_time_up {
+            if signal_stamp != heard || now >= next_look || now < looked_at || is_time_up {
                 // A ledger that is locked now may not be in a moment.
-                match self.look(ringing != heard, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
+                match self.look(signal_stamp != heard, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
                     Look::Wake(claim) => return Ok(Some(claim)),
                     Look::Again(after) if !is_time_up => next_look = now + after,
                     Look::Again(_) | Look::Done => break,
                 }
-                (heard, looked_at) = (ringing, now);
+                (heard, looked_at) = (signal_stamp, now);
             }
             thread::sleep(POLL);
         }
         Ok(None)
     }
 
-    fn has_host(&self) -> bool {
-        self.host.as_ref().is_none_or(process::is_running)
+    fn has_agent(&self) -> bool {
+        self.agent_process.as_ref().is_none_or(process::is_running)
     }
 
-    fn look(&self, was_rung: bool, is_time_up: bool) -> Result<Look> {
+    fn look(&self, was_signalled: bool, is_time_up: bool) -> Result<Look> {
         let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
         let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done) };
-        if was_rung {
+        if was_signalled {
             // The bell is rung before the commit. The lock is free again only after it.
             ledger.write(|| Ok(()))?;
         }
-        let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_host())
+        let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_agent())
         else {
             return Ok(Look::Done);
         };
@@ -158,7 +158,10 @@ impl Waiter<'_> {
             return Ok(Look::Done);
         }
         let settings = tracker.settings();
-        if ledger.read(|| deliverable(tracker, &ledger, &settings, session))?.iter().any(|event| event.quiet.is_none())
+        if ledger
+            .read(|| deliverable(tracker, &ledger, &settings, session))?
+            .iter()
+            .any(|event| event.no_wake_reason.is_none())
         {
             let head_start =
                 if self.options.queue { (self.began_at + STOP_HEAD_START).since(now) } else { Duration::ZERO };
@@ -167,12 +170,12 @@ impl Waiter<'_> {
                 return Ok(Look::Again(hold));
             } else if self.options.queue {
                 return self.queue_line(&ledger, &settings, row.line_sent_at);
-            } else if let Some(claim) = claim_for(tracker, &ledger, &settings, session, Occasion::Wake)? {
+            } else if let Some(claim) = claim_for(tracker, &ledger, &settings, session, DeliveryMode::Wake)? {
                 return Ok(Look::Wake(claim));
             }
         }
-        let is_owed = self.is_owed_a_pr();
-        if !is_owed && !ledger.read(|| ledger.has_work(session, now))? {
+        let has_deferred = self.has_deferred_pr();
+        if !has_deferred && !ledger.read(|| ledger.has_work(session, now))? {
             return Ok(Look::Done);
         }
         if is_time_up
@@ -185,7 +188,7 @@ impl Waiter<'_> {
             return Ok(Look::Wake(Claim::unleased(REARM_LINE.to_owned())));
         }
         ensure_watcher(tracker, &ledger, &settings);
-        Ok(Look::Again(if is_owed || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
+        Ok(Look::Again(if has_deferred || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
     }
 
     /// A line that has not come back as a prompt is still on its way, and another would start a turn for nothing.

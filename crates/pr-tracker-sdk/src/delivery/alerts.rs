@@ -5,14 +5,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::{Alert, Need, is_unheard};
-use pr_tracker_core::delivery::wake::{self, Quiet};
-use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::delivery::alert::{Alert, AlertKind, is_unheard};
+use pr_tracker_core::delivery::wake::{self, NoWakeReason};
+use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
-use crate::delivery::recipient::Standings;
+use crate::delivery::recipient::Recipients;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};
 use crate::os::process;
@@ -33,44 +33,52 @@ pub(crate) fn alerts_among(
     rows: &[PrRow],
 ) -> Result<Vec<Alert>> {
     let now = tracker.now();
-    let mut standings = Standings::new(ledger, None, now)?;
+    let mut recipients = Recipients::new(ledger, None, now)?;
     let mut alerts = Vec::new();
     let mut logins: BTreeMap<String, (Timestamp, String)> = BTreeMap::new();
     for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()) {
-        if let Some(trouble) = row.trouble.as_ref().filter(|trouble| matches!(trouble.cause, Cause::Login | Cause::Sso))
+        if let Some(read_failure) = row
+            .read_failure
+            .as_ref()
+            .filter(|read_failure| matches!(read_failure.cause, FailureCause::Login | FailureCause::Sso))
         {
-            let text =
-                format!("GitHub cannot be read: {}; {}", trouble.message, trouble.cause.fix(row.pr.repo().host()));
-            let (since, _) = logins.entry(trouble.message.to_string()).or_insert((trouble.since, text));
-            *since = trouble.since.min(*since);
+            let text = format!(
+                "GitHub cannot be read: {}; {}",
+                read_failure.message,
+                read_failure.cause.fix(row.pr.repo().host())
+            );
+            let (since, _) = logins.entry(read_failure.message.to_string()).or_insert((read_failure.since, text));
+            *since = read_failure.since.min(*since);
         }
-        if let Some(alert) = row.alert.clone().filter(|_| !standings.is_paused(row.paused_until)) {
+        if let Some(alert) = row.alert.clone().filter(|_| !recipients.is_paused(row.paused_until)) {
             alerts.extend((!ledger.followers(row.id)?.is_empty()).then_some(alert));
         }
     }
     for (since, text) in logins.into_values() {
-        alerts.push(Alert { need: Need::Login, key: format!("login:{}:{text}", since.millis()), text, url: None });
+        alerts.push(Alert { kind: AlertKind::Login, key: format!("login:{}:{text}", since.millis()), text, url: None });
     }
 
     let mut by_pr = BTreeMap::new();
     for (id, _) in ledger.queue_lengths()? {
         let Some(session) = ledger.session(&id)? else { continue };
-        let signs = session.signs();
+        let liveness = session.liveness();
         // A wake is on its way to a session whose waiter has just queued a line.
-        let mid_turn = (session.mid_turn || session.line_sent_at.is_some()) && signs.is_live(now);
+        let mid_turn = (session.mid_turn || session.line_sent_at.is_some()) && liveness.is_live(now);
         for queued in
             ledger.queue(&id)?.into_iter().filter(|queued| queued.leased_until.is_none_or(|until| until <= now))
         {
-            let (need, what) = match wake::quiet(&queued.event, standings.of(&queued)?, settings) {
-                Some(Quiet::Capped) => (Need::Capped, "has woken its agent as often as it may, and has more news"),
-                None if is_unheard(signs.is_listening(now), mid_turn, queued.created_at, now) => {
-                    (Need::Unheard, "has news, and no agent is listening")
+            let (kind, what) = match wake::no_wake_reason(&queued.event, recipients.of(&queued)?, settings) {
+                Some(NoWakeReason::Capped) => {
+                    (AlertKind::Capped, "has woken its agent as often as it may, and has more news")
+                }
+                None if is_unheard(liveness.is_listening(now), mid_turn, queued.created_at, now) => {
+                    (AlertKind::Unheard, "has news, and no agent is listening")
                 }
                 _ => continue,
             };
-            by_pr.entry((queued.pr_id, need)).or_insert_with(|| Alert {
-                need,
-                key: format!("{need:?}:{}", queued.id),
+            by_pr.entry((queued.pr_id, kind)).or_insert_with(|| Alert {
+                kind,
+                key: format!("{kind:?}:{}", queued.id),
                 text: format!("{} {what}: {}", queued.pr, queued.event.detail),
                 url: Some(queued.pr.url()),
             });

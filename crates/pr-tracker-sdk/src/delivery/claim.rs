@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use pr_tracker_core::agent::hook::Reply;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
-use pr_tracker_core::delivery::wake::{self, Quiet, Standing};
+use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
 use pr_tracker_core::settings::Settings;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Tracker;
-use crate::delivery::recipient::Standings;
+use crate::delivery::recipient::Recipients;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, Queued};
-use crate::store::backlog::{Acknowledgement, Owed};
+use crate::store::backlog::{Acknowledgement, DeferredWrite};
 use crate::store::backlog::{acknowledge_deferred, defer};
 use crate::store::{create_ledger, open_ledger};
 
@@ -48,13 +48,13 @@ pub struct Claim {
 struct Lease {
     session: String,
     id: i64,
-    occasion: Occasion,
+    delivery_mode: DeliveryMode,
     dropped: i64,
 }
 
 impl From<Lease> for String {
     fn from(lease: Lease) -> Self {
-        json!((lease.session, lease.id, lease.occasion, lease.dropped)).to_string()
+        json!((lease.session, lease.id, lease.delivery_mode, lease.dropped)).to_string()
     }
 }
 
@@ -62,9 +62,9 @@ impl TryFrom<String> for Lease {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let (session, id, occasion, dropped) =
+        let (session, id, delivery_mode, dropped) =
             serde_json::from_str(&text).map_err(|_| "not a lease; pass the claim as it was given")?;
-        Ok(Self { session, id, occasion, dropped })
+        Ok(Self { session, id, delivery_mode, dropped })
     }
 }
 
@@ -106,7 +106,7 @@ pub struct FlushOptions {
 
 /// Why events are being handed over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Occasion {
+pub(crate) enum DeliveryMode {
     /// The agent is at work anyway.
     Context,
     /// To start or continue a turn. Nothing is claimed unless an event is worth it.
@@ -118,8 +118,8 @@ pub(crate) enum Occasion {
 /// An event that is free to be delivered.
 pub(crate) struct Ready {
     pub(crate) queued: Queued,
-    standing: Standing,
-    pub(crate) quiet: Option<Quiet>,
+    wake_context: WakeContext,
+    pub(crate) no_wake_reason: Option<NoWakeReason>,
 }
 
 impl Tracker {
@@ -127,7 +127,7 @@ impl Tracker {
     pub fn claim(&self, session: Option<&str>) -> Result<Option<Claim>> {
         let session = self.session_or_current(session)?;
         open_ledger(self)?
-            .map_or(Ok(None), |ledger| claim_for(self, &ledger, &self.settings(), &session, Occasion::Drain))
+            .map_or(Ok(None), |ledger| claim_for(self, &ledger, &self.settings(), &session, DeliveryMode::Drain))
     }
 
     /// [`Tracker::claim`] and [`Tracker::acknowledge`] in one call, for a caller that cannot fail to pass the text on.
@@ -145,11 +145,11 @@ impl Tracker {
     /// Marks a claim's events delivered. If the ledger is locked or full, that is done when it is next opened.
     pub fn acknowledge(&self, claim: &Claim) -> Result<()> {
         let Some(lease) = &claim.lease else { return Ok(()) };
-        let status = if lease.occasion == Occasion::Drain { "drained" } else { "delivered" };
+        let status = if lease.delivery_mode == DeliveryMode::Drain { "drained" } else { "delivered" };
         let (session, status, dropped) = (lease.session.clone(), status.to_owned(), lease.dropped);
-        let owed = Acknowledgement { session, lease: lease.id, status, dropped, at: self.now() };
-        let written = create_ledger(self).and_then(|ledger| ledger.write(|| owed.write_to(&ledger)));
-        written.or_else(|error| defer(self, &Owed::Acknowledgement(owed)).map_err(|_| error))
+        let deferred = Acknowledgement { session, lease: lease.id, status, dropped, at: self.now() };
+        let written = create_ledger(self).and_then(|ledger| ledger.write(|| deferred.write_to(&ledger)));
+        written.or_else(|error| defer(self, &DeferredWrite::Acknowledgement(deferred)).map_err(|_| error))
     }
 
     /// Puts a claim's events back in the queue.
@@ -185,9 +185,11 @@ pub(crate) fn claim_for(
     ledger: &Ledger,
     settings: &Settings,
     session: &str,
-    occasion: Occasion,
+    delivery_mode: DeliveryMode,
 ) -> Result<Option<Claim>> {
-    let is_worth_it = |ready: &[Ready]| ready.iter().any(|event| occasion != Occasion::Wake || event.quiet.is_none());
+    let is_worth_it = |ready: &[Ready]| {
+        ready.iter().any(|event| delivery_mode != DeliveryMode::Wake || event.no_wake_reason.is_none())
+    };
     // Most calls find nothing to do, and take no write lock to learn it.
     let (is_empty, ready) =
         ledger.read(|| Ok((!ledger.has_queue(session)?, deliverable(tracker, ledger, settings, session)?)))?;
@@ -204,14 +206,15 @@ pub(crate) fn claim_for(
         if !is_worth_it(&ready) {
             return Ok(None);
         }
-        let audience = if occasion == Occasion::Drain { Audience::Drain } else { Audience::Agent };
-        let (message, dropped) = compose(ledger, settings, session, &mut ready, audience, occasion == Occasion::Wake)?;
-        let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), occasion, dropped };
+        let audience = if delivery_mode == DeliveryMode::Drain { Audience::Drain } else { Audience::Agent };
+        let (message, dropped) =
+            compose(ledger, settings, session, &mut ready, audience, delivery_mode == DeliveryMode::Wake)?;
+        let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), delivery_mode, dropped };
         for event in message.included.iter().map(|&i| &ready[i]) {
-            let why_not = event.quiet.map(Quiet::reason).or(match occasion {
-                Occasion::Wake => None,
-                Occasion::Context => Some("the session was at work, and got it with a tool call or prompt"),
-                Occasion::Drain => Some("it was drained first"),
+            let why_not = event.no_wake_reason.map(NoWakeReason::reason).or(match delivery_mode {
+                DeliveryMode::Wake => None,
+                DeliveryMode::Context => Some("the session was at work, and got it with a tool call or prompt"),
+                DeliveryMode::Drain => Some("it was drained first"),
             });
             ledger.lease(event.queued.id, lease.id, tracker.now() + LEASE, why_not)?;
         }
@@ -242,14 +245,18 @@ pub(crate) fn deliverable(
     session: &str,
 ) -> Result<Vec<Ready>> {
     let now = tracker.now();
-    let mut standings = Standings::new(ledger, Some(session), now)?;
+    let mut recipients = Recipients::new(ledger, Some(session), now)?;
     // A lease that ends too far ahead was taken before the clock was set back.
     let is_free = |queued: &Queued| queued.leased_until.is_none_or(|until| until <= now || until > now + LEASE * 2);
     let mut ready = Vec::new();
     for queued in ledger.queue(session)?.into_iter().filter(is_free) {
-        let standing = standings.of(&queued)?;
-        if !standing.paused {
-            ready.push(Ready { quiet: wake::quiet(&queued.event, standing, settings), standing, queued });
+        let wake_context = recipients.of(&queued)?;
+        if !wake_context.paused {
+            ready.push(Ready {
+                no_wake_reason: wake::no_wake_reason(&queued.event, wake_context, settings),
+                wake_context,
+                queued,
+            });
         }
     }
     Ok(ready)
@@ -266,9 +273,9 @@ fn compose(
     for event in ready.iter_mut() {
         ledger.fill_logs(&mut event.queued)?;
     }
-    let items = ready.iter().map(|Ready { queued, standing, quiet }| {
-        let wakes = is_wake && quiet.is_none();
-        let is_last_wake = wakes && wake::is_last_wake(queued.event.kind, standing.wakes, settings);
+    let items = ready.iter().map(|Ready { queued, wake_context, no_wake_reason }| {
+        let wakes = is_wake && no_wake_reason.is_none();
+        let is_last_wake = wakes && wake::is_last_wake(queued.event.kind, wake_context.wakes, settings);
         Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake }
     });
     let dropped = ledger.session(session)?.map_or(0, |row| row.dropped);

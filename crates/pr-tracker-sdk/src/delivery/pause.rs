@@ -66,7 +66,7 @@ impl Tracker {
                 (Some(_), _) => {}
                 (None, _) => ledger.set_time(PAUSED_UNTIL, Timestamp::default())?,
             }
-            ledger.queue_lengths()?.iter().for_each(|(session, _)| self.state().ring(session));
+            ledger.queue_lengths()?.iter().for_each(|(session, _)| self.state().signal(session));
             ledger.set_paused(row.as_ref().map(|row| row.id), None)
         })?;
         Ok(row.map(|row| row.pr))

@@ -3,26 +3,26 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::wake::{Standing, WakeCount, is_taken};
-use pr_tracker_core::event::Event;
+use pr_tracker_core::delivery::wake::{WakeContext, WakeCount, is_taken};
+use pr_tracker_core::event::StoredEvent;
 
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{Ledger, PAUSED_UNTIL, PrId, Queued};
 
 /// Answers for many events, looking at each PR's followers and each session's processes once.
-pub(crate) struct Standings<'a> {
+pub(crate) struct Recipients<'a> {
     ledger: &'a Ledger,
     now: Timestamp,
     all_paused: bool,
     live: BTreeMap<String, bool>,
     followers: BTreeMap<PrId, Vec<(String, WakeCount)>>,
-    woke_others: BTreeMap<(PrId, String), Vec<(Event, Timestamp)>>,
+    woke_others: BTreeMap<(PrId, String), Vec<(StoredEvent, Timestamp)>>,
 }
 
-impl<'a> Standings<'a> {
+impl<'a> Recipients<'a> {
     /// `caller` is a session that is known to be live, because its hook is asking.
     pub(crate) fn new(ledger: &'a Ledger, caller: Option<&str>, now: Timestamp) -> Result<Self> {
         let all_paused = ledger.time(PAUSED_UNTIL)?.is_some_and(|until| until > now);
@@ -40,7 +40,7 @@ impl<'a> Standings<'a> {
         self.all_paused || until.is_some_and(|until| until > self.now)
     }
 
-    pub(crate) fn of(&mut self, queued: &Queued) -> Result<Standing> {
+    pub(crate) fn of(&mut self, queued: &Queued) -> Result<WakeContext> {
         let owner = self.live_follower(queued.pr_id)?;
         let followers = &self.followers[&queued.pr_id];
         let is_shared = followers.len() > 1;
@@ -54,7 +54,7 @@ impl<'a> Standings<'a> {
             };
             superseded = is_taken(&queued.event, queued.created_at, others);
         }
-        Ok(Standing { superseded, paused: self.is_paused(queued.paused_until), wakes: wakes.unwrap_or_default() })
+        Ok(WakeContext { superseded, paused: self.is_paused(queued.paused_until), wakes: wakes.unwrap_or_default() })
     }
 
     /// The latest live follower, which is the one to wake. A stand-in comes after every other.
@@ -64,10 +64,10 @@ impl<'a> Standings<'a> {
             Entry::Vacant(unknown) => unknown.insert(self.ledger.followers(pr)?),
         };
         let mut sessions: Vec<&String> = followers.iter().map(|(session, _)| session).collect();
-        sessions.sort_by_key(|session| is_stand_in(session));
+        sessions.sort_by_key(|session| is_anonymous(session));
         for session in sessions {
             if !self.live.contains_key(session) {
-                let is_live = self.ledger.session(session)?.is_some_and(|row| row.signs().is_live(self.now));
+                let is_live = self.ledger.session(session)?.is_some_and(|row| row.liveness().is_live(self.now));
                 self.live.insert(session.clone(), is_live);
             }
             if self.live[session] {
@@ -79,5 +79,5 @@ impl<'a> Standings<'a> {
 }
 
 pub(crate) fn live_follower(tracker: &Tracker, ledger: &Ledger, pr: PrId) -> Result<Option<String>> {
-    Standings::new(ledger, None, tracker.now())?.live_follower(pr)
+    Recipients::new(ledger, None, tracker.now())?.live_follower(pr)
 }

@@ -44,7 +44,7 @@ impl Tracker {
             fetched.push((snapshot, record));
         }
         ledger.write(|| {
-            let rhythm = ledger.feedback_rhythm(&session)?.unwrap_or_default().0;
+            let tick_state = ledger.feedback_rhythm(&session)?.unwrap_or_default().0;
             let mut rows = ledger.feedback_seen(&session)?;
             for (snapshot, record) in &fetched {
                 let mut row = SeenRow::take(&mut rows, snapshot);
@@ -56,9 +56,9 @@ impl Tracker {
                 wanted = pending(&rows);
             }
             if wanted.is_empty() && outcome.is_some() {
-                wanted.clone_from(&rhythm.last_queue);
+                wanted.clone_from(&tick_state.last_queue);
             }
-            ledger.save_feedback_rhythm(&session, &rhythm, self.now())?;
+            ledger.save_feedback_rhythm(&session, &tick_state, self.now())?;
             let mut acknowledged = Vec::new();
             for row in &mut rows {
                 let held = wanted.iter().filter(|id| entry(row, id).is_some());

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pr_tracker_core::feedback_queue::{Annotation, Origin, Record, annotation_records, remark_records};
+use pr_tracker_core::feedback_queue::{Annotation, Origin, Record, annotation_records, comment_records};
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::pr::authorship::attribute;
 use pr_tracker_core::pr::checks::{Check, Outcome};
-use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
 use pr_tracker_core::settings::Settings;
@@ -14,7 +14,7 @@ use pr_tracker_core::settings::Settings;
 use super::FeedbackError;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::github::{Account, Client, Detail, Failure, Reach};
+use crate::github::{Account, Client, Failure, FailureScope, FetchedWithFingerprint};
 use crate::ledger::Ledger;
 use crate::report::show::fetch_and_apply;
 
@@ -51,14 +51,14 @@ pub(super) struct Surveyed {
     pub(super) pr: PrRef,
     pub(super) snapshot: Option<Snapshot>,
     pub(super) records: Vec<Record>,
-    pub(super) unread: BTreeMap<Origin, Error>,
+    pub(super) unavailable: BTreeMap<Origin, Error>,
     /// GitHub says that there is no such PR.
     pub(super) is_missing: bool,
 }
 
 impl Surveyed {
     pub(super) fn errors(&self) -> impl Iterator<Item = FeedbackError> {
-        self.unread.iter().map(|(origin, error)| FeedbackError {
+        self.unavailable.iter().map(|(origin, error)| FeedbackError {
             repo: self.pr.repo().to_string(),
             pr: Some(self.pr.clone()),
             source: origin.name().to_owned(),
@@ -133,12 +133,12 @@ impl<'a> Survey<'a> {
     pub(super) fn read(&mut self, prs: &[PrRef], runs: Runs) -> Result<Vec<Surveyed>> {
         let mut surveyed: Vec<Surveyed> = Vec::new();
         for (pr, read) in self.read_snapshots(prs)? {
-            let read = self.with_remarks(pr, read)?;
+            let read = self.with_comments(pr, read)?;
             surveyed.retain(|known| known.pr != read.pr);
             surveyed.push(read);
         }
         let mut by_account: BTreeMap<Account, Vec<&mut Surveyed>> = BTreeMap::new();
-        for read in surveyed.iter_mut().filter(|read| !read.unread.contains_key(&Origin::CheckAnnotation)) {
+        for read in surveyed.iter_mut().filter(|read| !read.unavailable.contains_key(&Origin::CheckAnnotation)) {
             by_account.entry(Account::for_repo(read.pr.repo(), self.settings)).or_default().push(read);
         }
         for (account, reads) in by_account {
@@ -149,7 +149,8 @@ impl<'a> Survey<'a> {
 
     fn read_snapshots<'p>(&mut self, prs: &'p [PrRef]) -> Result<Vec<(&'p PrRef, Read)>> {
         let (tracker, ledger, settings) = (self.tracker, self.ledger, self.settings);
-        let (mut reads, mut untracked) = (BTreeMap::new(), BTreeMap::<Account, Vec<(usize, Detail)>>::new());
+        let (mut reads, mut untracked) =
+            (BTreeMap::new(), BTreeMap::<Account, Vec<(usize, FetchedWithFingerprint)>>::new());
         for (place, pr) in prs.iter().enumerate().filter(|&(place, pr)| !prs[..place].contains(pr)) {
             if let Some(row) = ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten() {
                 let read = self.attempt(pr, |client| {
@@ -178,27 +179,27 @@ impl<'a> Survey<'a> {
                     true => Ok(()),
                     false => self.attempt(&prs[place], |client| client.diagnose(failed, Priority::Asked)),
                 };
-                let read = || (Snapshot::advance(None, detail.reading, settings, tracker.now()), None);
+                let read = || (Snapshot::advance(None, detail.fetched, settings, tracker.now()), None);
                 reads.insert(place, diagnosed.map(|()| read()));
             }
         }
         Ok(reads.into_iter().map(|(place, read)| (&prs[place], read)).collect())
     }
 
-    fn with_remarks(&self, pr: &PrRef, read: Read) -> Result<Surveyed> {
+    fn with_comments(&self, pr: &PrRef, read: Read) -> Result<Surveyed> {
         let (mut snapshot, followers) = match read {
             Ok(read) => read,
             Err(failure) => {
                 let is_missing = matches!(failure, Failure::Missing);
                 let error = remote(failure)?.into_error(&pr.to_string(), pr.repo().host());
-                let unread = Origin::ALL.into_iter().map(|origin| (origin, error.clone())).collect();
-                return Ok(Surveyed { pr: pr.clone(), snapshot: None, records: Vec::new(), unread, is_missing });
+                let unavailable = Origin::ALL.into_iter().map(|origin| (origin, error.clone())).collect();
+                return Ok(Surveyed { pr: pr.clone(), snapshot: None, records: Vec::new(), unavailable, is_missing });
             }
         };
         // No `apply` has matched an untracked PR's remarks with the posts that hooks saw.
         if let Some(ledger) = self.ledger.filter(|_| followers.is_none()) {
-            let mut sightings: Vec<_> = ledger.sightings()?.into_iter().map(|(_, sighting)| sighting).collect();
-            attribute(&mut snapshot, &mut sightings, &[]);
+            let mut seen_posts: Vec<_> = ledger.seen_posts()?.into_iter().map(|(_, seen_post)| seen_post).collect();
+            attribute(&mut snapshot, &mut seen_posts, &[]);
         }
         let lacking = |origin: Origin| {
             let part = origin.source().map_or(Part::Checks, Part::of);
@@ -209,18 +210,18 @@ impl<'a> Survey<'a> {
             );
             (!snapshot.knows(part)).then(|| (origin, Error::new(ErrorKind::Network, message)))
         };
-        let unread: BTreeMap<Origin, Error> = Origin::ALL.into_iter().filter_map(lacking).collect();
+        let unavailable: BTreeMap<Origin, Error> = Origin::ALL.into_iter().filter_map(lacking).collect();
         let followers = followers.unwrap_or_default();
-        let reader = Reader {
+        let recipient = Recipient {
             session: self.session,
             followers: &followers,
-            remarks: &snapshot.remarks,
+            comments: &snapshot.comments,
             settings: self.settings,
         };
-        let mut records = remark_records(&snapshot.pr, &reader);
+        let mut records = comment_records(&snapshot.pr, &recipient);
         // The snapshot holds these from an earlier read.
-        records.retain(|record| !unread.contains_key(&record.identity.origin));
-        Ok(Surveyed { pr: snapshot.pr.clone(), snapshot: Some(snapshot), records, unread, is_missing: false })
+        records.retain(|record| !unavailable.contains_key(&record.identity.origin));
+        Ok(Surveyed { pr: snapshot.pr.clone(), snapshot: Some(snapshot), records, unavailable, is_missing: false })
     }
 
     /// Asks about a PR, unless earlier failures show that it would be in vain.
@@ -235,11 +236,11 @@ impl<'a> Survey<'a> {
         let read = ask(self.client(account.clone()));
         match &read {
             Ok(_) => drop(self.failed_repositories.remove(&repository(pr))),
-            Err(failure @ (Failure::Denied(_) | Failure::Failed { reach: Reach::Account, .. })) => {
+            Err(failure @ (Failure::Denied(_) | Failure::Failed { scope: FailureScope::Account, .. })) => {
                 self.failed_accounts.insert(account, failure.clone());
             }
-            Err(failure @ Failure::Failed { reach, .. }) => {
-                let strikes = if *reach == Reach::Repository { REPOSITORY_STRIKES } else { strikes + 1 };
+            Err(failure @ Failure::Failed { scope, .. }) => {
+                let strikes = if *scope == FailureScope::Repository { REPOSITORY_STRIKES } else { strikes + 1 };
                 self.failed_repositories.insert(repository(pr), (strikes, failure.clone()));
             }
             Err(_) => {}
@@ -271,7 +272,7 @@ fn read_annotations(client: &Client<'_>, reads: Vec<&mut Surveyed>, runs: Runs) 
     for read in by_repository.into_values().flatten() {
         let repo = read.pr.repo();
         let error = failure.clone().into_error(&format!("the check annotations of {repo}"), repo.host());
-        read.unread.insert(Origin::CheckAnnotation, error);
+        read.unavailable.insert(Origin::CheckAnnotation, error);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::PathBuf;
 
-use pr_tracker_core::feedback_queue::{self, Change, Inventory, Mode, Rhythm, Streak, Tick};
+use pr_tracker_core::feedback_queue::{self, Change, Inventory, Mode, Streak, Tick, TickState};
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
@@ -16,7 +16,7 @@ use super::{
     TickedPr, open_prs_of, streaks,
 };
 use crate::Tracker;
-use crate::delivery::recipient::Standings;
+use crate::delivery::recipient::Recipients;
 use crate::delivery::recipient::live_follower;
 use crate::error::Result;
 use crate::ledger::{Ledger, SeenRow};
@@ -56,7 +56,7 @@ impl Tracker {
         // Nothing may fail once the queue is acknowledged, or it would never be shown.
         let folders = folders(&ledger, &session, options)?;
         let compare = || compare(self, &ledger, &settings, &session, &reads, mode);
-        let (tick, inventories, rhythm) =
+        let (tick, inventories, tick_state) =
             if mode == Mode::Recheck { ledger.read(compare) } else { ledger.write(compare) }?;
 
         let checkouts = Checkouts::around(folders.into_iter().filter(|_| !tick.queue.is_empty()));
@@ -91,7 +91,7 @@ impl Tracker {
                 reason: tick.pace.reason.to_owned(),
             },
             record_count: reads.open.iter().map(|read| read.records.len()).sum(),
-            failures: streaks(&rhythm),
+            failures: streaks(&tick_state),
             prs,
             paused_prs: reads.paused,
             errors: reads.errors,
@@ -115,9 +115,9 @@ fn fetch_for_tick(
         let known = ledger.feedback_seen(session)?.into_iter();
         prs.extend(known.filter(|row| row.is_mine && row.closed_at.is_none()).map(|row| row.pr));
     }
-    let (standings, mut paused) = (Standings::new(ledger, None, tracker.now())?, Vec::new());
+    let (recipients, mut paused) = (Recipients::new(ledger, None, tracker.now())?, Vec::new());
     for pr in prs.iter().filter(|_| !options.recheck) {
-        if standings.is_paused(ledger.find_pr(pr)?.and_then(|row| row.paused_until)) && !paused.contains(pr) {
+        if recipients.is_paused(ledger.find_pr(pr)?.and_then(|row| row.paused_until)) && !paused.contains(pr) {
             paused.push(pr.clone());
         }
     }
@@ -136,9 +136,9 @@ fn compare(
     session: &str,
     reads: &Reads,
     mode: Mode,
-) -> Result<(Tick, Vec<Inventory>, Rhythm)> {
+) -> Result<(Tick, Vec<Inventory>, TickState)> {
     let now = tracker.now();
-    let mut rhythm = ledger.feedback_rhythm(session)?.unwrap_or_default().0;
+    let mut tick_state = ledger.feedback_rhythm(session)?.unwrap_or_default().0;
     let mut others = ledger.feedback_seen(session)?;
     let (mut rows, mut inventories) = (Vec::new(), Vec::new());
     for read in &reads.open {
@@ -147,22 +147,22 @@ fn compare(
             None => others.iter().position(|row| row.pr == read.pr).map(|index| others.swap_remove(index)),
         };
         let seen = row.as_mut().map(|row| mem::take(&mut row.seen)).unwrap_or_default();
-        let unread = read.unread.keys().copied().collect();
-        inventories.push(Inventory { records: read.records.clone(), unread, seen });
+        let unavailable = read.unavailable.keys().copied().collect();
+        inventories.push(Inventory { records: read.records.clone(), unavailable, seen });
         rows.push(row);
     }
     let failed: BTreeSet<Streak> =
         reads.errors.iter().map(|error| (error.repo.to_ascii_lowercase(), error.source.clone())).collect();
     if mode != Mode::Recheck {
         let read: BTreeSet<String> = reads.open.iter().chain(&reads.closed).map(|r| repository(&r.pr)).collect();
-        rhythm.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
+        tick_state.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
     }
-    let tick = feedback_queue::tick(&mut inventories, &failed, &mut rhythm, mode);
+    let tick = feedback_queue::tick(&mut inventories, &failed, &mut tick_state, mode);
     if mode == Mode::Recheck {
-        return Ok((tick, inventories, rhythm));
+        return Ok((tick, inventories, tick_state));
     }
 
-    ledger.save_feedback_rhythm(session, &rhythm, now)?;
+    ledger.save_feedback_rhythm(session, &tick_state, now)?;
     for (row, inventory) in rows.into_iter().zip(&inventories) {
         if let Some(row) = row {
             ledger.save_feedback_seen(session, &SeenRow { seen: inventory.seen.clone(), ..row })?;
@@ -176,7 +176,7 @@ fn compare(
     }
     // Someone who only ticks never runs a refresh.
     ledger.forget_old_feedback(settings, now)?;
-    Ok((tick, inventories, rhythm))
+    Ok((tick, inventories, tick_state))
 }
 
 /// Where checkouts are looked for: the session's own folder first.

@@ -5,10 +5,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::github::endpoints::token_variables;
-use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::settings::Settings;
 
-use super::{Account, Failure, Reach};
+use super::{Account, Failure, FailureScope};
 use crate::Tracker;
 use crate::os::process;
 
@@ -17,7 +17,7 @@ const TOKEN_LIFE: Duration = Duration::from_mins(5);
 
 impl Account {
     pub(super) fn token(&self, tracker: &Tracker, settings: &Settings) -> Result<String, Failure> {
-        let refuse = |why: String| Failure::new(Cause::Login, Reach::Account, &why);
+        let refuse = |why: String| Failure::new(FailureCause::Login, FailureScope::Account, &why);
         if !tracker.is_allowed_host(&self.host, settings) {
             return Err(refuse(format!("{} is neither in github.hosts nor logged in with gh", self.host)));
         }

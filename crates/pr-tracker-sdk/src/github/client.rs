@@ -7,15 +7,15 @@ use std::time::Duration;
 use pr_tracker_core::base::limits;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::github::endpoints::{api_root, graphql_url};
-use pr_tracker_core::polling::budget::{Denial, Meter, Priority, Quota};
-use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::budget::{ApiUsage, Denial, Priority, Quota};
+use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::reference::GITHUB_COM;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use serde_json::{Value, json};
 use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{Account, Failure, Reach};
+use super::{Account, Failure, FailureScope};
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
@@ -70,7 +70,7 @@ impl<'a> Client<'a> {
             Some(url) => check_api_url(url).map_err(|why| format!("PR_TRACKER_GITHUB_API_URL is refused: {why}")),
             None => api_root(&self.account.host, self.settings),
         };
-        root.map_err(|why| Failure::new(Cause::Outage, Reach::Account, &why))
+        root.map_err(|why| Failure::new(FailureCause::Outage, FailureScope::Account, &why))
     }
 
     pub(super) fn agent(&self, root: &str) -> ureq::Agent {
@@ -106,8 +106,8 @@ impl<'a> Client<'a> {
             )
             .into());
         }
-        let meter = self.ledger.map(|ledger| ledger.meter(&self.account)).transpose()?.unwrap_or_default();
-        if let Some(denial) = meter.denial(priority, points, self.settings, self.tracker.now()) {
+        let usage = self.ledger.map(|ledger| ledger.usage(&self.account)).transpose()?.unwrap_or_default();
+        if let Some(denial) = usage.denial(priority, points, self.settings, self.tracker.now()) {
             return Err(Failure::Denied(denial));
         }
         let root = self.api_root()?;
@@ -127,8 +127,8 @@ impl<'a> Client<'a> {
             Ok((status, headers, body)) => self.interpret(status, &headers, &body, points),
             Err(error) => {
                 let failure = self.transport_failure(&error);
-                if matches!(failure, Failure::Failed { reach: Reach::Request, .. }) {
-                    self.update_meter(None, |meter, now| meter.spend(points, now))?;
+                if matches!(failure, Failure::Failed { scope: FailureScope::Request, .. }) {
+                    self.update_usage(None, |usage, now| usage.spend(points, now))?;
                 }
                 Err(failure)
             }
@@ -155,17 +155,17 @@ impl<'a> Client<'a> {
         let is_spent = quota.is_some_and(|quota| quota.remaining == 0) || header("retry-after").is_some();
         if status == 429 || status == 403 && (is_spent || says_limited(&message)) || errors.iter().any(is_limit) {
             let wait = number("retry-after").map(Duration::from_secs);
-            let until = self.update_meter(None, |meter, now| meter.limited(wait, quota, now))?;
+            let until = self.update_usage(None, |usage, now| usage.limited(wait, quota, now))?;
             self.tracker.write_log(&format!("{} is rate limited until {}", self.account.host, until.iso()));
             return Err(Failure::Denied(Denial::RateLimited(until)));
         }
 
         let data = body.get_mut("data").map(Value::take).unwrap_or_default();
         let cost = data["rateLimit"]["cost"].as_u64().unwrap_or(points).min(10_000);
-        self.update_meter(data["viewer"]["login"].as_str(), |meter, now| {
-            meter.quota = quota.or(meter.quota);
-            meter.answered();
-            meter.spend(if status == 401 { 0 } else { cost }, now);
+        self.update_usage(data["viewer"]["login"].as_str(), |usage, now| {
+            usage.quota = quota.or(usage.quota);
+            usage.answered();
+            usage.spend(if status == 401 { 0 } else { cost }, now);
         })?;
         let host = &self.account.host;
         match status {
@@ -176,8 +176,8 @@ impl<'a> Client<'a> {
             401 => {
                 self.account.forget_token(self.tracker);
                 Err(Failure::new(
-                    Cause::Login,
-                    Reach::Account,
+                    FailureCause::Login,
+                    FailureScope::Account,
                     &format!("{host} refused the token (HTTP 401 {message})"),
                 ))
             }
@@ -187,38 +187,38 @@ impl<'a> Client<'a> {
 
     fn transport_failure(&self, error: &ureq::Error) -> Failure {
         use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof};
-        let reach = match error {
-            ureq::Error::Timeout(ureq::Timeout::Resolve | ureq::Timeout::Connect) => Reach::Account,
+        let scope = match error {
+            ureq::Error::Timeout(ureq::Timeout::Resolve | ureq::Timeout::Connect) => FailureScope::Account,
             ureq::Error::Timeout(_) => {
                 self.has_hung.set(true);
-                Reach::Request
+                FailureScope::Request
             }
             ureq::Error::Io(io)
                 if matches!(io.kind(), ConnectionAborted | ConnectionReset | BrokenPipe | TimedOut | UnexpectedEof) =>
             {
-                Reach::Request
+                FailureScope::Request
             }
             ureq::Error::BodyExceedsLimit(_) => return Failure::outage(&limits::REPLY.exceeded().to_string()),
-            ureq::Error::Protocol(_) | ureq::Error::BodyStalled | ureq::Error::Decompress(..) => Reach::Request,
-            _ => Reach::Account,
+            ureq::Error::Protocol(_) | ureq::Error::BodyStalled | ureq::Error::Decompress(..) => FailureScope::Request,
+            _ => FailureScope::Account,
         };
-        Failure::new(Cause::Outage, reach, &format!("{} did not answer ({error})", self.account.host))
+        Failure::new(FailureCause::Outage, scope, &format!("{} did not answer ({error})", self.account.host))
     }
 
-    fn update_meter<T>(&self, login: Option<&str>, change: impl Fn(&mut Meter, Timestamp) -> T) -> Result<T> {
+    fn update_usage<T>(&self, login: Option<&str>, change: impl Fn(&mut ApiUsage, Timestamp) -> T) -> Result<T> {
         let now = self.tracker.now();
         let stored = self.ledger.map(|ledger| {
             ledger.write(|| {
-                let mut meter = ledger.meter(&self.account)?;
-                let value = change(&mut meter, now);
-                ledger.save_meter(&self.account, &meter, login)?;
+                let mut usage = ledger.usage(&self.account)?;
+                let value = change(&mut usage, now);
+                ledger.save_usage(&self.account, &usage, login)?;
                 Ok(value)
             })
         });
         match stored {
-            Some(Err(error)) if error.kind() == ErrorKind::ReadOnly => Ok(change(&mut Meter::default(), now)),
+            Some(Err(error)) if error.kind() == ErrorKind::ReadOnly => Ok(change(&mut ApiUsage::default(), now)),
             Some(result) => result,
-            None => Ok(change(&mut Meter::default(), now)),
+            None => Ok(change(&mut ApiUsage::default(), now)),
         }
     }
 }

@@ -7,16 +7,16 @@ use pr_tracker_core::base::limits;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::github::parse;
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::polling::read_failure::Cause;
-use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::polling::read_failure::FailureCause;
+use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::pr::checks::{Check, Outcome};
-use pr_tracker_core::pr::snapshot::{Part, Reading, Snapshot, State};
+use pr_tracker_core::pr::snapshot::{Fetched, Part, Snapshot, State};
 use pr_tracker_core::reference::PrRef;
 use serde_json::{Value, json};
 
 use super::client::Reply;
-use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, PRINT, Piece};
-use super::{Client, Failure, Reach, fingerprint};
+use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, FINGERPRINT, QueryField};
+use super::{Client, Failure, FailureScope, fingerprint};
 
 /// A list longer than this many pages is reported as unread rather than followed for ever.
 pub(super) const MAX_PAGES: usize = 100;
@@ -24,17 +24,17 @@ const DIAGNOSES_A_REQUEST: usize = 50;
 
 /// A full read.
 #[derive(Debug, Clone)]
-pub(crate) struct Detail {
-    pub(crate) reading: Reading,
+pub(crate) struct FetchedWithFingerprint {
+    pub(crate) fetched: Fetched,
     pub(crate) fingerprint: String,
     /// When the read began. Of two reads, the one that began later is the truth.
     pub(crate) began_at: Timestamp,
 }
 
-impl Detail {
+impl FetchedWithFingerprint {
     /// The failed runs of an open PR.
     fn failures(&mut self) -> impl Iterator<Item = &mut Check> {
-        let Snapshot { pull, checks, .. } = &mut self.reading.fresh;
+        let Snapshot { pull, checks, .. } = &mut self.fetched.fresh;
         checks.runs.iter_mut().filter(|run| pull.state == State::Open && run.outcome == Outcome::Failed)
     }
 
@@ -44,11 +44,11 @@ impl Detail {
     }
 }
 
-struct Read<'a> {
+struct Fetch<'a> {
     client: &'a Client<'a>,
     variables: Value,
     priority: Priority,
-    unread: BTreeSet<Part>,
+    unavailable: BTreeSet<Part>,
     /// The pages after the first so far, and their bytes.
     paged: Cell<(usize, usize)>,
     /// The first page of the base's checks, if it came with the PR.
@@ -56,20 +56,20 @@ struct Read<'a> {
 }
 
 impl Client<'_> {
-    /// Reads a PR. With `settle_for_less`, a failure whose explanation cannot be had goes without one.
+    /// Reads a PR. With `allow_partial`, a failure whose explanation cannot be had goes without one.
     pub(crate) fn detail(
         &self,
         pr: &PrRef,
         earlier: Option<&Snapshot>,
         priority: Priority,
-        settle_for_less: bool,
-    ) -> Result<Detail, Failure> {
+        allow_partial: bool,
+    ) -> Result<FetchedWithFingerprint, Failure> {
         let was_failing =
             earlier.is_some_and(|earlier| earlier.checks.runs.iter().any(|run| run.outcome == Outcome::Failed));
-        let (read, mut detail) = self.unexplained(pr, earlier, priority, was_failing)?;
-        match self.diagnose(detail.undiagnosed().collect(), read.priority).and_then(|()| read.add_base(&mut detail)) {
-            Err(Failure::Failed { cause: Cause::Outage, .. }) if settle_for_less => {
-                detail.reading.fresh.unread.insert(Part::Other);
+        let (fetch, mut detail) = self.unexplained(pr, earlier, priority, was_failing)?;
+        match self.diagnose(detail.undiagnosed().collect(), fetch.priority).and_then(|()| fetch.add_base(&mut detail)) {
+            Err(Failure::Failed { cause: FailureCause::Outage, .. }) if allow_partial => {
+                detail.fetched.fresh.unavailable.insert(Part::Other);
             }
             explained => explained?,
         }
@@ -77,9 +77,9 @@ impl Client<'_> {
     }
 
     /// Reads a PR of which nothing is known, and leaves [`Client::diagnose`] to the caller, who can do many at once.
-    pub(crate) fn undiagnosed_detail(&self, pr: &PrRef) -> Result<Detail, Failure> {
-        let (read, mut detail) = self.unexplained(pr, None, Priority::Asked, true)?;
-        read.add_base(&mut detail).map(|()| detail)
+    pub(crate) fn undiagnosed_detail(&self, pr: &PrRef) -> Result<FetchedWithFingerprint, Failure> {
+        let (fetch, mut detail) = self.unexplained(pr, None, Priority::Asked, true)?;
+        fetch.add_base(&mut detail).map(|()| detail)
     }
 
     /// Adds the steps and annotations of failed runs.
@@ -101,69 +101,79 @@ impl Client<'_> {
         earlier: Option<&Snapshot>,
         priority: Priority,
         with_base: bool,
-    ) -> Result<(Read<'_>, Detail), Failure> {
+    ) -> Result<(Fetch<'_>, FetchedWithFingerprint), Failure> {
         let began_at = self.tracker.now();
         let variables = json!({"owner": pr.repo().owner(), "name": pr.repo().name(), "number": pr.number()});
-        let mut read =
-            Read { client: self, variables, priority, unread: BTreeSet::new(), paged: Cell::default(), base: None };
-        let (mut repository, pieces) = read.first_pages(pr, with_base)?;
+        let mut fetch = Fetch {
+            client: self,
+            variables,
+            priority,
+            unavailable: BTreeSet::new(),
+            paged: Cell::default(),
+            base: None,
+        };
+        let (mut repository, fields) = fetch.first_pages(pr, with_base)?;
         let pull = &mut repository["pullRequest"];
         let fingerprint = fingerprint::of(pull);
         // Having begun, it is cheaper to finish than to begin again.
         if priority != Priority::Asked {
-            read.priority = Priority::Due(Heat::Hot);
+            fetch.priority = Priority::Due(PollRate::Hot);
         }
-        for piece in pieces {
-            if !read.unread.contains(&piece.part) && !read.later_pages(pull, piece)? {
-                read.unread.insert(piece.part);
+        for field in fields {
+            if !fetch.unavailable.contains(&field.part) && !fetch.later_pages(pull, field)? {
+                fetch.unavailable.insert(field.part);
             }
         }
-        if !read.long_threads(pull)? {
-            read.unread.insert(Part::Threads);
+        if !fetch.long_threads(pull)? {
+            fetch.unavailable.insert(Part::Threads);
         }
 
-        let fresh = parse::snapshot(&repository, pr, read.unread.clone(), self.settings);
+        let fresh = parse::snapshot(&repository, pr, fetch.unavailable.clone(), self.settings);
         let mut fresh = fresh.ok_or_else(|| Failure::outage("GitHub's reply does not describe that pull request"))?;
         if let Some(earlier) = earlier.filter(|earlier| !earlier.pull.node_id.is_empty()) {
             if earlier.pull.node_id != fresh.pull.node_id && earlier.pull.opened_at != fresh.pull.opened_at {
-                return Err(Failure::new(Cause::Hidden, Reach::Request, "another repository has taken its name"));
+                return Err(Failure::new(
+                    FailureCause::Hidden,
+                    FailureScope::Request,
+                    "another repository has taken its name",
+                ));
             }
             fresh.checks.inherit(&earlier.checks);
         }
-        Ok((read, Detail { reading: Reading { fresh, base_runs: None }, fingerprint, began_at }))
+        Ok((fetch, FetchedWithFingerprint { fetched: Fetched { fresh, base_runs: None }, fingerprint, began_at }))
     }
 }
 
-impl Read<'_> {
+impl Fetch<'_> {
     /// Asks until the PR comes back: an error in a field that cannot be null takes the whole PR with it.
-    fn first_pages(&mut self, pr: &PrRef, with_base: bool) -> Result<(Value, Vec<&'static Piece>), Failure> {
+    fn first_pages(&mut self, pr: &PrRef, with_base: bool) -> Result<(Value, Vec<&'static QueryField>), Failure> {
         let (mut refused, mut with_viewer) = (BTreeSet::new(), true);
         loop {
-            let mut pieces = self.client.supported(PRINT.iter().chain(DETAIL).chain(with_base.then_some(&BASE)));
-            pieces.retain(|piece| !refused.contains(piece.key));
+            let mut fields = self.client.supported(FINGERPRINT.iter().chain(DETAIL).chain(with_base.then_some(&BASE)));
+            fields.retain(|field| !refused.contains(field.key));
             let mut reply =
-                self.client.post(&query::detail(&pieces, with_viewer), &self.variables, self.priority, 1)?;
-            if self.client.learn_schema(&reply, &pieces) {
+                self.client.post(&query::detail(&fields, with_viewer), &self.variables, self.priority, 1)?;
+            if self.client.learn_schema(&reply, &fields) {
                 continue;
             }
             if with_viewer && reply.errors_under(&[json!("viewer")]).next().is_some() {
                 with_viewer = false;
                 continue;
             }
-            let failed: Vec<&Piece> = pieces.iter().copied().filter(|piece| has_failed(&reply, piece)).collect();
+            let failed: Vec<&QueryField> = fields.iter().copied().filter(|field| has_failed(&reply, field)).collect();
             // The base is no part of the PR, and is asked for again if it is needed.
-            let is_own = |piece: &&Piece| piece.key != BASE.key;
-            self.unread.extend(failed.iter().copied().filter(is_own).map(|piece| piece.part));
+            let is_own = |field: &&QueryField| field.key != BASE.key;
+            self.unavailable.extend(failed.iter().copied().filter(is_own).map(|field| field.part));
             if reply.data["repository"]["pullRequest"].is_object() && !reply.has_stray_error() {
                 let base = reply.data["repository"]["pullRequest"].get_mut(BASE.key).map(Value::take);
                 self.base = base.filter(|_| !has_failed(&reply, &BASE)).map(|base| json!({BASE.key: base}));
-                pieces.retain(is_own);
-                return Ok((reply.data["repository"].take(), pieces));
+                fields.retain(is_own);
+                return Ok((reply.data["repository"].take(), fields));
             }
             if failed.is_empty() {
                 return Err(self.why_absent(&reply, pr));
             }
-            refused.extend(failed.iter().map(|piece| piece.key));
+            refused.extend(failed.iter().map(|field| field.key));
         }
     }
 
@@ -173,28 +183,28 @@ impl Read<'_> {
         let at = |path: Value| reply.errors.iter().find(|error| error["path"] == path);
         let whole_repository = |cause, what: &str| {
             account.forget_token(self.client.tracker);
-            Failure::new(cause, Reach::Repository, &format!("{} {what} the login {login}", pr.repo()))
+            Failure::new(cause, FailureScope::Repository, &format!("{} {what} the login {login}", pr.repo()))
         };
         match (at(json!(["repository"])), at(json!(["repository", "pullRequest"]))) {
             (Some(error), _) if error["type"] == "NOT_FOUND" => {
-                whole_repository(Cause::Hidden, "is gone, or hidden from")
+                whole_repository(FailureCause::Hidden, "is gone, or hidden from")
             }
             (Some(error), _) if error["extensions"]["saml_failure"] == true => {
-                whole_repository(Cause::Sso, "needs single sign-on (SAML) for")
+                whole_repository(FailureCause::Sso, "needs single sign-on (SAML) for")
             }
             (_, Some(error)) if error["type"] == "NOT_FOUND" => Failure::Missing,
             (Some(error), _) | (_, Some(error)) if error["type"] == "FORBIDDEN" => {
-                whole_repository(Cause::Login, "is forbidden to")
+                whole_repository(FailureCause::Login, "is forbidden to")
             }
             _ => reply.failure(),
         }
     }
 
     /// One page of a piece, or `None` if an error touched it.
-    fn page(&self, piece: &Piece, after: &Value) -> Result<Option<Value>, Failure> {
+    fn page(&self, field: &QueryField, after: &Value) -> Result<Option<Value>, Failure> {
         let mut variables = self.variables.clone();
         variables["after"] = after.clone();
-        self.fetch(&query::page(piece), &variables, "/repository/pullRequest")
+        self.fetch(&query::page(field), &variables, "/repository/pullRequest")
     }
 
     /// What a reply has at `pointer`; `None` if an error touched it, or this read has had its share of pages.
@@ -209,14 +219,14 @@ impl Read<'_> {
     }
 
     /// Adds a piece's later pages to `pull`. Returns whether it is now whole.
-    fn later_pages(&self, pull: &mut Value, piece: &Piece) -> Result<bool, Failure> {
-        let Some(pointer) = piece.pages else { return Ok(true) };
-        let commit = format!("/{}/nodes/0/commit/oid", piece.key);
+    fn later_pages(&self, pull: &mut Value, field: &QueryField) -> Result<bool, Failure> {
+        let Some(pointer) = field.pages else { return Ok(true) };
+        let commit = format!("/{}/nodes/0/commit/oid", field.key);
         let first_commit = pull.pointer(&commit).cloned();
         let Some(connection) = pull.pointer_mut(pointer) else { return Ok(true) };
         follow(connection, |after| {
             // A push between two pages would mix two commits' checks.
-            let page = self.page(piece, after)?.filter(|page| page.pointer(&commit) == first_commit.as_ref());
+            let page = self.page(field, after)?.filter(|page| page.pointer(&commit) == first_commit.as_ref());
             Ok(page.and_then(|mut page| page.pointer_mut(pointer).map(Value::take)))
         })
     }
@@ -237,20 +247,20 @@ impl Read<'_> {
     }
 
     /// Adds the base's runs, if anything has failed and they can be read.
-    fn add_base(mut self, detail: &mut Detail) -> Result<(), Failure> {
+    fn add_base(mut self, detail: &mut FetchedWithFingerprint) -> Result<(), Failure> {
         if detail.failures().next().is_some()
             && let Some(mut base) =
                 self.base.take().map_or_else(|| self.page(&BASE, &Value::Null), |base| Ok(Some(base)))?
             && self.later_pages(&mut base, &BASE)?
         {
-            detail.reading.base_runs = Some(parse::runs(&base, BASE_CHECKS));
+            detail.fetched.base_runs = Some(parse::runs(&base, BASE_CHECKS));
         }
         Ok(())
     }
 }
 
-fn has_failed(reply: &Reply, piece: &Piece) -> bool {
-    reply.errors_under(&[json!("repository"), json!("pullRequest"), json!(piece.key)]).next().is_some()
+fn has_failed(reply: &Reply, field: &QueryField) -> bool {
+    reply.errors_under(&[json!("repository"), json!("pullRequest"), json!(field.key)]).next().is_some()
 }
 
 /// Appends every later page to a connection's nodes. Returns whether it got them all.

@@ -4,14 +4,14 @@ use pr_tracker_core::base::digest::digest;
 use pr_tracker_core::polling::budget::Priority;
 use serde_json::{Value, json};
 
-use super::query::{self, PRINT, PRINT_FIELDS};
+use super::query::{self, FINGERPRINT, FINGERPRINT_SCALARS};
 use super::{Client, Failure};
 
 /// PRs in one request.
 pub(crate) const BATCH: usize = 50;
 
 pub(super) fn of(pull: &Value) -> String {
-    let keys = PRINT_FIELDS.into_iter().chain(PRINT.iter().map(|piece| piece.key));
+    let keys = FINGERPRINT_SCALARS.into_iter().chain(FINGERPRINT.iter().map(|field| field.key));
     digest(&keys.map(|key| pull[key].to_string()).collect::<Vec<_>>().join("\n"))
 }
 
@@ -20,9 +20,9 @@ impl Client<'_> {
     pub(crate) fn fingerprints(&self, ids: &[&str], priority: Priority) -> Result<Vec<Option<String>>, Failure> {
         let points = ((ids.len() as u64 * 4 + 50) / 100).max(1);
         let reply = loop {
-            let pieces = self.supported(PRINT);
-            let reply = self.post(&query::fingerprints(&pieces), &json!({"ids": ids}), priority, points)?;
-            if !self.learn_schema(&reply, &pieces) {
+            let fields = self.supported(FINGERPRINT);
+            let reply = self.post(&query::fingerprints(&fields), &json!({"ids": ids}), priority, points)?;
+            if !self.learn_schema(&reply, &fields) {
                 break reply;
             }
         };

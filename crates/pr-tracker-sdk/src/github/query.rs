@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::client::{Client, Reply};
 
 /// One field of a PR.
-pub(super) struct Piece {
+pub(super) struct QueryField {
     /// Its key in the reply.
     pub(super) key: &'static str,
     /// What is unknown if it fails.
@@ -19,11 +19,11 @@ pub(super) struct Piece {
     recent: &'static [&'static str],
 }
 
-const fn piece(key: &'static str, part: Part, selection: &'static str) -> Piece {
-    Piece { key, part, selection, pages: None, recent: &[] }
+const fn field(key: &'static str, part: Part, selection: &'static str) -> QueryField {
+    QueryField { key, part, selection, pages: None, recent: &[] }
 }
 
-impl Piece {
+impl QueryField {
     const fn paged(self, pointer: &'static str) -> Self {
         Self { pages: Some(pointer), ..self }
     }
@@ -37,23 +37,24 @@ impl Piece {
     }
 }
 
-pub(super) const PRINT_FIELDS: [&str; 7] = ["id", "url", "state", "isDraft", "updatedAt", "headRefOid", "baseRefName"];
+pub(super) const FINGERPRINT_SCALARS: [&str; 7] =
+    ["id", "url", "state", "isDraft", "updatedAt", "headRefOid", "baseRefName"];
 
 /// The fingerprint. Four connections a PR make two points for fifty.
-pub(super) const PRINT: &[Piece] = &[
-    piece("mergeable", Part::Mergeability, "mergeable"),
-    piece("decision", Part::Decision, "reviewDecision"),
-    piece("said", Part::Other, "totalCommentsCount").recent(&["totalCommentsCount"]),
-    piece("queue", Part::Queue, "mergeQueueEntry { state }").recent(&["mergeQueueEntry"]),
-    piece(
+pub(super) const FINGERPRINT: &[QueryField] = &[
+    field("mergeable", Part::Mergeability, "mergeable"),
+    field("decision", Part::Decision, "reviewDecision"),
+    field("commentCount", Part::Other, "totalCommentsCount").recent(&["totalCommentsCount"]),
+    field("queue", Part::Queue, "mergeQueueEntry { state }").recent(&["mergeQueueEntry"]),
+    field(
         "lastComment",
         Part::Other,
         "comments(first: 1, orderBy: {field: UPDATED_AT, direction: DESC}) { totalCount nodes { id updatedAt } }",
     ),
-    piece("lastReview", Part::Other, "reviews(last: 1) { totalCount nodes { id state updatedAt } }"),
+    field("lastReview", Part::Other, "reviews(last: 1) { totalCount nodes { id state updatedAt } }"),
     // The last run's id shows a re-run that began and ended between two reads.
-    piece(
-        "tip",
+    field(
+        "headCommit",
         Part::Other,
         "commits(last: 1) { nodes { commit { oid statusCheckRollup { state contexts(last: 1) {
            checkRunCountsByState { state count } statusContextCountsByState { state count }
@@ -64,10 +65,10 @@ pub(super) const PRINT: &[Piece] = &[
 
 pub(super) const BASE_CHECKS: &str = "/base/target/statusCheckRollup/contexts";
 
-pub(super) const DETAIL: &[Piece] = &[
-    piece("mergeState", Part::Mergeability, "mergeStateStatus").recent(&["mergeStateStatus"]),
-    piece("protection", Part::Rules, "baseRef { refUpdateRule { requiredStatusCheckContexts } }").recent(&["refUpdateRule"]),
-    piece(
+pub(super) const DETAIL: &[QueryField] = &[
+    field("mergeState", Part::Mergeability, "mergeStateStatus").recent(&["mergeStateStatus"]),
+    field("protection", Part::Rules, "baseRef { refUpdateRule { requiredStatusCheckContexts } }").recent(&["refUpdateRule"]),
+    field(
         "rulesets",
         Part::Rules,
         "baseRef { rules(first: 100, after: AFTER) { PAGE
@@ -75,43 +76,43 @@ pub(super) const DETAIL: &[Piece] = &[
     )
     .paged("/rulesets/rules")
     .recent(&["\"rules\"", "'rules'", "RequiredStatusChecksParameters"]),
-    piece(
+    field(
         "checks",
         Part::Checks,
         "commits(last: 1) { nodes { commit { oid statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE
            nodes { CONTEXT ... on RequirableByPullRequest { isRequired(pullRequestNumber: $number) } } } } } } }",
     )
     .paged(CHECKS),
-    piece(
+    field(
         "suites",
         Part::Checks,
         "commits(last: 1) { nodes { commit { oid checkSuites(first: 100, after: AFTER) { PAGE nodes { status conclusion SUITE } } } } }",
     )
     .paged(SUITES),
-    piece("talk", Part::Comments, "comments(first: 100, after: AFTER) { PAGE nodes { SAID isMinimized } }").paged("/talk"),
-    piece(
-        "verdicts",
+    field("comments", Part::Comments, "comments(first: 100, after: AFTER) { PAGE nodes { COMMENT_FIELDS isMinimized } }").paged("/comments"),
+    field(
+        "reviews",
         Part::Reviews,
-        "reviews(first: 100, after: AFTER) { PAGE nodes { SAID state submittedAt authorCanPushToRepository } }",
+        "reviews(first: 100, after: AFTER) { PAGE nodes { COMMENT_FIELDS state submittedAt authorCanPushToRepository } }",
     )
-    .paged("/verdicts"),
-    piece("hiddenReviews", Part::Other, "reviews(first: 100, after: AFTER) { PAGE nodes { id isMinimized } }")
+    .paged("/reviews"),
+    field("hiddenReviews", Part::Other, "reviews(first: 100, after: AFTER) { PAGE nodes { id isMinimized } }")
         .paged("/hiddenReviews")
         .recent(&["isMinimized"]),
-    piece(
+    field(
         "threads",
         Part::Threads,
         "reviewThreads(first: 100, after: AFTER) { PAGE
            nodes { id isResolved isOutdated path line originalLine comments(first: 50) { INLINE } } }",
     )
     .paged("/threads"),
-    piece("requests", Part::Other, "reviewRequests(first: 100) { nodes { REVIEWER } }"),
-    piece(
-        "asked",
+    field("requests", Part::Other, "reviewRequests(first: 100) { nodes { REVIEWER } }"),
+    field(
+        "reviewRequestEvents",
         Part::Other,
         "timelineItems(last: 100, itemTypes: [REVIEW_REQUESTED_EVENT]) { nodes { ... on ReviewRequestedEvent { REVIEWER } } }",
     ),
-    piece(
+    field(
         "removed",
         Part::Queue,
         "timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes { ... on RemovedFromMergeQueueEvent { id reason } } }",
@@ -120,7 +121,7 @@ pub(super) const DETAIL: &[Piece] = &[
 ];
 
 /// Asked for only where a failure is known or likely.
-pub(super) const BASE: Piece = piece(
+pub(super) const BASE: QueryField = field(
     "base",
     Part::Other,
     "baseRef { target { ... on Commit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
@@ -140,8 +141,8 @@ const SHORTHANDS: [(&str, &str); 6] = [
          ... on CheckRun { id databaseId name status conclusion startedAt completedAt detailsUrl checkSuite { SUITE } }",
     ),
     ("SUITE", "databaseId app { slug } workflowRun { databaseId event workflow { databaseId name } }"),
-    ("INLINE", "PAGE nodes { SAID state publishedAt isMinimized pullRequestReview { id } }"),
-    ("SAID", "id url body createdAt lastEditedAt authorAssociation viewerDidAuthor author { __typename login }"),
+    ("INLINE", "PAGE nodes { COMMENT_FIELDS state publishedAt isMinimized pullRequestReview { id } }"),
+    ("COMMENT_FIELDS", "id url body createdAt lastEditedAt authorAssociation viewerDidAuthor author { __typename login }"),
     ("REVIEWER", "requestedReviewer { ... on User { login } }"),
     ("PAGE", "pageInfo { hasNextPage endCursor }"),
 ];
@@ -150,33 +151,33 @@ fn expand(text: &str) -> String {
     SHORTHANDS.iter().fold(text.to_owned(), |text, (short, long)| text.replace(short, long))
 }
 
-fn first_pages(pieces: &[&Piece]) -> String {
-    pieces.iter().map(|piece| piece.text("null")).collect::<Vec<_>>().join("\n")
+fn first_pages(fields: &[&QueryField]) -> String {
+    fields.iter().map(|field| field.text("null")).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn fingerprints(pieces: &[&Piece]) -> String {
-    let (fields, pieces) = (PRINT_FIELDS.join(" "), first_pages(pieces));
+pub(super) fn fingerprints(fields: &[&QueryField]) -> String {
+    let (scalars, fields) = (FINGERPRINT_SCALARS.join(" "), first_pages(fields));
     format!(
-        "query Fingerprint($ids: [ID!]!) {{ rateLimit {{ cost }} nodes(ids: $ids) {{ ... on PullRequest {{ {fields} {pieces} }} }} }}"
+        "query Fingerprint($ids: [ID!]!) {{ rateLimit {{ cost }} nodes(ids: $ids) {{ ... on PullRequest {{ {scalars} {fields} }} }} }}"
     )
 }
 
-pub(super) fn detail(pieces: &[&Piece], with_viewer: bool) -> String {
-    let (fields, pieces) = (PRINT_FIELDS.join(" "), first_pages(pieces));
+pub(super) fn detail(fields: &[&QueryField], with_viewer: bool) -> String {
+    let (scalars, fields) = (FINGERPRINT_SCALARS.join(" "), first_pages(fields));
     let viewer = if with_viewer { "viewer { login }" } else { "" };
     format!(
         "query Detail($owner: String!, $name: String!, $number: Int!) {{ rateLimit {{ cost }} {viewer}
            repository(owner: $owner, name: $name) {{ isPrivate defaultBranchRef {{ name }} pullRequest(number: $number) {{
-             {fields} title body createdAt headRefName isCrossRepository
-             authorAssociation viewerDidAuthor author {{ __typename login }} {pieces} }} }} }}"
+             {scalars} title body createdAt headRefName isCrossRepository
+             authorAssociation viewerDidAuthor author {{ __typename login }} {fields} }} }} }}"
     )
 }
 
-pub(super) fn page(piece: &Piece) -> String {
+pub(super) fn page(field: &QueryField) -> String {
     format!(
         "query Page($owner: String!, $name: String!, $number: Int!, $after: String) {{ rateLimit {{ cost }}
            repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {} }} }} }}",
-        piece.text("$after")
+        field.text("$after")
     )
 }
 
@@ -188,21 +189,21 @@ pub(super) fn thread_page() -> String {
 }
 
 impl Client<'_> {
-    /// Those of `pieces` that this host is not known to lack.
-    pub(super) fn supported(&self, pieces: impl IntoIterator<Item = &'static Piece>) -> Vec<&'static Piece> {
+    /// Those of `fields` that this host is not known to lack.
+    pub(super) fn supported(&self, fields: impl IntoIterator<Item = &'static QueryField>) -> Vec<&'static QueryField> {
         let memory = self.tracker.connections().memory();
         let lacking = memory.unsupported.get(&self.account.host);
-        pieces.into_iter().filter(|piece| lacking.is_none_or(|keys| !keys.contains(piece.key))).collect()
+        fields.into_iter().filter(|field| lacking.is_none_or(|keys| !keys.contains(field.key))).collect()
     }
 
-    /// Learns which of `pieces` made a server refuse the whole query. Returns whether asking again could help.
-    pub(super) fn learn_schema(&self, reply: &Reply, pieces: &[&'static Piece]) -> bool {
+    /// Learns which of `fields` made a server refuse the whole query. Returns whether asking again could help.
+    pub(super) fn learn_schema(&self, reply: &Reply, fields: &[&'static QueryField]) -> bool {
         let is_about_schema = |error: &&Value| error["type"].is_null() && reply.data.is_null();
-        let complaints = reply.errors.iter().filter(is_about_schema).filter_map(|error| error["message"].as_str());
-        let complaints: Vec<&str> = complaints.filter_map(|message| message.split("Did you mean").next()).collect();
+        let messages = reply.errors.iter().filter(is_about_schema).filter_map(|error| error["message"].as_str());
+        let messages: Vec<&str> = messages.filter_map(|message| message.split("Did you mean").next()).collect();
         let is_named =
-            |piece: &&&Piece| piece.recent.iter().any(|word| complaints.iter().any(|text| text.contains(word)));
-        let lacking: Vec<&str> = pieces.iter().filter(is_named).map(|piece| piece.key).collect();
+            |field: &&&QueryField| field.recent.iter().any(|word| messages.iter().any(|text| text.contains(word)));
+        let lacking: Vec<&str> = fields.iter().filter(is_named).map(|field| field.key).collect();
         let mut memory = self.tracker.connections().memory();
         memory.unsupported.entry(self.account.host.clone()).or_default().extend(&lacking);
         !lacking.is_empty()

@@ -2,7 +2,7 @@
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::message::QUEUE_LIMIT;
-use pr_tracker_core::event::{Event, Kind};
+use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::reference::PrRef;
 use rusqlite::Row;
 
@@ -17,7 +17,7 @@ pub(crate) struct Queued {
     pub(crate) pr_id: PrId,
     pub(crate) pr: PrRef,
     pub(crate) session: String,
-    pub(crate) event: Event,
+    pub(crate) event: StoredEvent,
     pub(crate) created_at: Timestamp,
     pub(crate) leased_until: Option<Timestamp>,
     pub(crate) paused_until: Option<Timestamp>,
@@ -25,7 +25,7 @@ pub(crate) struct Queued {
 
 /// What became of an event.
 #[derive(Debug, Clone)]
-pub(crate) struct Settled {
+pub(crate) struct Fate {
     pub(crate) status: String,
     pub(crate) at: Option<Timestamp>,
     pub(crate) woke: bool,
@@ -70,7 +70,7 @@ impl Ledger {
     }
 
     /// The events that have woken a PR's other sessions since this one began to follow it, and when.
-    pub(crate) fn woke_others(&self, pr: PrId, session: &str) -> Result<Vec<(Event, Timestamp)>> {
+    pub(crate) fn woke_others(&self, pr: PrId, session: &str) -> Result<Vec<(StoredEvent, Timestamp)>> {
         let sql = "SELECT event, settled_at FROM events WHERE pr_id = ?1 AND session_id != ?2 AND status = 'delivered' AND woke
                    AND settled_at >= (SELECT created_at FROM links WHERE pr_id = ?1 AND session_id = ?2)";
         self.all(sql, (pr, session), |row| Ok((json(row, 0)?, time(row, 1)?)))
@@ -92,12 +92,7 @@ impl Ledger {
     }
 
     /// The last `limit` events, oldest first.
-    pub(crate) fn history(
-        &self,
-        pr: Option<PrId>,
-        session: Option<&str>,
-        limit: u32,
-    ) -> Result<Vec<(Queued, Settled)>> {
+    pub(crate) fn history(&self, pr: Option<PrId>, session: Option<&str>, limit: u32) -> Result<Vec<(Queued, Fate)>> {
         let condition = match (pr, session) {
             (Some(_), _) => "pr_id = ?1 AND (?2 IS NULL OR session_id = ?2)",
             (None, Some(_)) => "session_id = ?2",
@@ -108,13 +103,13 @@ impl Ledger {
         self.all(&sql, (pr, session, limit), |row| {
             Ok((
                 queued(row)?,
-                Settled { status: row.get(10)?, at: maybe_time(row, 11)?, woke: row.get(12)?, reason: row.get(13)? },
+                Fate { status: row.get(10)?, at: maybe_time(row, 11)?, woke: row.get(12)?, reason: row.get(13)? },
             ))
         })
     }
 
     /// Queues events. Past the queue's limit the oldest go, and are counted.
-    pub(crate) fn enqueue(&self, pr: PrId, session: &str, events: &[Event], now: Timestamp) -> Result<()> {
+    pub(crate) fn enqueue(&self, pr: PrId, session: &str, events: &[StoredEvent], now: Timestamp) -> Result<()> {
         if events.is_empty() {
             return Ok(());
         }
@@ -134,7 +129,14 @@ impl Ledger {
     }
 
     /// Keeps an event for the log alone.
-    pub(crate) fn suppress(&self, pr: PrId, session: &str, event: &Event, why: &str, now: Timestamp) -> Result<()> {
+    pub(crate) fn suppress(
+        &self,
+        pr: PrId,
+        session: &str,
+        event: &StoredEvent,
+        why: &str,
+        now: Timestamp,
+    ) -> Result<()> {
         self.run(
             "INSERT INTO events (pr_id, session_id, event, created_at, status, settled_at, reason)
              VALUES (?1, ?2, ?3, ?4, 'suppressed', ?4, ?5)",
@@ -152,9 +154,9 @@ impl Ledger {
     }
 
     /// Takes an event out of the queue's view until `until`, noting whether it wakes and why not.
-    pub(crate) fn lease(&self, id: i64, lease: i64, until: Timestamp, quiet: Option<&str>) -> Result<()> {
+    pub(crate) fn lease(&self, id: i64, lease: i64, until: Timestamp, no_wake_reason: Option<&str>) -> Result<()> {
         let sql = "UPDATE events SET lease = ?1, leased_until = ?2, woke = ?3 IS NULL, reason = ?3 WHERE id = ?4";
-        self.run(sql, (lease, until.millis(), quiet, id)).map(drop)
+        self.run(sql, (lease, until.millis(), no_wake_reason, id)).map(drop)
     }
 
     pub(crate) fn release(&self, session: &str, lease: i64) -> Result<()> {
@@ -163,7 +165,7 @@ impl Ledger {
              WHERE session_id = ? AND status = 'queued' AND lease = ?",
             (session, lease),
         )?;
-        self.state.ring(session);
+        self.state.signal(session);
         Ok(())
     }
 
@@ -176,16 +178,16 @@ impl Ledger {
         dropped: i64,
         now: Timestamp,
     ) -> Result<()> {
-        let settled: Vec<(PrId, Event, bool)> = self.all(
+        let fate: Vec<(PrId, StoredEvent, bool)> = self.all(
             "UPDATE events SET status = ?, settled_at = ?, leased_until = NULL
              WHERE session_id = ? AND status = 'queued' AND lease = ? RETURNING pr_id, event, woke",
             (status, now.millis(), session, lease),
             |row| Ok((row.get(0)?, json(row, 1)?, row.get(2)?)),
         )?;
-        let mut wakes: Vec<(PrId, bool)> = settled
+        let mut wakes: Vec<(PrId, bool)> = fate
             .iter()
             .filter(|(.., woke)| *woke)
-            .map(|(pr, event, _)| (*pr, event.kind == Kind::Feedback))
+            .map(|(pr, event, _)| (*pr, event.kind == EventKind::Feedback))
             .collect();
         wakes.sort_unstable();
         wakes.dedup();
@@ -198,7 +200,7 @@ impl Ledger {
                 (now.millis(), session),
             )?;
         }
-        if dropped > 0 && !settled.is_empty() {
+        if dropped > 0 && !fate.is_empty() {
             self.run("UPDATE sessions SET dropped = max(0, dropped - ?) WHERE id = ?", (dropped, session))?;
         }
         self.tidy_marker(session);

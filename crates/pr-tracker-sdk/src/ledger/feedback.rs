@@ -2,7 +2,7 @@
 
 use pr_tracker_core::agent::session::IDLE_LIMIT;
 use pr_tracker_core::base::time::{Timestamp, days};
-use pr_tracker_core::feedback_queue::{Rhythm, Seen};
+use pr_tracker_core::feedback_queue::{Seen, TickState};
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
@@ -41,14 +41,14 @@ impl SeenRow {
 
 impl Ledger {
     /// The session's rhythm, and when its queue was last used.
-    pub(crate) fn feedback_rhythm(&self, session: &str) -> Result<Option<(Rhythm, Timestamp)>> {
+    pub(crate) fn feedback_rhythm(&self, session: &str) -> Result<Option<(TickState, Timestamp)>> {
         let sql = "SELECT rhythm, used_at FROM feedback_queues WHERE session_id = ?";
         self.one(sql, [session], |row| Ok((json(row, 0)?, time(row, 1)?)))
     }
 
-    pub(crate) fn save_feedback_rhythm(&self, session: &str, rhythm: &Rhythm, now: Timestamp) -> Result<()> {
+    pub(crate) fn save_feedback_rhythm(&self, session: &str, tick_state: &TickState, now: Timestamp) -> Result<()> {
         let sql = "INSERT INTO feedback_queues VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rhythm = ?2, used_at = ?3";
-        self.run(sql, (session, Json(rhythm), now.millis())).map(drop)
+        self.run(sql, (session, Json(tick_state), now.millis())).map(drop)
     }
 
     /// A PR counts as closed when a tick or the watcher found it so.

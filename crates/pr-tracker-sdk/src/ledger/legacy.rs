@@ -6,7 +6,7 @@ use pr_tracker_core::agent::session::IDLE_LIMIT;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Follower, legacy_facts};
-use pr_tracker_core::event::{Event, Kind};
+use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::pr::checks::{Check, Outcome};
 use pr_tracker_core::pr::snapshot::{Pull, Snapshot, State};
@@ -172,10 +172,10 @@ impl Ledger {
 
     fn import_event(&self, row: &Record, prs: &Imported, now: Timestamp) -> Result<()> {
         let Some((pr, known)) = row.int("pr_id").and_then(|id| prs.get(&id)) else { return Ok(()) };
-        let kind = row.text("kind").and_then(Kind::from_name).unwrap_or(Kind::Note);
+        let kind = row.text("kind").and_then(EventKind::from_name).unwrap_or(EventKind::Note);
         let detail = Text::line(row.text("detail").unwrap_or(kind.name()), 2000).to_string();
         let facts = known.as_ref().map(|known| legacy_facts(kind, row.text("signature").unwrap_or_default(), known));
-        let event = Event { facts: facts.unwrap_or_default(), ..Event::new(kind, detail) };
+        let event = StoredEvent { facts: facts.unwrap_or_default(), ..StoredEvent::new(kind, detail) };
         let settled_at = row.millis("consumed_at");
         self.run(
             "INSERT OR IGNORE INTO events (id, pr_id, session_id, event, created_at, status, settled_at) VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -1,6 +1,6 @@
 //! Which session follows which PR.
 
-use pr_tracker_core::agent::mcp::STAND_IN_PREFIX;
+use pr_tracker_core::agent::mcp::ANONYMOUS_PREFIX;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::wake::WakeCount;
 use pr_tracker_core::diff::Follower;
@@ -69,7 +69,7 @@ impl Ledger {
             self.withdraw(event.id, "the PR was untracked", now)?;
         }
         self.tidy_marker(session);
-        self.state.ring(session);
+        self.state.signal(session);
         Ok(self.run("DELETE FROM links WHERE pr_id = ? AND session_id = ?", (pr, session))? > 0)
     }
 
@@ -93,8 +93,11 @@ impl Ledger {
             (from, to),
         )?;
         let Some(mut snapshot) = self.snapshot(pr)? else { return Ok(()) };
-        for poster in
-            snapshot.remarks.iter_mut().filter_map(|remark| remark.posted_by.as_mut()).filter(|poster| *poster == from)
+        for poster in snapshot
+            .comments
+            .iter_mut()
+            .filter_map(|comment| comment.posted_by.as_mut())
+            .filter(|poster| *poster == from)
         {
             to.clone_into(poster);
         }
@@ -117,17 +120,17 @@ impl Ledger {
     }
 
     /// Keeps discovery from picking the PR up again.
-    pub(crate) fn shun(&self, pr: &PrRef, session: Option<&str>, now: Timestamp) -> Result<()> {
+    pub(crate) fn mark_untracked(&self, pr: &PrRef, session: Option<&str>, now: Timestamp) -> Result<()> {
         self.run("INSERT OR REPLACE INTO untracked VALUES (?, ?, ?)", (pr.url(), session.unwrap_or(""), now.millis()))
             .map(drop)
     }
 
     /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's word counts,
     /// but a stand-in's only for itself.
-    pub(crate) fn is_shunned(&self, pr: &PrRef, session: &str, has_followers: bool) -> Result<bool> {
+    pub(crate) fn was_untracked(&self, pr: &PrRef, session: &str, has_followers: bool) -> Result<bool> {
         self.exists(
             "SELECT 1 FROM untracked WHERE url = ? AND (session_id = ? OR NOT ? AND instr(session_id, ?) != 1)",
-            (pr.url(), session, has_followers, STAND_IN_PREFIX),
+            (pr.url(), session, has_followers, ANONYMOUS_PREFIX),
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::feedback_queue::Rhythm;
+use pr_tracker_core::feedback_queue::TickState;
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Ledger, PrId, SeenRow, json, time};
@@ -11,7 +11,7 @@ use crate::error::Result;
 /// What a call changed. This is the form that the ledger stores.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Effect {
+pub(crate) enum Undo {
     #[default]
     Nothing,
     Subscribed {
@@ -32,7 +32,7 @@ pub(crate) enum Effect {
     },
     /// What was forgotten, and when the queue had last been used.
     FeedbackReset {
-        rhythm: Option<(Rhythm, Timestamp)>,
+        tick_state: Option<(TickState, Timestamp)>,
         rows: Vec<SeenRow>,
     },
 }
@@ -54,14 +54,14 @@ pub(crate) struct CallRow {
     pub(crate) id: i64,
     pub(crate) server: i64,
     pub(crate) call: ServedCall,
-    pub(crate) effect: Effect,
+    pub(crate) undo: Undo,
 }
 
 impl Ledger {
-    pub(crate) fn add_call(&self, server: i64, call: &ServedCall, effect: &Effect) -> Result<()> {
+    pub(crate) fn add_call(&self, server: i64, call: &ServedCall, undo: &Undo) -> Result<()> {
         self.run(
             "INSERT INTO calls (session_id, server, tool, call_id, is_guess, effect, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (&call.session, server, Json(call.tool), &call.id, call.is_guess, Json(effect), call.at.millis()),
+            (&call.session, server, Json(call.tool), &call.id, call.is_guess, Json(undo), call.at.millis()),
         )
         .map(drop)
     }
@@ -79,7 +79,7 @@ impl Ledger {
                 cwd: row.get(4)?,
                 at: time(row, 5)?,
             };
-            Ok(CallRow { id: row.get(0)?, server: row.get(1)?, call, effect: json(row, 6)? })
+            Ok(CallRow { id: row.get(0)?, server: row.get(1)?, call, undo: json(row, 6)? })
         })?;
         rows.reverse();
         Ok(rows)
@@ -116,19 +116,19 @@ impl Ledger {
     }
 
     /// Leaves a session's watches and queues as if the call had not been made.
-    pub(crate) fn undo_call(&self, session: &str, effect: &Effect, now: Timestamp) -> Result<()> {
-        match effect {
-            Effect::Nothing | Effect::FeedbackReset { rhythm: None, .. } => Ok(()),
-            Effect::FeedbackReset { rhythm: Some((rhythm, used_at)), rows } => {
-                self.save_feedback_rhythm(session, rhythm, *used_at)?;
+    pub(crate) fn undo_call(&self, session: &str, undo: &Undo, now: Timestamp) -> Result<()> {
+        match undo {
+            Undo::Nothing | Undo::FeedbackReset { tick_state: None, .. } => Ok(()),
+            Undo::FeedbackReset { tick_state: Some((tick_state, used_at)), rows } => {
+                self.save_feedback_rhythm(session, tick_state, *used_at)?;
                 rows.iter().try_for_each(|row| self.save_feedback_seen(session, row))
             }
-            Effect::Subscribed { pr, before, added_pr } => {
+            Undo::Subscribed { pr, before, added_pr } => {
                 self.undo_subscribe(*pr, session, before.as_ref(), now)?;
                 let sql = "DELETE FROM prs WHERE ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = ?2)";
                 self.run(sql, (added_pr, pr)).map(drop)
             }
-            Effect::Unsubscribed { pr, before, withdrawn, was_shunned } => {
+            Undo::Unsubscribed { pr, before, withdrawn, was_shunned } => {
                 let Some(row) = self.pr(*pr)? else { return Ok(()) };
                 let sql = "DELETE FROM untracked WHERE url = ? AND session_id = ? AND NOT ?";
                 self.run(sql, (row.pr.url(), session, was_shunned))?;
@@ -142,7 +142,7 @@ impl Ledger {
                     Json(withdrawn),
                 )
             }
-            Effect::Claimed { lease, dropped } => {
+            Undo::Claimed { lease, dropped } => {
                 // The server may not have acknowledged yet. If so it will find nothing to settle.
                 let sql = "UPDATE sessions SET dropped = dropped + ?1 WHERE id = ?2 AND EXISTS
                              (SELECT 1 FROM events WHERE session_id = ?2 AND lease = ?3 AND status = 'drained')";

@@ -8,7 +8,7 @@ use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
-use crate::os::files::{open_private, patiently};
+use crate::os::files::{open_private, retry_for};
 use crate::os::state_dir::StateDir;
 
 const MAX_BACKUPS: u32 = 5;
@@ -29,7 +29,7 @@ impl Format {
 pub(super) fn take_turn(state: &StateDir) -> Result<fs::File> {
     let lock = open_private(&state.0.join("upgrade.lock"))?;
     let busy = "the ledger prs.db is being upgraded by another process; try again";
-    patiently(LOCK_WAIT, || lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy).passing_if(true))?;
+    retry_for(LOCK_WAIT, || lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy).passing_if(true))?;
     Ok(lock)
 }
 
@@ -103,7 +103,7 @@ impl Ledger {
 
     /// This folds in a log that was left behind. It needs every other connection closed, and SQLite does not wait.
     fn leave_write_ahead_mode(&self) -> Result<()> {
-        Ok(patiently(LOCK_WAIT, || self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
+        Ok(retry_for(LOCK_WAIT, || self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
     }
 
     /// SQLite ignores a failure to remove these, and would take a stale log for this ledger's. Call this under the write lock.

@@ -2,7 +2,7 @@
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::polling::branch_lookup::{LIFETIME, Lookup};
-use pr_tracker_core::pr::authorship::Sighting;
+use pr_tracker_core::pr::authorship::SeenPost;
 
 use super::{Json, Ledger, json, time};
 use crate::error::Result;
@@ -39,7 +39,7 @@ impl Ledger {
 
     /// Returns whether it was still there to be finished.
     pub(crate) fn finish_lookup(&self, pending: &PendingLookup) -> Result<bool> {
-        self.state.ring(&pending.session);
+        self.state.signal(&pending.session);
         Ok(self.run("DELETE FROM lookups WHERE id = ?", [pending.id])? > 0)
     }
 
@@ -54,17 +54,17 @@ impl Ledger {
         self.one(sql, (output_path, session), |row| row.get(0))
     }
 
-    pub(crate) fn add_sighting(&self, sighting: &Sighting) -> Result<()> {
-        self.run("INSERT INTO posts (sighting, created_at) VALUES (?, ?)", (Json(sighting), sighting.at.millis()))
+    pub(crate) fn add_seen_post(&self, seen_post: &SeenPost) -> Result<()> {
+        self.run("INSERT INTO posts (sighting, created_at) VALUES (?, ?)", (Json(seen_post), seen_post.at.millis()))
             .map(drop)
     }
 
     /// The posts that have not been matched yet.
-    pub(crate) fn sightings(&self) -> Result<Vec<(i64, Sighting)>> {
+    pub(crate) fn seen_posts(&self) -> Result<Vec<(i64, SeenPost)>> {
         self.all("SELECT id, sighting FROM posts", [], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
-    pub(crate) fn delete_sighting(&self, id: i64) -> Result<()> {
+    pub(crate) fn delete_seen_post(&self, id: i64) -> Result<()> {
         self.run("DELETE FROM posts WHERE id = ?", [id]).map(drop)
     }
 

@@ -3,7 +3,7 @@
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::alert::{Alert, alert_for};
-use pr_tracker_core::polling::read_failure::Trouble;
+use pr_tracker_core::polling::read_failure::ReadFailure;
 use pr_tracker_core::polling::schedule::JUST_AFTER;
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Repo};
@@ -41,16 +41,16 @@ pub(crate) struct PrRow {
     pub(crate) checks_fail: u32,
     pub(crate) checks_pending: u32,
     pub(crate) checks_skip: u32,
-    pub(crate) unread: Option<String>,
+    pub(crate) unavailable: Option<String>,
     pub(crate) alert: Option<Alert>,
     pub(crate) fingerprint: Option<String>,
-    pub(crate) reread: bool,
+    pub(crate) refetch: bool,
     pub(crate) read_at: Option<Timestamp>,
     pub(crate) detail_at: Option<Timestamp>,
     pub(crate) changed_at: Option<Timestamp>,
     pub(crate) hot_until: Timestamp,
     pub(crate) due_at: Option<Timestamp>,
-    pub(crate) trouble: Option<Trouble>,
+    pub(crate) read_failure: Option<ReadFailure>,
     pub(crate) terminal_at: Option<Timestamp>,
 }
 
@@ -102,7 +102,7 @@ fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
         checks_fail: row.get(23)?,
         checks_pending: row.get(24)?,
         checks_skip: row.get(25)?,
-        unread: row.get(26)?,
+        unavailable: row.get(26)?,
         alert: maybe_json(row, 27)?,
         fingerprint: row.get(28)?,
         read_at: maybe_time(row, 29)?,
@@ -110,9 +110,9 @@ fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
         changed_at: maybe_time(row, 31)?,
         hot_until: time(row, 32)?,
         due_at: maybe_time(row, 33)?,
-        trouble: maybe_json(row, 34)?,
+        read_failure: maybe_json(row, 34)?,
         terminal_at: maybe_time(row, 35)?,
-        reread: row.get(36)?,
+        refetch: row.get(36)?,
     })
 }
 
@@ -192,7 +192,7 @@ impl Ledger {
     }
 
     /// The times at which PRs come due, earliest first.
-    pub(crate) fn ticks(&self) -> Result<Vec<Timestamp>> {
+    pub(crate) fn due_times(&self) -> Result<Vec<Timestamp>> {
         self.all("SELECT DISTINCT due_at FROM prs WHERE due_at IS NOT NULL ORDER BY due_at", [], |row| time(row, 0))
     }
 
@@ -216,7 +216,7 @@ impl Ledger {
     }
 
     /// Makes a PR hot, because its session has just done something to it.
-    pub(crate) fn stir(&self, id: PrId, due_at: Timestamp, now: Timestamp) -> Result<()> {
+    pub(crate) fn mark_active(&self, id: PrId, due_at: Timestamp, now: Timestamp) -> Result<()> {
         self.run(
             "UPDATE prs SET hot_until = max(hot_until, ?), fingerprint = NULL WHERE id = ?",
             ((now + JUST_AFTER).millis(), id),
@@ -244,10 +244,15 @@ impl Ledger {
     }
 
     /// With no `retry_at`, the watch ends.
-    pub(crate) fn set_trouble(&self, id: PrId, trouble: &Trouble, retry_at: Option<Timestamp>) -> Result<()> {
+    pub(crate) fn set_read_failure(
+        &self,
+        id: PrId,
+        read_failure: &ReadFailure,
+        retry_at: Option<Timestamp>,
+    ) -> Result<()> {
         self.run(
             "UPDATE prs SET trouble = ?1, due_at = ?2, terminal_at = coalesce(terminal_at, iif(?2 IS NULL, ?3, NULL)) WHERE id = ?4",
-            (Json(trouble), retry_at.map(Timestamp::millis), trouble.last_at.millis(), id),
+            (Json(read_failure), retry_at.map(Timestamp::millis), read_failure.last_at.millis(), id),
         )
         .map(drop)
     }
@@ -256,11 +261,11 @@ impl Ledger {
         &self,
         id: PrId,
         fingerprint: Option<&str>,
-        reread: bool,
+        refetch: bool,
         at: Timestamp,
         changed_at: Timestamp,
     ) -> Result<()> {
-        let values = (fingerprint, reread, at.millis(), changed_at.millis(), id);
+        let values = (fingerprint, refetch, at.millis(), changed_at.millis(), id);
         self.run("UPDATE prs SET fingerprint = ?, reread = ?, detail_at = ?, changed_at = ? WHERE id = ?", values)
             .map(drop)
     }
@@ -301,7 +306,7 @@ impl Ledger {
     /// Stores a snapshot, and the columns that are copied from it.
     pub(crate) fn store_snapshot(&self, id: PrId, snapshot: &Snapshot) -> Result<()> {
         let (pull, tally) = (&snapshot.pull, snapshot.checks.tally());
-        let unread: Vec<&str> = snapshot.unread.iter().map(|part| part.label()).collect();
+        let unavailable: Vec<&str> = snapshot.unavailable.iter().map(|part| part.label()).collect();
         self.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (id, Json(snapshot)))?;
         self.run(
             "UPDATE prs SET repo = ?, node_id = ?, state = ?, is_draft = ?, title = ?, body = ?, head_ref = ?, head_sha = ?,
@@ -311,7 +316,7 @@ impl Ledger {
                 snapshot.pr.repo().full_name(), pull.node_id, pull.state.name(), pull.draft, pull.title.as_str(), pull.body.as_deref(),
                 pull.head_ref.as_str(), pull.head_sha, pull.from_fork, pull.base_ref.as_str(), pull.default_branch.as_deref(),
                 snapshot.mergeable(), snapshot.review_state(), snapshot.rollup(), tally.pass as i64, tally.fail as i64,
-                tally.pending as i64, tally.skip as i64, (!unread.is_empty()).then(|| unread.join(", ")),
+                tally.pending as i64, tally.skip as i64, (!unavailable.is_empty()).then(|| unavailable.join(", ")),
                 alert_for(snapshot).map(Json), id,
             ],
         )?;

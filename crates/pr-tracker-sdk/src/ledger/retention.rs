@@ -14,7 +14,7 @@ const SWEPT_AT: &str = "swept_at";
 
 impl Ledger {
     /// Call this under the write lock.
-    pub(crate) fn forget_the_past(&self, settings: &Settings, now: Timestamp) -> Result<()> {
+    pub(crate) fn prune(&self, settings: &Settings, now: Timestamp) -> Result<()> {
         let cutoff = now - days(settings.retention.terminal_ttl_days);
         self.forget_closed_panes()?;
         // A session takes its links and events with it, so it waits until its PRs have gone.
@@ -24,7 +24,7 @@ impl Ledger {
         self.forget_old_feedback(settings, now)?;
         self.forget_dead_servers()?;
         let a_day_ago = now - days(1);
-        self.forget_settled_events(cutoff.min(a_day_ago), now)?;
+        self.forget_finished_events(cutoff.min(a_day_ago), now)?;
         for (sql, before) in [
             (
                 "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ?
@@ -57,7 +57,7 @@ impl Ledger {
 
     fn forget_dead_sessions(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
         for session in self.sessions()? {
-            if session.signs().dead_since(now).is_some_and(|dead_since| dead_since <= cutoff) {
+            if session.liveness().dead_since(now).is_some_and(|dead_since| dead_since <= cutoff) {
                 self.run(
                     "DELETE FROM prs WHERE +state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
                        AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)
@@ -67,7 +67,7 @@ impl Ledger {
                 self.leave_to_panes(&session.id, None)?;
                 self.run("DELETE FROM sessions WHERE id = ?", [&session.id])?;
                 self.tidy_marker(&session.id);
-                self.state.remove_bell(&session.id);
+                self.state.remove_signal_file(&session.id);
             }
         }
         Ok(())
@@ -75,7 +75,7 @@ impl Ledger {
 
     /// Ids rise with time, so the search stops at the first event that was raised after the cutoff.
     /// One from the future, left by a wrong clock, does not stop it.
-    fn forget_settled_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
+    fn forget_finished_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
         let sql = "SELECT id FROM events WHERE created_at > ? AND created_at <= ? ORDER BY id LIMIT 1";
         let first_kept = self.one(sql, (cutoff.millis(), now.millis()), |row| row.get(0))?.unwrap_or(i64::MAX);
         let sql = "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE id < ? AND settled_at <= ? LIMIT ?)";

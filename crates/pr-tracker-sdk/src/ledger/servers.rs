@@ -3,7 +3,7 @@
 use pr_tracker_core::agent::session::Process;
 use pr_tracker_core::base::time::Timestamp;
 
-use super::{Json, Ledger, PrId, Visitor, json};
+use super::{Caller, Json, Ledger, PrId, json};
 use crate::error::Result;
 use crate::os::process;
 
@@ -13,24 +13,24 @@ pub(crate) struct Server {
     pub(crate) token: i64,
     pub(crate) process: Process,
     /// The Claude Code that started it.
-    pub(crate) host: Option<Process>,
+    pub(crate) agent_process: Option<Process>,
 }
 
 impl Ledger {
     /// Adds a session that no hook has seen, or notes that one is live. What a hook said about it stands.
-    pub(crate) fn touch_served_session(&self, visitor: &Visitor, now: Timestamp) -> Result<()> {
+    pub(crate) fn touch_served_session(&self, caller: &Caller, now: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, hookless) VALUES (?1, ?2, ?3, ?4, ?4, 1)
              ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0,
                cwd = iif(hookless, ?3, coalesce(cwd, ?3))",
-            (&visitor.id, &visitor.agent, &visitor.cwd, now.millis()),
+            (&caller.id, &caller.agent, &caller.cwd, now.millis()),
         )
         .map(drop)
     }
 
     /// Returns whether it is new to the session.
     pub(crate) fn add_server(&self, server: &Server, session: &str) -> Result<bool> {
-        let row = (session, server.token, Json(&server.process), server.host.as_ref().map(Json));
+        let row = (session, server.token, Json(&server.process), server.agent_process.as_ref().map(Json));
         Ok(self.run("INSERT OR IGNORE INTO servers VALUES (?, ?, ?, ?)", row)? > 0)
     }
 
@@ -40,10 +40,10 @@ impl Ledger {
     }
 
     /// The servers of a session that was `cleared`, and those of a host's process.
-    pub(crate) fn servers_of(&self, cleared: Option<&str>, host: Option<&Process>) -> Result<Vec<i64>> {
+    pub(crate) fn servers_of(&self, cleared: Option<&str>, agent_process: Option<&Process>) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT token FROM servers JOIN sessions ON id = session_id
                    WHERE session_id = ?1 OR servers.host = ?2 OR sessions.host = ?2";
-        self.all(sql, (cleared, host.map(Json)), |row| row.get(0))
+        self.all(sql, (cleared, agent_process.map(Json)), |row| row.get(0))
     }
 
     pub(crate) fn move_server(&self, token: i64, session: &str) -> Result<()> {
@@ -79,12 +79,12 @@ impl Ledger {
     }
 
     /// Gives a session a stand-in's PR, with its pending events. A stand-in that asked for the PR keeps it too.
-    pub(crate) fn inherit_from_stand_in(&self, pr: PrId, stand_in: &str, to: &str) -> Result<()> {
-        let Some(link) = self.saved_link(pr, stand_in)?.filter(|link| link.source != "discovery") else {
-            return self.hand_over(pr, stand_in, to);
+    pub(crate) fn inherit_from_anonymous(&self, pr: PrId, anonymous_session: &str, to: &str) -> Result<()> {
+        let Some(link) = self.saved_link(pr, anonymous_session)?.filter(|link| link.source != "discovery") else {
+            return self.hand_over(pr, anonymous_session, to);
         };
         self.restore_link(pr, to, &link)?;
-        for queued in self.queued_about(pr, stand_in)? {
+        for queued in self.queued_about(pr, anonymous_session)? {
             self.enqueue(pr, to, &[queued.event], queued.created_at)?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Sessions and their waiters.
 
-use pr_tracker_core::agent::session::{Process, Signs};
+use pr_tracker_core::agent::session::{Liveness, Process};
 use pr_tracker_core::base::time::Timestamp;
 use rusqlite::Row;
 
@@ -18,7 +18,7 @@ pub(crate) struct SessionRow {
     pub(crate) ended_at: Option<Timestamp>,
     pub(crate) cleared: bool,
     pub(crate) mid_turn: bool,
-    pub(crate) host: Option<Process>,
+    pub(crate) agent_process: Option<Process>,
     pub(crate) waiter: Option<Process>,
     pub(crate) waiter_token: Option<i64>,
     pub(crate) line_sent_at: Option<Timestamp>,
@@ -32,14 +32,15 @@ pub(crate) struct SessionRow {
 
 impl SessionRow {
     /// Looks at its processes.
-    pub(crate) fn signs(&self) -> Signs {
+    pub(crate) fn liveness(&self) -> Liveness {
         let is_over = self.ended_at.is_some();
         let has_server = !is_over && self.servers.iter().any(process::is_running);
-        let lost_host = || self.host.as_ref().is_some_and(|host| !process::is_running(host));
-        Signs {
+        let lost_agent =
+            || self.agent_process.as_ref().is_some_and(|agent_process| !process::is_running(agent_process));
+        Liveness {
             has_server,
             ended_at: self.ended_at,
-            host_is_gone: !is_over && if self.hookless { !has_server } else { lost_host() },
+            agent_is_gone: !is_over && if self.hookless { !has_server } else { lost_agent() },
             has_waiter: !is_over && self.waiter.as_ref().is_some_and(process::is_running),
             active_at: self.active_at,
         }
@@ -48,12 +49,12 @@ impl SessionRow {
 
 /// A session that shows signs of life.
 #[derive(Debug, Clone)]
-pub(crate) struct Visitor {
+pub(crate) struct Caller {
     pub(crate) id: String,
     /// Labels a new session, and never an old one.
     pub(crate) agent: String,
     pub(crate) cwd: Option<String>,
-    pub(crate) host: Option<Process>,
+    pub(crate) agent_process: Option<Process>,
 }
 
 const SELECT: &str =
@@ -70,7 +71,7 @@ fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         ended_at: maybe_time(row, 4)?,
         cleared: row.get(5)?,
         mid_turn: row.get(6)?,
-        host: maybe_json(row, 7)?,
+        agent_process: maybe_json(row, 7)?,
         waiter: maybe_json(row, 8)?,
         waiter_token: row.get(9)?,
         line_sent_at: maybe_time(row, 10)?,
@@ -93,18 +94,18 @@ impl Ledger {
     }
 
     /// Adds a session, or notes that it is live. Its folder stays the one it began in, which is where it resumes.
-    pub(crate) fn touch_session(&self, visitor: &Visitor, now: Timestamp) -> Result<()> {
+    pub(crate) fn touch_session(&self, caller: &Caller, now: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, host) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
              ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0, hookless = 0,
                cwd = iif(hookless, coalesce(?3, cwd), coalesce(cwd, ?3)),
                host = coalesce(?5, iif(ended_at IS NULL, host, NULL))",
-            (&visitor.id, &visitor.agent, &visitor.cwd, now.millis(), visitor.host.as_ref().map(Json)),
+            (&caller.id, &caller.agent, &caller.cwd, now.millis(), caller.agent_process.as_ref().map(Json)),
         )
         .map(drop)
     }
 
-    pub(crate) fn forget_host(&self, id: &str) -> Result<()> {
+    pub(crate) fn forget_agent_process(&self, id: &str) -> Result<()> {
         self.run("UPDATE sessions SET host = NULL WHERE id = ?", [id]).map(drop)
     }
 
@@ -114,7 +115,7 @@ impl Ledger {
              WHERE id = ?",
             (now.millis(), cleared, id),
         )?;
-        self.state.ring(id);
+        self.state.signal(id);
         Ok(())
     }
 
@@ -128,7 +129,7 @@ impl Ledger {
         if by_user {
             self.run("UPDATE links SET wakes_feedback = 0, wakes_other = 0 WHERE session_id = ? AND wakes_feedback + wakes_other", [id])?;
         }
-        self.state.ring(id);
+        self.state.signal(id);
         Ok(())
     }
 
@@ -142,7 +143,7 @@ impl Ledger {
             "UPDATE sessions SET waiter = ?, waiter_token = ?, waiter_queues = ? WHERE id = ?",
             (waiter.map(Json), token, queues, id),
         )?;
-        self.state.ring(id);
+        self.state.signal(id);
         Ok(())
     }
 

@@ -61,7 +61,7 @@ pub(crate) fn read_tail(path: &Path, max_bytes: u64) -> Option<String> {
 }
 
 /// Tries again and again, for up to `limit`.
-pub(crate) fn patiently<E>(limit: Duration, attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
+pub(crate) fn retry_for<E>(limit: Duration, attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
     let deadline = Instant::now() + limit;
     loop {
         match attempt() {

@@ -36,7 +36,7 @@ impl StateDir {
     }
 
     /// Changes its length when the session's waiter should look at the ledger.
-    pub(crate) fn bell(&self, session: &str) -> PathBuf {
+    pub(crate) fn signal_file(&self, session: &str) -> PathBuf {
         self.0.join("waiters").join(digest(session))
     }
 
@@ -60,7 +60,7 @@ impl StateDir {
     /// Call this inside the transaction that queues the event.
     pub(crate) fn mark(&self, session: &str) -> Result<()> {
         open_private(&self.marker(session))?;
-        self.ring(session);
+        self.signal(session);
         Ok(())
     }
 
@@ -70,14 +70,14 @@ impl StateDir {
     }
 
     /// A waiter that misses this still looks every few seconds, so failing is no error.
-    pub(crate) fn ring(&self, session: &str) {
-        if let Ok(bell) = OpenOptions::new().write(true).open(self.bell(session)) {
+    pub(crate) fn signal(&self, session: &str) {
+        if let Ok(signal_file) = OpenOptions::new().write(true).open(self.signal_file(session)) {
             // Unlike a write, this needs no free block.
-            let _ = bell.metadata().and_then(|file| bell.set_len((file.len() + 1) % 4096));
+            let _ = signal_file.metadata().and_then(|file| signal_file.set_len((file.len() + 1) % 4096));
         }
     }
 
-    pub(crate) fn remove_bell(&self, session: &str) {
-        let _ = fs::remove_file(self.bell(session));
+    pub(crate) fn remove_signal_file(&self, session: &str) {
+        let _ = fs::remove_file(self.signal_file(session));
     }
 }

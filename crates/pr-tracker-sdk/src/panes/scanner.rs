@@ -83,7 +83,7 @@ impl<'a> Scanner<'a> {
         let (now, mut chosen) = (tracker.now(), None);
         let recent_calls = ledger.recent_classifier_calls(now)?;
         for row in rows {
-            let Some(pane) = self.watched(&row).filter(|pane| pane.is_news_to(&row)) else { continue };
+            let Some(pane) = self.watched(&row).filter(|pane| pane.differs_from(&row)) else { continue };
             if !self.force && now < rests_at(pane.changed_at, &settings.panes) {
                 step.restless.push(row.facts.name);
             } else if chosen.is_none() && (self.force || has_turn(row.asked, recent_calls, &settings.panes, now)) {
@@ -235,7 +235,7 @@ impl Watched {
     }
 
     /// A blank screen is not worth a call, unless there is scrollback that has never been read.
-    fn is_news_to(&self, row: &PaneRow) -> bool {
+    fn differs_from(&self, row: &PaneRow) -> bool {
         let has_text = !self.screen.is_blank() || row.answered.is_none() && self.listed.history > 0;
         has_text && row.answered.as_ref() != Some(&self.screen.digest())
     }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::polling::read_failure::Cause;
+use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::REOPEN_WINDOW;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::settings::Settings;
@@ -59,15 +59,15 @@ pub struct Refreshed {
 
 /// The watcher reads PRs whose requests fail on a thread of their own, so that a hang holds up no other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Lane {
+pub(crate) enum PollGroup {
     Both(Refresh),
     Healthy,
     Failing,
 }
 
-impl Lane {
+impl PollGroup {
     pub(crate) fn of(row: &PrRow) -> Self {
-        if row.trouble.as_ref().is_some_and(|trouble| trouble.cause == Cause::Outage) {
+        if row.read_failure.as_ref().is_some_and(|read_failure| read_failure.cause == FailureCause::Outage) {
             Self::Failing
         } else {
             Self::Healthy
@@ -89,8 +89,8 @@ impl Tracker {
         if lock.is_none() && which == Refresh::Due {
             return Ok(Refreshed::default());
         }
-        ledger.write(|| ledger.forget_the_past(&settings, self.now()))?;
-        let done = refresh_group(self, &ledger, &settings, Lane::Both(which))?;
+        ledger.write(|| ledger.prune(&settings, self.now()))?;
+        let done = refresh_group(self, &ledger, &settings, PollGroup::Both(which))?;
         send_alerts(self, &ledger, &settings)?;
         Ok(done)
     }
@@ -102,20 +102,25 @@ pub(crate) fn try_refresh_lock(tracker: &Tracker) -> Result<Option<File>> {
     Ok(lock.try_lock().is_ok().then_some(lock))
 }
 
-pub(crate) fn refresh_group(tracker: &Tracker, ledger: &Ledger, settings: &Settings, lane: Lane) -> Result<Refreshed> {
+pub(crate) fn refresh_group(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    group: PollGroup,
+) -> Result<Refreshed> {
     let mut done = Refreshed::default();
     if !settings.refresh.enabled {
         return Ok(done);
     }
-    let mut rows = if lane.is_forced() { forced(ledger, tracker.now())? } else { ledger.prs_due_by(tracker.now())? };
-    rows.retain(|row| matches!(lane, Lane::Both(_)) || lane == Lane::of(row));
-    fetch_prs(tracker, ledger, settings, lane, rows, &mut done)?;
+    let mut rows = if group.is_forced() { forced(ledger, tracker.now())? } else { ledger.prs_due_by(tracker.now())? };
+    rows.retain(|row| matches!(group, PollGroup::Both(_)) || group == PollGroup::of(row));
+    fetch_prs(tracker, ledger, settings, group, rows, &mut done)?;
     // Last, because it runs other programs; and in the watcher beside the failing PRs, for the same reason.
-    if lane != Lane::Healthy {
-        let found = resolve_lookups(tracker, ledger, settings, lane.is_forced())?;
-        if lane != Lane::Failing {
+    if group != PollGroup::Healthy {
+        let found = resolve_lookups(tracker, ledger, settings, group.is_forced())?;
+        if group != PollGroup::Failing {
             let rows = found.into_iter().filter_map(|id| ledger.pr(id).transpose()).collect::<Result<_>>()?;
-            fetch_prs(tracker, ledger, settings, lane, rows, &mut done)?;
+            fetch_prs(tracker, ledger, settings, group, rows, &mut done)?;
         }
     }
     if done.read > 0 {
@@ -128,20 +133,20 @@ fn fetch_prs(
     tracker: &Tracker,
     ledger: &Ledger,
     settings: &Settings,
-    lane: Lane,
+    group: PollGroup,
     rows: Vec<PrRow>,
     done: &mut Refreshed,
 ) -> Result<()> {
     let mut by_account: BTreeMap<(bool, Account), Vec<PrRow>> = BTreeMap::new();
     for row in rows {
         by_account
-            .entry((Lane::of(&row) == Lane::Failing, Account::for_repo(row.pr.repo(), settings)))
+            .entry((PollGroup::of(&row) == PollGroup::Failing, Account::for_repo(row.pr.repo(), settings)))
             .or_default()
             .push(row);
     }
-    let yields_at = (!matches!(lane, Lane::Both(_))).then(|| Instant::now() + WATCHER_SLICE);
+    let yields_at = (!matches!(group, PollGroup::Both(_))).then(|| Instant::now() + WATCHER_SLICE);
     for ((_, account), rows) in by_account {
-        Pass::new(tracker, ledger, settings, account, lane.is_forced(), yields_at)?.run(rows, done)?;
+        Pass::new(tracker, ledger, settings, account, group.is_forced(), yields_at)?.run(rows, done)?;
     }
     Ok(())
 }

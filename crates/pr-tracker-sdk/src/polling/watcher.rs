@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::os::files::{open_private, stamp};
 use crate::os::process;
-use crate::polling::refresh::Lane;
+use crate::polling::refresh::PollGroup;
 use crate::store::create_ledger;
 
 /// How often the ledger file is looked at for new work. This is one `stat`.
@@ -69,9 +69,9 @@ impl WatchEnd {
 struct Watcher<'a> {
     tracker: &'a Tracker,
     /// Reads the failing PRs and tries the lookups, either of which can be slow.
-    slow_lane: Option<JoinHandle<bool>>,
+    slow_group: Option<JoinHandle<bool>>,
     /// Since when the ledger has refused what that lane reads.
-    slow_lane_failing_since: Option<Timestamp>,
+    slow_group_failing_since: Option<Timestamp>,
     busy_at: Timestamp,
     alerted_at: Timestamp,
     swept_at: Timestamp,
@@ -110,9 +110,9 @@ impl Tracker {
         let mut watcher = Watcher::new(self);
         let end = watcher.run(&pid_file, cancelled);
         // A library's caller may open the ledger itself once this returns.
-        if let Some(lane) = watcher.slow_lane.take() {
-            lane.thread().unpark();
-            let _ = lane.join();
+        if let Some(group) = watcher.slow_group.take() {
+            group.thread().unpark();
+            let _ = group.join();
         }
         match &end {
             // Logging would make the folder again.
@@ -186,7 +186,7 @@ fn pause_after(failing_for: Duration) -> Duration {
 impl<'a> Watcher<'a> {
     fn new(tracker: &'a Tracker) -> Self {
         let (busy_at, never) = (tracker.now(), Timestamp::default());
-        Self { tracker, slow_lane: None, slow_lane_failing_since: None, busy_at, alerted_at: never, swept_at: never }
+        Self { tracker, slow_group: None, slow_group_failing_since: None, busy_at, alerted_at: never, swept_at: never }
     }
 
     fn run(&mut self, pid_file: &File, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
@@ -246,14 +246,14 @@ impl<'a> Watcher<'a> {
         Ok(WatchEnd::Cancelled)
     }
 
-    fn start_slow_lane(&mut self, settings: Settings) {
+    fn start_slow_group(&mut self, settings: Settings) {
         let (tracker, now) = (self.tracker.clone(), self.tracker.now());
-        let has_failed = self.slow_lane.take().is_some_and(|lane| !lane.join().unwrap_or(false));
-        let since = has_failed.then(|| self.slow_lane_failing_since.unwrap_or(now));
-        self.slow_lane_failing_since = since;
-        self.slow_lane = Some(thread::spawn(move || {
-            let read =
-                create_ledger(&tracker).and_then(|ledger| refresh_group(&tracker, &ledger, &settings, Lane::Failing));
+        let has_failed = self.slow_group.take().is_some_and(|group| !group.join().unwrap_or(false));
+        let since = has_failed.then(|| self.slow_group_failing_since.unwrap_or(now));
+        self.slow_group_failing_since = since;
+        self.slow_group = Some(thread::spawn(move || {
+            let read = create_ledger(&tracker)
+                .and_then(|ledger| refresh_group(&tracker, &ledger, &settings, PollGroup::Failing));
             if let Err(error) = &read {
                 tracker.write_log(&format!("refreshing failed: {error}"));
                 thread::park_timeout(pause_after(now.since(since.unwrap_or(now))));
@@ -267,15 +267,15 @@ impl<'a> Watcher<'a> {
         let tracker = self.tracker;
         let (ledger, settings, now) = (create_ledger(tracker)?, tracker.settings(), tracker.now());
         if now.since(self.swept_at) >= Duration::from_hours(1) {
-            ledger.write(|| ledger.forget_the_past(&settings, now))?;
+            ledger.write(|| ledger.prune(&settings, now))?;
             self.swept_at = now;
         }
         let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
-            || ledger.prs_due_by(now)?.iter().any(|row| Lane::of(row) == Lane::Failing);
-        if has_slow_work && settings.refresh.enabled && self.slow_lane.as_ref().is_none_or(JoinHandle::is_finished) {
-            self.start_slow_lane(settings.clone());
+            || ledger.prs_due_by(now)?.iter().any(|row| PollGroup::of(row) == PollGroup::Failing);
+        if has_slow_work && settings.refresh.enabled && self.slow_group.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.start_slow_group(settings.clone());
         }
-        let done = refresh_group(tracker, &ledger, &settings, Lane::Healthy)?;
+        let done = refresh_group(tracker, &ledger, &settings, PollGroup::Healthy)?;
         if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {
             send_alerts(tracker, &ledger, &settings)?;
             self.alerted_at = now;
@@ -287,7 +287,7 @@ impl<'a> Watcher<'a> {
             return Ok(None);
         }
         let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
-        let due = ledger.ticks()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
+        let due = ledger.due_times()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
         // What is overdue was left to the slow lane, or for the next round.
         Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::event::{Event, Kind};
+use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::github::{Account, Client};
-use crate::ledger::Visitor;
+use crate::ledger::Caller;
 use crate::store::{create_ledger, open_ledger};
 
 /// Whether GitHub accepts one login.
@@ -95,11 +95,11 @@ impl Tracker {
     /// Returns the event's line.
     pub fn queue_test_event(&self, session: &str) -> Result<String> {
         let pr = PrRef::try_from("https://github.com/pr-tracker/self-test/pull/1".to_owned())?;
-        let event = Event::new(Kind::ChecksFailed, "checks failing on #1: pr-tracker's own test".to_owned());
+        let event = StoredEvent::new(EventKind::ChecksFailed, "checks failing on #1: pr-tracker's own test".to_owned());
         let (ledger, now) = (create_ledger(self)?, self.now());
         ledger.write(|| {
             ledger.touch_session(
-                &Visitor { id: session.to_owned(), agent: "claude".to_owned(), cwd: None, host: None },
+                &Caller { id: session.to_owned(), agent: "claude".to_owned(), cwd: None, agent_process: None },
                 now,
             )?;
             let id = ledger.add_pr(&pr, None, now)?;

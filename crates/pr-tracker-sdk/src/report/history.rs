@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::message::evidence_lines;
 use pr_tracker_core::delivery::wake;
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::reference::PrRef;
 use serde::Serialize;
 
 use crate::Tracker;
-use crate::delivery::recipient::Standings;
+use crate::delivery::recipient::Recipients;
 use crate::error::Result;
 use crate::resolve::folder;
 use crate::resolve::require_tracked;
@@ -52,7 +52,7 @@ pub struct LogEntry {
     /// The session.
     pub session_id: String,
     /// Its kind.
-    pub kind: Kind,
+    pub kind: EventKind,
     /// Its line in a message.
     pub detail: String,
     /// Its evidence, which is from GitHub.
@@ -93,24 +93,26 @@ impl Tracker {
             .transpose()?;
         let Some(ledger) = ledger else { return Ok(Log::default()) };
         ledger.read(|| {
-            let mut standings = Standings::new(&ledger, None, now)?;
+            let mut recipients = Recipients::new(&ledger, None, now)?;
             let mut entries = Vec::new();
-            for (mut queued, mut settled) in
+            for (mut queued, mut fate) in
                 ledger.history(pr.map(|row| row.id), options.session.as_deref(), options.limit.unwrap_or(200))?
             {
-                if settled.status == "queued" {
+                if fate.status == "queued" {
                     let session = ledger.session(&queued.session)?;
-                    let signs = session.as_ref().map(|row| row.signs()).unwrap_or_default();
-                    let reason = match wake::quiet(&queued.event, standings.of(&queued)?, &settings) {
-                        Some(quiet) => quiet.reason(),
-                        None if !signs.is_live(now) => "its session has ended",
-                        None if !signs.has_waiter && signs.has_server => {
+                    let liveness = session.as_ref().map(|row| row.liveness()).unwrap_or_default();
+                    let reason = match wake::no_wake_reason(&queued.event, recipients.of(&queued)?, &settings) {
+                        Some(no_wake_reason) => no_wake_reason.reason(),
+                        None if !liveness.is_live(now) => "its session has ended",
+                        None if !liveness.has_waiter && liveness.has_server => {
                             "only an MCP server is listening, so it waits for `pending_events` or a hook"
                         }
-                        None if !signs.has_waiter => "no waiter is listening for its session; see `pr-tracker doctor`",
+                        None if !liveness.has_waiter => {
+                            "no waiter is listening for its session; see `pr-tracker doctor`"
+                        }
                         None => "the waiter is holding it to batch it with others (notify.batch_seconds)",
                     };
-                    settled.reason = Some(reason.to_owned());
+                    fate.reason = Some(reason.to_owned());
                 }
                 ledger.fill_logs(&mut queued)?;
                 entries.push(LogEntry {
@@ -121,10 +123,10 @@ impl Tracker {
                     detail: queued.event.detail,
                     session_id: queued.session,
                     created_at: queued.created_at.seconds(),
-                    woke: settled.woke && settled.status == "delivered",
-                    status: settled.status,
-                    settled_at: settled.at.map(Timestamp::seconds),
-                    reason: settled.reason,
+                    woke: fate.woke && fate.status == "delivered",
+                    status: fate.status,
+                    settled_at: fate.at.map(Timestamp::seconds),
+                    reason: fate.reason,
                 });
             }
             Ok(Log { events: entries })

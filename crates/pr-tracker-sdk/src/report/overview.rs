@@ -6,8 +6,8 @@ use pr_tracker_core::FeedbackItem;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::alert::Alert;
 use pr_tracker_core::delivery::concern::{Concern, Condition, concern_of, concerns, is_stale};
-use pr_tracker_core::polling::read_failure::Cause;
-use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::polling::read_failure::FailureCause;
+use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::pr::stack::{Member, Placement, arrange};
 use pr_tracker_core::reference::PrRef;
@@ -151,15 +151,16 @@ impl Tracker {
             }
             let followers: Vec<String> = ledger.followers(row.id)?.into_iter().map(|(session, _)| session).collect();
             let session = followers.first().map(String::as_str);
-            let reader = Reader { session, followers: &followers, remarks: &snapshot.remarks, settings: &settings };
-            let feedback = FeedbackItem::all_for(pr, &reader);
+            let recipient =
+                Recipient { session, followers: &followers, comments: &snapshot.comments, settings: &settings };
+            let feedback = FeedbackItem::all_for(pr, &recipient);
             Ok((row, Some(describe(&snapshot, &logs, Some(feedback), true))))
         })?;
         let latest = LogOptions { reference: Some(pr.url()), limit: Some(TIMELINE_LENGTH), ..LogOptions::default() };
         Ok(Preview {
             detail,
             body: row.body,
-            problem: row.trouble.map(|trouble| trouble.message.to_string()),
+            problem: row.read_failure.map(|read_failure| read_failure.message.to_string()),
             events: self.log(&latest)?.events,
         })
     }
@@ -207,7 +208,7 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
         let (is_open, sessions) = (row.state == State::Open, holders.remove(&row.id).unwrap_or_default());
         let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
         let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
-        let trouble = row.trouble.as_ref();
+        let read_failure = row.read_failure.as_ref();
         let condition = Condition {
             pr: &row.pr,
             failing: row.checks_fail,
@@ -215,8 +216,12 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
             changes_requested: row.review_state.as_deref() == Some("changes_requested"),
             feedback: feedback.get(&row.id).copied().unwrap_or(0),
             undelivered: pending_events,
-            unreachable: trouble.filter(|_| row.due_at.is_none()).map(|trouble| trouble.message.as_str()),
-            login: trouble.filter(|t| matches!(t.cause, Cause::Login | Cause::Sso)).map(|t| t.message.as_str()),
+            unreachable: read_failure
+                .filter(|_| row.due_at.is_none())
+                .map(|read_failure| read_failure.message.as_str()),
+            login: read_failure
+                .filter(|t| matches!(t.cause, FailureCause::Login | FailureCause::Sso))
+                .map(|t| t.message.as_str()),
             alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
         };
         Some(PrOverview {

@@ -80,7 +80,7 @@ pub(crate) fn sessions_in(tracker: &Tracker, ledger: &Ledger, panes: &[PaneRow])
     let mut found = BTreeMap::new();
     for (session, pane) in ledger.session_panes()? {
         if let Some(row) = panes.iter().find(|row| row.facts.root == pane.root)
-            && ledger.session(&session)?.is_some_and(|session| session.signs().is_live(tracker.now()))
+            && ledger.session(&session)?.is_some_and(|session| session.liveness().is_live(tracker.now()))
         {
             found.insert(row.id, session);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pr_tracker_core::agent::location::{Multiplexer, Pane};
-use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::agent::table::resume_command;
 use pr_tracker_core::base::time::Timestamp;
 use serde::Serialize;
@@ -83,7 +83,7 @@ pub(crate) fn holders_of(tracker: &Tracker, ledger: &Ledger, rows: &[PrRow]) -> 
         let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
         holders.entry(holding.pr).or_default().extend(holder);
     }
-    let stands_in = |holder: &Holder| holder.session.session_id.as_deref().is_some_and(is_stand_in);
+    let stands_in = |holder: &Holder| holder.session.session_id.as_deref().is_some_and(is_anonymous);
     super::panes::add_holders(ledger, &mut holders)?;
     holders
         .values_mut()
@@ -92,13 +92,13 @@ pub(crate) fn holders_of(tracker: &Tracker, ledger: &Ledger, rows: &[PrRow]) -> 
 }
 
 fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInfo {
-    let signs = row.signs();
-    let is_running = signs.ended_at.is_none() && !signs.host_is_gone;
-    let pid = row.host.as_ref().filter(|_| is_running).map(|host| host.pid);
-    let is_there = |pane: &&Pane| (pid.is_some() || signs.is_live(now)) && process::is_running(&pane.root);
+    let liveness = row.liveness();
+    let is_running = liveness.ended_at.is_none() && !liveness.agent_is_gone;
+    let pid = row.agent_process.as_ref().filter(|_| is_running).map(|agent_process| agent_process.pid);
+    let is_there = |pane: &&Pane| (pid.is_some() || liveness.is_live(now)) && process::is_running(&pane.root);
     let open_pane = pane.filter(is_there).map(|pane| &pane.name);
     // A host whose process we do not know went with its pane.
-    let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !signs.has_waiter;
+    let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !liveness.has_waiter;
     SessionInfo {
         session_id: Some(row.id.clone()),
         agent: Some(row.agent.clone()),
@@ -108,8 +108,8 @@ fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInf
         multiplexer: open_pane.map(|name| name.multiplexer),
         socket: open_pane.and_then(|name| name.socket.clone()),
         pid,
-        live: signs.is_live(now) && !lost_its_pane,
-        listening: signs.is_listening(now),
+        live: liveness.is_live(now) && !lost_its_pane,
+        listening: liveness.is_listening(now),
         active_at: row.active_at.seconds(),
         resume: resume_command(&row.agent, &row.id),
     }

@@ -23,7 +23,7 @@ pub enum Route {
 impl Route {
     /// Fails for a session that runs in no known pane, since a second copy would fight it.
     pub fn to(session: &SessionInfo) -> Result<Self, String> {
-        let (name, place) = (session.name(), session.whereabouts());
+        let (name, place) = (session.name(), session.location());
         if let Some((id, multiplexer)) = session.pane.clone().zip(session.multiplexer) {
             return Ok(Self::Pane { multiplexer, id, socket: session.socket.clone(), place });
         }
@@ -96,7 +96,7 @@ impl SessionInfo {
     }
 
     /// Its folder, and its pane if it has one.
-    pub fn whereabouts(&self) -> String {
+    pub fn location(&self) -> String {
         let folder = printable(self.cwd.as_deref().unwrap_or("an unknown folder"));
         match self.pane.as_ref().zip(self.multiplexer) {
             Some((pane, multiplexer)) => format!("{folder}, {} pane {}", multiplexer.name(), printable(pane)),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::pr::checks::Check;
-use pr_tracker_core::pr::comment::Reader;
+use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::settings::Settings;
@@ -109,9 +109,9 @@ pub(crate) fn fetch_now(
     let client = Client::new(tracker, settings, ledger, Account::for_repo(pr.repo(), settings));
     let Applied { snapshot, logs, followers } = fetch_and_apply(tracker, &client, ledger, settings, pr, true, row_for)?;
     let sessions = followers.as_deref().unwrap_or_default();
-    let reader =
-        Reader { session: tracker.current_session(), followers: sessions, remarks: &snapshot.remarks, settings };
-    let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &reader));
+    let recipient =
+        Recipient { session: tracker.current_session(), followers: sessions, comments: &snapshot.comments, settings };
+    let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &recipient));
     Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
 }
 
@@ -181,7 +181,7 @@ pub(super) fn describe(
         merge_state: snapshot.merge_state.clone(),
         in_merge_queue: snapshot.in_queue,
         feedback,
-        unavailable: snapshot.unread.iter().map(|&part| Part::label(part).to_owned()).collect(),
+        unavailable: snapshot.unavailable.iter().map(|&part| Part::label(part).to_owned()).collect(),
         tracked,
     }
 }
@@ -222,13 +222,13 @@ impl Merging {
 
 impl From<&PrDetail> for PrReading {
     fn from(detail: &PrDetail) -> Self {
-        let (mut reading, detail) = (Self::new(detail.pr.clone()), detail.clone());
-        (reading.state, reading.draft) = (detail.state, detail.draft);
-        (reading.head_sha, reading.base_ref) = (detail.head_sha, detail.base_ref);
-        (reading.checks, reading.checks_rollup) = (detail.checks, detail.checks_rollup);
-        (reading.review_state, reading.feedback) = (Some(detail.review_state), detail.feedback);
-        (reading.mergeable, reading.merge_state) = (Some(detail.mergeable), detail.merge_state);
-        (reading.in_merge_queue, reading.unavailable) = (detail.in_merge_queue, detail.unavailable);
-        reading
+        let (mut fetched, detail) = (Self::new(detail.pr.clone()), detail.clone());
+        (fetched.state, fetched.draft) = (detail.state, detail.draft);
+        (fetched.head_sha, fetched.base_ref) = (detail.head_sha, detail.base_ref);
+        (fetched.checks, fetched.checks_rollup) = (detail.checks, detail.checks_rollup);
+        (fetched.review_state, fetched.feedback) = (Some(detail.review_state), detail.feedback);
+        (fetched.mergeable, fetched.merge_state) = (Some(detail.mergeable), detail.merge_state);
+        (fetched.in_merge_queue, fetched.unavailable) = (detail.in_merge_queue, detail.unavailable);
+        fetched
     }
 }

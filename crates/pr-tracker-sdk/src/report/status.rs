@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use pr_tracker_core::agent::hook::HookFailure;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::Need;
+use pr_tracker_core::delivery::alert::AlertKind;
 use pr_tracker_core::delivery::concern::{Concern, concern_of, is_stale};
 use pr_tracker_core::polling::budget::{Denial, Priority};
-use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
@@ -204,7 +204,7 @@ impl Tracker {
                 awaited_prs: ledger.lookups(now)?.len() as u32,
                 pending_events: queues.values().sum(),
                 last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
-                next_due_at: ledger.ticks()?.first().map(|due| due.seconds()),
+                next_due_at: ledger.due_times()?.first().map(|due| due.seconds()),
                 paused: ledger.time(PAUSED_UNTIL)?.is_some_and(|until| until > now),
                 paused_prs: open.iter().filter(|row| row.paused_until > Some(now)).map(|row| row.pr.clone()).collect(),
                 accounts: accounts(&ledger, &settings, now)?,
@@ -238,7 +238,7 @@ impl Tracker {
             running: count(&|row| row.checks_rollup.as_deref() == Some("PENDING")),
             changes_requested: count(&|row| row.review_state.as_deref() == Some("changes_requested")),
             conflicting: count(&|row| row.mergeable.as_deref() == Some("CONFLICTING")),
-            ready: count(&|row| row.alert.as_ref().is_some_and(|alert| alert.need == Need::Ready)),
+            ready: count(&|row| row.alert.as_ref().is_some_and(|alert| alert.kind == AlertKind::Ready)),
             stale: count(&|row| is_stale(row.read_at.unwrap_or(row.created_at), &settings, now)),
             text: String::new(),
         };
@@ -247,38 +247,39 @@ impl Tracker {
 }
 
 fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<AccountStatus>> {
-    let describe =
-        |(account, login, meter): (crate::github::Account, Option<String>, pr_tracker_core::polling::budget::Meter)| {
-            let quota = meter.quota.filter(|quota| quota.resets_at > now);
-            let denial = meter.denial(Priority::Due(Heat::Cold), 1, settings, now);
-            let held_because = denial.map(|denial| match denial {
-                Denial::RateLimited(_) => "GitHub's rate limit is reached; refreshing resumes by itself",
-                Denial::Reserve(_) => "under 10% of the account's quota is left, and is kept for your agents",
-                Denial::Budget(_) => {
-                    "the hourly budget is running out; raise github.points_per_hour, or untrack old PRs"
-                }
-            });
-            AccountStatus {
-                host: account.host,
-                login: login.or(Some(account.name)).filter(|login| !login.is_empty()),
-                spent: meter.spent(now),
-                remaining: quota.map(|quota| quota.remaining),
-                limit: quota.map(|quota| quota.limit),
-                held_because: held_because.map(str::to_owned),
-                held_until: denial
-                    .filter(|denial| !matches!(denial, Denial::Budget(_)))
-                    .map(|denial| denial.until().seconds()),
-            }
-        };
+    let describe = |(account, login, usage): (
+        crate::github::Account,
+        Option<String>,
+        pr_tracker_core::polling::budget::ApiUsage,
+    )| {
+        let quota = usage.quota.filter(|quota| quota.resets_at > now);
+        let denial = usage.denial(Priority::Due(PollRate::Cold), 1, settings, now);
+        let held_because = denial.map(|denial| match denial {
+            Denial::RateLimited(_) => "GitHub's rate limit is reached; refreshing resumes by itself",
+            Denial::Reserve(_) => "under 10% of the account's quota is left, and is kept for your agents",
+            Denial::Budget(_) => "the hourly budget is running out; raise github.points_per_hour, or untrack old PRs",
+        });
+        AccountStatus {
+            host: account.host,
+            login: login.or(Some(account.name)).filter(|login| !login.is_empty()),
+            spent: usage.spent(now),
+            remaining: quota.map(|quota| quota.remaining),
+            limit: quota.map(|quota| quota.limit),
+            held_because: held_because.map(str::to_owned),
+            held_until: denial
+                .filter(|denial| !matches!(denial, Denial::Budget(_)))
+                .map(|denial| denial.until().seconds()),
+        }
+    };
     Ok(ledger.accounts()?.into_iter().map(describe).collect())
 }
 
 fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> Result<Vec<SessionStatus>> {
     let (open, mut found) = (ledger.open_counts()?, Vec::new());
     for row in ledger.sessions()? {
-        let (signs, open_prs, pending_events) =
-            (row.signs(), open.get(&row.id).copied().unwrap_or(0), queues.get(&row.id).copied().unwrap_or(0));
-        let (live, listening) = (signs.is_live(now), signs.is_listening(now));
+        let (liveness, open_prs, pending_events) =
+            (row.liveness(), open.get(&row.id).copied().unwrap_or(0), queues.get(&row.id).copied().unwrap_or(0));
+        let (live, listening) = (liveness.is_live(now), liveness.is_listening(now));
         if listening || live && open_prs > 0 || pending_events > 0 {
             found.push(SessionStatus {
                 session_id: row.id,
@@ -297,14 +298,16 @@ fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> 
 fn failures(open: &[PrRow]) -> Vec<RefreshFailure> {
     let mut failures: BTreeMap<(String, String), RefreshFailure> = BTreeMap::new();
     for row in open {
-        let (message, fix, since) = match (&row.trouble, &row.unread) {
-            (Some(trouble), _) if row.due_at.is_none() => {
+        let (message, fix, since) = match (&row.read_failure, &row.unavailable) {
+            (Some(read_failure), _) if row.due_at.is_none() => {
                 let fix = "once it can be read, run `pr-tracker refresh --force`; or untrack it".to_owned();
-                (format!("{}, so the watch has ended", trouble.message), fix, Some(trouble.since))
+                (format!("{}, so the watch has ended", read_failure.message), fix, Some(read_failure.since))
             }
-            (Some(trouble), _) => {
-                (trouble.message.to_string(), trouble.cause.fix(row.pr.repo().host()), Some(trouble.since))
-            }
+            (Some(read_failure), _) => (
+                read_failure.message.to_string(),
+                read_failure.cause.fix(row.pr.repo().host()),
+                Some(read_failure.since),
+            ),
             (None, Some(parts)) => {
                 let fix =
                     "if it lasts, use a token that may read them, such as the one from `gh auth login`".to_owned();

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::pr_sessions::holders_of;
 use crate::Tracker;
-use crate::delivery::recipient::Standings;
+use crate::delivery::recipient::Recipients;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, PrId};
 use crate::report::{Holder, Role};
@@ -118,14 +118,14 @@ impl Tracker {
                 )));
             };
             ledger.enqueue(id, session_id, &[request(recipient.pr.number(), text).map_err(invalid)?], self.now())?;
-            let mut standings = Standings::new(&ledger, None, self.now())?;
-            let quiet = match ledger.queued_about(id, session_id)?.last() {
-                Some(queued) => wake::quiet(&queued.event, standings.of(queued)?, &settings),
+            let mut recipients = Recipients::new(&ledger, None, self.now())?;
+            let no_wake_reason = match ledger.queued_about(id, session_id)?.last() {
+                Some(queued) => wake::no_wake_reason(&queued.event, recipients.of(queued)?, &settings),
                 None => None,
             };
-            let has_waiter = ledger.session(session_id)?.is_some_and(|row| row.signs().has_waiter);
-            let held = match quiet {
-                Some(quiet) => Some(quiet.reason()),
+            let has_waiter = ledger.session(session_id)?.is_some_and(|row| row.liveness().has_waiter);
+            let held = match no_wake_reason {
+                Some(no_wake_reason) => Some(no_wake_reason.reason()),
                 None if !session.live => Some("its session has ended"),
                 None if !session.listening => Some("its session is not listening"),
                 None => (!has_waiter).then_some("its session has no waiter, and only some clients take a push"),

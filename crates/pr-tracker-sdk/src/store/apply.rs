@@ -6,18 +6,18 @@ use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
-use pr_tracker_core::event::{Event, Kind};
-use pr_tracker_core::polling::budget::{Priority, extra_read};
-use pr_tracker_core::polling::read_failure::{Cause, Trouble};
-use pr_tracker_core::polling::schedule::{self, Heat, REOPEN_WINDOW};
+use pr_tracker_core::event::{EventKind, StoredEvent};
+use pr_tracker_core::polling::budget::{Priority, extra_fetch};
+use pr_tracker_core::polling::read_failure::{FailureCause, ReadFailure};
+use pr_tracker_core::polling::schedule::{self, PollRate, REOPEN_WINDOW};
 use pr_tracker_core::pr::authorship::attribute;
-use pr_tracker_core::pr::comment::Reader;
-use pr_tracker_core::pr::snapshot::{Incident, Snapshot, State};
+use pr_tracker_core::pr::comment::Recipient;
+use pr_tracker_core::pr::snapshot::{Snapshot, State, TimelineEvent};
 use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::error::Result;
-use crate::github::{Account, Detail, Failure};
+use crate::github::{Account, Failure, FetchedWithFingerprint};
 use crate::ledger::{Ledger, PrId, PrRow, Schedule};
 
 /// Logs fetched with one read. More would not fit in a message.
@@ -35,14 +35,14 @@ pub(crate) struct Applier {
     settings: Settings,
     began_at: Timestamp,
     jitter: f64,
-    thrifty: bool,
-    ticks: Vec<Timestamp>,
+    budget_is_low: bool,
+    due_times: Vec<Timestamp>,
 }
 
 impl Applier {
     pub(crate) fn new(tracker: &Tracker, ledger: &Ledger, settings: &Settings, account: &Account) -> Result<Self> {
-        let thrifty = ledger.meter(account)?.is_thrifty(settings, tracker.now());
-        Ok(Self { thrifty, ticks: ledger.ticks()?, ..Self::offline(tracker, settings) })
+        let budget_is_low = ledger.usage(account)?.budget_is_low(settings, tracker.now());
+        Ok(Self { budget_is_low, due_times: ledger.due_times()?, ..Self::offline(tracker, settings) })
     }
 
     /// One that schedules nothing.
@@ -53,14 +53,14 @@ impl Applier {
             settings: settings.clone(),
             began_at: tracker.now(),
             jitter,
-            thrifty: false,
-            ticks: Vec::new(),
+            budget_is_low: false,
+            due_times: Vec::new(),
         }
     }
 
     /// What is known of a PR once `detail` is added, without storing it.
-    pub(crate) fn preview(&self, earlier: Option<&Snapshot>, detail: &Detail) -> Snapshot {
-        Snapshot::advance(earlier, detail.reading.clone(), &self.settings, self.tracker.now())
+    pub(crate) fn preview(&self, earlier: Option<&Snapshot>, detail: &FetchedWithFingerprint) -> Snapshot {
+        Snapshot::advance(earlier, detail.fetched.clone(), &self.settings, self.tracker.now())
     }
 
     /// The failed jobs whose logs are wanted and not yet stored.
@@ -68,10 +68,10 @@ impl Applier {
         &self,
         stored: Option<(&Ledger, PrId)>,
         earlier: Option<&Snapshot>,
-        detail: &Detail,
+        detail: &FetchedWithFingerprint,
     ) -> Result<Vec<u64>> {
         let mut jobs = Vec::new();
-        for job in detail.reading.failed_jobs(earlier, self.tracker.now()) {
+        for job in detail.fetched.failed_jobs(earlier, self.tracker.now()) {
             if jobs.len() < MAX_LOGS
                 && stored.map(|(ledger, id)| ledger.job_log(id, job)).transpose()?.flatten().is_none()
             {
@@ -82,7 +82,7 @@ impl Applier {
     }
 
     /// Applies a full read, unless a newer one got there first. Call it under the write lock. Returns the events queued.
-    pub(crate) fn apply(&self, ledger: &Ledger, id: PrId, detail: Detail, logs: &Logs) -> Result<u32> {
+    pub(crate) fn apply(&self, ledger: &Ledger, id: PrId, detail: FetchedWithFingerprint, logs: &Logs) -> Result<u32> {
         let now = self.tracker.now();
         let Some(row) = self.row_under_current_name(ledger, id, &detail)? else { return Ok(0) };
         let earlier = ledger.snapshot(row.id)?;
@@ -92,7 +92,7 @@ impl Applier {
         {
             return self.tell_followers(ledger, &row, newer.clone(), true);
         }
-        let snapshot = Snapshot::advance(earlier.as_ref(), detail.reading, &self.settings, now);
+        let snapshot = Snapshot::advance(earlier.as_ref(), detail.fetched, &self.settings, now);
         let outline = |s: &Snapshot| (s.pull.updated_at, s.pull.head_sha.clone(), s.checks.tally());
         let changed_at = match earlier.as_ref().zip(row.changed_at) {
             Some((earlier, changed_at)) if outline(earlier) == outline(&snapshot) => changed_at,
@@ -129,9 +129,9 @@ impl Applier {
         let hot_until = schedule::hot_until(&snapshot, changed_at);
         let hot_until =
             if row.hot_until <= now + schedule::JUST_AFTER { hot_until.max(row.hot_until) } else { hot_until };
-        let fingerprint = snapshot.unread.is_empty().then_some(&detail.fingerprint);
-        let reread = snapshot.wants_reread() || self.followers_want_reread(ledger, &row, &snapshot, hot_until)?;
-        ledger.set_detail(row.id, fingerprint.map(String::as_str), reread, detail.began_at, changed_at)?;
+        let fingerprint = snapshot.unavailable.is_empty().then_some(&detail.fingerprint);
+        let refetch = snapshot.wants_refetch() || self.followers_want_refetch(ledger, &row, &snapshot, hot_until)?;
+        ledger.set_detail(row.id, fingerprint.map(String::as_str), refetch, detail.began_at, changed_at)?;
         self.reschedule(ledger, &row, snapshot.pull.state, hot_until)?;
         Ok(events)
     }
@@ -142,18 +142,18 @@ impl Applier {
     }
 
     /// Notes that these PRs' fingerprints have not changed. Returns those to read in full all the same.
-    pub(crate) fn quiet(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<(PrRow, Priority)>> {
+    pub(crate) fn unchanged(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<(PrRow, Priority)>> {
         ledger.write(|| {
             let mut sweeps = Vec::new();
             for id in rows.iter().map(|row| row.id) {
                 // A hook may have asked for a full read in the meantime.
                 let Some(row) = ledger.pr(id)?.filter(|row| row.fingerprint.is_some()) else { continue };
-                if row.trouble.is_some() {
+                if row.read_failure.is_some() {
                     self.reconsider(ledger, &row)?;
                 }
-                let heat = self.reschedule(ledger, &row, row.state, row.hot_until)?;
+                let poll_rate = self.reschedule(ledger, &row, row.state, row.hot_until)?;
                 let age = |time: Option<Timestamp>| self.tracker.now().since(time.unwrap_or_default());
-                let extra = extra_read(row.reread, heat, age(row.changed_at), age(row.detail_at));
+                let extra = extra_fetch(row.refetch, poll_rate, age(row.changed_at), age(row.detail_at));
                 sweeps.extend(extra.filter(|_| row.state == State::Open).map(|priority| (row, priority)));
             }
             Ok(sweeps)
@@ -169,62 +169,68 @@ impl Applier {
             Failure::Denied(denial) => return ledger.postpone(id, denial.until()),
             Failure::Missing if row.read_at.is_none() => {
                 self.tracker.write_log(&format!("forgot {}, which GitHub has never heard of", row.pr));
-                ledger.followers(id)?.iter().for_each(|(session, _)| self.tracker.state().ring(session));
+                ledger.followers(id)?.iter().for_each(|(session, _)| self.tracker.state().signal(session));
                 return ledger.delete_pr(id);
             }
-            Failure::Missing => (Cause::Hidden, Text::line(&format!("{} no longer exists", row.pr), 400)),
+            Failure::Missing => (FailureCause::Hidden, Text::line(&format!("{} no longer exists", row.pr), 400)),
             Failure::Failed { cause, message, .. } => (*cause, message.clone()),
         };
         if row.due_at.is_none() {
             return Ok(());
         }
-        if row.trouble.as_ref().is_none_or(|earlier| earlier.cause != cause) {
+        if row.read_failure.as_ref().is_none_or(|earlier| earlier.cause != cause) {
             self.tracker.write_log(&format!("{} started failing: {message}", row.pr));
         }
-        let mut trouble = Trouble::after(row.trouble.as_ref(), cause, message, now);
-        if let Some(event) = trouble.news(row.pr.number()).filter(|_| row.state == State::Open) {
+        let mut read_failure = ReadFailure::after(row.read_failure.as_ref(), cause, message, now);
+        if let Some(event) = read_failure.event(row.pr.number()).filter(|_| row.state == State::Open) {
             for (session, _) in ledger.followers(id)? {
                 ledger.enqueue(id, &session, std::slice::from_ref(&event), now)?;
             }
         }
-        let is_over = trouble.ends_watch()
+        let is_over = read_failure.ends_watch()
             || row.state != State::Open && row.terminal_at.is_some_and(|at| now.since(at) > REOPEN_WINDOW);
-        let wait = trouble.backoff().min(pr_tracker_core::base::time::seconds(self.settings.refresh.interval_seconds));
-        ledger.set_trouble(id, &trouble, (!is_over).then_some(now + wait))
+        let wait =
+            read_failure.backoff().min(pr_tracker_core::base::time::seconds(self.settings.refresh.interval_seconds));
+        ledger.set_read_failure(id, &read_failure, (!is_over).then_some(now + wait))
     }
 
-    pub(crate) fn heat(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<Heat> {
+    pub(crate) fn poll_rate(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<PollRate> {
         let now = self.tracker.now();
         let (followers, mut listening) = (ledger.followers(row.id)?, false);
         if followers.is_empty() {
-            return Ok(Heat::Cold);
+            return Ok(PollRate::Cold);
         }
         for (session, _) in if now < hot_until { Vec::new() } else { followers } {
-            listening |= ledger.session(&session)?.is_some_and(|session| session.signs().is_listening(now));
+            listening |= ledger.session(&session)?.is_some_and(|session| session.liveness().is_listening(now));
         }
-        Ok(Heat::of(hot_until, listening, now))
+        Ok(PollRate::of(hot_until, listening, now))
     }
 
-    fn reschedule(&self, ledger: &Ledger, row: &PrRow, state: State, hot_until: Timestamp) -> Result<Heat> {
+    fn reschedule(&self, ledger: &Ledger, row: &PrRow, state: State, hot_until: Timestamp) -> Result<PollRate> {
         let now = self.tracker.now();
-        if row.trouble.is_some() {
+        if row.read_failure.is_some() {
             self.tracker.write_log(&format!("{} is readable again", row.pr));
         }
-        let heat = self.heat(ledger, row, hot_until)?;
-        let period = schedule::period(state, heat, &self.settings, self.jitter, self.thrifty);
+        let poll_rate = self.poll_rate(ledger, row, hot_until)?;
+        let period = schedule::period(state, poll_rate, &self.settings, self.jitter, self.budget_is_low);
         let from = if now.since(self.began_at) < period / 2 { self.began_at } else { now };
         let terminal_at = (state != State::Open).then(|| row.terminal_at.filter(|_| row.state == state).unwrap_or(now));
         let is_read = state == State::Open
             || state == State::Closed && terminal_at.is_some_and(|at| now.since(at) < REOPEN_WINDOW);
-        let due_at = is_read.then(|| schedule::next_due(from, period, &self.ticks));
+        let due_at = is_read.then(|| schedule::next_due(from, period, &self.due_times));
         ledger.set_schedule(row.id, &Schedule { read_at: now, hot_until, due_at, terminal_at })?;
-        Ok(heat)
+        Ok(poll_rate)
     }
 
     /// The PR's row, merged with the one that its new name already has.
-    fn row_under_current_name(&self, ledger: &Ledger, id: PrId, detail: &Detail) -> Result<Option<PrRow>> {
+    fn row_under_current_name(
+        &self,
+        ledger: &Ledger,
+        id: PrId,
+        detail: &FetchedWithFingerprint,
+    ) -> Result<Option<PrRow>> {
         let Some(row) = ledger.pr(id)? else { return Ok(None) };
-        let Some(twin) = ledger.find_pr(&detail.reading.fresh.pr)?.filter(|twin| twin.id != id) else {
+        let Some(twin) = ledger.find_pr(&detail.fetched.fresh.pr)?.filter(|twin| twin.id != id) else {
             return Ok(Some(row));
         };
         let (kept, merged) = if twin.id < row.id { (twin, row) } else { (row, twin) };
@@ -237,22 +243,22 @@ impl Applier {
         let now = self.tracker.now();
         let links = ledger.links(row.id)?;
         let followers: Vec<String> = links.iter().map(|link| link.session.clone()).collect();
-        let (ids, mut sightings): (Vec<i64>, Vec<_>) = ledger.sightings()?.into_iter().unzip();
-        attribute(&mut snapshot, &mut sightings, &followers);
+        let (ids, mut seen_posts): (Vec<i64>, Vec<_>) = ledger.seen_posts()?.into_iter().unzip();
+        attribute(&mut snapshot, &mut seen_posts, &followers);
         let matched: Vec<i64> =
-            ids.into_iter().zip(&sightings).filter(|(_, s)| !s.matched.is_empty()).map(|(id, _)| id).collect();
+            ids.into_iter().zip(&seen_posts).filter(|(_, s)| !s.matched.is_empty()).map(|(id, _)| id).collect();
         if !matched.is_empty() {
-            matched.into_iter().try_for_each(|id| ledger.delete_sighting(id))?;
+            matched.into_iter().try_for_each(|id| ledger.delete_seen_post(id))?;
             ledger.store_snapshot(row.id, &snapshot)?;
         }
-        let (session, remarks) = (followers.first().map(String::as_str), &snapshot.remarks);
-        let reader = Reader { session, followers: &followers, remarks, settings: &self.settings };
-        ledger.set_open_feedback(row.id, open_feedback(&reader))?;
+        let (session, comments) = (followers.first().map(String::as_str), &snapshot.comments);
+        let recipient = Recipient { session, followers: &followers, comments, settings: &self.settings };
+        ledger.set_open_feedback(row.id, open_feedback(&recipient))?;
 
         let mut count = 0;
         for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {
             let (session, mut follower) = (&link.session, link.follower.clone());
-            let (ids, queued): (Vec<i64>, Vec<Event>) =
+            let (ids, queued): (Vec<i64>, Vec<StoredEvent>) =
                 ledger.queued_about(row.id, session)?.into_iter().map(|q| (q.id, q.event)).unzip();
             let context =
                 Context { session, followers: &followers, settings: &self.settings, last_read_at: row.read_at };
@@ -282,7 +288,7 @@ impl Applier {
                 child.filter(|child| child.parent_merged.as_ref().is_none_or(|known| known.id != id))
             {
                 let head_sha = child.pull.head_sha.clone();
-                child.parent_merged = Some(Incident { id, about: Text::default(), head_sha });
+                child.parent_merged = Some(TimelineEvent { id, about: Text::default(), head_sha });
                 ledger.store_snapshot(row.id, &child)?;
                 events += self.tell_followers(ledger, row, child, false)?;
             }
@@ -291,7 +297,7 @@ impl Applier {
     }
 
     /// The fingerprint misses a resolved thread, a re-run that ends as before, and a push that never shows.
-    fn followers_want_reread(
+    fn followers_want_refetch(
         &self,
         ledger: &Ledger,
         row: &PrRow,
@@ -299,12 +305,14 @@ impl Applier {
         hot_until: Timestamp,
     ) -> Result<bool> {
         let now = self.tracker.now();
-        let has_threads = snapshot.remarks.iter().any(|remark| remark.thread.is_some());
+        let has_threads = snapshot.comments.iter().any(|comment| comment.thread.is_some());
         for link in ledger.links(row.id)? {
             let queued = if has_threads { ledger.queued_about(row.id, &link.session)? } else { Vec::new() };
             if link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
-                || link.follower.holds_news_back(snapshot)
-                || queued.iter().any(|q| q.event.kind == Kind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
+                || link.follower.holds_events_back(snapshot)
+                || queued
+                    .iter()
+                    .any(|q| q.event.kind == EventKind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
             {
                 return Ok(true);
             }

@@ -13,25 +13,19 @@ use pr_tracker_core::reference::PrRef;
 use super::backlog::defer;
 use crate::Tracker;
 use crate::error::Result;
-use crate::ledger::{Ledger, Visitor};
+use crate::ledger::{Caller, Ledger};
 use crate::os::git::Checkout;
-use crate::store::backlog::{Owed, Recording, Rerun};
+use crate::store::backlog::{DeferredWrite, Recording, Rerun};
 
 /// Call this under the write lock.
-pub(crate) fn attach_created(
-    ledger: &Ledger,
-    pr: &PrRef,
-    visitor: &Visitor,
-    source: &str,
-    at: Timestamp,
-) -> Result<()> {
-    let id = ledger.add_pr(pr, visitor.cwd.as_deref(), at)?;
+pub(crate) fn attach_created(ledger: &Ledger, pr: &PrRef, caller: &Caller, source: &str, at: Timestamp) -> Result<()> {
+    let id = ledger.add_pr(pr, caller.cwd.as_deref(), at)?;
     let mut follower = Follower::new(Start::Recorded, at);
     // One that a session follows was there before this call, and so were its comments.
     follower.is_creator = ledger.followers(id)?.is_empty();
     // A submit command that reports a PR it already had has pushed to it.
-    ledger.update_follower(id, &visitor.id, |follower| follower.pushed(None, at))?;
-    ledger.follow(id, &visitor.id, source, &follower, at)
+    ledger.update_follower(id, &caller.id, |follower| follower.pushed(None, at))?;
+    ledger.follow(id, &caller.id, source, &follower, at)
 }
 
 /// Where a command ran. A host may give the folder that the command ended in, so a `cd` can be done already.
@@ -41,38 +35,38 @@ pub(crate) fn command_folder(tracker: &Tracker, place: &Place, cwd: Option<&str>
     moved.and_then(|dir| fs::canonicalize(dir).ok()).unwrap_or_else(|| cwd.to_owned())
 }
 
-pub(crate) fn lookup_at(tracker: &Tracker, place: &Place, purpose: Purpose, visitor: &Visitor) -> Lookup {
-    let folder = command_folder(tracker, place, visitor.cwd.as_deref());
+pub(crate) fn lookup_at(tracker: &Tracker, place: &Place, purpose: Purpose, caller: &Caller) -> Lookup {
+    let folder = command_folder(tracker, place, caller.cwd.as_deref());
     let checkout = Checkout::around(&folder);
     let branch = place.branch.clone().or_else(|| checkout.as_ref()?.branch());
     let dir = checkout.map_or(folder, |checkout| checkout.root).to_string_lossy().into_owned();
     Lookup { repo: place.repo.clone(), ..Lookup::new(purpose, dir, branch) }
 }
 
-pub(crate) fn lookup_of_push(tracker: &Tracker, place: &Place, pushes: &[Push], visitor: &Visitor) -> Lookup {
+pub(crate) fn lookup_of_push(tracker: &Tracker, place: &Place, pushes: &[Push], caller: &Caller) -> Lookup {
     let push = pushes.iter().rfind(|push| Some(&push.branch) == place.branch.as_ref()).cloned();
-    Lookup { push, ..lookup_at(tracker, place, Purpose::Pushed, visitor) }
+    Lookup { push, ..lookup_at(tracker, place, Purpose::Pushed, caller) }
 }
 
 /// Each branch is read now, since the checkout may have moved on by the time that the ledger takes it.
-pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], visitor: &Visitor, source: &str) {
+pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], caller: &Caller, source: &str) {
     let (mut created, mut lookups, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
     for action in actions {
         match action {
             Action::Created(pr) => created.push(pr.clone()),
-            Action::CreatedUnseen(place) => lookups.push(lookup_at(tracker, place, Purpose::Created, visitor)),
-            Action::Pushed(place) => lookups.push(lookup_of_push(tracker, place, pushes, visitor)),
+            Action::CreatedUnseen(place) => lookups.push(lookup_at(tracker, place, Purpose::Created, caller)),
+            Action::Pushed(place) => lookups.push(lookup_of_push(tracker, place, pushes, caller)),
             Action::Reran { place, run } => reruns.push(Rerun { repo: place.repo.clone(), run: *run }),
-            Action::SubmittedStack(place) => lookups.push(lookup_at(tracker, place, Purpose::Stack, visitor)),
+            Action::SubmittedStack(place) => lookups.push(lookup_at(tracker, place, Purpose::Stack, caller)),
             _ => {}
         }
     }
     lookups.retain(|lookup| lookup.branch.is_some() || lookup.purpose == Purpose::Stack);
     if created.len() + lookups.len() + reruns.len() > 0 {
-        let Visitor { id: session, agent, cwd, host } = visitor.clone();
+        let Caller { id: session, agent, cwd, agent_process } = caller.clone();
         let (source, at) = (source.to_owned(), tracker.now());
-        let recording = Recording { session, agent, cwd, host, source, at, created, lookups, reruns };
+        let recording = Recording { session, agent, cwd, agent_process, source, at, created, lookups, reruns };
         // The hook reports the ledger's own error either way.
-        let _ = defer(tracker, &Owed::Recording(recording));
+        let _ = defer(tracker, &DeferredWrite::Recording(recording));
     }
 }

@@ -15,12 +15,12 @@ use super::attach::attach_created;
 use super::pushes::{mark_followed_pushed, record_rerun};
 use crate::Tracker;
 use crate::error::{Error, Result};
-use crate::ledger::{Ledger, Visitor};
+use crate::ledger::{Caller, Ledger};
 
 /// One line of the backlog, as it is stored.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Owed {
+pub(crate) enum DeferredWrite {
     Recording(Recording),
     Acknowledgement(Acknowledgement),
 }
@@ -31,7 +31,8 @@ pub(crate) struct Recording {
     pub(crate) session: String,
     pub(crate) agent: String,
     pub(crate) cwd: Option<String>,
-    pub(crate) host: Option<Process>,
+    #[serde(rename = "host")]
+    pub(crate) agent_process: Option<Process>,
     pub(crate) source: String,
     pub(crate) at: Timestamp,
     pub(crate) created: Vec<PrRef>,
@@ -64,9 +65,9 @@ impl Acknowledgement {
 }
 
 /// Keeps a write that the ledger has refused.
-pub(crate) fn defer(tracker: &Tracker, owed: &Owed) -> Result<()> {
+pub(crate) fn defer(tracker: &Tracker, deferred: &DeferredWrite) -> Result<()> {
     let backlog = backlog_file(tracker);
-    let line = serde_json::to_string(owed).map_err(std::io::Error::from);
+    let line = serde_json::to_string(deferred).map_err(std::io::Error::from);
     line.and_then(|line| backlog.add(&line)).map_err(Error::io(&backlog.0))
 }
 
@@ -76,9 +77,11 @@ pub(crate) fn replay_backlog(tracker: &Tracker, ledger: &Ledger) {
     // A sandbox cannot, and a full disk leaves it to the next time.
     let _ = backlog.reserve();
     let is_made = |line: &String| {
-        parse(line).is_none_or(|owed| match owed {
-            Owed::Recording(recording) => ledger.write(|| record_late(tracker, ledger, &recording)).is_ok(),
-            Owed::Acknowledgement(acknowledgement) => ledger.write(|| acknowledgement.write_to(ledger)).is_ok(),
+        parse(line).is_none_or(|deferred| match deferred {
+            DeferredWrite::Recording(recording) => ledger.write(|| record_late(tracker, ledger, &recording)).is_ok(),
+            DeferredWrite::Acknowledgement(acknowledgement) => {
+                ledger.write(|| acknowledgement.write_to(ledger)).is_ok()
+            }
         })
     };
     // After one failure the next would only wait for the same lock.
@@ -91,8 +94,8 @@ pub(crate) fn replay_backlog(tracker: &Tracker, ledger: &Ledger) {
 
 /// Call this under the write lock before a claim, so that it repeats nothing whose acknowledgement still waits.
 pub(crate) fn acknowledge_deferred(tracker: &Tracker, ledger: &Ledger, session: &str) -> Result<()> {
-    deferred_writes(tracker).try_for_each(|owed| match owed {
-        Owed::Acknowledgement(owed) if owed.session == session => owed.write_to(ledger),
+    deferred_writes(tracker).try_for_each(|deferred| match deferred {
+        DeferredWrite::Acknowledgement(deferred) if deferred.session == session => deferred.write_to(ledger),
         _ => Ok(()),
     })
 }
@@ -100,17 +103,18 @@ pub(crate) fn acknowledge_deferred(tracker: &Tracker, ledger: &Ledger, session: 
 /// The recordings that the ledger has not taken yet.
 pub(crate) fn deferred_recordings(tracker: &Tracker) -> impl Iterator<Item = Recording> {
     deferred_writes(tracker)
-        .filter_map(|owed| if let Owed::Recording(recording) = owed { Some(recording) } else { None })
+        .filter_map(|deferred| if let DeferredWrite::Recording(recording) = deferred { Some(recording) } else { None })
 }
 
 fn record_late(tracker: &Tracker, ledger: &Ledger, recording: &Recording) -> Result<()> {
-    let Recording { session, agent, cwd, host, source, at, created, lookups, reruns } = recording;
-    let visitor = Visitor { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), host: host.clone() };
+    let Recording { session, agent, cwd, agent_process, source, at, created, lookups, reruns } = recording;
+    let caller =
+        Caller { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), agent_process: agent_process.clone() };
     // One that has ended since must not come back.
     if ledger.session(session)?.is_none() {
-        ledger.touch_session(&visitor, *at)?;
+        ledger.touch_session(&caller, *at)?;
     }
-    created.iter().try_for_each(|pr| attach_created(ledger, pr, &visitor, source, *at))?;
+    created.iter().try_for_each(|pr| attach_created(ledger, pr, &caller, source, *at))?;
     for lookup in lookups.iter().filter(|lookup| lookup.purpose == Purpose::Pushed) {
         mark_followed_pushed(tracker, ledger, &tracker.settings(), session, lookup)?;
     }
@@ -119,7 +123,7 @@ fn record_late(tracker: &Tracker, ledger: &Ledger, recording: &Recording) -> Res
     lookups.iter().try_for_each(|lookup| ledger.add_lookup(session, lookup, with_time_left))
 }
 
-fn deferred_writes(tracker: &Tracker) -> impl Iterator<Item = Owed> {
+fn deferred_writes(tracker: &Tracker) -> impl Iterator<Item = DeferredWrite> {
     backlog_file(tracker).read().into_iter().filter_map(|line| parse(&line))
 }
 
@@ -133,6 +137,6 @@ fn is_from_another_version(line: &str) -> bool {
 }
 
 /// `None` for a line that a kill cut short, too.
-fn parse(line: &str) -> Option<Owed> {
+fn parse(line: &str) -> Option<DeferredWrite> {
     serde_json::from_str(line).ok()
 }

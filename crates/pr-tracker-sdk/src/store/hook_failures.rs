@@ -58,12 +58,12 @@ pub(crate) fn recent_hook_failures(tracker: &Tracker) -> Vec<HookFailure> {
         let at = Timestamp::default() + time.duration_since(UNIX_EPOCH).unwrap_or(Duration::ZERO);
         notes.push(Note::new(at, None, UNWRITTEN));
     }
-    for owed in deferred_recordings(tracker) {
+    for deferred in deferred_recordings(tracker) {
         let branches =
-            owed.lookups.iter().filter_map(|lookup| Some(format!("The PR from {}", lookup.branch.as_ref()?)));
-        for pr in owed.created.iter().map(ToString::to_string).chain(branches) {
+            deferred.lookups.iter().filter_map(|lookup| Some(format!("The PR from {}", lookup.branch.as_ref()?)));
+        for pr in deferred.created.iter().map(ToString::to_string).chain(branches) {
             let why = format!("{pr} is not recorded yet; it will be once the ledger can be written");
-            notes.push(Note::new(tracker.now(), Some(&owed.session), &why));
+            notes.push(Note::new(tracker.now(), Some(&deferred.session), &why));
         }
     }
     recent_failures(notes, tracker.now())

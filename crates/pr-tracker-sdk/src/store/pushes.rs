@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use pr_tracker_core::diff::{Follower, Push, Start};
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::polling::branch_lookup::Lookup;
-use pr_tracker_core::polling::schedule::SETTLE;
+use pr_tracker_core::polling::schedule::PUSH_DELAY;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
@@ -85,7 +85,7 @@ pub(crate) fn mark_pushed(
 ) -> Result<()> {
     let now = tracker.now();
     for row in rows {
-        ledger.stir(row.id, now + SETTLE, now)?;
+        ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         ledger.update_follower(row.id, session, |follower| follower.pushed(push.cloned(), now))?;
         let queued = ledger.queued_about(row.id, session)?;
         if push.is_some() && !queued.is_empty() {
@@ -94,7 +94,7 @@ pub(crate) fn mark_pushed(
             continue;
         }
         // If the call went on after its push, the watcher may have reported that push as someone else's.
-        for seen in queued.iter().filter(|queued| queued.event.kind == Kind::Pushed) {
+        for seen in queued.iter().filter(|queued| queued.event.kind == EventKind::Pushed) {
             ledger.withdraw(seen.id, "this session pushed it", now)?;
         }
     }
@@ -120,7 +120,7 @@ pub(crate) fn record_rerun(
     for (row, checks, has_that_run) in prs {
         if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
             ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
-            ledger.stir(row.id, now + SETTLE, now)?;
+            ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use pr_tracker_sdk::{
     FEEDBACK_OUTCOMES, FeedbackAckOptions, FeedbackListOptions, FeedbackShowOptions, FeedbackTickOptions,
 };
 
-use crate::mcp::tool::{Answer, Carried, Effect, Parameter, Shape, Tool};
+use crate::mcp::tool::{Answer, Carried, Parameter, Shape, Tool, ToolAccess};
 
 const MINE: Parameter = optional("mine", Shape::Flag, "All the user's open pull requests, instead of this session's");
 
@@ -24,7 +24,7 @@ pub(super) const TOOLS: &[Tool] = &[
             MINE,
         ],
         result: &[("records", "array"), ("partial", "boolean"), ("errors", "array")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: true,
         run: |client, call, arguments| {
             let ((tracker, folder), mut options) = (client.tracker_for(call), FeedbackListOptions::default());
@@ -43,7 +43,7 @@ pub(super) const TOOLS: &[Tool] = &[
             optional("update_key", Shape::Text, "Answer `stale` if the record has been edited since it had this key"),
         ],
         result: &[("status", "string"), ("record", "object or null")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: true,
         run: |client, call, arguments| {
             let ((tracker, _), mut options) = (client.tracker_for(call), FeedbackShowOptions::default());
@@ -73,7 +73,7 @@ pub(super) const TOOLS: &[Tool] = &[
             ("stop", "boolean"),
             ("next_tick", "object"),
         ],
-        effect: Effect::Advances,
+        effect: ToolAccess::Advances,
         asks_github: true,
         run: |client, call, arguments| {
             let mut options = FeedbackTickOptions::default();
@@ -95,7 +95,7 @@ pub(super) const TOOLS: &[Tool] = &[
             optional("update_key", Shape::Text, "For one record, the text that you read; by default a tick's"),
         ],
         result: &[("acknowledged", "array"), ("outcome", "string or null")],
-        effect: Effect::Adds,
+        effect: ToolAccess::Adds,
         // About a record that no tick has shown.
         asks_github: true,
         run: |client, call, arguments| {
@@ -112,7 +112,7 @@ pub(super) const TOOLS: &[Tool] = &[
                       afresh. Use it only when the user asks.",
         parameters: &[],
         result: &[("forgotten", "integer")],
-        effect: Effect::Removes,
+        effect: ToolAccess::Removes,
         asks_github: false,
         run: |client, call, _| client.feedback_reset(call).map(Answer::new),
     },
@@ -123,7 +123,7 @@ pub(super) const TOOLS: &[Tool] = &[
                       keep failing. It does not ask GitHub.",
         parameters: &[],
         result: &[("session_id", "string"), ("pending", "array"), ("failures", "array")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: false,
         run: |client, call, _| client.tracker_for(call).0.feedback_status(None).map(Answer::new),
     },

@@ -3,7 +3,7 @@
 use pr_tracker_sdk::{ShowOptions, WhoOptions};
 
 use super::PR;
-use crate::mcp::tool::{Answer, Effect, Parameter, Shape, Tool};
+use crate::mcp::tool::{Answer, Parameter, Shape, Tool, ToolAccess};
 
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
@@ -22,7 +22,7 @@ pub(super) const TOOLS: &[Tool] = &[
             },
         ],
         result: &[("url", "string"), ("state", "string"), ("checks", "array"), ("feedback", "array or null")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: true,
         run: |client, call, arguments| {
             let ((tracker, folder), mut options) = (client.tracker_for(call), ShowOptions::default());
@@ -51,7 +51,7 @@ pub(super) const TOOLS: &[Tool] = &[
             },
         ],
         result: &[("ambiguous", "boolean"), ("matches", "array")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: false,
         run: |client, call, arguments| {
             let ((tracker, folder), mut options) = (client.tracker_for(call), WhoOptions::default());

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::PR;
-use crate::mcp::tool::{Answer, Carried, Effect, Parameter, Shape, Tool};
+use crate::mcp::tool::{Answer, Carried, Parameter, Shape, Tool, ToolAccess};
 
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
@@ -22,7 +22,7 @@ pub(super) const TOOLS: &[Tool] = &[
             },
         ],
         result: &[("url", "string"), ("baseline", "object or null"), ("warning", "string or null")],
-        effect: Effect::Adds,
+        effect: ToolAccess::Adds,
         asks_github: true,
         run: |client, call, arguments| {
             let pr = arguments.text("pr").unwrap_or_default();
@@ -36,7 +36,7 @@ pub(super) const TOOLS: &[Tool] = &[
                       keep theirs, and nothing changes on GitHub.",
         parameters: &[PR],
         result: &[("url", "string or null"), ("was_tracked", "boolean")],
-        effect: Effect::Removes,
+        effect: ToolAccess::Removes,
         asks_github: false,
         run: |client, call, arguments| {
             client.unsubscribe(call, &arguments.text("pr").unwrap_or_default()).map(Answer::new)
@@ -49,7 +49,7 @@ pub(super) const TOOLS: &[Tool] = &[
                       start-up it waits up to 30 seconds for the checked-out branch's pull request to be found.",
         parameters: &[],
         result: &[("session_id", "string"), ("prs", "array"), ("warning", "string or null")],
-        effect: Effect::Reads,
+        effect: ToolAccess::Reads,
         asks_github: false,
         run: |client, call, _| client.subscriptions(call).map(Answer::new),
     },
@@ -61,7 +61,7 @@ pub(super) const TOOLS: &[Tool] = &[
                       if `remaining` is above zero; never poll it.",
         parameters: &[],
         result: &[("message", "string"), ("events", "array"), ("dropped", "integer"), ("remaining", "integer")],
-        effect: Effect::Advances,
+        effect: ToolAccess::Advances,
         asks_github: false,
         run: |client, call, _| {
             let pending = client.pending_events(call)?;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{HOOK_SECONDS, Host, guard, hook, waiter};
+use super::{Agent, HOOK_SECONDS, guard, hook, waiter};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::{self, Comments};
 use crate::setup::files::mcp_json::{AllowList, ServerEntry};
 use crate::setup::files::own_files::skills;
-use crate::setup::files::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Part, Purpose};
+use crate::setup::files::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Purpose, SetupItem};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
@@ -29,7 +29,7 @@ impl ClaudeCode {
     }
 }
 
-impl Host for ClaudeCode {
+impl Agent for ClaudeCode {
     fn name(&self) -> &'static str {
         "claude"
     }
@@ -56,14 +56,14 @@ impl Host for ClaudeCode {
         Some(HooksFile::new(self.settings_path(machine), Comments::Refused, machine, hooks))
     }
 
-    fn parts(&self, machine: &Machine) -> Vec<Part> {
+    fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let has_plugin = self.has_plugin(machine);
         let allow =
             |server: String| AllowList { path: self.settings_path(machine), prefix: format!("mcp__{server}__") };
         let mut parts = vec![
-            Part::new(Purpose::Server, self.server(machine), !has_plugin),
-            Part::new(Purpose::Approval, allow(NAME.to_owned()), !has_plugin),
-            Part::new(Purpose::Approval, allow(format!("plugin_{NAME}_{NAME}")), has_plugin),
+            SetupItem::new(Purpose::Server, self.server(machine), !has_plugin),
+            SetupItem::new(Purpose::Approval, allow(NAME.to_owned()), !has_plugin),
+            SetupItem::new(Purpose::Approval, allow(format!("plugin_{NAME}_{NAME}")), has_plugin),
         ];
         parts.extend(skills(self.folder(machine).join("skills"), !has_plugin));
         parts

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use toml_edit::{DocumentMut, Item};
 
 use super::codex_config::{Approvals, PLUGIN_SERVER, SERVER, Server};
-use super::{HOOK_SECONDS, Host, codex_trust, guard, hook, waiter};
+use super::{Agent, HOOK_SECONDS, codex_trust, guard, hook, waiter};
 use crate::setup::files::disk;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::Comments;
 use crate::setup::files::own_files::skills;
-use crate::setup::files::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Part, Purpose};
+use crate::setup::files::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Purpose, SetupItem};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
@@ -36,7 +36,7 @@ impl Codex {
     }
 }
 
-impl Host for Codex {
+impl Agent for Codex {
     fn name(&self) -> &'static str {
         "codex"
     }
@@ -60,12 +60,16 @@ impl Host for Codex {
         Some(HooksFile::new(self.folder(machine).join("hooks.json"), Comments::Refused, machine, hooks))
     }
 
-    fn parts(&self, machine: &Machine) -> Vec<Part> {
+    fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let (has_plugin, path) = (self.has_plugin(machine), || self.config_path(machine));
         let mut parts = vec![
-            Part::new(Purpose::Server, Server { path: path(), executable: machine.executable.clone() }, !has_plugin),
-            Part::new(Purpose::Approval, Approvals { path: path(), server: SERVER }, !has_plugin),
-            Part::new(Purpose::Approval, Approvals { path: path(), server: PLUGIN_SERVER }, has_plugin),
+            SetupItem::new(
+                Purpose::Server,
+                Server { path: path(), executable: machine.executable.clone() },
+                !has_plugin,
+            ),
+            SetupItem::new(Purpose::Approval, Approvals { path: path(), server: SERVER }, !has_plugin),
+            SetupItem::new(Purpose::Approval, Approvals { path: path(), server: PLUGIN_SERVER }, has_plugin),
         ];
         // Not `~/.agents/skills`, where other hosts would find a second copy.
         parts.extend(skills(self.folder(machine).join("skills"), !has_plugin));

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{HOOK_SECONDS, Host, guard, hook};
+use super::{Agent, HOOK_SECONDS, guard, hook};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::HooksFile;
 use crate::setup::files::json::{self, Comments};
 use crate::setup::files::mcp_json::ServerEntry;
 use crate::setup::files::own_files::{OwnFile, skills};
-use crate::setup::files::parts::{Part, Purpose, approval_line, approved_tools};
+use crate::setup::files::parts::{Purpose, SetupItem, approval_line, approved_tools};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
@@ -25,7 +25,7 @@ impl GeminiCli {
     }
 }
 
-impl Host for GeminiCli {
+impl Agent for GeminiCli {
     fn name(&self) -> &'static str {
         "gemini"
     }
@@ -45,7 +45,7 @@ impl Host for GeminiCli {
         Some(HooksFile::new(self.settings_path(machine), Comments::Allowed, machine, hooks))
     }
 
-    fn parts(&self, machine: &Machine) -> Vec<Part> {
+    fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let mut server = ServerEntry::new(self.settings_path(machine), Comments::Allowed, &machine.executable);
         // It hides from a server every variable that looks like a secret, unless the entry names it.
         server.defaults.push(("env", json!({"GH_TOKEN": "${GH_TOKEN}", "GITHUB_TOKEN": "${GITHUB_TOKEN}"})));
@@ -55,7 +55,7 @@ impl Host for GeminiCli {
         };
         let path = self.folder(machine).join("policies/pr-tracker.toml");
         let policy = OwnFile::toml(path, &tools.iter().map(rule).collect::<String>(), approval_line(&tools));
-        let mut parts = vec![Part::new(Purpose::Server, server, true)];
+        let mut parts = vec![SetupItem::new(Purpose::Server, server, true)];
         parts.extend(policy.part(Purpose::Approval, true));
         parts.extend(skills(self.folder(machine).join("skills"), true));
         parts

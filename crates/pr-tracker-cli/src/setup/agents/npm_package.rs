@@ -42,7 +42,7 @@ impl NpmPackage {
         })
     }
 
-    /// The package that a module in its `hosts` folder belongs to.
+    /// The package that a module in its `agents` folder belongs to.
     pub(super) fn around(module: &Path) -> Option<Self> {
         Some(Self { root: module.ancestors().nth(4)?.to_str()?.to_owned() })
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Host;
+use super::Agent;
 use super::loader::Loader;
 use super::npm_package::{INSTALL, MISSING, NpmPackage};
 use crate::setup::files::hooks_file::HooksFile;
@@ -10,7 +10,7 @@ use crate::setup::files::json::Comments;
 use crate::setup::files::managed::ManagedFile;
 use crate::setup::files::mcp_json::ServerEntry;
 use crate::setup::files::own_files::skills;
-use crate::setup::files::parts::{Part, Purpose};
+use crate::setup::files::parts::{Purpose, SetupItem};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
@@ -28,7 +28,7 @@ impl Opencode {
     }
 }
 
-impl Host for Opencode {
+impl Agent for Opencode {
     fn name(&self) -> &'static str {
         "opencode"
     }
@@ -55,7 +55,7 @@ impl Host for Opencode {
     }
 
     /// It asks before an MCP tool only if the user has told it to.
-    fn parts(&self, machine: &Machine) -> Vec<Part> {
+    fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let server = ServerEntry {
             path: self.folder(machine).join("opencode.json"),
             comments: Comments::Allowed,
@@ -63,7 +63,7 @@ impl Host for Opencode {
             fields: vec![("type", "local".into()), ("command", [machine.executable.as_str(), "mcp"].into())],
             defaults: Vec::new(),
         };
-        let mut parts = vec![Part::new(Purpose::Server, server, true)];
+        let mut parts = vec![SetupItem::new(Purpose::Server, server, true)];
         parts.extend(skills(self.folder(machine).join("skills"), true));
         parts
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstRootNode};
 
-use super::Host;
+use super::Agent;
 use super::loader::Loader;
 use super::npm_package::{INSTALL, MISSING, NpmPackage};
 use crate::setup::files::disk;
@@ -12,7 +12,7 @@ use crate::setup::files::hooks_file::HooksFile;
 use crate::setup::files::json::{self, Comments};
 use crate::setup::files::managed::{Entry, ManagedFile};
 use crate::setup::files::mcp_json::ServerEntry;
-use crate::setup::files::parts::{Part, Purpose};
+use crate::setup::files::parts::{Purpose, SetupItem};
 use crate::setup::finding::Finding;
 use crate::setup::machine::{Machine, PROGRAM};
 
@@ -28,7 +28,7 @@ impl Pi {
     }
 }
 
-impl Host for Pi {
+impl Agent for Pi {
     fn name(&self) -> &'static str {
         "pi"
     }
@@ -65,9 +65,9 @@ impl Host for Pi {
     }
 
     /// The package has the skills, and Pi asks before no tool.
-    fn parts(&self, machine: &Machine) -> Vec<Part> {
+    fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let path = self.folder(machine).join("mcp.json");
-        vec![Part::new(Purpose::Server, ServerEntry::new(path, Comments::Refused, &machine.executable), true)]
+        vec![SetupItem::new(Purpose::Server, ServerEntry::new(path, Comments::Refused, &machine.executable), true)]
     }
 
     fn next_step(&self) -> Option<&'static str> {

@@ -17,14 +17,14 @@ pub(crate) enum Purpose {
 }
 
 /// One thing in one file. A file may hold several.
-pub(crate) struct Part {
+pub(crate) struct SetupItem {
     pub(crate) purpose: Purpose,
     pub(crate) file: Box<dyn ManagedFile>,
     /// One that is not wanted is taken out, as when the plugin brings the same.
     pub(crate) is_wanted: bool,
 }
 
-impl Part {
+impl SetupItem {
     pub(crate) fn new(purpose: Purpose, file: impl ManagedFile + 'static, is_wanted: bool) -> Self {
         Self { purpose, file: Box::new(file), is_wanted }
     }

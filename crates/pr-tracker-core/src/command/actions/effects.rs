@@ -5,10 +5,10 @@ use crate::command::action::{Action, Place};
 use crate::command::output::Output;
 use crate::command::output::align::Run;
 use crate::command::output::line::Shape;
-use crate::command::output::model::{Heard, Voice};
-use crate::command::tools::columns::{Effect, Prints, When};
-use crate::command::tools::errors::Complaint;
-use crate::command::tools::find::Use;
+use crate::command::output::model::{OutputModel, PrintedSpan};
+use crate::command::tools::columns::{Prints, ToolEffect, When};
+use crate::command::tools::errors::ErrorLine;
+use crate::command::tools::find::ToolMatch;
 use crate::command::tools::gh_api;
 use crate::command::tools::invocation::Invocation;
 use crate::reference::PrRef;
@@ -22,11 +22,11 @@ const MAX_BYTES: usize = 128 << 20;
 const ACTION_COST: usize = 1024;
 
 /// What the runs did, in order and once each, and whether that is all of it.
-pub(crate) fn all_actions(runs: &[Run<'_>], voices: &[Voice<'_>], output: &Output) -> (Vec<Action>, bool) {
+pub(crate) fn all_actions(runs: &[Run<'_>], models: &[OutputModel<'_>], output: &Output) -> (Vec<Action>, bool) {
     let (mut found, mut spent) = (Vec::new(), 0);
     for run in runs {
-        spent += voices[run.call].call.size();
-        for action in actions(run, voices, output) {
+        spent += models[run.call].call.size();
+        for action in actions(run, models, output) {
             spent += ACTION_COST;
             if spent > MAX_BYTES || found.len() == MAX_ACTIONS && !found.contains(&action) {
                 return (found, false);
@@ -39,66 +39,69 @@ pub(crate) fn all_actions(runs: &[Run<'_>], voices: &[Voice<'_>], output: &Outpu
     (found, true)
 }
 
-fn actions(run: &Run<'_>, voices: &[Voice<'_>], output: &Output) -> Vec<Action> {
-    let voice = &voices[run.call];
-    let Some(used @ Use { tool, invocation }) = &voice.used else { return Vec::new() };
-    let call = voice.call;
-    let complains = |heard: &Heard<'_>| matches!(heard.line.shape, Shape::Complaint(_));
-    let worked = run.succeeded && !run.heard.iter().any(complains);
+fn actions(run: &Run<'_>, models: &[OutputModel<'_>], output: &Output) -> Vec<Action> {
+    let model = &models[run.call];
+    let Some(used @ ToolMatch { tool, invocation }) = &model.used else { return Vec::new() };
+    let call = model.call;
+    let complains = |printed: &PrintedSpan<'_>| matches!(printed.line.shape, Shape::ErrorLine(_));
+    let worked = run.succeeded && !run.printed.iter().any(complains);
     let mut actions = Vec::new();
     for effect in tool.effects {
         match effect {
-            Effect::Creates => {
-                actions.extend(reported_prs(run, voice, used, output).into_iter().map(Action::Created));
+            ToolEffect::Creates => {
+                actions.extend(reported_prs(run, model, used, output).into_iter().map(Action::Created));
                 let got_that_far =
-                    run.heard.iter().any(|heard| heard.line.shape == Shape::Complaint(Complaint::NotUpdated));
+                    run.printed.iter().any(|printed| printed.line.shape == Shape::ErrorLine(ErrorLine::NotUpdated));
                 // Behind an unknown program, one word is as likely its argument: `pip install ghstack`.
                 let is_doubtful = call.wrapped && matches!(tool.when, When::NoOperands);
                 if actions.is_empty() && (worked || got_that_far) && !is_doubtful {
                     actions.extend(findable(creating_place(call, used), call, invocation).map(Action::CreatedUnseen));
                 }
             }
-            Effect::SubmitsStack => {
-                actions.extend(reported_prs(run, voice, used, output).into_iter().map(Action::Created));
-                if run.succeeded || run.heard.iter().any(|heard| voice.has_format(&heard.line.text)) {
+            ToolEffect::SubmitsStack => {
+                actions.extend(reported_prs(run, model, used, output).into_iter().map(Action::Created));
+                if run.succeeded || run.printed.iter().any(|printed| model.has_format(&printed.line.text)) {
                     actions.extend(
                         findable(invocation.place(call, None, None), call, invocation).map(Action::SubmittedStack),
                     );
                 }
             }
-            Effect::Pushes => {
-                let is_only_push = voices.iter().filter(|voice| voice.effects().contains(&Effect::Pushes)).count() == 1;
+            ToolEffect::Pushes => {
+                let is_only_push =
+                    models.iter().filter(|model| model.effects().contains(&ToolEffect::Pushes)).count() == 1;
                 // A host that keeps stderr apart puts the report out of order.
                 let lines: Vec<_> = if is_only_push {
                     output.lines.iter().collect()
                 } else {
-                    run.heard.iter().map(|heard| heard.line).collect()
+                    run.printed.iter().map(|printed| printed.line).collect()
                 };
                 let places = push::places(call, invocation, &lines, worked);
                 actions.extend(
                     places.into_iter().filter_map(|place| findable(place, call, invocation)).map(Action::Pushed),
                 );
             }
-            Effect::Reruns if worked => {
+            ToolEffect::Reruns if worked => {
                 let (place, run) = workflow_run(call, invocation);
                 actions.push(Action::Reran { place, run });
             }
-            Effect::WatchesRun if work::watched(&run.heard) => {
+            ToolEffect::WatchesRun if work::watched(&run.printed) => {
                 let (place, run) = workflow_run(call, invocation);
                 actions.push(Action::WatchedRun { place, run });
             }
-            Effect::Works if worked => actions.extend(work::subject(call, used, &run.heard).map(Action::WorkedOn)),
-            Effect::WatchesChecks if work::watched(&run.heard) => {
-                actions.extend(work::subject(call, used, &run.heard).map(Action::WorkedOn));
+            ToolEffect::Works if worked => {
+                actions.extend(work::subject(call, used, &run.printed).map(Action::WorkedOn))
             }
-            Effect::Posts => actions.extend(post::posted(call, used, &run.heard, worked).map(Action::Posted)),
-            Effect::Adopts | Effect::Untracks
-                if run.heard.iter().all(|h| !complains(h) && !voice.has_format(&h.line.text)) =>
+            ToolEffect::WatchesChecks if work::watched(&run.printed) => {
+                actions.extend(work::subject(call, used, &run.printed).map(Action::WorkedOn));
+            }
+            ToolEffect::Posts => actions.extend(post::posted(call, used, &run.printed, worked).map(Action::Posted)),
+            ToolEffect::Adopts | ToolEffect::Untracks
+                if run.printed.iter().all(|h| !complains(h) && !model.has_format(&h.line.text)) =>
             {
                 actions.push(own_command(*effect, call, invocation));
             }
-            Effect::Reruns | Effect::Adopts | Effect::Untracks => {}
-            Effect::Works | Effect::WatchesChecks | Effect::WatchesRun => {}
+            ToolEffect::Reruns | ToolEffect::Adopts | ToolEffect::Untracks => {}
+            ToolEffect::Works | ToolEffect::WatchesChecks | ToolEffect::WatchesRun => {}
         }
     }
     actions
@@ -109,7 +112,7 @@ fn findable(place: Place, call: &Call, invocation: &Invocation<'_>) -> Option<Pl
     (is_known(&invocation.dir(call)) || (place.repo.is_some() && place.branch.is_some())).then_some(place)
 }
 
-fn creating_place(call: &Call, Use { tool, invocation }: &Use<'_>) -> Place {
+fn creating_place(call: &Call, ToolMatch { tool, invocation }: &ToolMatch<'_>) -> Place {
     match tool.when {
         When::PostTo(_) | When::Mutation(_) => {
             let head = ["head", "headRefName"].iter().find_map(|name| gh_api::field(call, invocation, name));
@@ -119,13 +122,13 @@ fn creating_place(call: &Call, Use { tool, invocation }: &Use<'_>) -> Place {
     }
 }
 
-fn reported_prs(run: &Run<'_>, voice: &Voice<'_>, used: &Use<'_>, output: &Output) -> Vec<PrRef> {
-    let is_single = matches!(used.tool.prints, Prints::OnePr(_)) && !voice.call.repeats;
+fn reported_prs(run: &Run<'_>, model: &OutputModel<'_>, used: &ToolMatch<'_>, output: &Output) -> Vec<PrRef> {
+    let is_single = matches!(used.tool.prints, Prints::OnePr(_)) && !model.call.repeats;
     let mut prs = Vec::new();
     let mut has_failed = false;
-    for Heard { line, span, is_relayed } in &run.heard {
+    for PrintedSpan { line, span, is_relayed } in &run.printed {
         let mentions = line.mentions_in(span);
-        match (voice.in_format(&line.text[span.clone()]), line.shape) {
+        match (model.in_format(&line.text[span.clone()]), line.shape) {
             (Some(("{url}", gap)), _) => {
                 prs.extend(
                     mentions.filter(|mention| mention.span.start == span.start + gap.start).map(|m| m.pr.clone()),
@@ -139,7 +142,7 @@ fn reported_prs(run: &Run<'_>, voice: &Voice<'_>, used: &Use<'_>, output: &Outpu
                 });
                 prs.extend(links.find(|pr| Some(pr.number()) == number).cloned());
             }
-            (_, Shape::Complaint(complaint)) => has_failed |= is_single && complaint != Complaint::NotUpdated,
+            (_, Shape::ErrorLine(error_line)) => has_failed |= is_single && error_line != ErrorLine::NotUpdated,
             (_, Shape::Push) => {}
             _ if is_single && (!prs.is_empty() || (has_failed && *is_relayed && line.shape != Shape::Existing)) => {}
             (_, Shape::Existing) => prs.extend(mentions.last().map(|mention| mention.pr.clone())),
@@ -161,10 +164,10 @@ fn workflow_run(call: &Call, invocation: &Invocation<'_>) -> (Place, Option<u64>
     (invocation.place(call, repo, None), run.and_then(|run| run.parse().ok()))
 }
 
-fn own_command(effect: Effect, call: &Call, invocation: &Invocation<'_>) -> Action {
+fn own_command(effect: ToolEffect, call: &Call, invocation: &Invocation<'_>) -> Action {
     let session = invocation.value("--session").and_then(known).map(str::to_owned);
     let target = invocation.target(call);
-    if effect == Effect::Adopts {
+    if effect == ToolEffect::Adopts {
         Action::Adopted { target, session, wake_on_green: invocation.flag("--wake-on-green") }
     } else {
         let target = (!invocation.flag("--all")).then_some(target);

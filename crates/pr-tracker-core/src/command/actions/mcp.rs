@@ -6,7 +6,7 @@ use super::post;
 use crate::base::limits;
 use crate::command::action::{Action, Body, Place, Post, Target};
 use crate::command::output::links;
-use crate::command::tools::columns::Effect;
+use crate::command::tools::columns::ToolEffect;
 use crate::command::tools::gh_api;
 use crate::command::tools::invocation::branch_name;
 use crate::command::tools::table::MCP_TOOLS;
@@ -45,17 +45,17 @@ pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: boo
     let worked_on = worked_on.map(|pull| Action::WorkedOn(Target { reference: Some(pull), place: place.clone() }));
 
     let action = match effect {
-        Effect::Creates => match created_pr(input_json, output, failed) {
+        ToolEffect::Creates => match created_pr(input_json, output, failed) {
             Some(pr) => Some(Action::Created(pr)),
             // Reviewers are requested once the PR exists.
             None => (is_findable && (!failed || output.contains("reviewers"))).then_some(Action::CreatedUnseen(place)),
         },
         _ if failed => None,
-        Effect::Pushes => is_findable.then_some(Action::Pushed(place)),
-        Effect::Reruns if method.is_none_or(|method| method.starts_with("rerun")) => {
+        ToolEffect::Pushes => is_findable.then_some(Action::Pushed(place)),
+        ToolEffect::Reruns if method.is_none_or(|method| method.starts_with("rerun")) => {
             Some(Action::Reran { place, run: number(&["run_id", "runId"]) })
         }
-        Effect::Posts if method.is_none_or(|method| method == "create" || method.starts_with("submit")) => {
+        ToolEffect::Posts if method.is_none_or(|method| method == "create" || method.starts_with("submit")) => {
             let typed = number(&["pullNumber", "pull_number", "pr_number", "issue_number", "issueNumber"]);
             let typed =
                 typed.and_then(|number| Reference::parse(&number.to_string()).ok()).filter(|_| place.repo.is_some());
@@ -70,11 +70,11 @@ pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: boo
         }
         _ => None,
     };
-    let is_work = matches!(action, Some(Action::Posted(_))) || effect == Effect::Works && !failed;
+    let is_work = matches!(action, Some(Action::Posted(_))) || effect == ToolEffect::Works && !failed;
     action.into_iter().chain(worked_on.filter(|_| is_work)).collect()
 }
 
-fn effect_of(tool_name: &str) -> Option<Effect> {
+fn effect_of(tool_name: &str) -> Option<ToolEffect> {
     let fits = |name| tool_name.strip_suffix(name).is_some_and(|server| !server.ends_with(char::is_alphanumeric));
     MCP_TOOLS.iter().find(|(_, names)| names.split_ascii_whitespace().any(fits)).map(|(effect, _)| *effect)
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::command::action::{Body, Post, Target};
 use crate::command::output::links;
-use crate::command::output::model::Heard;
-use crate::command::tools::columns::{Effect, When};
-use crate::command::tools::find::Use;
+use crate::command::output::model::PrintedSpan;
+use crate::command::tools::columns::{ToolEffect, When};
+use crate::command::tools::find::ToolMatch;
 use crate::command::tools::gh_api::{self, Field};
 use crate::command::tools::invocation::Invocation;
 use crate::reference::Reference;
@@ -20,12 +20,12 @@ const MAX_FILES: usize = 100;
 pub(crate) fn planned(trace: &Trace) -> Vec<Post> {
     let (mut posts, mut files) = (Vec::new(), 0);
     for (index, call) in trace.calls.iter().enumerate() {
-        let Some(used) = Use::of(call, "").filter(|used| !used.is_off()) else { continue };
-        let Use { tool, invocation } = &used;
+        let Some(used) = ToolMatch::of(call, "").filter(|used| !used.is_off()) else { continue };
+        let ToolMatch { tool, invocation } = &used;
         let may_be_mutation = gh_api::is_graphql(invocation)
             && invocation.value("--input").is_some()
             && gh_api::field(call, invocation, "query").is_none();
-        if !tool.effects.contains(&Effect::Posts) && !may_be_mutation {
+        if !tool.effects.contains(&ToolEffect::Posts) && !may_be_mutation {
             continue;
         }
         let mut bodies =
@@ -53,8 +53,8 @@ fn may_write(call: &Call, path: &str) -> bool {
 }
 
 /// The post of a call that ran. A link to it proves it, whatever else went wrong.
-pub(crate) fn posted(call: &Call, used: &Use<'_>, heard: &[Heard<'_>], worked: bool) -> Option<Post> {
-    let texts = || heard.iter().map(|heard| heard.line.text[heard.span.clone()].trim());
+pub(crate) fn posted(call: &Call, used: &ToolMatch<'_>, printed: &[PrintedSpan<'_>], worked: bool) -> Option<Post> {
+    let texts = || printed.iter().map(|printed| printed.line.text[printed.span.clone()].trim());
     let mut target = target(call, &used.invocation);
     let id = match texts().find_map(links::comment) {
         Some((id, pr)) => {
@@ -96,7 +96,7 @@ struct Bodies<'a> {
 }
 
 impl Bodies<'_> {
-    fn of(&self, Use { tool, invocation }: &Use<'_>) -> Vec<Body> {
+    fn of(&self, ToolMatch { tool, invocation }: &ToolMatch<'_>) -> Vec<Body> {
         let mut bodies = Vec::new();
         if matches!(tool.when, When::PostTo(_)) || gh_api::is_graphql(invocation) {
             let query = gh_api::field(self.call, invocation, "query").unwrap_or_default();

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::Output;
 use super::cost::{CONTRADICTION, Cost, LIKELY, UNLIKELY, stray_cost};
 use super::line::Shape;
-use super::model::{Heard, Phase, Voice};
+use super::model::{OutputModel, Phase, PrintedSpan};
 use crate::shell::Next;
 
 const PHASES: [Phase; 3] = [Phase::Silent, Phase::Reported, Phase::Complained];
@@ -18,7 +18,7 @@ pub(crate) struct Run<'a> {
     pub(crate) call: usize,
     pub(crate) succeeded: bool,
     /// What it printed, also where that came out through a pipe, a variable or a file.
-    pub(crate) heard: Vec<Heard<'a>>,
+    pub(crate) printed: Vec<PrintedSpan<'a>>,
 }
 
 /// Inside a call, with this many lines explained.
@@ -37,34 +37,34 @@ enum Move {
 }
 
 /// The calls that ran, in order.
-pub(crate) fn runs<'a>(voices: &[Voice<'_>], output: &'a Output, failed: bool) -> Vec<Run<'a>> {
+pub(crate) fn runs<'a>(models: &[OutputModel<'_>], output: &'a Output, failed: bool) -> Vec<Run<'a>> {
     let mut runs: Vec<Run<'a>> = Vec::new();
-    let mut heard = Vec::new();
-    for (state, step) in cheapest_path(voices, output, failed) {
+    let mut printed = Vec::new();
+    for (state, step) in cheapest_path(models, output, failed) {
         match step {
             Move::Skip => {}
             Move::Print => {
                 let line = &output.lines[state.line];
-                let voice = &voices[state.call];
-                if let Some(template) = voice.template() {
+                let model = &models[state.call];
+                if let Some(template) = model.template() {
                     for (origins, span) in template.passed_on(&line.text) {
-                        pass_back(&mut runs, voices, &origins, Heard { line, span, is_relayed: true });
+                        pass_back(&mut runs, models, &origins, PrintedSpan { line, span, is_relayed: true });
                     }
                 } else {
-                    let own = Heard { line, span: line.whole(), is_relayed: false };
-                    if heard.is_empty() {
+                    let own = PrintedSpan { line, span: line.whole(), is_relayed: false };
+                    if printed.is_empty() {
                         pass_back(
                             &mut runs,
-                            voices,
-                            &voice.subject_origins(),
-                            Heard { is_relayed: true, ..own.clone() },
+                            models,
+                            &model.subject_origins(),
+                            PrintedSpan { is_relayed: true, ..own.clone() },
                         );
                     }
-                    heard.push(own);
+                    printed.push(own);
                 }
             }
             Move::End { succeeded } => {
-                runs.push(Run { call: state.call, succeeded, heard: std::mem::take(&mut heard) })
+                runs.push(Run { call: state.call, succeeded, printed: std::mem::take(&mut printed) })
             }
         }
     }
@@ -72,28 +72,28 @@ pub(crate) fn runs<'a>(voices: &[Voice<'_>], output: &'a Output, failed: bool) -
 }
 
 /// Gives relayed words to the latest run of whichever origin most likely said them.
-fn pass_back<'a>(runs: &mut [Run<'a>], voices: &[Voice<'_>], origins: &[usize], heard: Heard<'a>) {
-    let is_error = matches!(heard.line.shape, Shape::Complaint(_) | Shape::Existing);
+fn pass_back<'a>(runs: &mut [Run<'a>], models: &[OutputModel<'_>], origins: &[usize], printed: PrintedSpan<'a>) {
+    let is_error = matches!(printed.line.shape, Shape::ErrorLine(_) | Shape::Existing);
     let latest = origins.iter().filter_map(|&origin| runs.iter().rposition(|run| run.call == origin));
     let candidates = latest.filter_map(|at| {
         let run = &runs[at];
-        let cost = if heard.line.shape == Shape::Row { 0 } else { voices[run.call].says(Phase::Silent, &heard)?.0 };
-        let has_reported = run.heard.iter().any(|earlier| earlier.line.mentions_in(&earlier.span).next().is_some());
+        let cost = if printed.line.shape == Shape::Row { 0 } else { models[run.call].says(Phase::Silent, &printed)?.0 };
+        let has_reported = run.printed.iter().any(|earlier| earlier.line.mentions_in(&earlier.span).next().is_some());
         Some((run.succeeded == is_error, cost > UNLIKELY, has_reported, cost, at))
     });
     if let Some((.., at)) = candidates.min() {
         let earlier_origins =
-            if runs[at].heard.is_empty() { voices[runs[at].call].subject_origins() } else { Vec::new() };
-        runs[at].heard.push(heard.clone());
+            if runs[at].printed.is_empty() { models[runs[at].call].subject_origins() } else { Vec::new() };
+        runs[at].printed.push(printed.clone());
         // Each step back leaves fewer runs, and a run that has heard something passes nothing on.
         if !earlier_origins.is_empty() {
-            pass_back(&mut runs[..at], voices, &earlier_origins, heard);
+            pass_back(&mut runs[..at], models, &earlier_origins, printed);
         }
     }
 }
 
 /// Dijkstra's search over calls, phases and lines.
-fn cheapest_path(voices: &[Voice<'_>], output: &Output, failed: bool) -> Vec<(State, Move)> {
+fn cheapest_path(models: &[OutputModel<'_>], output: &Output, failed: bool) -> Vec<(State, Move)> {
     let width = output.lines.len() + 1;
     let index = |state: State| (state.call * PHASES.len() + state.phase as usize) * width + state.line;
     let state_at = |at: usize| State {
@@ -101,7 +101,7 @@ fn cheapest_path(voices: &[Voice<'_>], output: &Output, failed: bool) -> Vec<(St
         phase: PHASES[at / width % PHASES.len()],
         line: at % width,
     };
-    let goal = voices.len() * PHASES.len() * width;
+    let goal = models.len() * PHASES.len() * width;
     let status_cost = |succeeded: bool| match (output.exit_code, succeeded) {
         (Some(code), _) if (code == 0 && !failed) == succeeded => 0,
         (None, _) if failed != succeeded => 0,
@@ -122,20 +122,20 @@ fn cheapest_path(voices: &[Voice<'_>], output: &Output, failed: bool) -> Vec<(St
             }
         };
         let state = state_at(at);
-        let voice = &voices[state.call];
+        let model = &models[state.call];
         if let Some(line) = output.lines.get(state.line) {
-            if let Some((extra, phase)) = voice.prints(state.phase, line, voices) {
+            if let Some((extra, phase)) = model.prints(state.phase, line, models) {
                 reach(index(State { phase, line: state.line + 1, ..state }), extra, Move::Print);
             }
             reach(at + 1, stray_cost(line), Move::Skip);
         } else {
             reach(goal, STOPPED_MIDWAY, Move::End { succeeded: true });
         }
-        for (succeeded, next) in [(true, voice.call.on_success), (false, voice.call.on_failure)] {
+        for (succeeded, next) in [(true, model.call.on_success), (false, model.call.on_failure)] {
             let (extra, step) =
-                (voice.ends(state.phase, succeeded, output.is_partial, voices), Move::End { succeeded });
+                (model.ends(state.phase, succeeded, output.is_partial, models), Move::End { succeeded });
             match next {
-                Next::Call(call) if call < voices.len() => {
+                Next::Call(call) if call < models.len() => {
                     reach(index(State { call, phase: Phase::Silent, ..state }), extra, step)
                 }
                 Next::End { succeeded } if state.line + 1 == width => reach(goal, extra + status_cost(succeeded), step),

@@ -4,7 +4,7 @@
 //! URL that nothing explains.
 
 use super::line::{Line, Shape};
-use crate::command::tools::errors::Complaint;
+use crate::command::tools::errors::ErrorLine;
 
 pub(crate) type Cost = u32;
 
@@ -30,8 +30,8 @@ pub(crate) fn stray_cost(line: &Line) -> Cost {
             0
         }
         Shape::Bare | Shape::Existing | Shape::Row => UNEXPLAINED_URL,
-        Shape::Complaint(Complaint::General) => UNLIKELY + LIKELY,
-        Shape::Complaint(_) | Shape::CommentLink => MISSING_RESULT,
+        Shape::ErrorLine(ErrorLine::General) => UNLIKELY + LIKELY,
+        Shape::ErrorLine(_) | Shape::CommentLink => MISSING_RESULT,
         Shape::Json | Shape::Number => UNLIKELY,
         Shape::Push | Shape::Other => ORDINARY,
     }

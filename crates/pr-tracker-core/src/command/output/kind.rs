@@ -2,11 +2,11 @@
 
 use super::template::Template;
 use crate::command::tools::columns::Prints;
-use crate::command::tools::find::Use;
+use crate::command::tools::find::ToolMatch;
 use crate::reference::Reference;
 use crate::shell::Call;
 
-pub(crate) enum Manner {
+pub(crate) enum OutputKind {
     Fork,
     Text(Template),
     /// `bare`: a URL alone is its usual result. `shaped`: `--jq` or `--template` decides what it prints.
@@ -31,15 +31,15 @@ pub(crate) enum Manner {
     Unknown,
 }
 
-pub(crate) fn manner_of(call: &Call, used: &Use<'_>) -> Manner {
-    let Use { tool, invocation } = used;
+pub(crate) fn output_kind_of(call: &Call, used: &ToolMatch<'_>) -> OutputKind {
+    let ToolMatch { tool, invocation } = used;
     let is_api = tool.commands == ["gh api"];
     match tool.prints {
         Prints::OnePr(_) => {
             let shaped = is_api && (invocation.value("-q --jq -t --template").is_some() || invocation.flag("--silent"));
-            Manner::Creator { many: false, bare: !is_api, shaped }
+            OutputKind::Creator { many: false, bare: !is_api, shaped }
         }
-        Prints::ManyPrs(formats) => Manner::Creator { many: true, bare: formats.contains(&"{url}"), shaped: false },
+        Prints::ManyPrs(formats) => OutputKind::Creator { many: true, bare: formats.contains(&"{url}"), shaped: false },
         Prints::ItsSubject => {
             let number = match invocation.target(call).reference {
                 Some(Reference::Number(number)) => Some(number),
@@ -52,19 +52,19 @@ pub(crate) fn manner_of(call: &Call, used: &Use<'_>) -> Manner {
             let has_prose =
                 fields.is_some_and(|fields| ["body", "comments", "reviews"].iter().any(|name| fields.contains(name)));
             match fields {
-                Some(fields) if !fields.contains("url") && (shape.is_none() || !has_prose) => Manner::NoPrs,
-                Some(fields) if shape.is_some() && has_prose && !fields.contains('{') => Manner::Reader,
-                None if invocation.flag("-c --comments") => Manner::Reader,
-                _ => Manner::Subject {
+                Some(fields) if !fields.contains("url") && (shape.is_none() || !has_prose) => OutputKind::NoPrs,
+                Some(fields) if shape.is_some() && has_prose && !fields.contains('{') => OutputKind::Reader,
+                None if invocation.flag("-c --comments") => OutputKind::Reader,
+                _ => OutputKind::Subject {
                     number,
                     bare: shape.is_some() || !is_view,
                     then_prose: is_view && fields.is_none(),
                 },
             }
         }
-        Prints::PushReport => Manner::Pusher { is_quiet: invocation.flag("-q --quiet") },
-        Prints::Lines(_) => Manner::Reporter,
-        Prints::NoPrs => Manner::NoPrs,
-        Prints::Anything => Manner::Reader,
+        Prints::PushReport => OutputKind::Pusher { is_quiet: invocation.flag("-q --quiet") },
+        Prints::Lines(_) => OutputKind::Reporter,
+        Prints::NoPrs => OutputKind::NoPrs,
+        Prints::Anything => OutputKind::Reader,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::command::tools::errors::Complaint;
+use crate::command::tools::errors::ErrorLine;
 use crate::reference::PrRef;
 
 pub(crate) struct Line {
@@ -26,7 +26,7 @@ pub(crate) enum Shape {
     Row,
     /// The PR that gh says already exists.
     Existing,
-    Complaint(Complaint),
+    ErrorLine(ErrorLine),
     /// Part of the report of a push.
     Push,
     CommentLink,

@@ -6,12 +6,12 @@ use super::cost::{
     CONTRADICTION, Cost, LIKELY, MAY_BE_DROPPED, MISSING_LINE, MISSING_RESULT, ORDINARY, OUT_OF_CHARACTER, SURPRISE,
     TIE_BREAK, UNEXPLAINED_FAILURE, UNLIKELY,
 };
-use super::kind::{Manner, manner_of};
+use super::kind::{OutputKind, output_kind_of};
 use super::line::{Line, Shape};
 use super::template::Template;
-use crate::command::tools::columns::{Effect, Prints};
-use crate::command::tools::errors::Complaint;
-use crate::command::tools::find::Use;
+use crate::command::tools::columns::{Prints, ToolEffect};
+use crate::command::tools::errors::ErrorLine;
+use crate::command::tools::find::ToolMatch;
 use crate::command::tools::pattern::Pattern;
 use crate::shell::value::origins;
 use crate::shell::{Call, Role, program_name};
@@ -27,11 +27,11 @@ pub(crate) enum Phase {
     Complained,
 }
 
-pub(crate) struct Voice<'a> {
+pub(crate) struct OutputModel<'a> {
     pub(crate) call: &'a Call,
     /// Its row, unless a flag turns the command off.
-    pub(crate) used: Option<Use<'a>>,
-    manner: Manner,
+    pub(crate) used: Option<ToolMatch<'a>>,
+    output_kind: OutputKind,
     formats: Vec<Pattern<'static>>,
     is_gh: bool,
     /// Its output shows, but only through a filter that it shares with other calls.
@@ -40,41 +40,43 @@ pub(crate) struct Voice<'a> {
 
 /// A part of a line that some call printed, directly or by way of another.
 #[derive(Clone)]
-pub(crate) struct Heard<'a> {
+pub(crate) struct PrintedSpan<'a> {
     pub(crate) line: &'a Line,
     pub(crate) span: Range<usize>,
     pub(crate) is_relayed: bool,
 }
 
-pub(crate) fn voices<'a>(calls: &'a [Call], output: &str) -> Vec<Voice<'a>> {
+pub(crate) fn models<'a>(calls: &'a [Call], output: &str) -> Vec<OutputModel<'a>> {
     let (output, mut spent) = (&output[..output.floor_char_boundary(MAX_SEARCHED_BYTES / calls.len().max(1))], 0);
-    let mut voices: Vec<_> = calls.iter().map(|call| Voice::new(call, output, &mut spent)).collect();
+    let mut models: Vec<_> = calls.iter().map(|call| OutputModel::new(call, output, &mut spent)).collect();
     // A filter behind several calls cannot say whose line is whose, but their own order can.
     for (index, call) in calls.iter().enumerate() {
         let is_filter = call.words.first().is_some_and(|word| !matches!(word.as_str(), "echo" | "printf"));
-        let origins = voices[index].template().map(|template| template.origins.clone()).unwrap_or_default();
+        let origins = models[index].template().map(|template| template.origins.clone()).unwrap_or_default();
         if is_filter && origins.len() > 1 {
-            voices[index].manner = Manner::NoPrs;
+            models[index].output_kind = OutputKind::NoPrs;
             for origin in origins.into_iter().filter(|&origin| origin < index) {
-                voices[origin].is_filtered = true;
+                models[origin].is_filtered = true;
             }
         }
     }
-    voices
+    models
 }
 
-impl<'a> Voice<'a> {
+impl<'a> OutputModel<'a> {
     fn new(call: &'a Call, output: &str, pattern_bytes: &mut usize) -> Self {
-        let found = Use::of(call, output).filter(|_| call.role == Role::Program);
-        let manner = match (&call.role, &found) {
-            (Role::Fork, _) => Manner::Fork,
-            (Role::Prints(text), _) => {
-                Manner::Text(if call.stdout_shown { Template::new(text, pattern_bytes) } else { Template::default() })
-            }
-            (Role::Quiet, _) => Manner::NoPrs,
-            (Role::Program, None) => Manner::Unknown,
-            (Role::Program, Some(used)) if used.is_off() => Manner::Reader,
-            (Role::Program, Some(used)) => manner_of(call, used),
+        let found = ToolMatch::of(call, output).filter(|_| call.role == Role::Program);
+        let output_kind = match (&call.role, &found) {
+            (Role::Fork, _) => OutputKind::Fork,
+            (Role::Prints(text), _) => OutputKind::Text(if call.stdout_shown {
+                Template::new(text, pattern_bytes)
+            } else {
+                Template::default()
+            }),
+            (Role::Quiet, _) => OutputKind::NoPrs,
+            (Role::Program, None) => OutputKind::Unknown,
+            (Role::Program, Some(used)) if used.is_off() => OutputKind::Reader,
+            (Role::Program, Some(used)) => output_kind_of(call, used),
         };
         let used = found.filter(|used| !used.is_off());
         let formats = match used.as_ref().map(|used| used.tool.prints) {
@@ -84,10 +86,10 @@ impl<'a> Voice<'a> {
         let formats =
             formats.iter().filter(|format| **format != "{url}").map(|format| Pattern::of_table(format)).collect();
         let is_gh = call.words.first().is_some_and(|word| program_name(word) == "gh");
-        Self { call, used, manner, formats, is_gh, is_filtered: false }
+        Self { call, used, output_kind, formats, is_gh, is_filtered: false }
     }
 
-    pub(crate) fn effects(&self) -> &'static [Effect] {
+    pub(crate) fn effects(&self) -> &'static [ToolEffect] {
         self.used.as_ref().map_or(&[], |used| used.tool.effects)
     }
 
@@ -97,18 +99,18 @@ impl<'a> Voice<'a> {
     }
 
     pub(crate) fn template(&self) -> Option<&Template> {
-        if let Manner::Text(template) = &self.manner { Some(template) } else { None }
+        if let OutputKind::Text(template) = &self.output_kind { Some(template) } else { None }
     }
 
     /// The calls whose output named the PR that this one shows, as in `gh pr view "$url"`.
     pub(crate) fn subject_origins(&self) -> Vec<usize> {
-        let used = self.used.as_ref().filter(|_| matches!(self.manner, Manner::Subject { .. }));
+        let used = self.used.as_ref().filter(|_| matches!(self.output_kind, OutputKind::Subject { .. }));
         used.and_then(|used| used.invocation.operands.first()).map(|operand| origins(operand)).unwrap_or_default()
     }
 
     /// Whether `gh api` was told to print nothing, or only fields that are no link.
     fn hides_urls(&self) -> bool {
-        let used = self.used.as_ref().filter(|_| matches!(self.manner, Manner::Creator { shaped: true, .. }));
+        let used = self.used.as_ref().filter(|_| matches!(self.output_kind, OutputKind::Creator { shaped: true, .. }));
         let picks_no_link = |shape: &str| {
             shape.contains(char::is_alphabetic)
                 && !["url", "link", "http", ".data"].iter().any(|name| shape.contains(name))
@@ -145,15 +147,15 @@ impl<'a> Voice<'a> {
     pub(crate) fn prints(&self, phase: Phase, line: &Line, all: &[Self]) -> Option<(Cost, Phase)> {
         let (stdout, stderr) = (self.call.stdout_shown && !self.hides_urls(), self.call.stderr_shown);
         let is_shown = match line.shape {
-            Shape::Complaint(_) | Shape::Existing | Shape::Push => stderr || (stdout && self.template().is_some()),
+            Shape::ErrorLine(_) | Shape::Existing | Shape::Push => stderr || (stdout && self.template().is_some()),
             Shape::Bare | Shape::Json | Shape::Row | Shape::CommentLink => stdout,
             Shape::Number => self.call.stdout_shown,
             Shape::Other => stdout || (stderr && self.has_format(&line.text)),
         };
-        match &self.manner {
+        match &self.output_kind {
             _ if !is_shown && !self.is_filtered => None,
-            Manner::Text(template) => self.passes_on(template, phase, line, all),
-            _ => self.says(phase, &Heard { line, span: line.whole(), is_relayed: self.is_filtered }),
+            OutputKind::Text(template) => self.passes_on(template, phase, line, all),
+            _ => self.says(phase, &PrintedSpan { line, span: line.whole(), is_relayed: self.is_filtered }),
         }
     }
 
@@ -171,10 +173,10 @@ impl<'a> Voice<'a> {
             return (again || !template.is_distinctive).then_some((cost, phase));
         }
         let said = template.passed_on(&line.text).into_iter().flat_map(|(origins, span)| {
-            let heard = Heard { line, span, is_relayed: true };
+            let printed = PrintedSpan { line, span, is_relayed: true };
             origins.into_iter().filter_map(|origin| all.get(origin)).filter_map(move |origin| {
                 let has_more = origin.call.repeats || template.origins.len() > 1 || template.is_distinctive;
-                let (cost, next) = origin.says(if has_more { Phase::Silent } else { phase }, &heard)?;
+                let (cost, next) = origin.says(if has_more { Phase::Silent } else { phase }, &printed)?;
                 Some((cost + if has_more && again { LIKELY } else { 0 }, next))
             })
         });
@@ -183,23 +185,25 @@ impl<'a> Voice<'a> {
     }
 
     /// The cost of these being its words, wherever they came out.
-    pub(crate) fn says(&self, phase: Phase, heard: &Heard<'_>) -> Option<(Cost, Phase)> {
-        let Heard { line, span, .. } = heard;
+    pub(crate) fn says(&self, phase: Phase, printed: &PrintedSpan<'_>) -> Option<(Cost, Phase)> {
+        let PrintedSpan { line, span, .. } = printed;
         let in_format = self.has_format(&line.text[span.clone()]);
-        match (&self.manner, line.shape) {
-            (Manner::Fork | Manner::Text(_), _) => None,
-            (Manner::Creator { many: false, .. }, _) if in_format => {
+        match (&self.output_kind, line.shape) {
+            (OutputKind::Fork | OutputKind::Text(_), _) => None,
+            (OutputKind::Creator { many: false, .. }, _) if in_format => {
                 (phase == Phase::Silent).then_some((0, Phase::Reported))
             }
-            (Manner::Reporter, shape) if in_format || shape == Shape::CommentLink => {
+            (OutputKind::Reporter, shape) if in_format || shape == Shape::CommentLink => {
                 Some((if phase == Phase::Silent { 0 } else { LIKELY }, Phase::Reported))
             }
             _ if in_format => Some((0, Phase::Reported)),
-            (Manner::Subject { then_prose: true, .. }, shape) if phase == Phase::Reported && shape != Shape::Row => {
+            (OutputKind::Subject { then_prose: true, .. }, shape)
+                if phase == Phase::Reported && shape != Shape::Row =>
+            {
                 Some((ORDINARY - TIE_BREAK, phase))
             }
-            (_, Shape::Complaint(complaint)) => Some((self.complaint_cost(phase, complaint), Phase::Complained)),
-            (Manner::Pusher { .. }, Shape::Push) => {
+            (_, Shape::ErrorLine(error_line)) => Some((self.complaint_cost(phase, error_line), Phase::Complained)),
+            (OutputKind::Pusher { .. }, Shape::Push) => {
                 let is_second_report = phase != Phase::Silent && line.text.starts_with("To ");
                 let is_remark = line.text.starts_with("remote:");
                 Some((
@@ -209,42 +213,46 @@ impl<'a> Voice<'a> {
             }
             (_, Shape::Push) => Some((LIKELY, phase)),
             // A filter has cut the URL down to its number.
-            (Manner::Creator { .. } | Manner::Subject { .. }, Shape::Number) if heard.is_relayed => {
+            (OutputKind::Creator { .. } | OutputKind::Subject { .. }, Shape::Number) if printed.is_relayed => {
                 Some((0, Phase::Reported))
             }
             (_, Shape::Number) => Some((MAY_BE_DROPPED, phase)),
-            (&Manner::Creator { many, bare, shaped }, _) => creator_says(many, bare, shaped, phase, heard),
-            (&Manner::Subject { number, bare, .. }, shape) => {
+            (&OutputKind::Creator { many, bare, shaped }, _) => creator_says(many, bare, shaped, phase, printed),
+            (&OutputKind::Subject { number, bare, .. }, shape) => {
                 let mention = line.mentions_in(span).next().filter(|_| phase == Phase::Silent)?;
                 let cost = match shape {
                     Shape::Existing | Shape::CommentLink => return None,
-                    Shape::Bare if !bare && !heard.is_relayed => return None,
+                    Shape::Bare if !bare && !printed.is_relayed => return None,
                     Shape::Other => LIKELY,
                     _ => 0,
                 };
                 let is_another = number.is_some_and(|number| number != mention.pr.number());
                 Some((cost + if is_another { CONTRADICTION } else { 0 }, Phase::Reported))
             }
-            (Manner::Reader | Manner::Unknown, Shape::Existing) => Some((OUT_OF_CHARACTER, phase)),
-            (Manner::Reader, Shape::Bare | Shape::Json | Shape::Row | Shape::CommentLink) => Some((ORDINARY, phase)),
-            (Manner::Unknown, Shape::Bare | Shape::Row) => Some((SURPRISE, phase)),
-            (Manner::Unknown, Shape::Json | Shape::CommentLink) => Some((ORDINARY, phase)),
+            (OutputKind::Reader | OutputKind::Unknown, Shape::Existing) => Some((OUT_OF_CHARACTER, phase)),
+            (OutputKind::Reader, Shape::Bare | Shape::Json | Shape::Row | Shape::CommentLink) => {
+                Some((ORDINARY, phase))
+            }
+            (OutputKind::Unknown, Shape::Bare | Shape::Row) => Some((SURPRISE, phase)),
+            (OutputKind::Unknown, Shape::Json | Shape::CommentLink) => Some((ORDINARY, phase)),
             (_, Shape::Other) => Some((if line.is_echoed { UNEXPLAINED_FAILURE } else { 2 * TIE_BREAK }, phase)),
             _ => None,
         }
     }
 
-    fn complaint_cost(&self, phase: Phase, complaint: Complaint) -> Cost {
-        match (&self.manner, complaint) {
-            (Manner::Creator { .. }, Complaint::NotUpdated) => 0,
-            (Manner::Creator { many: false, .. } | Manner::Subject { .. }, _) if phase == Phase::Reported => SURPRISE,
-            (Manner::Creator { .. }, Complaint::NotCreated | Complaint::GitHub) => 0,
-            (Manner::Creator { .. }, Complaint::NoSuchPr) => OUT_OF_CHARACTER,
-            (Manner::Creator { .. }, _) => ORDINARY,
-            (Manner::Pusher { .. }, Complaint::NotPushed) => 0,
-            (_, Complaint::NoSuchPr | Complaint::GitHub) if self.is_gh => TIE_BREAK,
-            (_, Complaint::General) if !self.is_gh => TIE_BREAK,
-            (_, Complaint::General) => ORDINARY,
+    fn complaint_cost(&self, phase: Phase, error_line: ErrorLine) -> Cost {
+        match (&self.output_kind, error_line) {
+            (OutputKind::Creator { .. }, ErrorLine::NotUpdated) => 0,
+            (OutputKind::Creator { many: false, .. } | OutputKind::Subject { .. }, _) if phase == Phase::Reported => {
+                SURPRISE
+            }
+            (OutputKind::Creator { .. }, ErrorLine::NotCreated | ErrorLine::GitHub) => 0,
+            (OutputKind::Creator { .. }, ErrorLine::NoSuchPr) => OUT_OF_CHARACTER,
+            (OutputKind::Creator { .. }, _) => ORDINARY,
+            (OutputKind::Pusher { .. }, ErrorLine::NotPushed) => 0,
+            (_, ErrorLine::NoSuchPr | ErrorLine::GitHub) if self.is_gh => TIE_BREAK,
+            (_, ErrorLine::General) if !self.is_gh => TIE_BREAK,
+            (_, ErrorLine::General) => ORDINARY,
             _ => OUT_OF_CHARACTER,
         }
     }
@@ -258,14 +266,14 @@ impl<'a> Voice<'a> {
             (Phase::Silent, true) => self.silence_cost(all),
             (Phase::Complained, true) if self.template().is_none() => OUT_OF_CHARACTER,
             (_, true) | (Phase::Complained, false) => 0,
-            (Phase::Reported, false) => match self.manner {
-                Manner::Creator { many: false, .. } | Manner::Subject { .. } => CONTRADICTION,
+            (Phase::Reported, false) => match self.output_kind {
+                OutputKind::Creator { many: false, .. } | OutputKind::Subject { .. } => CONTRADICTION,
                 _ => UNLIKELY,
             },
-            (Phase::Silent, false) => match self.manner {
-                Manner::Fork => TIE_BREAK,
-                Manner::Subject { .. } if !self.call.stderr_shown => 0,
-                Manner::Creator { .. } | Manner::Subject { .. } if self.call.stderr_shown => SURPRISE,
+            (Phase::Silent, false) => match self.output_kind {
+                OutputKind::Fork => TIE_BREAK,
+                OutputKind::Subject { .. } if !self.call.stderr_shown => 0,
+                OutputKind::Creator { .. } | OutputKind::Subject { .. } if self.call.stderr_shown => SURPRISE,
                 _ if !self.effects().iter().all(|effect| effect.is_only_work()) => UNLIKELY + LIKELY,
                 _ if self.call.stderr_shown => UNEXPLAINED_FAILURE,
                 _ => LIKELY,
@@ -277,25 +285,34 @@ impl<'a> Voice<'a> {
     fn silence_cost(&self, all: &[Self]) -> Cost {
         let is_shown = self.call.stdout_shown || self.is_filtered;
         let has_result = |origin: &usize| {
-            all.get(*origin)
-                .is_some_and(|voice| matches!(voice.manner, Manner::Creator { .. } | Manner::Subject { .. }))
+            all.get(*origin).is_some_and(|model| {
+                matches!(model.output_kind, OutputKind::Creator { .. } | OutputKind::Subject { .. })
+            })
         };
-        match &self.manner {
-            Manner::Text(template) if template.is_distinctive => MISSING_LINE,
-            Manner::Text(template) if template.origins.iter().any(has_result) => MAY_BE_DROPPED,
-            Manner::Creator { many: false, shaped: false, .. } if is_shown => MISSING_RESULT,
-            Manner::Creator { many: true, .. } if is_shown && self.effects() == [Effect::Creates] => MISSING_LINE,
-            Manner::Creator { .. } if is_shown => MAY_BE_DROPPED,
-            Manner::Subject { .. } if is_shown => MISSING_RESULT,
-            Manner::Subject { .. } => TIE_BREAK,
-            Manner::Pusher { is_quiet: false } if self.call.stderr_shown && !self.call.wrapped => MISSING_LINE,
+        match &self.output_kind {
+            OutputKind::Text(template) if template.is_distinctive => MISSING_LINE,
+            OutputKind::Text(template) if template.origins.iter().any(has_result) => MAY_BE_DROPPED,
+            OutputKind::Creator { many: false, shaped: false, .. } if is_shown => MISSING_RESULT,
+            OutputKind::Creator { many: true, .. } if is_shown && self.effects() == [ToolEffect::Creates] => {
+                MISSING_LINE
+            }
+            OutputKind::Creator { .. } if is_shown => MAY_BE_DROPPED,
+            OutputKind::Subject { .. } if is_shown => MISSING_RESULT,
+            OutputKind::Subject { .. } => TIE_BREAK,
+            OutputKind::Pusher { is_quiet: false } if self.call.stderr_shown && !self.call.wrapped => MISSING_LINE,
             _ => 0,
         }
     }
 }
 
-fn creator_says(many: bool, bare: bool, shaped: bool, phase: Phase, heard: &Heard<'_>) -> Option<(Cost, Phase)> {
-    let Heard { line, span, is_relayed } = heard;
+fn creator_says(
+    many: bool,
+    bare: bool,
+    shaped: bool,
+    phase: Phase,
+    printed: &PrintedSpan<'_>,
+) -> Option<(Cost, Phase)> {
+    let PrintedSpan { line, span, is_relayed } = printed;
     let mention = line.mentions_in(span).min_by_key(|mention| mention.is_cited)?;
     let is_alone = line.shape == Shape::Bare || mention.span == *span;
     let is_reshaped = *is_relayed || shaped;

@@ -11,7 +11,7 @@ pub(crate) struct Tool {
     /// The options that name the PR's branch.
     pub(crate) head: &'static str,
     pub(crate) when: When,
-    pub(crate) effects: &'static [Effect],
+    pub(crate) effects: &'static [ToolEffect],
     pub(crate) prints: Prints,
 }
 
@@ -32,7 +32,7 @@ pub(crate) enum When {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Effect {
+pub(crate) enum ToolEffect {
     Creates,
     SubmitsStack,
     Pushes,
@@ -47,7 +47,7 @@ pub(crate) enum Effect {
     Untracks,
 }
 
-impl Effect {
+impl ToolEffect {
     /// Whether it only tells who has a PR's context.
     pub(crate) fn is_only_work(self) -> bool {
         matches!(self, Self::Works | Self::WatchesChecks | Self::WatchesRun)

@@ -1,7 +1,7 @@
 //! Error messages, and who prints them.
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Complaint {
+pub(crate) enum ErrorLine {
     /// No PR was created.
     NotCreated,
     /// A PR was created, and then adding to it failed.
@@ -15,10 +15,10 @@ pub(crate) enum Complaint {
 }
 
 /// Lower-case phrases, found anywhere near the start of a line, or at its very start after a `^`.
-const PHRASES: &[(Complaint, &[&str])] = &[
-    (Complaint::NotUpdated, &["pull request update failed"]),
+const PHRASES: &[(ErrorLine, &[&str])] = &[
+    (ErrorLine::NotUpdated, &["pull request update failed"]),
     (
-        Complaint::NotCreated,
+        ErrorLine::NotCreated,
         &[
             "pull request create failed",
             "error creating pull request",
@@ -38,11 +38,11 @@ const PHRASES: &[(Complaint, &[&str])] = &[
         ],
     ),
     (
-        Complaint::NoSuchPr,
+        ErrorLine::NoSuchPr,
         &["no pull requests found", "no open pull requests found", "could not resolve to a pullrequest"],
     ),
     (
-        Complaint::GitHub,
+        ErrorLine::GitHub,
         &[
             "graphql: ",
             "http 4",
@@ -64,9 +64,9 @@ const PHRASES: &[(Complaint, &[&str])] = &[
             "^failed to run git",
         ],
     ),
-    (Complaint::NotPushed, &["failed to push", "^error: src refspec", "has no upstream branch"]),
+    (ErrorLine::NotPushed, &["failed to push", "^error: src refspec", "has no upstream branch"]),
     (
-        Complaint::General,
+        ErrorLine::General,
         &[
             "^error",
             "^fatal",
@@ -98,10 +98,10 @@ const PHRASES: &[(Complaint, &[&str])] = &[
     ),
 ];
 
-pub(crate) fn complaint(line: &str) -> Option<Complaint> {
+pub(crate) fn error_line(line: &str) -> Option<ErrorLine> {
     let start = line[..line.floor_char_boundary(240)].to_ascii_lowercase();
     let has = |phrase: &&str| {
         phrase.strip_prefix('^').map_or_else(|| start.contains(phrase), |phrase| start.starts_with(phrase))
     };
-    PHRASES.iter().find(|(_, phrases)| phrases.iter().any(has)).map(|(complaint, _)| *complaint)
+    PHRASES.iter().find(|(_, phrases)| phrases.iter().any(has)).map(|(error_line, _)| *error_line)
 }

@@ -7,12 +7,12 @@ use super::table::{ALWAYS_OFF, TOOLS};
 use crate::shell::{Call, program_name};
 
 /// A call that fits a row.
-pub(crate) struct Use<'a> {
+pub(crate) struct ToolMatch<'a> {
     pub(crate) tool: &'static Tool,
     pub(crate) invocation: Invocation<'a>,
 }
 
-impl<'a> Use<'a> {
+impl<'a> ToolMatch<'a> {
     /// `output` settles what a GraphQL query that cannot be read was.
     pub(crate) fn of(call: &'a Call, output: &str) -> Option<Self> {
         rows(&call.words).find(|Self { tool, invocation }| match tool.when {
@@ -36,7 +36,7 @@ pub(crate) fn is_tool(words: &[String]) -> bool {
     rows(words).next().is_some()
 }
 
-fn rows(words: &[String]) -> impl Iterator<Item = Use<'_>> {
+fn rows(words: &[String]) -> impl Iterator<Item = ToolMatch<'_>> {
     let name = words.first().map(|word| program_name(word)).unwrap_or_default();
     let commands = TOOLS.iter().flat_map(|tool| tool.commands.iter().map(move |command| (tool, command)));
     commands.filter_map(move |(tool, command)| {
@@ -54,7 +54,7 @@ fn rows(words: &[String]) -> impl Iterator<Item = Use<'_>> {
         }
         let mut invocation = Invocation::read(program, arguments, tool.valued);
         let is_next = |synonyms| !invocation.operands.is_empty() && fits(synonyms, invocation.operands.remove(0));
-        path.all(is_next).then_some(Use { tool, invocation })
+        path.all(is_next).then_some(ToolMatch { tool, invocation })
     })
 }
 

@@ -2,12 +2,12 @@
 //!
 //! The first row that fits a command decides, so the catch-all rows come last.
 
-use super::columns::Effect::{
+use super::columns::Prints::{Anything, ItsSubject, Lines, ManyPrs, NoPrs, OnePr, PushReport};
+use super::columns::ToolEffect::{
     Adopts, Creates, Posts, Pushes, Reruns, SubmitsStack, Untracks, WatchesChecks, WatchesRun, Works,
 };
-use super::columns::Prints::{Anything, ItsSubject, Lines, ManyPrs, NoPrs, OnePr, PushReport};
 use super::columns::When::{Flagged, Given, Mutation, NoOperands, PostTo, WriteTo};
-use super::columns::{Effect, Tool, When};
+use super::columns::{Tool, ToolEffect, When};
 
 /// Options that take a value in any command of a program, and so may stand between its words.
 pub(crate) const PROGRAM_OPTIONS: &[(&str, &str)] = &[
@@ -229,7 +229,7 @@ const GHSTACK: Tool = Tool {
 };
 
 /// The tools of GitHub's MCP servers, by the end of their names.
-pub(crate) const MCP_TOOLS: &[(Effect, &str)] = &[
+pub(crate) const MCP_TOOLS: &[(ToolEffect, &str)] = &[
     (Creates, "create_pull_request"),
     (Pushes, "push_files create_or_update_file"),
     (

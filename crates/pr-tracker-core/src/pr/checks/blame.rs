@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Block, Check, Checks, Diagnosis, Outcome, newest};
+use super::{BlockedBy, Check, Checks, Diagnosis, Outcome, newest};
 use crate::base::time::Timestamp;
 
 /// How long a cancelled check may wait for a successor before it counts as failed.
@@ -18,8 +18,9 @@ impl Checks {
             if run.outcome == Outcome::Failed {
                 run.blame(base.as_deref(), self.red_on_base.contains(&run.name), now);
             }
-            let is_decided = run.outcome.is_ok() || run.outcome == Outcome::Failed && run.block != Some(Block::Billing);
-            if run.block == Some(Block::Base) {
+            let is_decided =
+                run.outcome.is_ok() || run.outcome == Outcome::Failed && run.blocked_by != Some(BlockedBy::Billing);
+            if run.blocked_by == Some(BlockedBy::Base) {
                 self.red_on_base.insert(run.name.clone());
             } else if is_decided {
                 self.red_on_base.remove(&run.name);
@@ -53,7 +54,7 @@ impl Checks {
 impl Check {
     fn blame(&mut self, base: Option<&[Check]>, was_red_on_base: bool, now: Timestamp) {
         if self.diagnosis.as_ref().is_some_and(Diagnosis::is_billing_stop) {
-            (self.block, self.presumed_at) = (Some(Block::Billing), None);
+            (self.blocked_by, self.presumed_at) = (Some(BlockedBy::Billing), None);
             return;
         }
         if self.base_passed {
@@ -65,22 +66,22 @@ impl Check {
             [] => !base.is_empty() && base.iter().all(|other| other.outcome.is_ok()),
             twins => twins.iter().all(|twin| twin.is_ok()),
         };
-        (self.block, self.presumed_at) = match (self.block, self.presumed_at) {
-            _ if twins.contains(&Outcome::Failed) => (Some(Block::Base), None),
+        (self.blocked_by, self.presumed_at) = match (self.blocked_by, self.presumed_at) {
+            _ if twins.contains(&Outcome::Failed) => (Some(BlockedBy::Base), None),
             // The base was never seen to fail beside this run.
             (_, Some(_)) if is_mended => (None, None),
-            (Some(Block::Base), _) if is_mended => (Some(Block::BaseMended), None),
+            (Some(BlockedBy::Base), _) if is_mended => (Some(BlockedBy::BaseRecovered), None),
             (_, Some(since)) if now.since(since) >= BASE_WAIT => (None, None),
-            (None, _) if was_red_on_base && !is_mended => (Some(Block::Base), Some(now)),
+            (None, _) if was_red_on_base && !is_mended => (Some(BlockedBy::Base), Some(now)),
             unchanged => unchanged,
         };
-        self.base_passed = self.block.is_none() && twins.contains(&Outcome::Passed);
+        self.base_passed = self.blocked_by.is_none() && twins.contains(&Outcome::Passed);
     }
 
     /// Whether this failure accounts for a cancelled run. One that no change will fix does so only in its own suite,
     /// as when a matrix fails fast.
     fn explains(&self, cancelled: &Self) -> bool {
         let is_sibling = self.suite != 0 && self.suite == cancelled.suite;
-        self.outcome == Outcome::Failed && (self.block.is_none() || self.presumed_at.is_some() || is_sibling)
+        self.outcome == Outcome::Failed && (self.blocked_by.is_none() || self.presumed_at.is_some() || is_sibling)
     }
 }

@@ -42,12 +42,12 @@ struct Candidate {
     follows_gap: bool,
     /// A passing test or part of a warning, which has nothing to do with a failure next to it.
     is_unrelated: bool,
-    weight: i32,
+    relevance: i32,
 }
 
 impl Candidate {
-    fn raise(&mut self, weight: i32) {
-        self.weight = self.weight.max(weight);
+    fn raise(&mut self, relevance: i32) {
+        self.relevance = self.relevance.max(relevance);
     }
 
     fn is_library_frame(&self) -> bool {
@@ -75,9 +75,9 @@ impl Candidate {
 
 pub(super) fn choose(steps: &[Vec<Line>], max_bytes: usize) -> Vec<Text> {
     let max_chars = MAX_LINE_CHARS.min(max_bytes / 2);
-    let lines: Vec<Candidate> = steps.iter().flat_map(|step| weigh(step, max_chars)).collect();
-    let mut by_weight: Vec<usize> = (0..lines.len()).filter(|&index| lines[index].weight > 0).collect();
-    by_weight.sort_by_key(|&index| Reverse(lines[index].weight));
+    let lines: Vec<Candidate> = steps.iter().flat_map(|step| relevance(step, max_chars)).collect();
+    let mut by_weight: Vec<usize> = (0..lines.len()).filter(|&index| lines[index].relevance > 0).collect();
+    by_weight.sort_by_key(|&index| Reverse(lines[index].relevance));
 
     let mut chosen = BTreeSet::new();
     let joins_previous =
@@ -103,11 +103,11 @@ pub(super) fn choose(steps: &[Vec<Line>], max_bytes: usize) -> Vec<Text> {
     excerpt
 }
 
-fn weigh(step: &[Line], max_chars: usize) -> Vec<Candidate> {
+fn relevance(step: &[Line], max_chars: usize) -> Vec<Candidate> {
     let mut lines = candidates(step, max_chars);
     let causes = distinct(
         &lines,
-        |signal| matches!(signal, Signal::Cause | Signal::Reported),
+        |signal| matches!(signal, Signal::FailureCause | Signal::Reported),
         |text| text.trim_start_matches("##[error]").trim().to_owned(),
     );
     // The first cause often explains the others. The last may be the only true one, after tests that log errors.
@@ -146,7 +146,7 @@ fn candidates(step: &[Line], max_chars: usize) -> Vec<Candidate> {
                 .any(|start| text.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with(start));
             is_in_warning = is_warning(text.as_bytes()) || (is_in_warning && quotes_source && !follows_gap);
             let is_unrelated = is_in_warning || is_passing(text.as_bytes());
-            candidates.push(Candidate { text, signal: line.signal, follows_gap, is_unrelated, weight: 0 });
+            candidates.push(Candidate { text, signal: line.signal, follows_gap, is_unrelated, relevance: 0 });
             follows_gap = false;
         }
     }
@@ -164,11 +164,11 @@ fn distinct(lines: &[Candidate], wanted: fn(Signal) -> bool, key: fn(&str) -> St
     firsts
 }
 
-/// Gives `weight` to a signal, and less to the lines that belong with it: most to its position and its message.
-fn weigh_around(lines: &mut [Candidate], index: usize, weight: i32) {
+/// Gives `relevance` to a signal, and less to the lines that belong with it: most to its position and its message.
+fn weigh_around(lines: &mut [Candidate], index: usize, relevance: i32) {
     let (above, rest) = lines.split_at_mut(index);
     let Some((signal, below)) = rest.split_first_mut() else { return };
-    signal.raise(weight);
+    signal.raise(relevance);
 
     let mut needs_position = !signal.has_position();
     for (distance, line) in (1..).zip(below.iter_mut().take(LINES_BELOW)) {
@@ -180,10 +180,10 @@ fn weigh_around(lines: &mut [Candidate], index: usize, weight: i32) {
         }
         let is_position = line.has_position() && std::mem::take(&mut needs_position);
         line.raise(match distance {
-            _ if is_position => weight - 2,
-            1 => weight - 6,
-            _ if line.explains() => weight - 8 - distance,
-            _ => weight - 20 - 6 * distance,
+            _ if is_position => relevance - 2,
+            1 => relevance - 6,
+            _ if line.explains() => relevance - 8 - distance,
+            _ => relevance - 20 - 6 * distance,
         });
     }
 
@@ -200,7 +200,7 @@ fn weigh_around(lines: &mut [Candidate], index: usize, weight: i32) {
         // A linter names the file once, above its findings.
         let is_path = !line.text.contains(' ') && line.text.contains('.');
         let is_position = (line.has_position() || is_path) && !signal.has_position();
-        line.raise(if is_position { weight - 4 - 2 * distance } else { weight - 10 - 25 * distance });
+        line.raise(if is_position { relevance - 4 - 2 * distance } else { relevance - 10 - 25 * distance });
     }
 }
 

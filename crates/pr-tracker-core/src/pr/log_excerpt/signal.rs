@@ -7,7 +7,7 @@ pub(super) enum Signal {
     /// A word of failure, which a healthy program may log too.
     Hint,
     /// The form in which a compiler, a test runner or a runtime reports one.
-    Cause,
+    FailureCause,
     /// An `##[error]` with a message.
     Reported,
     /// The `##[error]` that only gives the exit code.
@@ -35,10 +35,10 @@ const WORDS: &[(&[u8], Word)] = &[
     (b"fatal", Word::Label),
     (b"panic", Word::Label),
     (b"failure", Word::Label),
-    (b"panicked at", Word::Is(Signal::Cause)),
-    (b"undefined reference", Word::Is(Signal::Cause)),
-    (b"segmentation fault", Word::Is(Signal::Cause)),
-    (b"command not found", Word::Is(Signal::Cause)),
+    (b"panicked at", Word::Is(Signal::FailureCause)),
+    (b"undefined reference", Word::Is(Signal::FailureCause)),
+    (b"segmentation fault", Word::Is(Signal::FailureCause)),
+    (b"command not found", Word::Is(Signal::FailureCause)),
     (b"assertion", Word::Is(Signal::Hint)),
     (b"traceback", Word::Is(Signal::Hint)),
     (b"fail", Word::Is(Signal::Hint)),
@@ -98,14 +98,14 @@ pub(super) fn scan(line: &[u8]) -> Scan {
             match kind {
                 Word::PrivateKey => scan.names_private_key = true,
                 Word::Is(signal) => scan.signal = scan.signal.max(signal),
-                Word::Label if is_label(before, after) => scan.signal = Signal::Cause,
+                Word::Label if is_label(before, after) => scan.signal = Signal::FailureCause,
                 Word::Label => scan.signal = scan.signal.max(Signal::Hint),
             }
         }
     }
     let may_start_failure = matches!(line, [b'E' | b'n' | b'-' | b'F' | 0xE2, ..]);
     if (may_start_failure && starts_with_any(line, FAILED_STARTS)) || starts_with_position(line) {
-        scan.signal = Signal::Cause;
+        scan.signal = Signal::FailureCause;
     }
     if scan.signal != Signal::None && (is_passing(line) || is_warning(line)) {
         scan.signal = Signal::None;

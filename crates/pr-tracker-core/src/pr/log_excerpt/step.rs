@@ -43,12 +43,12 @@ impl Step {
     pub(super) fn add(&mut self, bytes: &[u8], signal: Signal) {
         let is_finding =
             self.count > 0 && matches!(bytes, [b' ', ..]) && locates_finding(&self.recent.back(1).bytes, bytes);
-        let signal = if is_finding { Signal::Cause } else { signal };
+        let signal = if is_finding { Signal::FailureCause } else { signal };
         self.count += 1;
         match signal {
             Signal::None => {}
             Signal::Hint => self.hints.open(self.count, &self.recent),
-            Signal::Cause => self.causes.open(self.count, &self.recent),
+            Signal::FailureCause => self.causes.open(self.count, &self.recent),
             Signal::Reported | Signal::Exit => self.errors.open(self.count, &self.recent),
         }
         self.hints.offer(self.count, signal, bytes);

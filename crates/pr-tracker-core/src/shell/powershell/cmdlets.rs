@@ -1,7 +1,7 @@
 //! Says a PowerShell command in POSIX terms, so that one interpreter serves both.
 
 use super::{Token, output};
-use crate::shell::syntax::{Node, Part, Redirect, Stream, Word, word};
+use crate::shell::syntax::{Node, Redirect, Stream, Word, WordPart, word};
 
 /// Stands for an expression used as a statement, which prints its values, one a line.
 const PRINT_VALUES: [&str; 2] = ["printf", "%s\\n"];
@@ -54,7 +54,7 @@ pub(super) fn for_each(body: Node) -> Node {
 
 /// The values that a statement yields.
 pub(super) fn elements(statement: Node) -> Vec<Word> {
-    let is = |word: &Word, text: &str| matches!(&word[..], [Part::Text(typed)] if **typed == *text);
+    let is = |word: &Word, text: &str| matches!(&word[..], [WordPart::Text(typed)] if **typed == *text);
     match statement {
         Node::Command { words, .. }
             if words.len() >= 2 && words.iter().zip(PRINT_VALUES).all(|(w, text)| is(w, text)) =>
@@ -73,7 +73,7 @@ fn expression(tokens: Vec<Token>) -> Node {
         _ if is_sum => vec![words(tokens.into_iter().step_by(2).collect()).concat()],
         _ => {
             let operands = tokens.into_iter().filter(|token| !matches!(token, Token::Bare(_))).collect();
-            vec![[vec![Part::unknown()], words(operands).concat()].concat()]
+            vec![[vec![WordPart::unknown()], words(operands).concat()].concat()]
         }
     };
     Node::command(PRINT_VALUES.into_iter().map(word).chain(values).collect())

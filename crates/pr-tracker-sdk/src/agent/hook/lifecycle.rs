@@ -12,7 +12,7 @@ use super::record::record_task;
 use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::error::Result;
-use crate::ledger::{Ledger, SessionRow, Visitor};
+use crate::ledger::{Caller, Ledger, SessionRow};
 use crate::os::git::Checkout;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::{create_ledger, open_ledger};
@@ -22,9 +22,9 @@ const CLEAR_GAP: Duration = Duration::from_secs(30);
 
 /// The hook and the waiter both run at SessionStart, in either order, so each does all of this.
 pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<()> {
-    let (settings, visitor) = (tracker.settings(), caller_of(tracker, payload, agent));
+    let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
     let discovers = settings.sessions.discover && !payload.is_compaction();
-    let checkout = visitor.cwd.as_deref().filter(|_| discovers).and_then(|cwd| Checkout::around(Path::new(cwd)));
+    let checkout = caller.cwd.as_deref().filter(|_| discovers).and_then(|cwd| Checkout::around(Path::new(cwd)));
     let purpose = if payload.is_clear() { Purpose::Handover } else { Purpose::Discovery };
     let lookup = checkout.filter(|_| settings.refresh.enabled).and_then(|checkout| {
         Some(Lookup::new(purpose, checkout.root.to_string_lossy().into_owned(), Some(checkout.branch()?)))
@@ -33,51 +33,51 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
         return Ok(());
     };
     ledger.write(|| {
-        let cleared = if payload.is_clear() { cleared_session(tracker, &ledger, &visitor)? } else { None };
+        let cleared = if payload.is_clear() { cleared_session(tracker, &ledger, &caller)? } else { None };
         // The host keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
-        let host = visitor.host.as_ref().filter(|_| !payload.is_startup());
-        let servers = ledger.servers_of(cleared.as_ref().map(|row| row.id.as_str()), host)?;
+        let agent_process = caller.agent_process.as_ref().filter(|_| !payload.is_startup());
+        let servers = ledger.servers_of(cleared.as_ref().map(|row| row.id.as_str()), agent_process)?;
         let served = servers.first().filter(|_| payload.is_clear()).map(|&server| ledger.served_by(server));
-        let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != visitor.id);
+        let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != caller.id);
         let previous = cleared.map(|row| row.id).or(served).filter(|_| discovers);
-        if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&visitor.id)?.is_none() {
+        if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
             return Ok(());
         }
         // A resumed session has a new host, even if we cannot see which.
-        ledger.forget_host(&visitor.id)?;
-        mark_session_seen(tracker, &ledger, &visitor)?;
-        servers.iter().try_for_each(|&server| ledger.move_server(server, &visitor.id))?;
+        ledger.forget_agent_process(&caller.id)?;
+        mark_session_seen(tracker, &ledger, &caller)?;
+        servers.iter().try_for_each(|&server| ledger.move_server(server, &caller.id))?;
         if let Some(previous) = previous {
-            ledger.hand_over_all(&previous, &visitor.id)?;
+            ledger.hand_over_all(&previous, &caller.id)?;
             ledger.end_session(&previous, false, tracker.now())?;
         }
-        let followed = ledger.followed_prs(&visitor.id)?;
+        let followed = ledger.followed_prs(&caller.id)?;
         let is_known =
             |lookup: &&Lookup| followed.iter().any(|row| row.state == State::Open && row.head_ref == lookup.branch);
         lookup
             .as_ref()
             .filter(|lookup| !is_known(lookup))
-            .map_or(Ok(()), |lookup| ledger.add_lookup(&visitor.id, lookup, tracker.now()))
+            .map_or(Ok(()), |lookup| ledger.add_lookup(&caller.id, lookup, tracker.now()))
     })?;
     ensure_watcher(tracker, &ledger, &settings);
     Ok(())
 }
 
 /// The session that `/clear` has just replaced with this one.
-fn cleared_session(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor) -> Result<Option<SessionRow>> {
-    let is_previous = |row: &SessionRow| match (&visitor.host, &row.host) {
+fn cleared_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Result<Option<SessionRow>> {
+    let is_previous = |row: &SessionRow| match (&caller.agent_process, &row.agent_process) {
         // Its SessionEnd may not have run yet, or may not be wired.
         (Some(ours), Some(theirs)) => ours == theirs && (row.cleared || row.ended_at.is_none()),
         _ => {
             row.cleared
-                && row.agent == visitor.agent
+                && row.agent == caller.agent
                 // An MCP server only guesses its session's folder.
-                && (row.cwd == visitor.cwd || row.hookless)
+                && (row.cwd == caller.cwd || row.hookless)
                 && row.ended_at.is_some_and(|at| tracker.now().since(at) < CLEAR_GAP)
         }
     };
     let mut candidates = Vec::new();
-    for row in ledger.sessions()?.into_iter().filter(|row| row.id != visitor.id && is_previous(row)) {
+    for row in ledger.sessions()?.into_iter().filter(|row| row.id != caller.id && is_previous(row)) {
         // One that has handed over already may have been marked again by a late SessionEnd.
         candidates.push((!ledger.followed_prs(&row.id)?.is_empty(), row));
     }
@@ -88,13 +88,13 @@ fn cleared_session(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor) -> Res
 
 pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(()) };
-    let visitor = caller_of(tracker, payload, agent);
+    let caller = caller_of(tracker, payload, agent);
     ledger.write(|| {
-        mark_session_seen(tracker, &ledger, &visitor)?;
-        ledger.begin_turn(&visitor.id, *prompt == Prompt::Typed)
+        mark_session_seen(tracker, &ledger, &caller)?;
+        ledger.begin_turn(&caller.id, *prompt == Prompt::Typed)
     })?;
     match prompt {
-        Prompt::TaskEnded(output_path) => record_task(tracker, &ledger, &visitor, output_path),
+        Prompt::TaskEnded(output_path) => record_task(tracker, &ledger, &caller, output_path),
         _ => Ok(()),
     }
 }

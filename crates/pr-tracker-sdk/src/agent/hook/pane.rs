@@ -4,20 +4,21 @@ use pr_tracker_core::agent::location::{Ancestor, Pane, enclosing_pane};
 
 use crate::Tracker;
 use crate::error::Result;
-use crate::ledger::{Ledger, Visitor};
+use crate::ledger::{Caller, Ledger};
 use crate::os::process;
 
 const MAX_ANCESTORS: usize = 32;
 
 /// Notes that a hook's session is live, and where. Call this under the write lock.
-pub(super) fn mark_session_seen(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor) -> Result<()> {
-    ledger.touch_session(visitor, tracker.now())?;
-    ledger.set_session_pane(&visitor.id, pane_of(tracker, visitor).as_ref())
+pub(super) fn mark_session_seen(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Result<()> {
+    ledger.touch_session(caller, tracker.now())?;
+    ledger.set_session_pane(&caller.id, pane_of(tracker, caller).as_ref())
 }
 
-fn pane_of(tracker: &Tracker, visitor: &Visitor) -> Option<Pane> {
+fn pane_of(tracker: &Tracker, caller: &Caller) -> Option<Pane> {
     let named = Some(&tracker.env().panes).filter(|named| !named.is_empty())?;
-    let (mut pid, mut lineage) = (visitor.host.as_ref().map_or(std::process::id(), |host| host.pid), Vec::new());
+    let (mut pid, mut lineage) =
+        (caller.agent_process.as_ref().map_or(std::process::id(), |agent_process| agent_process.pid), Vec::new());
     while let Some((parent, command)) = parent_and_command(pid).filter(|_| lineage.len() < MAX_ANCESTORS) {
         lineage.push(Ancestor { pid, command });
         pid = parent;

@@ -10,7 +10,7 @@ use pr_tracker_core::command::action::{Action, Body, Place, Post, Target};
 use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, classify};
 use pr_tracker_core::diff::{Push, Start};
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
-use pr_tracker_core::pr::authorship::Sighting;
+use pr_tracker_core::pr::authorship::SeenPost;
 use pr_tracker_core::pr::comment::body_digest;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference};
@@ -23,7 +23,7 @@ use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::agent::mcp::attribute::attribute_served_call;
 use crate::error::Result;
-use crate::ledger::{Ledger, PrRow, Visitor};
+use crate::ledger::{Caller, Ledger, PrRow};
 use crate::os::files::read_tail;
 use crate::os::git::Checkout;
 use crate::polling::refresh::Applier;
@@ -62,19 +62,19 @@ pub(super) fn record_call(tracker: &Tracker, payload: &Payload<'_>, mode: Mode, 
 }
 
 /// A command in the background has ended, so its output can be read at last.
-pub(super) fn record_task(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor, output_path: &str) -> Result<()> {
-    let Some(script) = ledger.write(|| ledger.take_task(output_path, &visitor.id))? else { return Ok(()) };
+pub(super) fn record_task(tracker: &Tracker, ledger: &Ledger, caller: &Caller, output_path: &str) -> Result<()> {
+    let Some(script) = ledger.write(|| ledger.take_task(output_path, &caller.id))? else { return Ok(()) };
     let output = read_tail(Path::new(output_path), MAX_FILE_BYTES).unwrap_or_default();
     let mut actions = classify(&CommandLine::Posix(script), &output, false);
     actions.retain(|action| {
         matches!(action, Action::Created(_) | Action::CreatedUnseen(_) | Action::SubmittedStack(_) | Action::Pushed(_))
     });
-    record_actions(tracker, || visitor.clone(), actions, &output, "gh", None)
+    record_actions(tracker, || caller.clone(), actions, &output, "gh", None)
 }
 
 fn record_actions(
     tracker: &Tracker,
-    visitor: impl FnOnce() -> Visitor,
+    caller: impl FnOnce() -> Caller,
     mut actions: Vec<Action>,
     output: &str,
     source: &str,
@@ -87,13 +87,13 @@ fn record_actions(
     actions.retain(
         |action| !matches!(action, Action::Created(pr) if !tracker.is_allowed_host(pr.repo().host(), &settings)),
     );
-    let visitor = visitor();
-    let works = work_in(tracker, &actions, visitor.cwd.as_deref(), &settings);
+    let caller = caller();
+    let works = work_in(tracker, &actions, caller.cwd.as_deref(), &settings);
     let starts_a_ledger = |action: &Action| match action {
         Action::Reran { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => false,
         Action::WorkedOn(_) => !works.is_empty(),
         Action::Pushed(place) => {
-            place.repo.is_some() || Checkout::around(&command_folder(tracker, place, visitor.cwd.as_deref())).is_some()
+            place.repo.is_some() || Checkout::around(&command_folder(tracker, place, caller.cwd.as_deref())).is_some()
         }
         _ => true,
     };
@@ -103,24 +103,17 @@ fn record_actions(
     let has_pushed = actions.iter().any(|action| matches!(action, Action::Pushed(_)));
     let pushes = if has_pushed { Push::all_in(output) } else { Vec::new() };
     let write = |ledger: &Ledger| {
-        let recorder = Recorder {
-            tracker,
-            ledger,
-            settings: &settings,
-            visitor: &visitor,
-            source,
-            all: &actions,
-            pushes: &pushes,
-        };
-        mark_session_seen(tracker, ledger, &visitor)?;
+        let recorder =
+            Recorder { tracker, ledger, settings: &settings, caller: &caller, source, all: &actions, pushes: &pushes };
+        mark_session_seen(tracker, ledger, &caller)?;
         if let Some((path, script)) = task {
-            ledger.add_task(path, &visitor.id, &mask(script), tracker.now())?;
+            ledger.add_task(path, &caller.id, &mask(script), tracker.now())?;
         }
         actions.iter().try_for_each(|action| recorder.record(action))?;
-        works.iter().try_for_each(|work| note_work(tracker, ledger, &visitor, work))
+        works.iter().try_for_each(|work| note_work(tracker, ledger, &caller, work))
     };
     let written = create_ledger(tracker).and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger));
-    let ledger = written.inspect_err(|_| defer_prs(tracker, &actions, &pushes, &visitor, source))?;
+    let ledger = written.inspect_err(|_| defer_prs(tracker, &actions, &pushes, &caller, source))?;
     ensure_watcher(tracker, &ledger, &settings);
     Ok(())
 }
@@ -129,10 +122,10 @@ fn record_actions(
 fn return_drained(tracker: &Tracker, payload: &Payload<'_>, took: Duration, printed: &str) -> Result<()> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(()) };
     ledger.write(|| {
-        for (event, settled) in ledger.history(None, Some(&payload.session_id), 1000)? {
-            let age = tracker.now().since(settled.at.unwrap_or_default());
+        for (event, fate) in ledger.history(None, Some(&payload.session_id), 1000)? {
+            let age = tracker.now().since(fate.at.unwrap_or_default());
             let was_printed = printed.contains(&event.event.detail) && age < Duration::from_mins(10);
-            if settled.status == "drained" && (was_printed || age <= took + HOOK_DELAY) {
+            if fate.status == "drained" && (was_printed || age <= took + HOOK_DELAY) {
                 ledger.requeue(&event)?;
             }
         }
@@ -161,7 +154,7 @@ struct Recorder<'a> {
     tracker: &'a Tracker,
     ledger: &'a Ledger,
     settings: &'a Settings,
-    visitor: &'a Visitor,
+    caller: &'a Caller,
     source: &'a str,
     all: &'a [Action],
     pushes: &'a [Push],
@@ -169,7 +162,7 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn record(&self, action: &Action) -> Result<()> {
-        let session = &self.visitor.id;
+        let session = &self.caller.id;
         match action {
             Action::Created(pr) => self.created(pr),
             Action::CreatedUnseen(place) => self.look_for(session, self.lookup(Purpose::Created, place)),
@@ -194,7 +187,7 @@ impl Recorder<'_> {
 
     fn created(&self, pr: &PrRef) -> Result<()> {
         let now = self.tracker.now();
-        attach_created(self.ledger, pr, self.visitor, self.source, now)?;
+        attach_created(self.ledger, pr, self.caller, self.source, now)?;
         // In `git push && gh pr create`, a PR that "already exists" may still show the head that was replaced.
         let is_only_pr = self.all.iter().filter(|action| matches!(action, Action::Created(_))).count() == 1;
         let ([push], true) = (self.pushes, is_only_pr) else { return Ok(()) };
@@ -202,20 +195,20 @@ impl Recorder<'_> {
     }
 
     fn pushed(&self, place: &Place) -> Result<()> {
-        let lookup = lookup_of_push(self.tracker, place, self.pushes, self.visitor);
-        let is_known = record_push(self.tracker, self.ledger, self.settings, &self.visitor.id, &lookup)?;
+        let lookup = lookup_of_push(self.tracker, place, self.pushes, self.caller);
+        let is_known = record_push(self.tracker, self.ledger, self.settings, &self.caller.id, &lookup)?;
         // In `git push && gh pr create`, the PR is found by the second command.
         let creates_too = self.all.iter().any(|action| matches!(action, Action::Created(_) | Action::CreatedUnseen(_)))
             && self.all.iter().filter(|action| matches!(action, Action::Pushed(_))).count() == 1;
-        if is_known || creates_too { Ok(()) } else { self.look_for(&self.visitor.id, lookup) }
+        if is_known || creates_too { Ok(()) } else { self.look_for(&self.caller.id, lookup) }
     }
 
     fn mark_pushed(&self, rows: &[PrRow], push: Option<&Push>) -> Result<()> {
-        mark_pushed(self.tracker, self.ledger, self.settings, &self.visitor.id, rows, push)
+        mark_pushed(self.tracker, self.ledger, self.settings, &self.caller.id, rows, push)
     }
 
     fn lookup(&self, purpose: Purpose, place: &Place) -> Lookup {
-        lookup_at(self.tracker, place, purpose, self.visitor)
+        lookup_at(self.tracker, place, purpose, self.caller)
     }
 
     fn look_for(&self, session: &str, lookup: Lookup) -> Result<()> {
@@ -232,10 +225,10 @@ impl Recorder<'_> {
             Some(Reference::Current) => (place.repo.clone(), None, self.lookup(Purpose::Pushed, place).branch),
             None => (place.repo.clone(), None, None),
         };
-        let bodies = post_bodies(self.tracker, post, self.visitor.cwd.as_deref()).unwrap_or_default();
+        let bodies = post_bodies(self.tracker, post, self.caller.cwd.as_deref()).unwrap_or_default();
         let bodies = bodies.iter().map(|body| body_digest(body)).collect();
-        let (session, at) = (self.visitor.id.clone(), self.tracker.now());
-        self.ledger.add_sighting(&Sighting {
+        let (session, at) = (self.caller.id.clone(), self.tracker.now());
+        self.ledger.add_seen_post(&SeenPost {
             session,
             at,
             repo,
@@ -249,7 +242,7 @@ impl Recorder<'_> {
         // A read may have found the comment first, and queued it as feedback.
         let rows = match number {
             Some(number) => self.ledger.prs_numbered(number)?,
-            None => open_prs_in(self.ledger, &self.visitor.id, place.repo.as_deref())?,
+            None => open_prs_in(self.ledger, &self.caller.id, place.repo.as_deref())?,
         };
         let applier = Applier::offline(self.tracker, self.settings);
         rows.iter()
@@ -259,13 +252,14 @@ impl Recorder<'_> {
 
     /// The session that a command named with `--session`, or else this one.
     fn subject<'a>(&'a self, named: Option<&'a str>) -> &'a str {
-        named.unwrap_or(&self.visitor.id)
+        named.unwrap_or(&self.caller.id)
     }
 
     fn adopted(&self, target: &Target, session: Option<&str>, wake_on_green: bool) -> Result<()> {
         let (session, now) = (self.subject(session), self.tracker.now());
-        if session != self.visitor.id {
-            self.ledger.touch_session(&Visitor { id: session.to_owned(), host: None, ..self.visitor.clone() }, now)?;
+        if session != self.caller.id {
+            self.ledger
+                .touch_session(&Caller { id: session.to_owned(), agent_process: None, ..self.caller.clone() }, now)?;
         }
         let lookup = Lookup { wake_on_green, ..self.lookup(Purpose::Adopted, &target.place) };
         match &target.reference {
@@ -285,7 +279,7 @@ impl Recorder<'_> {
     fn untracked(&self, target: Option<&Target>, session: Option<&str>, all_sessions: bool) -> Result<()> {
         let session = self.subject(session);
         let Some(target) = target else { return untrack_session(self.tracker, self.ledger, session).map(drop) };
-        let folder = command_folder(self.tracker, &target.place, self.visitor.cwd.as_deref());
+        let folder = command_folder(self.tracker, &target.place, self.caller.cwd.as_deref());
         // A reference that could mean several PRs untracks none.
         let row = target
             .reference

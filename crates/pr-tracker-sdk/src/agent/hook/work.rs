@@ -10,7 +10,7 @@ use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::error::Result;
-use crate::ledger::{Ledger, Visitor};
+use crate::ledger::{Caller, Ledger};
 use crate::os::git::Checkout;
 use crate::store::attach::command_folder;
 
@@ -73,7 +73,7 @@ fn work_subject(
 }
 
 /// Call this under the write lock.
-pub(super) fn note_work(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor, work: &Work) -> Result<()> {
+pub(super) fn note_work(tracker: &Tracker, ledger: &Ledger, caller: &Caller, work: &Work) -> Result<()> {
     let now = tracker.now();
     let ids = match work {
         Work::Pr(pr) => vec![ledger.add_cold_pr(pr, now)?],
@@ -86,10 +86,10 @@ pub(super) fn note_work(tracker: &Tracker, ledger: &Ledger, visitor: &Visitor, w
                 row.state == State::Open && repos.contains(row.pr.repo()) && row.head_ref != row.default_branch
             });
             if rows.len() != 1 && *ask_github && !repos.is_empty() {
-                ledger.add_lookup(&visitor.id, lookup, now)?;
+                ledger.add_lookup(&caller.id, lookup, now)?;
             }
             if let [row] = &rows[..] { vec![row.id] } else { Vec::new() }
         }
     };
-    ids.into_iter().try_for_each(|id| ledger.note_work(id, &visitor.id, now))
+    ids.into_iter().try_for_each(|id| ledger.note_work(id, &caller.id, now))
 }

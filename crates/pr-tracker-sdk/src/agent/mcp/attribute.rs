@@ -1,12 +1,12 @@
 //! What a hook knows about an MCP call and the server could not: which session made it, and whether a subagent did.
 
 use pr_tracker_core::agent::hook::Payload;
-use pr_tracker_core::agent::mcp::{SeenCall, is_stand_in};
+use pr_tracker_core::agent::mcp::{SeenCall, is_anonymous};
 
 use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::error::Result;
-use crate::ledger::{Effect, Ledger};
+use crate::ledger::{Ledger, Undo};
 use crate::store::open_ledger;
 use crate::tracking::untrack_row;
 
@@ -31,24 +31,24 @@ pub(crate) fn attribute_served_call(
         ledger.delete_call(row.id)?;
         let served = row.call.session.as_str();
         if is_subagent {
-            return ledger.undo_call(served, &row.effect, now);
+            return ledger.undo_call(served, &row.undo, now);
         } else if served == seen.session {
             return Ok(());
         }
         ledger.touch_session(&caller_of(tracker, payload, agent), now)?;
         ledger.move_server(row.server, &seen.session)?;
-        redo_call(tracker, &ledger, &row.effect, served, &seen.session)
+        redo_call(tracker, &ledger, &row.undo, served, &seen.session)
     })
 }
 
 /// Makes a call that was served for one session count for another.
-fn redo_call(tracker: &Tracker, ledger: &Ledger, effect: &Effect, served: &str, session: &str) -> Result<()> {
+fn redo_call(tracker: &Tracker, ledger: &Ledger, undo: &Undo, served: &str, session: &str) -> Result<()> {
     let now = tracker.now();
-    let asked_for = match effect {
-        Effect::Subscribed { pr, .. } => ledger.follower(*pr, served)?.map(|follower| (*pr, follower)),
+    let asked_for = match undo {
+        Undo::Subscribed { pr, .. } => ledger.follower(*pr, served)?.map(|follower| (*pr, follower)),
         _ => None,
     };
-    for row in if is_stand_in(served) { ledger.followed_prs(served)? } else { Vec::new() } {
+    for row in if is_anonymous(served) { ledger.followed_prs(served)? } else { Vec::new() } {
         if ledger.follower(row.id, session)?.is_some() {
             ledger.unfollow(row.id, served, now)?;
         } else {
@@ -59,14 +59,14 @@ fn redo_call(tracker: &Tracker, ledger: &Ledger, effect: &Effect, served: &str, 
         ledger.follow(pr, session, "subscribe", &asked, now)?;
         ledger.update_follower(pr, session, |follower| follower.wake_on_green |= asked.wake_on_green)?;
     }
-    if let Effect::Unsubscribed { pr, .. } = effect
+    if let Undo::Unsubscribed { pr, .. } = undo
         && let Some(row) = ledger.pr(*pr)?
     {
         untrack_row(tracker, ledger, &row, Some(session))?;
     }
-    if let Effect::FeedbackReset { .. } = effect {
+    if let Undo::FeedbackReset { .. } = undo {
         ledger.reset_feedback(session)?;
     }
     // The other session may be live, since one opencode runs several through one server.
-    if is_stand_in(served) { Ok(()) } else { ledger.undo_call(served, effect, now) }
+    if is_anonymous(served) { Ok(()) } else { ledger.undo_call(served, undo, now) }
 }

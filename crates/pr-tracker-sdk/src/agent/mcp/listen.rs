@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pr_tracker_core::agent::mcp::{PushCounts, pointer_due, pointer_text};
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::reference::PrRef;
 
 use super::McpClient;
@@ -29,7 +29,7 @@ const HEARTBEAT: Duration = Duration::from_hours(1);
 /// A notice that there is news. It holds none of the news, and leaves it queued.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Pointer {
+pub struct Notification {
     /// What to tell the agent.
     pub text: String,
     /// The PRs.
@@ -38,7 +38,7 @@ pub struct Pointer {
 
 /// Which events have been pointed to.
 #[derive(Default)]
-struct Pointing {
+struct Notifier {
     told: BTreeSet<i64>,
     told_at: Timestamp,
     /// When an event that is not in `told` was first seen.
@@ -63,12 +63,12 @@ impl McpClient {
 
     /// Joins the session and discovers its PR. Then, until `cancelled` says so, calls `push` for news that is worth
     /// a wake and that no waiter is there to bring.
-    pub fn listen(&self, push: &dyn Fn(Pointer), cancelled: &dyn Fn() -> bool) {
+    pub fn listen(&self, push: &dyn Fn(Notification), cancelled: &dyn Fn() -> bool) {
         let tracker = &self.tracker;
         if let Err(error) = self.join() {
             tracker.write_log(&format!("MCP server could not join its session: {error}"));
         }
-        let (mut pointing, mut seen) = (Pointing::default(), None);
+        let (mut notifier, mut seen) = (Notifier::default(), None);
         let (mut next_look, mut looked_at, mut beat_at) = (self.began_at, self.began_at, self.began_at);
         while !cancelled() {
             let (now, file) = (tracker.now(), stamp(&tracker.ledger_path()));
@@ -79,7 +79,7 @@ impl McpClient {
                         ledger.write(|| ledger.keep_served_sessions(self.server.token, now))?;
                         beat_at = now;
                     }
-                    self.look(&ledger, &mut pointing, push)
+                    self.look(&ledger, &mut notifier, push)
                 };
                 // Whoever uses a failing ledger reports it.
                 let wait = open_ledger(tracker).and_then(|ledger| ledger.map_or(Ok(IDLE_LOOK), look));
@@ -94,24 +94,25 @@ impl McpClient {
         if self.first_session.is_none() {
             let Some(ledger) = open_ledger(&self.tracker)? else { return Ok(()) };
             return ledger.write(|| {
-                if ledger.session(&self.stand_in)?.is_some() && ledger.served_by(self.server.token)?.is_empty() {
-                    self.attach(&ledger, &self.stand_in, false)?;
+                if ledger.session(&self.anonymous_session)?.is_some() && ledger.served_by(self.server.token)?.is_empty()
+                {
+                    self.attach(&ledger, &self.anonymous_session, false)?;
                 }
                 Ok(())
             });
         }
         let ledger = create_ledger(&self.tracker)?;
         let attach = || ledger.write(|| self.attach(&ledger, &self.own_session(&ledger)?, false));
-        let mut visitor = attach()?;
-        if ledger.session(&visitor.id)?.is_some_and(|row| row.hookless) {
+        let mut caller = attach()?;
+        if ledger.session(&caller.id)?.is_some_and(|row| row.hookless) {
             thread::sleep(HOOK_HEAD_START);
-            visitor = attach()?;
+            caller = attach()?;
         }
-        self.discover(&ledger, &visitor, None)
+        self.discover(&ledger, &caller, None)
     }
 
     /// Returns how long to leave the ledger if it does not change.
-    fn look(&self, ledger: &Ledger, pointing: &mut Pointing, push: &dyn Fn(Pointer)) -> Result<Duration> {
+    fn look(&self, ledger: &Ledger, notifier: &mut Notifier, push: &dyn Fn(Notification)) -> Result<Duration> {
         let (settings, now) = (self.tracker.settings(), self.tracker.now());
         let (mut news, mut hookless, mut has_queue) = (Vec::<Queued>::new(), BTreeSet::new(), false);
         ledger.read(|| {
@@ -123,27 +124,29 @@ impl McpClient {
                 // In the middle of a turn the hooks deliver, and a pointer would lead to nothing.
                 let idle = ledger.session(&session)?.filter(|row| row.hookless || !row.mid_turn);
                 hookless.extend(idle.as_ref().filter(|row| row.hookless).map(|row| row.id.clone()));
-                if idle.map(|row| row.signs()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
+                if idle.map(|row| row.liveness()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
                     let ready = deliverable(&self.tracker, ledger, &settings, &session)?;
-                    news.extend(ready.into_iter().filter(|event| event.quiet.is_none()).map(|event| event.queued));
+                    news.extend(
+                        ready.into_iter().filter(|event| event.no_wake_reason.is_none()).map(|event| event.queued),
+                    );
                 }
             }
             Ok(())
         })?;
-        news.retain(|event| pointing.counts.allows(&event.session, &event.pr, event.event.kind, &settings, now));
-        pointing.told.retain(|id| news.iter().any(|event| event.id == *id));
-        if news.len() == pointing.told.len() {
-            pointing.seen_at = None;
+        news.retain(|event| notifier.counts.allows(&event.session, &event.pr, event.event.kind, &settings, now));
+        notifier.told.retain(|id| news.iter().any(|event| event.id == *id));
+        if news.len() == notifier.told.len() {
+            notifier.seen_at = None;
             return Ok(if has_queue { QUEUED_LOOK } else { IDLE_LOOK });
         }
-        let unanswered_since = (!pointing.told.is_empty()).then_some(pointing.told_at.min(now));
-        let due = pointer_due((*pointing.seen_at.get_or_insert(now)).min(now), unanswered_since, &settings);
+        let unanswered_since = (!notifier.told.is_empty()).then_some(notifier.told_at.min(now));
+        let due = pointer_due((*notifier.seen_at.get_or_insert(now)).min(now), unanswered_since, &settings);
         if now < due {
             return Ok(due.since(now));
         }
         // News that was pointed to before has been counted.
-        let mut fresh: Vec<&Queued> = news.iter().filter(|event| !pointing.told.contains(&event.id)).collect();
-        let key = |queued: &&Queued| (queued.session.clone(), queued.pr_id, queued.event.kind == Kind::Feedback);
+        let mut fresh: Vec<&Queued> = news.iter().filter(|event| !notifier.told.contains(&event.id)).collect();
+        let key = |queued: &&Queued| (queued.session.clone(), queued.pr_id, queued.event.kind == EventKind::Feedback);
         fresh.sort_by_key(key);
         fresh.dedup_by_key(|queued| key(queued));
         let (counted_here, in_ledger): (Vec<_>, Vec<_>) =
@@ -156,12 +159,12 @@ impl McpClient {
                     .try_for_each(|(session, pr, is_feedback)| ledger.count_wake(pr, &session, is_feedback))
             })?;
         }
-        counted_here.iter().for_each(|queued| pointing.counts.add(&queued.session, &queued.pr, queued.event.kind, now));
-        (pointing.told, pointing.told_at, pointing.seen_at) = (news.iter().map(|event| event.id).collect(), now, None);
+        counted_here.iter().for_each(|queued| notifier.counts.add(&queued.session, &queued.pr, queued.event.kind, now));
+        (notifier.told, notifier.told_at, notifier.seen_at) = (news.iter().map(|event| event.id).collect(), now, None);
         news.sort_by_key(|event| event.pr_id);
         news.dedup_by_key(|event| event.pr_id);
         let prs: Vec<PrRef> = news.into_iter().map(|event| event.pr).collect();
-        push(Pointer { text: pointer_text(&prs), prs });
+        push(Notification { text: pointer_text(&prs), prs });
         Ok(QUEUED_LOOK)
     }
 }

@@ -4,18 +4,18 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
-use pr_tracker_core::event::Kind;
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference};
 use serde::Serialize;
 
 use super::{McpCall, McpClient, folder_of};
 use crate::Tracker;
-use crate::delivery::claim::{Claim, Occasion};
+use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, deliverable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feedback_queue::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
-use crate::ledger::{Effect, Ledger, Visitor};
+use crate::ledger::{Caller, Ledger, Undo};
 use crate::report::{ListOptions, PullRequest};
 use crate::resolve::{find_tracked, resolve_pr};
 use crate::tracking::{Adopted, Untracked};
@@ -97,7 +97,7 @@ pub struct PendingEvent {
     #[serde(rename = "url")]
     pub pr: PrRef,
     /// Its kind.
-    pub kind: Kind,
+    pub kind: EventKind,
     /// Its one line.
     pub detail: String,
 }
@@ -105,71 +105,71 @@ pub struct PendingEvent {
 impl McpClient {
     /// As [`Tracker::adopt`], for the caller's session.
     pub fn subscribe(&self, call: &McpCall, reference: &str, wake_on_green: bool) -> Result<Adopted> {
-        self.noted(call, SessionTool::Subscribe, |ledger, visitor| {
+        self.noted(call, SessionTool::Subscribe, |ledger, caller| {
             refuse_subagent(call, OWN_WATCHES)?;
-            let (tracker, settings) = (self.tracker.with_session(&visitor.id), self.tracker.settings());
-            let pr = resolve_pr(&tracker, Some(ledger), &settings, &Reference::parse(reference)?, folder_of(visitor))?;
+            let (tracker, settings) = (self.tracker.with_session(&caller.id), self.tracker.settings());
+            let pr = resolve_pr(&tracker, Some(ledger), &settings, &Reference::parse(reference)?, folder_of(caller))?;
             let known = ledger.find_pr(&pr)?;
-            let before = known.as_ref().map(|row| ledger.saved_link(row.id, &visitor.id)).transpose()?.flatten();
-            let adopted = adopt_resolved(&tracker, ledger, &settings, pr, visitor, wake_on_green)?;
-            let Some(row) = ledger.find_pr(&adopted.pr)? else { return Ok((adopted, Effect::Nothing)) };
-            ledger.write(|| ledger.mark_subscribed(row.id, &visitor.id))?;
-            Ok((adopted, Effect::Subscribed { pr: row.id, before, added_pr: known.is_none() }))
+            let before = known.as_ref().map(|row| ledger.saved_link(row.id, &caller.id)).transpose()?.flatten();
+            let adopted = adopt_resolved(&tracker, ledger, &settings, pr, caller, wake_on_green)?;
+            let Some(row) = ledger.find_pr(&adopted.pr)? else { return Ok((adopted, Undo::Nothing)) };
+            ledger.write(|| ledger.mark_subscribed(row.id, &caller.id))?;
+            Ok((adopted, Undo::Subscribed { pr: row.id, before, added_pr: known.is_none() }))
         })
     }
 
     /// As [`Tracker::untrack`], for the caller's session.
     pub fn unsubscribe(&self, call: &McpCall, reference: &str) -> Result<Untracked> {
-        self.noted(call, SessionTool::Unsubscribe, |ledger, visitor| {
+        self.noted(call, SessionTool::Unsubscribe, |ledger, caller| {
             refuse_subagent(call, OWN_WATCHES)?;
-            let (reference, session) = (Reference::parse(reference)?, visitor.id.as_str());
+            let (reference, session) = (Reference::parse(reference)?, caller.id.as_str());
             // Or discovery could bring the PR in just after this.
             self.await_discovery(ledger, session)?;
-            let Some(row) = find_tracked(&self.tracker, ledger, &reference, folder_of(visitor), Some(session))? else {
+            let Some(row) = find_tracked(&self.tracker, ledger, &reference, folder_of(caller), Some(session))? else {
                 let pr = if let Reference::Exact(pr) = reference { Some(pr) } else { None };
-                return Ok((Untracked { pr, was_tracked: false }, Effect::Nothing));
+                return Ok((Untracked { pr, was_tracked: false }, Undo::Nothing));
             };
             ledger.write(|| {
-                let effect = Effect::Unsubscribed {
+                let undo = Undo::Unsubscribed {
                     pr: row.id,
                     before: ledger.saved_link(row.id, session)?,
                     withdrawn: ledger.queued_about(row.id, session)?.iter().map(|queued| queued.id).collect(),
-                    was_shunned: ledger.is_shunned(&row.pr, session, true)?,
+                    was_shunned: ledger.was_untracked(&row.pr, session, true)?,
                 };
                 let was_tracked = untrack_row(&self.tracker, ledger, &row, Some(session))?;
-                Ok((Untracked { pr: Some(row.pr.clone()), was_tracked }, effect))
+                Ok((Untracked { pr: Some(row.pr.clone()), was_tracked }, undo))
             })
         })
     }
 
     /// The session's open PRs, after up to thirty seconds' wait for discovery.
     pub fn subscriptions(&self, call: &McpCall) -> Result<Subscriptions> {
-        self.noted(call, SessionTool::Subscriptions, |ledger, visitor| {
-            let warning = (!self.await_discovery(ledger, &visitor.id)?).then(|| {
+        self.noted(call, SessionTool::Subscriptions, |ledger, caller| {
+            let warning = (!self.await_discovery(ledger, &caller.id)?).then(|| {
                 "the pull request of this session's branch is still being looked for; `pr-tracker doctor` checks \
                  that GitHub can be read"
                     .to_owned()
             });
-            let listed = self.tracker.list(&ListOptions { scope: None, session: Some(visitor.id.clone()) })?.prs;
+            let listed = self.tracker.list(&ListOptions { scope: None, session: Some(caller.id.clone()) })?.prs;
             let watched = listed.into_iter().filter(|pr| pr.state == State::Open && pr.watching);
             let prs = watched.map(Subscription::of).collect();
-            Ok((Subscriptions { session_id: visitor.id.clone(), prs, warning }, Effect::Nothing))
+            Ok((Subscriptions { session_id: caller.id.clone(), prs, warning }, Undo::Nothing))
         })
     }
 
     /// Claims as many of the session's events as fit one message. A subagent is given none.
     pub fn pending_events(&self, call: &McpCall) -> Result<PendingEvents> {
-        self.noted(call, SessionTool::PendingEvents, |ledger, visitor| {
-            let (settings, session) = (self.tracker.settings(), visitor.id.as_str());
+        self.noted(call, SessionTool::PendingEvents, |ledger, caller| {
+            let (settings, session) = (self.tracker.settings(), caller.id.as_str());
             let claim = if call.is_subagent {
                 None
             } else {
-                claim_for(&self.tracker, ledger, &settings, session, Occasion::Drain)?
+                claim_for(&self.tracker, ledger, &settings, session, DeliveryMode::Drain)?
             };
             let Some((lease, dropped)) = claim.as_ref().and_then(Claim::lease) else {
                 let none =
                     if call.is_subagent { "Events are kept for the parent session." } else { "No pending events." };
-                return Ok((PendingEvents { message: none.to_owned(), ..PendingEvents::default() }, Effect::Nothing));
+                return Ok((PendingEvents { message: none.to_owned(), ..PendingEvents::default() }, Undo::Nothing));
             };
             let events = ledger.leased(session, lease)?.into_iter().map(|queued| PendingEvent {
                 pr: queued.pr,
@@ -183,7 +183,7 @@ impl McpClient {
                 remaining: ledger.read(|| deliverable(&self.tracker, ledger, &settings, session))?.len(),
                 claim,
             };
-            Ok((pending, Effect::Claimed { lease, dropped }))
+            Ok((pending, Undo::Claimed { lease, dropped }))
         })
     }
 
@@ -198,12 +198,12 @@ impl McpClient {
 
     /// As [`Tracker::feedback_reset`], for the caller's session.
     pub fn feedback_reset(&self, call: &McpCall) -> Result<FeedbackReset> {
-        self.noted(call, SessionTool::FeedbackReset, |ledger, visitor| {
+        self.noted(call, SessionTool::FeedbackReset, |ledger, caller| {
             refuse_subagent(call, OWN_QUEUE)?;
             ledger.write(|| {
-                let (rhythm, rows) = (ledger.feedback_rhythm(&visitor.id)?, ledger.feedback_seen(&visitor.id)?);
-                ledger.reset_feedback(&visitor.id)?;
-                Ok((FeedbackReset::of(&rows), Effect::FeedbackReset { rhythm, rows }))
+                let (tick_state, rows) = (ledger.feedback_rhythm(&caller.id)?, ledger.feedback_seen(&caller.id)?);
+                ledger.reset_feedback(&caller.id)?;
+                Ok((FeedbackReset::of(&rows), Undo::FeedbackReset { tick_state, rows }))
             })
         })
     }
@@ -213,18 +213,18 @@ impl McpClient {
         &self,
         call: &McpCall,
         tool: SessionTool,
-        work: impl FnOnce(&Ledger, &Visitor) -> Result<(T, Effect)>,
+        work: impl FnOnce(&Ledger, &Caller) -> Result<(T, Undo)>,
     ) -> Result<T> {
-        let (ledger, visitor) = self.enter(call)?;
-        let (result, effect) = match work(&ledger, &visitor) {
-            Ok((value, effect)) => (Ok(value), effect),
-            Err(error) => (Err(error), Effect::Nothing),
+        let (ledger, caller) = self.enter(call)?;
+        let (result, undo) = match work(&ledger, &caller) {
+            Ok((value, undo)) => (Ok(value), undo),
+            Err(error) => (Err(error), Undo::Nothing),
         };
-        let Visitor { id: session, cwd, .. } = visitor;
+        let Caller { id: session, cwd, .. } = caller;
         let is_guess = call.session.is_none() && self.first_session.is_none();
         let served = ServedCall { tool, id: call.id.clone(), session, is_guess, cwd, at: self.tracker.now() };
         // The call has taken effect, so its caller must hear that whatever becomes of the note.
-        let _ = ledger.write(|| ledger.add_call(self.server.token, &served, &effect));
+        let _ = ledger.write(|| ledger.add_call(self.server.token, &served, &undo));
         result
     }
 
@@ -240,7 +240,7 @@ impl McpClient {
                 lookups.retain(|pending| pending.session == session);
                 let mut is_busy = lookups.iter().any(|pending| pending.due_at == pending.created_at);
                 for row in ledger.followed_prs(session)? {
-                    let is_due = row.trouble.is_none() && row.due_at.is_some_and(|at| at <= now);
+                    let is_due = row.read_failure.is_none() && row.due_at.is_some_and(|at| at <= now);
                     is_busy |= is_due && ledger.follower(row.id, session)?.is_some_and(|follower| follower.is_new());
                 }
                 Ok((is_busy, lookups.iter().all(|pending| pending.lookup.purpose.is_worth_retrying())))

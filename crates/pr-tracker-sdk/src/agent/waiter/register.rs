@@ -10,7 +10,7 @@ use pr_tracker_core::polling::schedule::WARM;
 use super::{POLL, Waiter};
 use crate::agent::hook::lifecycle::start_session;
 use crate::error::Result;
-use crate::ledger::{Ledger, Visitor};
+use crate::ledger::{Caller, Ledger};
 use crate::os::files::open_private;
 use crate::os::process;
 use crate::store::backlog::deferred_recordings;
@@ -34,23 +34,23 @@ impl Drop for Turn {
 impl Waiter<'_> {
     /// Returns the ledger, unless there is nothing to wait for. Nothing else would ever wake the session, so this
     /// outlasts a ledger that is locked or full.
-    pub(super) fn enlist(
+    pub(super) fn register(
         &self,
         payload: &Payload<'_>,
-        visitor: &Visitor,
+        caller: &Caller,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Ledger>> {
         let tracker = self.tracker;
         let (mut is_starting, mut turn) = (payload.moment(Mode::Auto) == Some(Moment::Start), None);
-        let is_over = || cancelled() || !self.has_host() || tracker.now().since(self.began_at) >= self.options.timeout;
+        let is_over = || cancelled() || !self.has_agent() || tracker.now().since(self.began_at) >= self.options.timeout;
         loop {
-            let started = if is_starting { start_session(tracker, payload, &visitor.agent) } else { Ok(()) };
+            let started = if is_starting { start_session(tracker, payload, &caller.agent) } else { Ok(()) };
             is_starting = started.is_err();
-            match started.and_then(|()| self.try_to_enlist(visitor, cancelled)) {
+            match started.and_then(|()| self.try_to_register(caller, cancelled)) {
                 Err(error) if error.may_pass() => {}
                 outcome => return outcome,
             }
-            let path = tracker.state().bell(self.session).with_extension("retry");
+            let path = tracker.state().signal_file(self.session).with_extension("retry");
             // A host that embeds its waiter cancels the one before.
             if turn.is_none()
                 && !self.options.embedded
@@ -70,26 +70,26 @@ impl Waiter<'_> {
         }
     }
 
-    fn try_to_enlist(&self, visitor: &Visitor, cancelled: &dyn Fn() -> bool) -> Result<Option<Ledger>> {
+    fn try_to_register(&self, caller: &Caller, cancelled: &dyn Fn() -> bool) -> Result<Option<Ledger>> {
         let (tracker, session, notify) = (self.tracker, self.session, self.tracker.settings().notify);
         let Some(ledger) = open_ledger(tracker)?.filter(|_| notify.wake && notify.post_tool_use) else {
             return Ok(None);
         };
-        let (is_owed, now) = (self.is_owed_a_pr(), tracker.now());
+        let (has_deferred, now) = (self.has_deferred_pr(), tracker.now());
         // A waiter that was slow to start must not bring back a session that has ended since.
         let has_ended = ledger.session(session)?.is_some_and(|row| row.ended_at.is_some());
         if has_ended
-            || !ledger.read(|| Ok(is_owed || ledger.has_work(session, now)? || ledger.has_queue(session)?))?
+            || !ledger.read(|| Ok(has_deferred || ledger.has_work(session, now)? || ledger.has_queue(session)?))?
         {
             return Ok(None);
         }
-        open_private(&tracker.state().bell(session))?;
+        open_private(&tracker.state().signal_file(session))?;
         ledger.write(|| {
             // One that is cancelled already must not push out the waiter that replaces it.
             if cancelled() {
                 return Ok(());
             }
-            ledger.touch_session(visitor, now)?;
+            ledger.touch_session(caller, now)?;
             for row in ledger.followed_open_prs(session)? {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(now) + WARM)?;
             }
@@ -99,7 +99,7 @@ impl Waiter<'_> {
     }
 
     /// Ask this before the ledger, since a PR leaves the backlog only once it is there.
-    pub(super) fn is_owed_a_pr(&self) -> bool {
+    pub(super) fn has_deferred_pr(&self) -> bool {
         deferred_recordings(self.tracker).any(|recording| recording.session == self.session)
     }
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use pr_tracker_core::agent::mcp::is_stand_in;
+use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::polling::branch_lookup::{self, Purpose};
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 
@@ -30,7 +30,7 @@ pub(super) fn resolve_lookups(
 ) -> Result<Vec<PrId>> {
     let mut followed = Vec::new();
     for pending in ledger.lookups(tracker.now())?.iter().filter(|pending| forced || pending.due_at <= tracker.now()) {
-        let priority = if forced { Priority::Asked } else { Priority::Due(Heat::Hot) };
+        let priority = if forced { Priority::Asked } else { Priority::Due(PollRate::Hot) };
         let found = look_up(tracker, ledger, settings, pending, priority);
         let retry_at = branch_lookup::retry_at(pending.created_at, tracker.now());
         ledger.write(|| match &found {
@@ -115,7 +115,7 @@ fn must_wait_for_old_session(
         return Ok(false);
     };
     Ok(live_follower(tracker, ledger, row.id)?
-        .is_some_and(|session| session != pending.session && !is_stand_in(&session)))
+        .is_some_and(|session| session != pending.session && !is_anonymous(&session)))
 }
 
 fn attach_found(
@@ -136,16 +136,16 @@ fn attach_found(
     let followers = known.as_ref().map(|row| ledger.followers(row.id)).transpose()?.unwrap_or_default();
     if is_discovery {
         let owner = known.as_ref().map(|row| live_follower(tracker, ledger, row.id)).transpose()?.flatten();
-        let is_taken = owner.is_some_and(|owner| owner == *session || !is_stand_in(&owner));
-        let is_over = ledger.session(session)?.is_none_or(|row| !row.signs().is_live(now));
-        if is_taken || is_over || ledger.is_shunned(pr, session, !followers.is_empty())? {
+        let is_taken = owner.is_some_and(|owner| owner == *session || !is_anonymous(&owner));
+        let is_over = ledger.session(session)?.is_none_or(|row| !row.liveness().is_live(now));
+        if is_taken || is_over || ledger.was_untracked(pr, session, !followers.is_empty())? {
             return Ok(None);
         }
     }
     let id = ledger.add_pr(pr, Some(&lookup.dir), now)?;
-    let previous = followers.iter().map(|(follower, _)| follower).min_by_key(|follower| is_stand_in(follower));
-    match previous.filter(|previous| is_discovery && !is_stand_in(session) && *previous != session) {
-        Some(previous) if is_stand_in(previous) => ledger.inherit_from_stand_in(id, previous, session)?,
+    let previous = followers.iter().map(|(follower, _)| follower).min_by_key(|follower| is_anonymous(follower));
+    match previous.filter(|previous| is_discovery && !is_anonymous(session) && *previous != session) {
+        Some(previous) if is_anonymous(previous) => ledger.inherit_from_anonymous(id, previous, session)?,
         Some(previous) => ledger.hand_over(id, previous, session)?,
         None => {}
     }

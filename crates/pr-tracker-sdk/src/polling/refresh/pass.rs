@@ -6,21 +6,21 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::polling::read_failure::Cause;
-use pr_tracker_core::polling::schedule::Heat;
+use pr_tracker_core::polling::read_failure::FailureCause;
+use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::settings::Settings;
 
-use super::{Applier, Lane, Logs, Refreshed};
+use super::{Applier, Logs, PollGroup, Refreshed};
 use crate::Tracker;
 use crate::error::Result;
-use crate::github::{Account, BATCH, Client, Failure, Reach};
+use crate::github::{Account, BATCH, Client, Failure, FailureScope};
 use crate::ledger::{Ledger, PrRow};
 use crate::store::create_ledger;
 
 /// This many failed requests in a row are an outage, not one repository's fault.
-const OUTAGE_STRIKES: u32 = 8;
+const OUTAGE_FAILURES: u32 = 8;
 /// This many failed requests about single PRs are the fault of their repository.
-const REPOSITORY_STRIKES: u32 = 2;
+const REPOSITORY_FAILURES: u32 = 2;
 /// PRs that may be waiting for their logs at once.
 const MAX_WAITING: usize = 4;
 
@@ -45,8 +45,8 @@ pub(super) struct Pass<'a> {
     forced: bool,
     yields_at: Option<Instant>,
     batch_size: usize,
-    strikes: u32,
-    repository_strikes: BTreeMap<String, u32>,
+    consecutive_failures: u32,
+    failures_by_repository: BTreeMap<String, u32>,
     failed_repositories: BTreeMap<String, Failure>,
     failed_account: Option<Failure>,
     waiting: VecDeque<Waiting>,
@@ -70,8 +70,8 @@ impl<'a> Pass<'a> {
             forced,
             yields_at,
             batch_size: BATCH,
-            strikes: 0,
-            repository_strikes: BTreeMap::new(),
+            consecutive_failures: 0,
+            failures_by_repository: BTreeMap::new(),
             failed_repositories: BTreeMap::new(),
             failed_account: None,
             waiting: VecDeque::new(),
@@ -81,26 +81,27 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn run(mut self, mut rows: Vec<PrRow>, total: &mut Refreshed) -> Result<()> {
-        let are_suspects = rows.iter().any(|row| Lane::of(row) == Lane::Failing);
+        let are_suspects = rows.iter().any(|row| PollGroup::of(row) == PollGroup::Failing);
         // Whatever made these fail may do so again, so the same one must not always go first.
         if are_suspects {
             fastrand::shuffle(&mut rows);
         }
-        let (mut printed, mut unprinted, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut with_fingerprint, mut without_fingerprint, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
-            let heat = self.applier.heat(self.ledger, &row, row.hot_until)?;
-            let heat = if row.read_at.is_none() { Heat::Hot } else { heat };
-            let due = self.due(row, Priority::Due(heat));
-            let is_printable =
-                due.row.fingerprint.is_some() && due.row.node_id.is_some() && !(self.forced && due.row.reread);
-            if is_printable { &mut printed } else { &mut unprinted }.push((heat, due));
+            let poll_rate = self.applier.poll_rate(self.ledger, &row, row.hot_until)?;
+            let poll_rate = if row.read_at.is_none() { PollRate::Hot } else { poll_rate };
+            let due = self.due(row, Priority::Due(poll_rate));
+            let has_fingerprint =
+                due.row.fingerprint.is_some() && due.row.node_id.is_some() && !(self.forced && due.row.refetch);
+            if has_fingerprint { &mut with_fingerprint } else { &mut without_fingerprint }.push((poll_rate, due));
         }
-        printed.sort_by_cached_key(|(heat, due)| (*heat, repository(&due.row)));
-        unprinted
-            .sort_by_key(|(heat, due)| (*heat, (!are_suspects).then_some((due.row.read_at.is_none(), due.row.due_at))));
+        with_fingerprint.sort_by_cached_key(|(poll_rate, due)| (*poll_rate, repository(&due.row)));
+        without_fingerprint.sort_by_key(|(poll_rate, due)| {
+            (*poll_rate, (!are_suspects).then_some((due.row.read_at.is_none(), due.row.due_at)))
+        });
 
         let mut groups: VecDeque<Vec<Due>> = VecDeque::new();
-        for (_, due) in printed {
+        for (_, due) in with_fingerprint {
             let shares_request =
                 |group: &&mut Vec<Due>| !are_suspects || repository(&group[0].row) == repository(&due.row);
             match groups.back_mut().filter(shares_request) {
@@ -115,13 +116,13 @@ impl<'a> Pass<'a> {
             if batch.len() > self.batch_size {
                 groups.push_front(batch.split_off(self.batch_size));
             }
-            groups.extend(self.read_fingerprints(batch, &mut sweeps)?);
+            groups.extend(self.fetch_fingerprints(batch, &mut sweeps)?);
         }
-        for (position, due) in unprinted.into_iter().map(|(_, due)| due).chain(sweeps).enumerate() {
+        for (position, due) in without_fingerprint.into_iter().map(|(_, due)| due).chain(sweeps).enumerate() {
             if position > 0 && self.yields_at.is_some_and(|limit| Instant::now() > limit) {
                 break;
             }
-            self.read_detail(&due)?;
+            self.fetch_detail(&due)?;
         }
         self.finish(total)
     }
@@ -131,7 +132,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Returns the halves of a batch that failed, to be tried apart.
-    fn read_fingerprints(&mut self, batch: Vec<Due>, sweeps: &mut Vec<Due>) -> Result<Vec<Vec<Due>>> {
+    fn fetch_fingerprints(&mut self, batch: Vec<Due>, sweeps: &mut Vec<Due>) -> Result<Vec<Vec<Due>>> {
         let (mut batch, skipped): (Vec<Due>, Vec<Due>) =
             batch.into_iter().partition(|due| self.known_failure(due).is_none());
         for due in &skipped {
@@ -140,8 +141,8 @@ impl<'a> Pass<'a> {
         // The most urgent PR speaks for its batch, which costs little more for the others.
         let Some(priority) = batch.first().map(|due| due.priority) else { return Ok(Vec::new()) };
         let ids: Vec<&str> = batch.iter().filter_map(|due| due.row.node_id.as_deref()).collect();
-        let prints = match self.client.fingerprints(&ids, priority) {
-            Ok(prints) => prints,
+        let fingerprints = match self.client.fingerprints(&ids, priority) {
+            Ok(fingerprints) => fingerprints,
             Err(failure) => {
                 self.count_failure(&failure, (batch.len() == 1).then(|| &batch[0].row));
                 if batch.len() == 1 || self.failed_account.is_some() || !matches!(failure, Failure::Failed { .. }) {
@@ -152,34 +153,34 @@ impl<'a> Pass<'a> {
                 return Ok(vec![batch, second]);
             }
         };
-        self.strikes = 0;
-        let (quiet, changed): (Vec<_>, Vec<_>) =
-            batch.into_iter().zip(prints).partition(|(due, print)| due.row.fingerprint == *print);
+        self.consecutive_failures = 0;
+        let (unchanged, changed): (Vec<_>, Vec<_>) =
+            batch.into_iter().zip(fingerprints).partition(|(due, fingerprint)| due.row.fingerprint == *fingerprint);
         for (due, _) in &changed {
             // What has changed is hot, whatever it was.
-            self.read_detail(&self.due(due.row.clone(), Priority::Due(Heat::Hot)))?;
+            self.fetch_detail(&self.due(due.row.clone(), Priority::Due(PollRate::Hot)))?;
         }
-        let rows: Vec<PrRow> = quiet.into_iter().map(|(due, _)| due.row).collect();
+        let rows: Vec<PrRow> = unchanged.into_iter().map(|(due, _)| due.row).collect();
         self.done.read += rows.len() as u32;
-        let extras = self.applier.quiet(self.ledger, &rows)?.into_iter();
+        let extras = self.applier.unchanged(self.ledger, &rows)?.into_iter();
         sweeps.extend(extras.map(|(row, priority)| Due { is_extra: true, ..self.due(row, priority) }));
         Ok(Vec::new())
     }
 
-    fn read_detail(&mut self, due: &Due) -> Result<()> {
+    fn fetch_detail(&mut self, due: &Due) -> Result<()> {
         let row = &due.row;
         if let Some(failure) = self.known_failure(due) {
             return self.give_up(&[due], &failure);
         }
         let earlier = self.ledger.snapshot(row.id)?;
-        let detail = match self.client.detail(&row.pr, earlier.as_ref(), due.priority, row.trouble.is_some()) {
+        let detail = match self.client.detail(&row.pr, earlier.as_ref(), due.priority, row.read_failure.is_some()) {
             Ok(detail) => detail,
             Err(failure) => {
                 self.count_failure(&failure, Some(row));
                 return self.give_up(&[due], &failure);
             }
         };
-        self.strikes = 0;
+        self.consecutive_failures = 0;
         self.done.read += u32::from(!due.is_extra);
         let jobs = self.applier.missing_logs(Some((self.ledger, row.id)), earlier.as_ref(), &detail)?;
         if jobs.is_empty() {
@@ -189,7 +190,7 @@ impl<'a> Pass<'a> {
         if self.waiting.len() >= MAX_WAITING {
             self.await_oldest()?;
         }
-        let downloads = self.client.download_logs(detail.reading.fresh.pr.repo(), &jobs);
+        let downloads = self.client.download_logs(detail.fetched.fresh.pr.repo(), &jobs);
         let (applier, id) = (self.applier.clone(), row.id);
         let (sender, applied) = mpsc::channel();
         let thread = thread::spawn(move || {
@@ -240,14 +241,14 @@ impl<'a> Pass<'a> {
 
     /// Works out what else a failure rules out. `about` is the PR, if the request was about one.
     fn count_failure(&mut self, failure: &Failure, about: Option<&PrRow>) {
-        let Failure::Failed { cause, reach, .. } = failure else { return };
-        self.strikes += u32::from(*cause == Cause::Outage);
-        if *reach == Reach::Account || self.strikes >= OUTAGE_STRIKES {
+        let Failure::Failed { cause, scope, .. } = failure else { return };
+        self.consecutive_failures += u32::from(*cause == FailureCause::Outage);
+        if *scope == FailureScope::Account || self.consecutive_failures >= OUTAGE_FAILURES {
             self.failed_account = Some(failure.clone());
         } else if let Some(repository) = about.map(repository) {
-            let strikes = self.repository_strikes.entry(repository.clone()).or_default();
-            *strikes += u32::from(*cause == Cause::Outage);
-            if *reach == Reach::Repository || *strikes >= REPOSITORY_STRIKES {
+            let consecutive_failures = self.failures_by_repository.entry(repository.clone()).or_default();
+            *consecutive_failures += u32::from(*cause == FailureCause::Outage);
+            if *scope == FailureScope::Repository || *consecutive_failures >= REPOSITORY_FAILURES {
                 self.failed_repositories.insert(repository, failure.clone());
             }
         }

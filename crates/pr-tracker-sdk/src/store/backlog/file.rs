@@ -8,7 +8,7 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::os::files::patiently;
+use crate::os::files::retry_for;
 
 /// Room for about 200 PRs.
 const RESERVED_BYTES: usize = 64 << 10;
@@ -68,7 +68,7 @@ impl Lines {
 
     fn lock(&self) -> io::Result<File> {
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).mode(0o600).open(&self.0)?;
-        patiently(LOCK_WAIT, || file.try_lock())?;
+        retry_for(LOCK_WAIT, || file.try_lock())?;
         Ok(file)
     }
 }
