@@ -1,11 +1,11 @@
 //! The functions that are promised, on types of their own, so that the modules behind them stay free to change.
 
-mod classify;
+mod classification;
 mod details;
 mod events;
 mod stacks;
 
-pub use self::classify::{ClassifyOptions, Effect, EffectKind, classify};
+pub use self::classification::{ClassifyOptions, Effect, EffectKind, classify};
 pub use self::details::{CheckDetail, FeedbackItem};
 pub use self::events::{Event, PrReading, diff_events};
 pub use self::stacks::{StackMember, StackPlace, group_stacks};

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+#[cfg(feature = "unstable-schemas")]
+use pr_tracker_core::agent::hook::HookReply;
 use pr_tracker_core::agent::hook::Reply;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
 use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
@@ -31,10 +33,7 @@ pub struct Claim {
     /// The message.
     text: String,
     /// The message as the JSON that the host expects, if this answers a hook.
-    #[cfg_attr(
-        feature = "unstable-schemas",
-        schemars(with = "Option<pr_tracker_core::agent::hook::HookReply<'static>>")
-    )]
+    #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<HookReply<'static>>"))]
     reply: Option<Value>,
     /// Opaque. Text that holds no event, or leaves its events queued, has none.
     #[serde(deserialize_with = "Option::deserialize")]
