@@ -85,6 +85,8 @@ fn a_value_with_a_secret_name_is_masked() {
         ("{\"password\": \"@\", \"user\": \"ann\"}", "correct \\\" horse"),
         ("{\\\"apiKey\\\":\\\"@\\\"}", "abcd1234efgh"),
         ("client_secret: @", "0a1b2c3d4e"),
+        ("token:@", "0a1b2c3d4e:5f6"),
+        ("password: @", "12.34.56.78"),
         ("X-Api-Key: @", "0a1b2c3d4e"),
         (":password => '@'", "swordfish"),
         ("//example.com/:_authToken=@", "0000-1111-2222"),
@@ -108,6 +110,8 @@ fn hashes_code_and_prose_are_not_secrets() {
         "src/token.rs:12:5 and tests::token::parses_v2_header",
         "https://example.com:8443/a@b, git@github.com:o/r.git, ssh://git@example.com:22/o",
         "task-runner-with-a-very-long-name, sk-learn, npm_config_registry, Bearer authentication",
+        "Could not find io.jsonwebtoken:jjwt-api:jar:0.11.5, org.shop:auth-token:2.10.1-SNAPSHOT.",
+        "{\"jsonwebtoken\": \"^9.0.2-rc.1\", \"registry-auth-token\": \"~15.10.22\"} gtoken: 7.0.1-beta.2",
         "Authorization: Bearer $TOKEN, or pass --token to it",
     ] {
         assert_eq!(mask(text), text);

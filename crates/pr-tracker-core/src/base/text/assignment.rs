@@ -87,6 +87,9 @@ impl<'a> Assignment<'a> {
         if is_placeholder || (!self.is_quoted && matches!(self.next, Some('(' | '[' | '<'))) {
             return false;
         }
+        if self.is_package() {
+            return false;
+        }
         let has_digit = value.contains(|c: char| c.is_ascii_digit());
         let is_variable = self.is_tight && !self.name.contains(char::is_lowercase);
         if self.is_quoted {
@@ -99,6 +102,20 @@ impl<'a> Assignment<'a> {
         let is_long = value.len() >= if self.is_password { 6 } else { 8 };
         !self.is_expression(has_digit)
             && if self.is_tight { self.is_password || value.len() >= 6 } else { is_long && has_digit }
+    }
+
+    /// Whether the name is a package's and the value its version, or the rest of its Maven coordinate.
+    fn is_package(&self) -> bool {
+        let is_version = |part: &str| {
+            let release =
+                part.trim_start_matches(['^', '~', '>', '=', 'v']).split(['-', '+']).next().unwrap_or_default();
+            let mut numbers = release.split('.').map(|number| number.len() <= 4 && number.parse::<u16>().is_ok());
+            part.len() <= 40 && numbers.next() == Some(true) && numbers.next() == Some(true)
+        };
+        let is_artifact =
+            |part: &str| part.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.".contains(c));
+        let mut parts = self.value.split(':').skip_while(|part| !is_version(part) && is_artifact(part));
+        !self.is_password && self.name.contains(char::is_lowercase) && parts.next().is_some_and(is_version)
     }
 
     /// Whether the unquoted value reads as a variable, a field or a type.
