@@ -2,6 +2,7 @@
 
 pub mod authorship;
 pub mod bots;
+pub mod cause;
 pub mod chatter;
 pub mod checks;
 pub mod comment;

@@ -1,26 +1,42 @@
-//! Picks the lines of a GitHub Actions job log that show why it failed.
+//! Turns a failed check's output into an excerpt and its causes.
 //!
-//! While the log streams, each line gets a cheap `signal`, and a `step` keeps a bounded number of lines around
-//! the signals. Only those are cleaned and weighed, by `select`.
+//! While a log streams, each line gets a `signal`. A `step` keeps a bounded number of lines around the signals, and its
+//! `reports` of failure. Only those are masked and read closely: by `select` for the excerpt, and by `causes`.
 
+mod causes;
+mod forms;
+mod gate;
+mod line;
+mod private_key;
+mod reports;
 mod select;
 mod signal;
 mod step;
 
-use memchr::{memchr, memchr_iter};
+use std::collections::BTreeSet;
 
-use self::signal::{Signal, contains};
-use self::step::{Line, Step};
+use memchr::{memchr, memchr_iter};
+use serde::{Deserialize, Serialize};
+
+use self::line::{body, drop_partial_word, remove_colours, without_timestamp};
+use self::private_key::PrivateKey;
+use self::select::Candidate;
+use self::signal::{Classifier, Signal};
+use self::step::Step;
 use crate::base::text::Text;
-use crate::base::text::secrets::{MASK, has_base64_run};
+use crate::base::text::secrets::MASK;
+use crate::pr::cause::{Cause, Causes};
+
+/// The most that an [`Output`]'s excerpt takes, counting a line break after each line.
+pub const EXCERPT_BYTES: usize = 1600;
 
 const MAX_LINE_BYTES: usize = 4096;
+const MAX_SCRIPT_LINES: usize = 80;
 
-/// Steps that `continue-on-error` or run `always()` can fail too. The first ones and the last are kept.
-const MAX_FAILED_STEPS: usize = 3;
+/// Steps that `continue-on-error` or run `always()` can fail too. Past this many, the least telling is not quoted.
+const MAX_FAILED_STEPS: usize = 8;
 
-/// How many other lines may come within a private key: its headers, or another process's output.
-const KEY_PATIENCE: u8 = 8;
+const EXIT: &[u8] = b"Process completed with exit code";
 
 const CLEAN_UP: [&[u8]; 4] = [
     b"Post job cleanup.",
@@ -29,7 +45,49 @@ const CLEAN_UP: [&[u8]; 4] = [
     b"Stop and remove container:",
 ];
 
-/// Reads a log of any size, in chunks of any size, in a few megabytes at most.
+/// What a failed check's output says.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Output {
+    /// The lines that best show why it failed, in order, with a `…` line for each gap between them.
+    pub excerpt: Vec<Text>,
+    /// From the whole output. Tests come first.
+    pub causes: Vec<Cause>,
+    /// If the check may be a gate, the words of its output that would have to be other jobs' names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate_names: Option<BTreeSet<String>>,
+}
+
+impl Output {
+    /// Reads a check run's summary and text, less their markup, or a commit status's description.
+    pub fn of_text(plain: &str) -> Self {
+        let mut excerpt = Excerpt::default();
+        excerpt.push(plain.as_bytes());
+        excerpt.push(b"\n");
+        excerpt.into_output()
+    }
+
+    /// Reads a check's error annotations, each `path:line: message` or a bare message.
+    pub fn of_annotations(lines: &[Text]) -> Self {
+        let mut excerpt = Excerpt::default();
+        for annotation in lines {
+            // GitHub gives this path to an error that names no file.
+            let bare = annotation.strip_prefix(".github:").and_then(|rest| rest.split_once(": "));
+            let mut lines = bare.map_or(annotation.as_str(), |(_, message)| message).lines();
+            excerpt.report(lines.next().unwrap_or_default().as_bytes());
+            lines.for_each(|line| excerpt.output(line.as_bytes()));
+        }
+        excerpt.into_output()
+    }
+
+    /// Whether the check is a gate: its output, or its script if it printed nothing, only names `jobs` or their results.
+    pub fn only_names(&self, jobs: &[&str]) -> bool {
+        let known: BTreeSet<String> = jobs.iter().flat_map(|job| gate::words(job)).collect();
+        !jobs.is_empty() && self.gate_names.as_ref().is_some_and(|names| names.is_subset(&known))
+    }
+}
+
+/// Reads a GitHub Actions log of any size, in chunks of any size, in bounded memory.
 ///
 /// ```
 /// use pr_tracker_core::pr::log_excerpt::Excerpt;
@@ -37,9 +95,9 @@ const CLEAN_UP: [&[u8]; 4] = [
 /// let mut excerpt = Excerpt::default();
 /// excerpt.push(b"2026-07-08T08:48:20.9216603Z cart.c:5:20: error: 'totl' undec");
 /// excerpt.push(b"lared\n2026-07-08T08:48:21.0000000Z Post job cleanup.\n");
-/// let lines = excerpt.finish(1600);
-/// assert_eq!(lines.len(), 1);
-/// assert_eq!(lines[0].as_str(), "cart.c:5:20: error: 'totl' undeclared");
+/// let output = excerpt.into_output();
+/// assert_eq!(output.excerpt.len(), 1);
+/// assert_eq!(output.causes[0].line.as_str(), "cart.c:5:20: error: 'totl' undeclared");
 /// ```
 #[derive(Debug, Default)]
 pub struct Excerpt {
@@ -48,9 +106,14 @@ pub struct Excerpt {
     /// The current line without colours, kept for its allocation.
     plain: Vec<u8>,
     place: Place,
-    key: KeyBlock,
+    /// The script of the step that is about to start.
+    script: Vec<String>,
+    key: PrivateKey,
+    classifier: Classifier,
     step: Step,
-    failed_steps: Vec<Vec<Line>>,
+    failed_steps: Vec<Vec<Candidate>>,
+    causes: Causes,
+    gate_names: Option<BTreeSet<String>>,
 }
 
 /// Which part of the log the next line belongs to.
@@ -60,7 +123,9 @@ enum Place {
     Output,
     /// Just after `##[group]Run COMMAND`, which a script can print too.
     Heading(Vec<u8>),
-    /// The runner's echo of a step's script, inputs and environment.
+    /// The runner's echo of a step's script.
+    Script,
+    /// The runner's echo of a step's inputs and environment.
     Preamble,
     /// Between a preamble and the step's first output.
     Starting,
@@ -88,17 +153,26 @@ impl Excerpt {
         self.hold(&chunk[start..]);
     }
 
-    /// The lines that best show the cause, in order, with a `…` line for each gap between them.
-    ///
-    /// They take at most `max_bytes`, counting a line break after each.
-    pub fn finish(mut self, max_bytes: usize) -> Vec<Text> {
+    /// What the log says, now that it has ended.
+    pub fn into_output(self) -> Output {
+        self.into_output_within(EXCERPT_BYTES)
+    }
+
+    /// The excerpt alone, in at most `max_bytes`, counting a line break after each line.
+    pub fn finish(self, max_bytes: usize) -> Vec<Text> {
+        self.into_output_within(max_bytes).excerpt
+    }
+
+    fn into_output_within(mut self, max_bytes: usize) -> Output {
         let last = std::mem::take(&mut self.partial);
         self.read_line(&last, true);
-        if self.failed_steps.is_empty() && !self.step.has_failed() {
-            return select::choose(&[self.step.into_lines()], max_bytes);
+        // With no error marked, the log was cut short or is not from Actions, and its last step is the one to read.
+        if self.failed_steps.is_empty() || self.step.has_failed() {
+            let step = std::mem::take(&mut self.step);
+            self.keep(step);
         }
-        self.end_step();
-        select::choose(&self.failed_steps, max_bytes)
+        let excerpt = select::choose(&self.failed_steps, max_bytes);
+        Output { excerpt, causes: self.causes.into_list(), gate_names: self.gate_names }
     }
 
     /// One byte over the limit is held, to show that the line was longer.
@@ -137,8 +211,13 @@ impl Excerpt {
         }
         match (&self.place, marker.strip_prefix(b"group]Run ")) {
             (Place::CleanUp, _) => {}
-            (_, Some(command)) => self.place = Place::Heading(command.to_vec()),
-            (Place::Heading(_) | Place::Preamble, _) if marker == b"endgroup]" => self.place = Place::Starting,
+            (_, Some(command)) => {
+                self.script.clear();
+                self.place = Place::Heading(command.to_vec());
+            }
+            (Place::Heading(_) | Place::Script | Place::Preamble, _) if marker == b"endgroup]" => {
+                self.place = Place::Starting
+            }
             _ if marker.starts_with(b"warning]") => self.output(line),
             _ => {}
         }
@@ -148,131 +227,94 @@ impl Excerpt {
         match &self.place {
             Place::Output => {}
             Place::Preamble | Place::Exited | Place::CleanUp => return,
+            Place::Script => return self.read_script(line),
             Place::Heading(command) => {
-                let is_echo = line.trim_ascii_start().starts_with(command.trim_ascii())
-                    || matches!(line, b"with:" | b"env:")
-                    || line.starts_with(b"shell: ");
-                self.place = if is_echo { Place::Preamble } else { Place::Output };
+                let is_echo = line.trim_ascii_start().starts_with(command.trim_ascii()) || ends_script(line);
+                self.place = if is_echo { Place::Script } else { Place::Output };
                 return self.output(line);
             }
             Place::Starting => {
-                self.end_step();
+                self.start_step();
                 self.place = Place::Output;
             }
         }
         if self.key.hides(line) {
-            return self.key.leave_mark(&mut self.step);
+            if self.key.needs_mark() {
+                self.step.add(MASK.as_bytes(), body(MASK.as_bytes()), Signal::None);
+            }
+            return;
         }
-        let scan = signal::scan(line);
-        if scan.names_private_key {
-            self.key.open(line);
+        self.key.open(line);
+        let body = body(line);
+        if !body.text.is_empty() {
+            self.step.add(line, body, self.classifier.classify(body.text));
         }
-        self.step.add(line, scan.signal);
+    }
+
+    fn read_script(&mut self, line: &[u8]) {
+        // A script that holds a key, or is too long to keep whole, is neither quoted nor judged.
+        let is_unfit = self.script.len() == MAX_SCRIPT_LINES || line::contains(line, b"PRIVATE KEY");
+        if is_unfit {
+            self.script.clear();
+        }
+        if is_unfit || ends_script(line) {
+            self.place = Place::Preamble;
+        } else {
+            self.script.push(String::from_utf8_lossy(line).into_owned());
+        }
     }
 
     fn error(&mut self, message: &[u8], line: &[u8]) {
         match self.place {
             Place::CleanUp if self.step.has_failed() || !self.failed_steps.is_empty() => return,
             Place::Output => {}
-            _ => self.end_step(),
+            _ => self.start_step(),
         }
-        let is_exit = message.starts_with(b"Process completed with exit code");
         if !matches!(self.place, Place::CleanUp) {
-            self.place = if is_exit { Place::Exited } else { Place::Output };
+            self.place = if message.starts_with(EXIT) { Place::Exited } else { Place::Output };
         }
+        self.report(line);
+    }
+
+    /// Adds a line that is known to be an error.
+    fn report(&mut self, line: &[u8]) {
         self.key.open(line);
-        self.step.add(line, if is_exit { Signal::Exit } else { Signal::Reported });
+        let body = body(line);
+        let signal = match self.classifier.classify(body.text) {
+            _ if body.text.starts_with(EXIT) => Signal::Exit,
+            signal if signal.is_test() || signal.is_diagnostic() || signal == Signal::Summary => signal,
+            _ => Signal::Reported,
+        };
+        self.step.add_error(line, body, signal);
     }
 
-    /// Forgets a step that passed, whatever it printed.
-    fn end_step(&mut self) {
-        let step = std::mem::take(&mut self.step);
+    /// Forgets the step before if it passed, whatever it printed.
+    fn start_step(&mut self) {
+        let next = Step::new(std::mem::take(&mut self.script));
+        let step = std::mem::replace(&mut self.step, next);
         if step.has_failed() {
-            self.failed_steps.truncate(MAX_FAILED_STEPS - 1);
-            self.failed_steps.push(step.into_lines());
+            self.keep(step);
         }
+    }
+
+    fn keep(&mut self, mut step: Step) {
+        // The check is a gate only if every step that failed is one.
+        let may_be_gate = self.failed_steps.is_empty() || self.gate_names.is_some();
+        let names = if may_be_gate { step.gate_names() } else { None };
+        // "Some jobs failed" is the same whatever failed.
+        if names.as_ref().is_none_or(|names| !names.is_empty()) {
+            step.add_causes(&mut self.causes);
+        }
+        self.gate_names = names.map(|names| &names | &self.gate_names.take().unwrap_or_default());
+        self.gate_names.take_if(|names| names.len() > gate::MAX_NAMES);
+        if self.failed_steps.len() == MAX_FAILED_STEPS {
+            let weakest = (1..MAX_FAILED_STEPS).rev().min_by_key(|&index| select::strength(&self.failed_steps[index]));
+            self.failed_steps.remove(weakest.unwrap_or_default());
+        }
+        self.failed_steps.push(select::weigh(&step.into_lines()));
     }
 }
 
-/// Follows a private key across lines, since an excerpt could show its body without the header that gives it away.
-#[derive(Debug, Default)]
-struct KeyBlock {
-    patience: u8,
-    is_in_body: bool,
-    is_marked: bool,
-}
-
-impl KeyBlock {
-    fn open(&mut self, line: &[u8]) {
-        let header = memchr::memmem::rfind(line, b"-----BEGIN ").map_or(&[][..], |start| &line[start..]);
-        if contains(header, b"PRIVATE KEY") && !contains(header, b"-----END ") {
-            *self = Self { patience: KEY_PATIENCE, ..Self::default() };
-        }
-    }
-
-    fn hides(&mut self, line: &[u8]) -> bool {
-        if self.patience == 0 {
-            return false;
-        }
-        if contains(line, b"-----END ") {
-            self.patience = 0;
-            self.open(line);
-            return true;
-        }
-        // The body's last line can be too short to recognise.
-        let follows_body = std::mem::replace(&mut self.is_in_body, has_base64_run(line));
-        self.patience = if self.is_in_body { KEY_PATIENCE } else { self.patience - 1 };
-        self.is_in_body || follows_body
-    }
-
-    fn leave_mark(&mut self, step: &mut Step) {
-        if !std::mem::replace(&mut self.is_marked, true) {
-            step.add(MASK.as_bytes(), Signal::None);
-        }
-    }
-}
-
-/// A byte-order mark can start any line, because a long log is several files joined.
-fn without_timestamp(line: &[u8]) -> &[u8] {
-    let line = if let [0xEF, 0xBB, 0xBF, rest @ ..] = line { rest } else { line };
-    let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', _, _, fraction @ ..] = line else {
-        return line;
-    };
-    let mut rest = fraction;
-    while let [b'.' | b'0'..=b'9', tail @ ..] = rest {
-        rest = tail;
-    }
-    match rest {
-        [b'Z', b' ', text @ ..] => text,
-        [b'Z'] | [b'Z', b'\r'] => &[],
-        _ => line,
-    }
-}
-
-/// Removes the escapes that split words. `Text` removes the rarer kinds from the lines that are shown.
-fn remove_colours(mut line: &[u8], plain: &mut Vec<u8>) {
-    plain.clear();
-    while let Some(escape) = memchr(0x1b, line) {
-        let is_colour = line.get(escape + 1) == Some(&b'[');
-        plain.extend_from_slice(&line[..escape + usize::from(!is_colour)]);
-        line = &line[escape + 1..];
-        if is_colour {
-            let last = line.iter().skip(1).position(|b| !matches!(b, b' '..=b'?'));
-            line = last.map_or(&[], |last| &line[last + 2..]);
-        }
-    }
-    plain.extend_from_slice(line);
-}
-
-/// Half a secret no longer has a secret's shape. A log that merely lacks its last line break keeps a plain word.
-fn drop_partial_word(line: &mut Vec<u8>, is_cut: bool) {
-    let length = line.iter().rev().take(MAX_LINE_BYTES / 4).take_while(|b| b.is_ascii_graphic()).count();
-    let word = &line[line.len() - length..];
-    let may_hold_password = word.split(|&b| b == b'/').nth(2).is_some_and(|authority| {
-        contains(word, b"://") && authority.contains(&b':') && word.ends_with(authority) && !authority.contains(&b'@')
-    });
-    if is_cut || may_hold_password {
-        line.truncate(line.len() - length);
-        line.extend_from_slice("…".as_bytes());
-    }
+fn ends_script(line: &[u8]) -> bool {
+    matches!(line, b"with:" | b"env:") || line.starts_with(b"shell: ")
 }

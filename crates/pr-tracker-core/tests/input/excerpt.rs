@@ -132,8 +132,11 @@ fn a_group_that_a_script_prints_is_not_a_preamble() {
 }
 
 #[test]
-fn a_silent_step_does_not_borrow_the_output_of_the_one_before() {
-    assert_eq!(excerpt(&(step("./setup", "error: EARLIER") + &step("false", EXIT))), format!("{EXIT}\n"));
+fn a_silent_step_shows_its_script_and_not_the_output_of_the_one_before() {
+    assert_eq!(
+        excerpt(&(step("./setup", "error: EARLIER") + &step("false", EXIT))),
+        format!("##[group]Run false\n{EXIT}\n")
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! What the core makes of input that it cannot trust: text, job logs, settings and references.
 
+mod causes;
 mod excerpt;
+mod gates;
 mod panes;
 mod reference;
 mod search;
