@@ -8,6 +8,7 @@ mod doctor;
 mod failure;
 mod input;
 mod mcp;
+mod os;
 mod output;
 mod picker;
 mod route;

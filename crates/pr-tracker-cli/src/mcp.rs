@@ -7,17 +7,15 @@ pub(crate) mod tools;
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
-use std::{panic, process, thread};
+use std::{panic, process};
 
 use pr_tracker_sdk::Tracker;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::signal_name;
 
 use self::handler::{Handler, Shared};
 use self::stdio::Stdio;
+use crate::os::signals;
 use crate::output::warn;
 
 /// The server's name, in the protocol and in each host's settings.
@@ -46,14 +44,11 @@ pub(crate) fn serve(tracker: Tracker, is_spare: bool) -> io::Result<()> {
 }
 
 fn log_sudden_exits(shared: &Arc<Shared>) -> io::Result<()> {
-    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     let (on_signal, tracker) = (Arc::clone(shared), shared.tracker.clone());
-    thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            on_signal.end(&format!("it got the signal {}", signal_name(signal).unwrap_or("?")));
-            process::exit(0);
-        }
-    });
+    signals::on_stop(move |signal| {
+        on_signal.end(&format!("it got the signal {signal}"));
+        process::exit(0);
+    })?;
     panic::set_hook(Box::new(move |panic| tracker.write_log(&format!("MCP server {panic}"))));
     Ok(())
 }

@@ -18,8 +18,6 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{self, Event, MouseEventKind};
 use pr_tracker_sdk::{Overview, Revision, Tracker};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use self::app::{App, Next};
 use self::list::{Item, List};
@@ -27,6 +25,7 @@ use self::row::Columns;
 use self::terminal::Screen;
 use self::theme::Theme;
 use crate::failure::Failure;
+use crate::os::signals;
 use crate::output::say;
 
 /// How often the ledger's file is looked at.
@@ -50,12 +49,12 @@ pub(crate) fn run(tracker: &Tracker, session: Option<String>) -> Result<ExitCode
     let list = List::new(tracker.overview()?, session);
     let (sender, inbox) = mpsc::channel();
     let mut app = App::new(tracker.clone(), list, Theme::detect(&tracker.settings()), sender.clone());
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let quit = sender.clone();
+    signals::on_stop_or_quit(move |_| _ = quit.send(Message::Quit))?;
     let mut screen = Screen::enter()?;
     screen.draw(&mut app)?;
 
-    let (keys, ledger, watched) = (sender.clone(), sender.clone(), tracker.clone());
-    thread::spawn(move || signals.forever().next().map(|_| sender.send(Message::Quit)));
+    let (keys, ledger, watched) = (sender.clone(), sender, tracker.clone());
     thread::spawn(move || read_input(&keys));
     thread::spawn(move || follow_ledger(&watched, revision, &ledger));
     while let Ok(first) = inbox.recv() {

@@ -1,8 +1,11 @@
 //! `prs`, which becomes the `pr-tracker pick` beside it, so that nothing is linked or shipped twice.
 
+#[path = "os/process.rs"]
+#[expect(dead_code, reason = "only `exec` is needed here")]
+mod process;
+
 use std::env;
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
@@ -12,7 +15,8 @@ fn main() -> ExitCode {
     let real = env::current_exe().and_then(|path| path.canonicalize()).ok();
     let sibling =
         called.into_iter().chain(real).map(|path| path.with_file_name("pr-tracker")).find(|path| path.is_file());
-    let error = Command::new(sibling.unwrap_or("pr-tracker".into())).arg("pick").args(env::args_os().skip(1)).exec();
+    let error =
+        process::exec(Command::new(sibling.unwrap_or("pr-tracker".into())).arg("pick").args(env::args_os().skip(1)));
     let _ = writeln!(io::stderr(), "prs: cannot run pr-tracker, which is installed with it: {error}");
     ExitCode::FAILURE
 }

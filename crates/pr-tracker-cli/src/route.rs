@@ -2,19 +2,19 @@
 
 use std::env;
 use std::io::{self, IsTerminal};
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 
 use pr_tracker_sdk::Multiplexer;
 use pr_tracker_sdk::internal::{Route, printable};
 
 use crate::failure::Failure;
+use crate::os::process::exec;
 use crate::output::say;
 
 /// Goes there. Where that takes the terminal, this process becomes the agent or tmux.
 pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
     let (multiplexer, id, socket, place) = match route {
-        Route::Resume(mut command) => return Err(cannot_run(&command.exec(), &command)),
+        Route::Resume(mut command) => return Err(cannot_run(&exec(&mut command), &command)),
         Route::Pane { multiplexer, id, socket, place } => (multiplexer, id, socket, place),
     };
     if multiplexer == Multiplexer::Herdr {
@@ -34,7 +34,7 @@ pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
             let _ = run(&mut tmux("switch-client"));
         } else if io::stdin().is_terminal() && io::stdout().is_terminal() {
             let mut attach = tmux("attach-session");
-            return Err(cannot_run(&attach.env_remove("TMUX").exec(), &attach));
+            return Err(cannot_run(&exec(attach.env_remove("TMUX")), &attach));
         }
     }
     say(format_args!("went to {place}"))?;

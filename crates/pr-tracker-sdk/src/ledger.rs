@@ -17,8 +17,6 @@ mod sessions;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -37,7 +35,7 @@ pub(crate) use self::prs::{PrId, PrRow, Schedule};
 pub(crate) use self::servers::Server;
 pub(crate) use self::sessions::{Caller, SessionRow};
 use crate::error::{Error, Result};
-use crate::os::files::open_private;
+use crate::os::files::{open_private, private_options};
 use crate::os::state_dir::StateDir;
 
 const LOCK_WAIT: Duration = Duration::from_secs(3);
@@ -155,7 +153,7 @@ fn connect(state: &StateDir) -> Result<Connection> {
     let creating = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
     if !path.exists() {
         open_private(&state.refresh_lock())?;
-        let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
+        let _ = private_options().write(true).create_new(true).open(&path);
     }
     drop(creating);
     let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;

@@ -3,15 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use pr_tracker_sdk::internal::printable;
 use pr_tracker_sdk::{PaneInfo, PaneScan, ScanPanesOptions};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::tracker;
 use crate::failure::Failure;
+use crate::os::signals;
 use crate::output::{BOLD, DIM, paint, say, say_json, warn};
 
 /// Ask a model which pull requests each tmux pane is working on, for agents without hooks
@@ -42,11 +41,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let (tracker, mut options) = (tracker()?, ScanPanesOptions::default());
     (options.socket, options.force) = (args.socket, args.force);
     // The classifier has a process group of its own, which a signal to ours would leave running.
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&stop))
-            .map_err(|error| Failure::Message(format!("cannot handle signals: {error}")))?;
-    }
+    let stop = signals::stop_flag().map_err(|error| Failure::Message(format!("cannot handle signals: {error}")))?;
     let cancelled = || stop.load(Ordering::Relaxed);
     if !args.watch {
         print(&tracker.scan_panes(&options, &cancelled)?, args.json)?;

@@ -1,16 +1,14 @@
 //! `pr-tracker refresh`.
 
-use std::os::unix::process::CommandExt;
+use std::panic;
 use std::process::{self, Command, ExitCode};
-use std::{panic, thread};
 
 use pr_tracker_sdk::{RefreshOptions, Tracker, WatchEnd};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::signal_name;
 
 use super::{executable, tracker};
 use crate::failure::Failure;
+use crate::os::process::exec;
+use crate::os::signals;
 use crate::output::{say, warn};
 
 /// Read the pull requests that are due from GitHub, and queue their news
@@ -53,7 +51,7 @@ fn watch(tracker: &Tracker) -> Result<ExitCode, Failure> {
     match tracker.watch(&|| false)? {
         WatchEnd::AlreadyRunning => say(WatchEnd::AlreadyRunning.reason())?,
         WatchEnd::Upgraded => {
-            if let Some(error) = executable().map(|path| Command::new(path).args(["refresh", "--watch"]).exec()) {
+            if let Some(error) = executable().map(|path| exec(Command::new(path).args(["refresh", "--watch"]))) {
                 tracker.write_log(&format!("could not start the new executable: {error}"));
             }
         }
@@ -64,15 +62,12 @@ fn watch(tracker: &Tracker) -> Result<ExitCode, Failure> {
 
 /// The ledger is safe whenever the process ends, so a signal need not wait for a request to finish.
 fn log_sudden_exits(tracker: &Tracker) -> Result<(), Failure> {
-    let signals = Signals::new([SIGTERM, SIGINT, SIGHUP]);
-    let mut signals = signals.map_err(|error| Failure::Message(format!("cannot handle signals: {error}")))?;
     let (on_signal, on_panic) = (tracker.clone(), tracker.clone());
-    thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            on_signal.write_log(&format!("watcher exits: it got the signal {}", signal_name(signal).unwrap_or("?")));
-            process::exit(0);
-        }
+    let handled = signals::on_stop(move |signal| {
+        on_signal.write_log(&format!("watcher exits: it got the signal {signal}"));
+        process::exit(0);
     });
+    handled.map_err(|error| Failure::Message(format!("cannot handle signals: {error}")))?;
     panic::set_hook(Box::new(move |panic| {
         on_panic.write_log(&format!("watcher exits: it {panic}"));
         process::exit(101);

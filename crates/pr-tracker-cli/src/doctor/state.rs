@@ -3,9 +3,9 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use pr_tracker_sdk::{RefreshFailure, Settings, Status, Tracker};
-use rustix::fs::{Access, access};
 
 use super::failure_from;
+use crate::os::files::is_writable;
 use crate::output::relative;
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
@@ -62,7 +62,7 @@ fn ledger(tracker: &Tracker, status: &Status, machine: &Machine) -> Finding {
     let existing = [Some(file.as_path()).filter(|file| file.exists()), folder.ancestors().find(|found| found.exists())];
     for path in existing.into_iter().flatten() {
         let is_misplaced = path != file && !path.is_dir();
-        if is_misplaced || access(path, Access::WRITE_OK).is_err() {
+        if is_misplaced || !is_writable(path) {
             let fix = "check its permissions, leave the sandbox, or set PR_TRACKER_STATE_DIR to another folder";
             return Finding::failure("Ledger", format!("cannot write to {}", machine.show(path)), fix);
         }

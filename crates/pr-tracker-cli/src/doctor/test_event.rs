@@ -1,6 +1,5 @@
 //! Sends an event through a host's own hook and waiter commands, on a ledger made for the purpose.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -9,6 +8,7 @@ use pr_tracker_sdk::Tracker;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::os::files::permissions;
 use crate::setup::agents::Agent;
 use crate::setup::files::hooks_file::{Hook, HooksFile, Role, WiredHook};
 use crate::setup::finding::Finding;
@@ -117,5 +117,5 @@ impl Scratch {
 
 fn write_script(path: &Path, text: &str) -> io::Result<()> {
     fs::write(path, text)?;
-    fs::set_permissions(path, fs::Permissions::from_mode(0o700))
+    fs::set_permissions(path, permissions(0o700))
 }

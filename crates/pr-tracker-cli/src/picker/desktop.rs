@@ -1,13 +1,13 @@
 //! The browser and the clipboard.
 
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::execute;
 
 use super::theme::is_remote;
+use crate::os::process::spawn_in_own_group;
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 const COPIERS: [&[&str]; 4] =
@@ -16,7 +16,7 @@ const COPIERS: [&[&str]; 4] =
 /// In a group of its own, a program outlives the popup that the picker may be in.
 fn start(words: &[&str], stdin: Stdio) -> io::Result<Child> {
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()
+    spawn_in_own_group(command.args(&words[1..]).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()))
 }
 
 /// This can last as long as the browser does.

@@ -10,10 +10,10 @@ use crossterm::execute;
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use signal_hook::consts::SIGTSTP;
 
 use super::app::App;
 use super::draw::draw;
+use crate::os::signals;
 
 /// The terminal, for as long as this lives.
 pub(super) struct Screen {
@@ -48,7 +48,7 @@ impl Screen {
 
     pub(super) fn suspend(&mut self) -> io::Result<()> {
         give_back();
-        signal_hook::low_level::raise(SIGTSTP)?;
+        signals::suspend()?;
         take()?;
         self.forget()
     }

@@ -1,10 +1,11 @@
 //! Where things are: the home folder, programs on `PATH`, and this executable.
 
 use std::env;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use pr_tracker_sdk::internal::{expand_home, xdg_folder};
+
+use crate::os::files::{is_executable, is_same_file};
 
 pub(crate) const PROGRAM: &str = "pr-tracker";
 
@@ -87,13 +88,4 @@ fn lasting_path_to_self(search_path: &[PathBuf]) -> Result<PathBuf, String> {
 /// fnm, a Node version manager, gives each shell a folder of links that goes away with it.
 fn is_lasting(path: &Path) -> bool {
     path.components().all(|part| part != Component::ParentDir && part.as_os_str() != "fnm_multishells")
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    identity(one).is_some_and(|found| Some(found) == identity(other))
 }

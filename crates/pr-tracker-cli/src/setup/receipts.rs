@@ -1,14 +1,14 @@
 //! What setup found in each file and what it left there, so that `--remove` can put back the very bytes.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::files::disk::{self, Access};
+use crate::os::files::create_private_dir;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Receipt {
@@ -57,7 +57,7 @@ impl Receipts {
     /// Private, because a host's settings may hold keys.
     fn write(&self) -> io::Result<()> {
         if let Some(state_dir) = self.path.parent() {
-            DirBuilder::new().recursive(true).mode(0o700).create(state_dir)?;
+            create_private_dir(state_dir)?;
         }
         disk::write_atomically(&self.path, &serde_json::to_string_pretty(&self.by_file)?, Access::Mode(0o600))
     }

@@ -11,6 +11,7 @@ use super::files::managed::{Entry, ManagedFile};
 use super::finding::Finding;
 use super::machine::{Machine, path_variable};
 use super::process::{self, quote};
+use crate::os::process::user_id;
 
 const LAUNCHD_LABEL: &str = "pr-tracker.watch";
 const SYSTEMD_UNIT: &str = "pr-tracker-watch.service";
@@ -160,7 +161,7 @@ pub(super) fn systemd_units(machine: &Machine) -> PathBuf {
 }
 
 pub(super) fn launchd_domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
+    format!("gui/{}", user_id())
 }
 
 fn launchd_target() -> String {

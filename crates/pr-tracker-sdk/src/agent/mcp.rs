@@ -5,7 +5,6 @@ mod listen;
 mod tools;
 
 use std::collections::BTreeSet;
-use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -82,7 +81,7 @@ impl Tracker {
         let folder = project.canonicalize().unwrap_or_else(|_| "/".into());
         // A Claude Code that another one started passes the outer one's variable on, so the parent is believed first.
         let agent_process = match known_agent {
-            Some("claude") => Some(parent_id()),
+            Some("claude") => Some(process::parent_id()),
             _ => environment.claude_pid.filter(|_| agent == "claude"),
         };
         let pid = std::process::id();

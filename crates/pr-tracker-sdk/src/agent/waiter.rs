@@ -3,7 +3,6 @@
 mod register;
 
 use std::process::Command;
-use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::agent::hook::Payload;
@@ -20,21 +19,21 @@ use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, deliverable};
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::os::files::stamp;
-use crate::os::process;
+use crate::os::poll::FilePoller;
+use crate::os::{child, process};
 use crate::polling::watcher::ensure_watcher;
 use crate::store::hook_failures::noting_failures;
 use crate::store::open_ledger;
 
-/// How often the bell is looked at. This is one `stat`.
+/// How often the signal file is polled. This is one `stat`.
 const POLL: Duration = Duration::from_millis(150);
 /// How often the ledger is read while events are queued, since a lease, a pause or another session can run out.
 const QUEUED_LOOK: Duration = Duration::from_secs(5);
-/// How often it is read otherwise, and the watcher restarted if it has died.
+/// How often the ledger is read with nothing queued, and the watcher restarted if it has died.
 const IDLE_LOOK: Duration = Duration::from_mins(1);
-/// Polls between two checks that the host is alive.
-const AGENT_CHECK_POLLS: u32 = 10;
-/// How long a waiter that queues leaves the Stop hook, which runs beside it, to claim first.
+/// Polls between two checks that the agent is alive.
+const AGENT_CHECK_POLLS: u64 = 10;
+/// How long a `--queue` waiter holds back, so that the Stop hook which starts with it can claim first.
 const STOP_HEAD_START: Duration = Duration::from_secs(2);
 
 /// How to wait.
@@ -116,24 +115,21 @@ fn wait_for(
 
 impl Waiter<'_> {
     fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
-        let signal_file = self.tracker.state().signal_file(self.session);
-        let (mut heard, mut next_look, mut looked_at) = (stamp(&signal_file), self.began_at, self.began_at);
-        for poll in 0.. {
-            let (now, signal_stamp) = (self.tracker.now(), stamp(&signal_file));
-            if cancelled() || signal_stamp.is_none() || poll % AGENT_CHECK_POLLS == 0 && !self.has_agent() {
+        let mut poller = FilePoller::new([self.tracker.state().signal_file(self.session)], POLL);
+        while let Some(poll) = poller.next(|| self.tracker.now(), cancelled) {
+            if poll.is_missing() || poll.is_every(AGENT_CHECK_POLLS) && !self.has_agent() {
                 break;
             }
+            let now = poll.now;
             let is_time_up = now.since(self.began_at) >= self.options.timeout;
-            if signal_stamp != heard || now >= next_look || now < looked_at || is_time_up {
+            if poll.has_changed || poll.is_due || is_time_up {
                 // A ledger that is locked now may not be in a moment.
-                match self.look(signal_stamp != heard, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
+                match self.look(poll.has_changed, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
                     Look::Wake(claim) => return Ok(Some(claim)),
-                    Look::Again(after) if !is_time_up => next_look = now + after,
+                    Look::Again(after) if !is_time_up => poller.handled(poll, now + after),
                     Look::Again(_) | Look::Done => break,
                 }
-                (heard, looked_at) = (signal_stamp, now);
             }
-            thread::sleep(POLL);
         }
         Ok(None)
     }
@@ -146,14 +142,14 @@ impl Waiter<'_> {
         let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
         let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done) };
         if was_signalled {
-            // The bell is rung before the commit. The lock is free again only after it.
+            // The writer signals before it commits. Taking the write lock waits for that commit.
             ledger.write(|| Ok(()))?;
         }
         let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_agent())
         else {
             return Ok(Look::Done);
         };
-        // The Stop hook beside this waiter has continued the turn, whose own hooks deliver.
+        // The Stop hook has continued the turn since this waiter began, so that turn's hooks will deliver.
         if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at >= self.began_at) {
             return Ok(Look::Done);
         }
@@ -191,7 +187,8 @@ impl Waiter<'_> {
         Ok(Look::Again(if has_deferred || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
     }
 
-    /// A line that has not come back as a prompt is still on its way, and another would start a turn for nothing.
+    /// Wakes Codex with `codex queue`. A line sent earlier that has not come back as a prompt is still on its way, so
+    /// no second one is sent: it would start a turn for nothing.
     fn queue_line(&self, ledger: &Ledger, settings: &Settings, sent_at: Option<Timestamp>) -> Result<Look> {
         let now = self.tracker.now();
         ensure_watcher(self.tracker, ledger, settings);
@@ -205,10 +202,10 @@ impl Waiter<'_> {
             true => codex.args(["queue", &format!("--thread={}", self.session)]),
             false => codex.args(["queue", "--thread", self.session]),
         };
-        match process::run(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
+        match child::stdout_of(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
             Ok(_) => Ok(Look::Done),
             Err(error) => {
-                // Ending shows that nobody is listening, so the person is told.
+                // Once this waiter ends, the session counts as not listening, and the person gets an alert.
                 self.tracker.write_log(&format!("could not wake Codex with `codex queue`: {error}"));
                 ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done)
             }

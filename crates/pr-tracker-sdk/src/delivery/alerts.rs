@@ -15,7 +15,7 @@ use crate::Tracker;
 use crate::delivery::recipient::Recipients;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};
-use crate::os::process;
+use crate::os::child;
 
 /// More alerts than this at once become one notification.
 const MAX_NOTIFICATIONS: usize = 5;
@@ -145,7 +145,7 @@ fn send_notification(tracker: &Tracker, settings: &Settings, text: &str) {
             &text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
         ]);
     }
-    if let Err(error) = process::run(&mut command, Duration::from_secs(3))
+    if let Err(error) = child::stdout_of(&mut command, Duration::from_secs(3))
         && !settings.notify.command.is_empty()
     {
         tracker.write_log(&format!("notify.command failed: {error}"));

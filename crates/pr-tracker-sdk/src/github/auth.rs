@@ -10,7 +10,7 @@ use pr_tracker_core::settings::Settings;
 
 use super::{Account, Failure, FailureScope};
 use crate::Tracker;
-use crate::os::process;
+use crate::os::child;
 
 /// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
@@ -62,7 +62,7 @@ impl Account {
                 gh.env_remove(variable);
             }
         }
-        let token = process::run(&mut gh, Duration::from_secs(10))?.trim().to_owned();
+        let token = child::stdout_of(&mut gh, Duration::from_secs(10))?.trim().to_owned();
         tracker.connections().memory().tokens.insert(self.clone(), (token.clone(), Instant::now()));
         Ok(token)
     }

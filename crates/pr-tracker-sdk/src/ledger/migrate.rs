@@ -1,14 +1,13 @@
 //! Bringing a ledger to the current format.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
-use crate::os::files::{open_private, retry_for};
+use crate::os::files::{make_private, open_private, retry_for};
 use crate::os::state_dir::StateDir;
 
 const MAX_BACKUPS: u32 = 5;
@@ -51,7 +50,7 @@ impl Ledger {
             Format::Ours(version) => self.back_up(&format!("v{version}"))?,
         }
         let path = self.state.ledger();
-        fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::io(&path))?;
+        make_private(&path).map_err(Error::io(&path))?;
         self.db.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON")?;
         self.write(|| {
             self.remove_write_ahead_files()?;

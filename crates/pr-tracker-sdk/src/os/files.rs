@@ -1,8 +1,10 @@
 //! Reading and writing files privately, within bounds, and without blocking.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+/// Reading and writing at an offset, which leaves the file's cursor alone.
+pub(crate) use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,13 +16,28 @@ use crate::error::{Error, Result};
 /// Changes whenever a file is written to or replaced.
 pub(crate) type Stamp = Option<(u64, u64, i64, i64)>;
 
+/// Options under which a new file is for its owner alone.
+pub(crate) fn private_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+/// Creates a folder and its missing parents, for their owner alone.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Restricts an existing file to its owner.
+pub(crate) fn make_private(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o600))
+}
+
 /// Opens a file for appending, creating it and its folder for their owner alone.
 pub(crate) fn open_private(path: &Path) -> Result<File> {
-    let open = || OpenOptions::new().create(true).append(true).mode(0o600).open(path);
+    let open = || private_options().create(true).append(true).open(path);
     let opened = open().or_else(|error| match (error.kind(), path.parent()) {
-        (io::ErrorKind::NotFound, Some(dir)) => {
-            DirBuilder::new().recursive(true).mode(0o700).create(dir).and_then(|()| open())
-        }
+        (io::ErrorKind::NotFound, Some(dir)) => create_private_dir(dir).and_then(|()| open()),
         _ => Err(error),
     });
     opened.map_err(Error::io(path))

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
 
+use crate::os::child;
 use crate::os::files::read_short;
-use crate::os::process;
 
 const LIMIT: Duration = Duration::from_secs(5);
 
@@ -85,7 +85,7 @@ impl Checkout {
     fn try_git(&self, args: &[&str]) -> Option<String> {
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.root).args(args).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-        process::run(git.env_remove("GIT_INDEX_FILE"), LIMIT).ok()
+        child::stdout_of(git.env_remove("GIT_INDEX_FILE"), LIMIT).ok()
     }
 }
 
@@ -112,6 +112,6 @@ fn name_and_url(line: &str) -> Option<(&str, &str)> {
 
 /// The host behind an alias in the SSH configuration, which is how people keep two accounts apart. Offline.
 fn ssh_host(alias: &str) -> Option<String> {
-    let config = process::run(Command::new("ssh").args(["-G", "--", alias]), LIMIT).ok()?;
+    let config = child::stdout_of(Command::new("ssh").args(["-G", "--", alias]), LIMIT).ok()?;
     canonical_host(config.lines().find_map(|line| line.strip_prefix("hostname "))?)
 }

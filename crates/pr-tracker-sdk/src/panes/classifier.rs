@@ -1,25 +1,18 @@
 //! Running the user's classifier.
 
-use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf, absolute};
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use pr_tracker_core::agent::table::session_variables;
 use pr_tracker_core::base::limits;
 use pr_tracker_core::base::text::{Text, printable};
 use pr_tracker_core::base::time::seconds;
 use pr_tracker_core::settings::Panes;
-use rustix::process::{Pid, Signal, kill_process_group};
 
-const POLL: Duration = Duration::from_millis(10);
-/// How long its output may take to end after it has.
-const PIPE_GRACE: Duration = Duration::from_secs(2);
+use crate::os::child::{Finished, Runner};
 
-/// Runs it in `folder` with `prompt` on stdin, and returns its stdout or what went wrong.
+/// Runs the classifier in `folder` with `prompt` on stdin, and returns its stdout or what went wrong.
 pub(super) fn run(
     settings: &Panes,
     folder: &Path,
@@ -34,46 +27,26 @@ pub(super) fn run(
     for (name, _) in session_variables() {
         command.env_remove(name);
     }
-    command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| format!("cannot run {}: {error}", printable(program)))?;
-    if let Some(mut stdin) = child.stdin.take() {
-        thread::spawn(move || stdin.write_all(prompt.as_bytes()));
-    }
-    let (stdout, stderr) = (child.stdout.take().map(collect), child.stderr.take().map(collect));
-
-    let deadline = Instant::now() + seconds(settings.timeout_seconds);
-    let ended = loop {
-        match child.try_wait() {
-            Ok(Some(status)) => break Ok(status),
-            Ok(None) if cancelled() => break Err("it was interrupted".to_owned()),
-            Ok(None) if Instant::now() < deadline => thread::sleep(POLL),
-            Ok(None) => break Err(format!("no answer within {} s (panes.timeout_seconds)", settings.timeout_seconds)),
-            Err(error) => break Err(error.to_string()),
-        }
+    let runner = Runner {
+        time_limit: seconds(settings.timeout_seconds),
+        input: &prompt,
+        max_output_bytes: limits::ANSWER.bytes_to_read(),
+        keeps_stderr: true,
+        // The classifier may be a script, whose children would otherwise run on.
+        kills_group: true,
+        cancelled,
     };
-    // The whole group, or a script's children would run on.
-    let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-    let _ = child.wait();
-    let text = |pipe: Option<Receiver<String>>| pipe.and_then(|pipe| pipe.recv_timeout(PIPE_GRACE).ok());
-    let (status, printed) = (ended?, text(stdout).unwrap_or_default());
-    limits::ANSWER.check(printed.len()).map_err(|too_large| too_large.to_string())?;
-    match status {
-        status if status.success() => Ok(printed),
-        status => {
-            let complaint = Text::block(&text(stderr).unwrap_or_default(), usize::MAX);
-            let last_line = complaint.lines().rfind(|line| !line.trim().is_empty());
-            let cause = last_line.map(|line| format!(": {}", Text::line(line, 200))).unwrap_or_default();
-            Err(format!("it ended with {status}{cause}"))
-        }
+    let Finished { status, stdout, stderr } = runner.run(&mut command).map_err(|error| match error.kind() {
+        ErrorKind::TimedOut => format!("{error} (panes.timeout_seconds)"),
+        ErrorKind::Interrupted => error.to_string(),
+        _ => format!("cannot run {}: {error}", printable(program)),
+    })?;
+    limits::ANSWER.check(stdout.len()).map_err(|too_large| too_large.to_string())?;
+    if status.success() {
+        return Ok(stdout);
     }
-}
-
-fn collect(pipe: impl Read + Send + 'static) -> Receiver<String> {
-    let (sender, text) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = pipe.take(limits::ANSWER.bytes_to_read()).read_to_end(&mut bytes);
-        sender.send(String::from_utf8_lossy(&bytes).into_owned())
-    });
-    text
+    let stderr = Text::block(&stderr, usize::MAX);
+    let last_line = stderr.lines().rfind(|line| !line.trim().is_empty());
+    let cause = last_line.map(|line| format!(": {}", Text::line(line, 200))).unwrap_or_default();
+    Err(format!("it ended with {status}{cause}"))
 }

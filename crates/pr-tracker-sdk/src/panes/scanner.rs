@@ -1,9 +1,7 @@
 //! One look at every pane, and at most one question. Screens live only here, in memory.
 
 use std::collections::BTreeMap;
-use std::fs::DirBuilder;
 use std::mem;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -19,6 +17,7 @@ use crate::PaneInfo;
 use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PaneFacts, PaneRow};
+use crate::os::files::create_private_dir;
 use crate::os::{git, process};
 use crate::polling::watcher::ensure_watcher;
 use crate::report::panes::{all_panes, sessions_in};
@@ -191,7 +190,7 @@ impl<'a> Scanner<'a> {
 
         // In a project's folder, an agent would load that project's instructions and settings.
         let folder = tracker.state().0.join("classifier");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(Error::io(&folder))?;
+        create_private_dir(&folder).map_err(Error::io(&folder))?;
         let answer = classifier::run(&settings.panes, &folder, question.prompt(), cancelled)
             .and_then(|output| question.read_answer(&output, is_allowed).map_err(|bad| bad.to_string()));
         let prs = match answer {

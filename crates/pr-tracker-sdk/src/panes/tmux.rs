@@ -10,7 +10,7 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::panes::{CONTEXT_LINES, Screen};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::os::process;
+use crate::os::child;
 
 const LIMIT: Duration = Duration::from_secs(10);
 const MAX_NAME_CHARS: usize = 200;
@@ -86,7 +86,7 @@ impl Tmux {
             tmux.arg("-S").arg(socket);
         }
         // Without -u, a locale that is not UTF-8 turns other characters into underscores.
-        process::run(tmux.arg("-u").args(args), LIMIT)
+        child::stdout_of(tmux.arg("-u").args(args), LIMIT)
     }
 }
 

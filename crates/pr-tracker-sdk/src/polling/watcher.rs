@@ -1,4 +1,4 @@
-//! The watcher, which keeps refreshing while there is work.
+//! The watcher: the one process for a state folder that polls GitHub for whatever is due.
 
 pub(crate) mod fallback;
 
@@ -17,15 +17,16 @@ use crate::Tracker;
 use crate::delivery::alerts::send_alerts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
+use crate::os::child;
 use crate::os::files::{open_private, stamp};
-use crate::os::process;
+use crate::os::poll::FilePoller;
 use crate::polling::refresh::PollGroup;
 use crate::store::create_ledger;
 
 /// How often the ledger file is looked at for new work. This is one `stat`.
 const POLL: Duration = Duration::from_millis(250);
 /// Polls between two looks at the executable and the settings.
-const FILE_CHECK_POLLS: u32 = 4;
+const FILE_CHECK_POLLS: u64 = 4;
 /// How often the person's alerts are worked out when nothing has happened.
 const ALERT_PERIOD: Duration = Duration::from_secs(30);
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
@@ -70,11 +71,11 @@ struct Watcher<'a> {
     tracker: &'a Tracker,
     /// Reads the failing PRs and tries the lookups, either of which can be slow.
     slow_group: Option<JoinHandle<bool>>,
-    /// Since when the ledger has refused what that lane reads.
+    /// Since when the ledger has refused to store what the slow group fetches.
     slow_group_failing_since: Option<Timestamp>,
     busy_at: Timestamp,
     alerted_at: Timestamp,
-    swept_at: Timestamp,
+    pruned_at: Timestamp,
 }
 
 /// `refresh.autostart`, as a watcher has seen it.
@@ -89,7 +90,7 @@ impl Autostart {
         Self { was_on: is_on, is_on }
     }
 
-    /// A mistake in the file turns nothing off.
+    /// A settings file with a mistake in it never counts as turning autostart off.
     fn read_again(&mut self, tracker: &Tracker) {
         let (settings, problems) = tracker.load_settings();
         self.is_on = settings.refresh.autostart || self.is_on && !problems.is_empty();
@@ -109,13 +110,13 @@ impl Tracker {
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
         let mut watcher = Watcher::new(self);
         let end = watcher.run(&pid_file, cancelled);
-        // A library's caller may open the ledger itself once this returns.
+        // Join the slow group's thread, since an SDK caller may open the ledger itself once this returns.
         if let Some(group) = watcher.slow_group.take() {
             group.thread().unpark();
             let _ = group.join();
         }
         match &end {
-            // Logging would make the folder again.
+            // Writing the log would create the removed state folder again.
             Ok(WatchEnd::StateRemoved) if self.env().log_path.is_none() => {}
             Ok(end) => self.write_log(&format!("watcher exits: {}", end.reason())),
             Err(error) => self.write_log(&format!("watcher exits: {error}")),
@@ -150,7 +151,7 @@ pub(crate) fn ensure_watcher(tracker: &Tracker, ledger: &Ledger, settings: &Sett
     watcher
         .envs(tracker.env().api_url.as_ref().map(|url| ("PR_TRACKER_GITHUB_API_URL", url)))
         .envs(&tracker.env().tokens);
-    if let Err(error) = process::spawn_detached(&mut watcher) {
+    if let Err(error) = child::spawn_detached(&mut watcher) {
         tracker.write_log(&format!("could not start the watcher from {}: {error}", executable.display()));
     }
 }
@@ -166,19 +167,19 @@ fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {
     let is_ours = (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
     if is_ours {
         file.set_len(0).map_err(Error::io(&path))?;
-        sign(&file);
+        write_pid(&file);
     }
     Ok(is_ours.then_some(file))
 }
 
 /// Writes this process's id, unless it is there. On a full disk the lock alone has to do for now.
-fn sign(mut pid_file: &File) {
+fn write_pid(mut pid_file: &File) {
     if pid_file.metadata().is_ok_and(|file| file.len() == 0) {
         let _ = pid_file.write_all(std::process::id().to_string().as_bytes());
     }
 }
 
-/// How long to leave a ledger that has been failing for this long. A read that cannot be stored still costs points.
+/// How long to pause when the ledger has been failing for this long. A fetch that cannot be stored still costs points.
 fn pause_after(failing_for: Duration) -> Duration {
     failing_for.clamp(Duration::from_secs(2), Duration::from_mins(1))
 }
@@ -186,46 +187,42 @@ fn pause_after(failing_for: Duration) -> Duration {
 impl<'a> Watcher<'a> {
     fn new(tracker: &'a Tracker) -> Self {
         let (busy_at, never) = (tracker.now(), Timestamp::default());
-        Self { tracker, slow_group: None, slow_group_failing_since: None, busy_at, alerted_at: never, swept_at: never }
+        Self { tracker, slow_group: None, slow_group_failing_since: None, busy_at, alerted_at: never, pruned_at: never }
     }
 
     fn run(&mut self, pid_file: &File, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
         let tracker = self.tracker;
         let executable = || tracker.executable().and_then(|path| stamp(path));
         let settings_file = || tracker.settings_path().and_then(|path| stamp(&path));
-        let (first_executable, ledger_path) = (executable(), tracker.ledger_path());
-        let (mut seen_ledger, mut seen_settings) = (None, settings_file());
-        let (mut next_round, mut last_round) = (Timestamp::default(), Timestamp::default());
+        let (first_executable, mut seen_settings) = (executable(), settings_file());
         let (mut refresh_lock, mut failing_since) = (None, None);
         let mut autostart = Autostart::read(tracker);
-        for poll in 0.. {
-            let (now, ledger) = (tracker.now(), stamp(&ledger_path));
-            if cancelled() {
-                break;
-            } else if ledger.is_none() {
+        let mut poller = FilePoller::new([tracker.ledger_path()], POLL);
+        while let Some(mut poll) = poller.next(|| tracker.now(), cancelled) {
+            let now = poll.now;
+            if poll.is_missing() {
                 return Ok(WatchEnd::StateRemoved);
-            } else if poll % FILE_CHECK_POLLS == 0 {
-                sign(pid_file);
+            } else if poll.is_every(FILE_CHECK_POLLS) {
+                write_pid(pid_file);
                 if executable().is_some_and(|current| Some(current) != first_executable) {
                     return Ok(WatchEnd::Upgraded);
                 } else if settings_file() != seen_settings {
-                    (seen_settings, next_round) = (settings_file(), now);
+                    (seen_settings, poll.is_due) = (settings_file(), true);
                     autostart.read_again(tracker);
                 } else if autostart.was_turned_off() {
-                    // Not at the check that read it, since an editor may empty the file as it saves.
+                    // This waits one check after the settings changed, since an editor may empty the file as it saves.
                     return Ok(WatchEnd::AutostartOff);
                 }
             }
             if refresh_lock.is_none() {
                 refresh_lock = try_refresh_lock(tracker)?;
             }
-            if refresh_lock.is_some() && (ledger != seen_ledger || now >= next_round || now < last_round) {
-                (seen_ledger, last_round) = (ledger, now);
-                next_round = match self.round() {
+            if refresh_lock.is_some() && (poll.has_changed || poll.is_due) {
+                match self.round() {
                     Ok(None) => return Ok(WatchEnd::Idle),
                     Ok(Some(next)) => {
                         failing_since = None;
-                        next
+                        poller.handled(poll, next);
                     }
                     Err(error) if error.kind() == ErrorKind::ReadOnly => return Err(error),
                     Err(error) => {
@@ -236,12 +233,12 @@ impl<'a> Watcher<'a> {
                         if now.since(since) > ERROR_LIMIT {
                             return Err(error);
                         }
-                        seen_ledger = stamp(&ledger_path);
-                        now + pause_after(now.since(since))
+                        poller.handled(poll, now + pause_after(now.since(since)));
+                        // The failed round's own writes must not cut the pause short.
+                        poller.ignore_changes_so_far();
                     }
-                };
+                }
             }
-            thread::sleep(next_round.since(tracker.now()).clamp(Duration::from_millis(20), POLL));
         }
         Ok(WatchEnd::Cancelled)
     }
@@ -266,9 +263,9 @@ impl<'a> Watcher<'a> {
     fn round(&mut self) -> Result<Option<Timestamp>> {
         let tracker = self.tracker;
         let (ledger, settings, now) = (create_ledger(tracker)?, tracker.settings(), tracker.now());
-        if now.since(self.swept_at) >= Duration::from_hours(1) {
+        if now.since(self.pruned_at) >= Duration::from_hours(1) {
             ledger.write(|| ledger.prune(&settings, now))?;
-            self.swept_at = now;
+            self.pruned_at = now;
         }
         let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
             || ledger.prs_due_by(now)?.iter().any(|row| PollGroup::of(row) == PollGroup::Failing);
@@ -288,7 +285,7 @@ impl<'a> Watcher<'a> {
         }
         let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
         let due = ledger.due_times()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
-        // What is overdue was left to the slow lane, or for the next round.
+        // What is overdue was left to the slow group, or for the next round.
         Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
     }
 }

@@ -7,12 +7,13 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pr_tracker_sdk::internal::Runner;
 use serde_json::{Value, json};
 
 use crate::setup::files::hook_command::HookCommand;
 use crate::setup::finding::Finding;
 use crate::setup::machine::{Machine, PROGRAM};
-use crate::setup::process::{self, TIME_LIMIT};
+use crate::setup::process::TIME_LIMIT;
 
 const SUBJECT: &str = "Codex trust";
 const REVIEW: &str = "start `codex`, and trust the hooks when it asks for a review";
@@ -63,7 +64,7 @@ fn list_hooks(codex: &Path, folder: &Path) -> io::Result<Value> {
         .spawn()?;
     let listing = converse(&mut server, folder);
     // Its stdin is closed by now, which asks it to exit. Having to kill it does not spoil the answer.
-    _ = process::wait_or_kill(&mut server, TIME_TO_EXIT);
+    _ = Runner::within(TIME_TO_EXIT).wait(&mut server);
     listing
 }
 

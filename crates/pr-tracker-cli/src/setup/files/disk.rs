@@ -1,11 +1,12 @@
 //! Reading and replacing files that belong to someone else.
 
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use pr_tracker_sdk::internal::limits;
+
+use crate::os::files::{copy_access, permissions};
 
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_LINKS: usize = 40;
@@ -65,16 +66,10 @@ pub(crate) fn write_atomically(path: &Path, text: &str, access: Access<'_>) -> i
         Access::Like(_) => 0o600,
         Access::Mode(mode) => mode,
     };
-    let mut file = tempfile::Builder::new()
-        .prefix(".pr-tracker-")
-        .permissions(Permissions::from_mode(initial_mode))
-        .tempfile_in(folder)?;
+    let mut file =
+        tempfile::Builder::new().prefix(".pr-tracker-").permissions(permissions(initial_mode)).tempfile_in(folder)?;
     if let Access::Like(model) = access {
-        let created = file.as_file().metadata()?;
-        if (created.uid(), created.gid()) != (model.uid(), model.gid()) {
-            fchown(file.as_file(), Some(model.uid()), Some(model.gid()))?;
-        }
-        file.as_file().set_permissions(model.permissions())?;
+        copy_access(model, file.as_file())?;
     }
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;

@@ -13,7 +13,7 @@ use super::McpClient;
 use crate::delivery::claim::deliverable;
 use crate::error::Result;
 use crate::ledger::{Ledger, Queued};
-use crate::os::files::stamp;
+use crate::os::poll::FilePoller;
 use crate::polling::watcher::fallback::{poll_as_fallback, wants_fallback_polling};
 use crate::store::{create_ledger, open_ledger};
 
@@ -68,12 +68,11 @@ impl McpClient {
         if let Err(error) = self.join() {
             tracker.write_log(&format!("MCP server could not join its session: {error}"));
         }
-        let (mut notifier, mut seen) = (Notifier::default(), None);
-        let (mut next_look, mut looked_at, mut beat_at) = (self.began_at, self.began_at, self.began_at);
-        while !cancelled() {
-            let (now, file) = (tracker.now(), stamp(&tracker.ledger_path()));
-            if file != seen || now >= next_look || now < looked_at {
-                (seen, looked_at) = (file, now);
+        let (mut notifier, mut beat_at) = (Notifier::default(), self.began_at);
+        let mut poller = FilePoller::new([tracker.ledger_path()], POLL);
+        while let Some(poll) = poller.next(|| tracker.now(), cancelled) {
+            if poll.has_changed || poll.is_due {
+                let now = poll.now;
                 let look = |ledger: Ledger| {
                     if now.since(beat_at) >= HEARTBEAT {
                         ledger.write(|| ledger.keep_served_sessions(self.server.token, now))?;
@@ -83,9 +82,8 @@ impl McpClient {
                 };
                 // Whoever uses a failing ledger reports it.
                 let wait = open_ledger(tracker).and_then(|ledger| ledger.map_or(Ok(IDLE_LOOK), look));
-                next_look = now + wait.unwrap_or(QUEUED_LOOK);
+                poller.handled(poll, now + wait.unwrap_or(QUEUED_LOOK));
             }
-            thread::sleep(POLL);
         }
     }
 

@@ -1,4 +1,4 @@
-//! Becoming a session's one waiter.
+//! Registering a process as its session's only waiter, and retrying while the ledger is locked or full.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -19,13 +19,14 @@ use crate::store::open_ledger;
 /// Polls between two tries at a ledger that is locked or full.
 const RETRY_POLLS: u32 = 6;
 
-/// The right to keep trying. Without it, each turn during a long outage would leave one more process.
-struct Turn {
+/// A lock that lets only one waiter of a session keep retrying. Without it, each turn during a long outage would
+/// leave one more process.
+struct RetryLock {
     path: PathBuf,
     _lock: File,
 }
 
-impl Drop for Turn {
+impl Drop for RetryLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }
@@ -41,7 +42,7 @@ impl Waiter<'_> {
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Ledger>> {
         let tracker = self.tracker;
-        let (mut is_starting, mut turn) = (payload.moment(Mode::Auto) == Some(Moment::Start), None);
+        let (mut is_starting, mut retry_lock) = (payload.moment(Mode::Auto) == Some(Moment::Start), None);
         let is_over = || cancelled() || !self.has_agent() || tracker.now().since(self.began_at) >= self.options.timeout;
         loop {
             let started = if is_starting { start_session(tracker, payload, &caller.agent) } else { Ok(()) };
@@ -51,15 +52,15 @@ impl Waiter<'_> {
                 outcome => return outcome,
             }
             let path = tracker.state().signal_file(self.session).with_extension("retry");
-            // A host that embeds its waiter cancels the one before.
-            if turn.is_none()
+            // An agent that embeds its waiter cancels the previous one itself, so it needs no lock.
+            if retry_lock.is_none()
                 && !self.options.embedded
                 && let Ok(lock) = open_private(&path)
             {
                 if lock.try_lock().is_err() {
                     return Ok(None);
                 }
-                turn = Some(Turn { path, _lock: lock });
+                retry_lock = Some(RetryLock { path, _lock: lock });
             }
             for _ in 0..RETRY_POLLS {
                 thread::sleep(POLL);
@@ -85,7 +86,7 @@ impl Waiter<'_> {
         }
         open_private(&tracker.state().signal_file(session))?;
         ledger.write(|| {
-            // One that is cancelled already must not push out the waiter that replaces it.
+            // A waiter that is already cancelled must not push out the one that replaces it.
             if cancelled() {
                 return Ok(());
             }
@@ -98,7 +99,8 @@ impl Waiter<'_> {
         Ok(Some(ledger))
     }
 
-    /// Ask this before the ledger, since a PR leaves the backlog only once it is there.
+    /// Whether the backlog holds a PR of this session. Ask this before the ledger: a PR leaves the backlog only once it
+    /// is in the ledger, so in that order it cannot be missed.
     pub(super) fn has_deferred_pr(&self) -> bool {
         deferred_recordings(self.tracker).any(|recording| recording.session == self.session)
     }

@@ -17,7 +17,7 @@ use crate::delivery::recipient::live_follower;
 use crate::error::Result;
 use crate::github::Failure;
 use crate::ledger::{Ledger, PendingLookup, PrId};
-use crate::os::process;
+use crate::os::child;
 use crate::resolve::find_by_branch;
 use crate::resolve::{Found, Place};
 
@@ -76,7 +76,8 @@ fn look_up(
     }
     if lookup.purpose == Purpose::Stack {
         let mut gh = Command::new("gh");
-        let view = process::run(gh.args(["stack", "view", "--json"]).current_dir(&lookup.dir), Duration::from_secs(20));
+        let view =
+            child::stdout_of(gh.args(["stack", "view", "--json"]).current_dir(&lookup.dir), Duration::from_secs(20));
         match view.map(|json| branch_lookup::stack_prs(&json, place.repos.first()).unwrap_or_default()) {
             Ok(prs) if !prs.is_empty() => {
                 return Ok(Found::Prs(

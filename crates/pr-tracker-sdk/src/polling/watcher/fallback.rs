@@ -1,6 +1,5 @@
-//! Refreshing in a process that is not the watcher, while there is none.
+//! Fallback polling: the MCP server polls GitHub itself while no watcher runs.
 
-use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
@@ -10,7 +9,7 @@ use super::{ALERT_PERIOD, POLL, Watcher};
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::os::files::stamp;
+use crate::os::poll::FilePoller;
 use crate::os::process;
 use crate::polling::refresh::try_refresh_lock;
 use crate::store::open_ledger;
@@ -36,35 +35,30 @@ pub(crate) fn polling_server(tracker: &Tracker, ledger: &Ledger) -> Result<Optio
     Ok(None)
 }
 
-/// Does the watcher's rounds while `is_wanted` and none runs. It holds the refresh lock for one round at a time,
+/// Does the watcher's rounds while `is_wanted` and no watcher runs. It holds the refresh lock for one round at a time,
 /// and never the watcher's own, so a watcher can always start and take the work over.
 pub(crate) fn poll_as_fallback(
     tracker: &Tracker,
     is_wanted: &dyn Fn(&Ledger) -> Result<bool>,
     cancelled: &dyn Fn() -> bool,
 ) {
-    let never = Timestamp::default();
-    let mut watcher = Watcher::new(tracker);
-    let stamps = || (stamp(&tracker.ledger_path()), tracker.settings_path().and_then(|path| stamp(&path)));
-    let (mut seen, mut next_round, mut last_round, mut is_failing) = ((None, None), never, never, false);
-    while !cancelled() {
-        let (now, files) = (tracker.now(), stamps());
-        if files != seen && !is_failing || now >= next_round || now < last_round {
-            (seen, last_round) = (files, now);
-            let result = watcher.cover(is_wanted);
+    let (mut watcher, mut is_failing) = (Watcher::new(tracker), false);
+    let mut poller = FilePoller::new(tracker.settings_path().into_iter().chain([tracker.ledger_path()]), POLL);
+    while let Some(poll) = poller.next(|| tracker.now(), cancelled) {
+        if poll.has_changed && !is_failing || poll.is_due {
+            let (now, result) = (poll.now, watcher.fallback_round(is_wanted));
             if let (Err(error), false) = (&result, is_failing) {
                 tracker.write_log(&format!("refreshing started failing: {error}"));
             }
             is_failing = result.is_err();
-            next_round = result.unwrap_or(now + RETRY);
+            poller.handled(poll, result.unwrap_or(now + RETRY));
         }
-        thread::sleep(POLL);
     }
 }
 
 impl Watcher<'_> {
-    /// Returns when to come back.
-    fn cover(&mut self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>) -> Result<Timestamp> {
+    /// Does one round unless a watcher runs or there is no work, and returns when the next is due.
+    fn fallback_round(&mut self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>) -> Result<Timestamp> {
         let (tracker, now) = (self.tracker, self.tracker.now());
         if running_watcher(tracker).is_some() {
             return Ok(now + WATCHER_CHECK);

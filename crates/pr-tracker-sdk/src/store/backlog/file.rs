@@ -2,13 +2,12 @@
 //!
 //! It is only ever overwritten in place. Free space is zeros, and a line that is done with becomes blanks.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::os::files::retry_for;
+use crate::os::files::{FileExt, private_options, retry_for};
 
 /// Room for about 200 PRs.
 const RESERVED_BYTES: usize = 64 << 10;
@@ -67,7 +66,7 @@ impl Lines {
     }
 
     fn lock(&self) -> io::Result<File> {
-        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).mode(0o600).open(&self.0)?;
+        let file = private_options().read(true).write(true).create(true).truncate(false).open(&self.0)?;
         retry_for(LOCK_WAIT, || file.try_lock())?;
         Ok(file)
     }
