@@ -2,11 +2,15 @@
 
 mod api_url;
 mod document;
+mod repos;
 mod schema;
 mod slot;
 mod table;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+
+use wildmatch::WildMatch;
 
 #[doc(hidden)]
 pub use api_url::check_api_url;
@@ -14,6 +18,7 @@ pub use api_url::check_api_url;
 pub use schema::json_schema;
 
 use crate::event::EventKind;
+use crate::reference::Repo;
 
 const MAX_PROBLEMS: usize = 50;
 
@@ -25,6 +30,8 @@ pub struct Settings {
     pub refresh: Refresh,
     /// How long the ledger remembers.
     pub retention: Retention,
+    /// Which checks count.
+    pub checks: Checks,
     /// Who is told what.
     pub notify: Notify,
     /// How sessions find their PRs.
@@ -35,6 +42,7 @@ pub struct Settings {
     pub picker: Picker,
     /// How tmux panes are read.
     pub panes: Panes,
+    repos: repos::Repos,
 }
 
 impl Settings {
@@ -58,6 +66,25 @@ impl Settings {
             Ok(table) => Self::from_entries(&document::flatten("", table), Vec::new()),
             Err(error) => (Self::default(), vec![error.to_string()]),
         }
+    }
+
+    /// These settings with what `[repos]` sets for `repo`. Nothing is copied if it sets nothing.
+    ///
+    /// ```
+    /// use pr_tracker_core::reference::Repo;
+    /// use pr_tracker_core::settings::Settings;
+    ///
+    /// let (settings, _) = Settings::parse(b"[repos.'acme/web'.checks]\nignore = ['codecov/*']\n");
+    /// let web = Repo::parse("Acme/Web").unwrap();
+    /// assert!(settings.for_repo(&web).checks.ignores("codecov/patch"));
+    /// assert!(!settings.checks.ignores("codecov/patch"));
+    /// ```
+    pub fn for_repo(&self, repo: &Repo) -> Cow<'_, Self> {
+        let mut settings = Cow::Borrowed(self);
+        for setting in self.repos.of(repo) {
+            setting.apply(settings.to_mut());
+        }
+        settings
     }
 
     fn from_entries(entries: &[document::Entry], mut problems: Vec<String>) -> (Self, Vec<String>) {
@@ -127,6 +154,21 @@ impl Default for Retention {
     }
 }
 
+/// The `[checks]` section.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Checks {
+    /// Globs for the names of checks whose failures raise nothing. Only `*` and `?` are special.
+    pub ignore: Vec<String>,
+}
+
+impl Checks {
+    /// Whether a glob in `ignore` matches the whole of `name`, in any letter case.
+    pub fn ignores(&self, name: &str) -> bool {
+        self.ignore.iter().any(|glob| WildMatch::new_case_insensitive(glob).matches(name.trim()))
+    }
+}
+
 /// The `[notify]` section. Logins are in lower case, without `@` and `[bot]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -139,6 +181,8 @@ pub struct Notify {
     pub wake: bool,
     /// The kinds that wake, or `None` for each kind's own rule.
     pub wake_on: Option<Vec<EventKind>>,
+    /// Let an approval that asks for nothing wake. A change request wakes either way.
+    pub wake_on_approval: bool,
     /// Wakes by one PR between two prompts: this many for feedback, and as many for the rest.
     pub max_wakes: u32,
     /// Seconds that the next wake is held after one.
@@ -149,6 +193,8 @@ pub struct Notify {
     pub muted: Vec<String>,
     /// Logins whose words count as a collaborator's.
     pub trusted: Vec<String>,
+    /// Logins of bots that have plain accounts, besides the well-known ones.
+    pub bots: Vec<String>,
     /// If any, the only logins whose feedback and reviews wake.
     pub reviewers: Vec<String>,
     /// Text that marks a comment from the user's login as an agent's. None is empty.
@@ -178,11 +224,13 @@ impl Default for Notify {
             stop_surface: true,
             wake: true,
             wake_on: None,
+            wake_on_approval: true,
             max_wakes: 10,
             batch_seconds: 30,
             instructions: None,
             muted: Vec::new(),
             trusted: Vec::new(),
+            bots: Vec::new(),
             reviewers: Vec::new(),
             signatures: agents.map(|agent| format!("Generated with {agent}")).into(),
             desktop: true,

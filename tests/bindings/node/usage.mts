@@ -2,7 +2,7 @@
 import type { EventKind } from "../../../crates/pr-tracker-node/index.mjs";
 import { PrTrackerError, Tracker, diffEvents, groupStacks } from "../../../crates/pr-tracker-node/index.mjs";
 
-const tracker = new Tracker({ settings: { notify: { wake: false } } });
+const tracker = new Tracker({ settings: { notify: { wake: false }, repos: { "acme/web": { checks: { ignore: ["codecov/*"] } } } } });
 const detail = await tracker.show("acme/web#7");
 const events = diffEvents(detail, { url: detail.url, checks: [{ name: "test" }] });
 export const kinds: EventKind[] = [...events.map((event) => event.kind), "one_that_a_later_version_adds"];

@@ -2,6 +2,7 @@
 
 use toml::{Table, Value};
 
+use super::repos::split_repo;
 use crate::base::limits;
 use crate::base::text::Text;
 
@@ -100,7 +101,7 @@ fn read_statements(text: &str) -> (Vec<Entry>, Vec<String>) {
             is_in_broken_value = false;
             section = bare_key(header.trim_start_matches('[').split([']', '#']).next().unwrap_or_default());
             if line.parse::<Table>().is_err() {
-                problems.push(format!("line {number}: expected [{}], found {}", shown(&section), shown(line)));
+                problems.push(format!("line {number}: expected [{}], found {}", shown(&quoted(&section)), shown(line)));
             }
         } else if let Some((table, length)) = statement(rest, &mut reparsed) {
             is_in_broken_value = false;
@@ -150,6 +151,15 @@ fn is_before_another_key(error: &toml::de::Error, text: &str) -> bool {
 
 fn opens_lines(text: &str) -> bool {
     ["[", "{", "\"\"\"", "'''"].iter().any(|opener| text.contains(opener))
+}
+
+/// A section's name as TOML wants it: a repository needs quotes for its slash.
+fn quoted(section: &str) -> String {
+    match section.strip_prefix("repos.").map(split_repo) {
+        Some((repo, "")) => format!("repos.\"{repo}\""),
+        Some((repo, rest)) => format!("repos.\"{repo}\".{rest}"),
+        None => section.to_owned(),
+    }
 }
 
 fn bare_key(typed: &str) -> String {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Settings;
+use super::repos::SECTIONS;
 use super::slot::Slot;
 use super::table::TABLE;
 use crate::event::EventKind;
@@ -16,6 +17,16 @@ pub fn json_schema() -> Value {
         (section["type"], section["additionalProperties"]) = (json!("object"), json!(false));
         section["properties"][name] = describe(field(&mut Settings::default()));
     }
+    let mut repo = json!({"type": "object", "additionalProperties": false});
+    for name in SECTIONS {
+        let mut section = sections[name].clone();
+        // A key that a repository leaves out has the general value, not the default.
+        for setting in section["properties"].as_object_mut().into_iter().flat_map(|keys| keys.values_mut()) {
+            setting.as_object_mut().and_then(|setting| setting.remove("default"));
+        }
+        repo["properties"][name] = section;
+    }
+    sections["repos"] = json!({"type": "object", "additionalProperties": repo});
     json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "settings.toml",

@@ -22,15 +22,18 @@ pub(super) const TABLE: &[(&str, Field)] = &[
     ("refresh.active_seconds", |s| Number(&mut s.refresh.active_seconds, 1..=WEEK)),
     ("refresh.stale_after_multiple", |s| Number(&mut s.refresh.stale_after_multiple, 0..=1000)),
     ("retention.terminal_ttl_days", |s| Number(&mut s.retention.terminal_ttl_days, 0..=36_500)),
+    ("checks.ignore", |s| List(&mut s.checks.ignore, glob)),
     ("notify.post_tool_use", |s| Flag(&mut s.notify.post_tool_use)),
     ("notify.stop_surface", |s| Flag(&mut s.notify.stop_surface)),
     ("notify.wake", |s| Flag(&mut s.notify.wake)),
     ("notify.wake_on", |s| Kinds(&mut s.notify.wake_on)),
+    ("notify.wake_on_approval", |s| Flag(&mut s.notify.wake_on_approval)),
     ("notify.max_wakes", |s| Number(&mut s.notify.max_wakes, 0..=1_000_000)),
     ("notify.batch_seconds", |s| Number(&mut s.notify.batch_seconds, 0..=WEEK)),
     ("notify.instructions", |s| Line(&mut s.notify.instructions, 1000)),
     ("notify.muted", |s| List(&mut s.notify.muted, author)),
     ("notify.trusted", |s| List(&mut s.notify.trusted, author)),
+    ("notify.bots", |s| List(&mut s.notify.bots, author)),
     ("notify.reviewers", |s| List(&mut s.notify.reviewers, author)),
     ("notify.signatures", |s| List(&mut s.notify.signatures, signature)),
     ("notify.desktop", |s| Flag(&mut s.notify.desktop)),
@@ -51,23 +54,8 @@ pub(super) const TABLE: &[(&str, Field)] = &[
 ];
 
 /// Puts `entry` into `settings`, and gives its problems.
-pub(super) fn apply(settings: &mut Settings, Entry { key, value }: &Entry) -> Vec<String> {
-    let found = TABLE.iter().find_map(|(known, field)| {
-        let rest = key.strip_prefix(known)?;
-        let name = rest.strip_prefix('.').filter(|_| matches!(field(settings), Map(..)));
-        Some((field, if rest.is_empty() { rest } else { name? }))
-    });
-    let faults = match (found, value) {
-        (None, Ok(Value::Table(_))) if TABLE.iter().any(|(known, _)| split(known).0 == key) => Vec::new(),
-        (None, _) => vec![format!("not a setting{}", suggestion(key))],
-        (Some(_), Ok(value)) if written(value).contains(char::REPLACEMENT_CHARACTER) => {
-            vec!["expected UTF-8 text; it is ignored".to_owned()]
-        }
-        (Some((field, name)), Ok(value)) => field(settings).fill(name, value),
-        (Some((field, _)), Err(Unreadable { line, .. })) => {
-            vec![format!("line {line} is not valid TOML; expected {}; it is ignored", field(settings).expected())]
-        }
-    };
+pub(super) fn apply(settings: &mut Settings, entry @ Entry { key, value }: &Entry) -> Vec<String> {
+    let faults = settings.repos.add(entry).unwrap_or_else(|| fill(settings, key, value));
     if faults.is_empty() {
         return faults;
     }
@@ -77,19 +65,41 @@ pub(super) fn apply(settings: &mut Settings, Entry { key, value }: &Entry) -> Ve
     faults.into_iter().map(|fault| format!("{statement}: {fault}")).collect()
 }
 
+/// Sets `key` to what is good in `value`, and says what is not.
+pub(super) fn fill(settings: &mut Settings, key: &str, value: &Result<Value, Unreadable>) -> Vec<String> {
+    let found = TABLE.iter().find_map(|(known, field)| {
+        let rest = key.strip_prefix(known)?;
+        let name = rest.strip_prefix('.').filter(|_| matches!(field(settings), Map(..)));
+        Some((field, if rest.is_empty() { rest } else { name? }))
+    });
+    match (found, value) {
+        (None, Ok(Value::Table(_))) if TABLE.iter().any(|(known, _)| split(known).0 == key) => Vec::new(),
+        (None, _) => match nearest_key(key) {
+            Some(known) => vec![format!("not a setting; did you mean {known}?")],
+            None => vec!["not a setting".to_owned()],
+        },
+        (Some(_), Ok(value)) if written(value).contains(char::REPLACEMENT_CHARACTER) => {
+            vec!["expected UTF-8 text; it is ignored".to_owned()]
+        }
+        (Some((field, name)), Ok(value)) => field(settings).fill(name, value),
+        (Some((field, _)), Err(Unreadable { line, .. })) => {
+            vec![format!("line {line} is not valid TOML; expected {}; it is ignored", field(settings).expected())]
+        }
+    }
+}
+
 /// Looks for a slip in the whole key, then for the right name in the wrong section.
-fn suggestion(key: &str) -> String {
+pub(super) fn nearest_key(key: &str) -> Option<&'static str> {
     let keys: Vec<&str> = TABLE.iter().map(|(known, _)| *known).collect();
     let names: Vec<&str> = keys.iter().map(|known| split(known).1).collect();
     let by_name = || {
         let name = nearest(split(key).1, &names)?;
         keys.iter().copied().find(|known| split(known).1 == name)
     };
-    let near = key.contains('.').then(|| nearest(key, &keys)).flatten().or_else(by_name);
-    near.map(|known| format!("; did you mean {known}?")).unwrap_or_default()
+    key.contains('.').then(|| nearest(key, &keys)).flatten().or_else(by_name)
 }
 
-fn split(key: &str) -> (&str, &str) {
+pub(super) fn split(key: &str) -> (&str, &str) {
     key.rsplit_once('.').unwrap_or(("", key))
 }
 
@@ -111,6 +121,15 @@ fn signature(typed: &str) -> Result<String, String> {
     match typed.trim() {
         "" => Err("expected some text, as an empty signature would match every comment".to_owned()),
         text => Ok(text.to_owned()),
+    }
+}
+
+fn glob(typed: &str) -> Result<String, String> {
+    match typed.trim() {
+        glob if glob.is_empty() || glob.contains(char::is_control) => {
+            Err("expected a check's name or a glob on one line, such as \"codecov/*\"".to_owned())
+        }
+        glob => Ok(glob.to_owned()),
     }
 }
 

@@ -1,4 +1,7 @@
+use std::borrow::Cow;
+
 use pr_tracker_core::event::EventKind;
+use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::{Settings, check_api_url};
 use proptest::prelude::*;
 
@@ -16,6 +19,8 @@ active_seconds = 3
 stale_after_multiple = 4
 [retention]
 terminal_ttl_days = 0
+[checks]
+ignore = [" codecov/* "]
 [notify]
 post_tool_use = false
 stop_surface = false
@@ -24,6 +29,7 @@ wake_on = [
   "merged", # a = b
   "note",
 ]
+wake_on_approval = false
 max_wakes = 5
 batch_seconds = 6
 instructions = """
@@ -32,6 +38,7 @@ Then x = stop.
 """
 muted = ["@Codecov[bot]", "codecov"]
 trusted = ["Ann_corp"]
+bots = ["@CI-Robot"]
 reviewers = ["bob"]
 signatures = ["-- agent"]
 desktop = false
@@ -127,6 +134,16 @@ fn a_bad_setting_is_described_and_keeps_its_default() {
         "wake = false",
         "colour = true",
         "just words",
+        "checks.ignore = 'codecov/*'",
+        "checks.ignore = ['']",
+        "repos = ['acme/web']",
+        "repos.web.checks.ignore = ['a']",
+        "repos.'acme/*'.checks.ignore = ['a']",
+        "repos.'acme/web'.refresh.enabled = false",
+        "repos.'acme/web'.ignore = ['a']",
+        "repos.'acme/web.js'.check.ignore = ['a']",
+        "repos.'acme/web'.notify.mute = ['ann']",
+        "[repos.acme/web.checks]",
     ] {
         let (settings, problems) = parse(line);
         assert_eq!((settings, problems.len()), (Settings::default(), 1), "{line}: {problems:?}");
@@ -145,7 +162,7 @@ fn a_broken_line_takes_nothing_else_with_it() {
         }
     }
     let (settings, problems) = parse(&EVERYTHING.replace("[notify]", "[notify"));
-    assert_eq!((settings, problems), (good, vec!["line 11: expected [notify], found [notify".to_owned()]));
+    assert_eq!((settings, problems), (good, vec!["line 13: expected [notify], found [notify".to_owned()]));
 }
 
 #[test]
@@ -157,6 +174,75 @@ fn a_repeated_key_or_section_is_reported_and_still_applies() {
     let (settings, problems) = parse("[notify]\nmax_wakes = 1\n[notify]\nwake = false\n");
     assert_eq!((settings.notify.max_wakes, settings.notify.wake), (1, false));
     assert_eq!(problems, ["line 3 is not valid TOML: duplicate key"]);
+}
+
+#[test]
+fn a_glob_matches_a_whole_name_and_only_stars_and_question_marks_are_special() {
+    for (glob, name, is_ignored) in [
+        ("codecov/*", "codecov/project/ui", true),
+        ("*lint*", "CI / Lint (push)", true),
+        ("test (3.11, ubuntu)", "test (3.11, ubuntu)", true),
+        ("test (3.1?, *)", "test (3.12, macos)", true),
+        ("build [linux]", "build [linux]", true),
+        ("build ${{ matrix.os }}", "build ${{ matrix.os }}", true),
+        ("build [linux]", "build l", false),
+        ("test", "test (3.11)", false),
+        ("a.c", "abc", false),
+    ] {
+        assert_eq!(parse(&format!("checks.ignore = ['{glob}']")).0.checks.ignores(name), is_ignored, "{glob}, {name}");
+    }
+}
+
+#[test]
+fn a_repository_overrides_key_by_key_and_its_host_wins() {
+    let (mut settings, problems) = parse(
+        r#"
+        [repos."Git.Example.com/acme/web.js".notify]
+        max_wakes = 3
+        [repos."Acme/Web.js".notify]
+        max_wakes = 2
+        muted = []
+        wake = true
+        [notify]
+        max_wakes = 1
+        muted = ["ann"]
+        wake = false
+        "#,
+    );
+    assert_eq!(problems, [""; 0]);
+    settings.notify.batch_seconds = 7;
+    let of = |repo| settings.for_repo(&Repo::parse(repo).unwrap());
+    for (repo, max_wakes) in
+        [("acme/WEB.js", 2), ("other.example.com/acme/web.js", 2), ("git.example.com/acme/web.js", 3)]
+    {
+        let notify = &of(repo).notify;
+        assert_eq!((notify.max_wakes, notify.muted.len(), notify.wake, notify.batch_seconds), (max_wakes, 0, true, 7));
+    }
+    assert!(matches!(of("acme/web"), Cow::Borrowed(general) if general.notify.max_wakes == 1));
+}
+
+#[test]
+fn a_repository_may_be_named_like_a_section_or_by_its_url() {
+    for name in ["acme/notify", "acme/web.checks", "acme/.github", "acme/acme.github.io", "https://github.com/acme/web"]
+    {
+        let (settings, problems) = parse(&format!("[repos.'{name}'.checks]\nignore = ['a']\n[repos.'{name}'.notify]"));
+        assert_eq!(problems, [""; 0]);
+        assert!(settings.for_repo(&Repo::parse(name).unwrap()).checks.ignores("a"), "{name}");
+    }
+}
+
+#[test]
+fn a_repository_can_be_given_in_json() {
+    let (settings, problems) =
+        Settings::from_json(&serde_json::json!({"repos": {"Acme/web.js": {"checks": {"ignore": ["a"]}}}}));
+    assert_eq!(problems, [""; 0]);
+    assert!(settings.for_repo(&Repo::parse("acme/web.js").unwrap()).checks.ignores("a"));
+}
+
+#[test]
+fn a_bad_value_for_a_repository_leaves_the_general_one() {
+    let (settings, problems) = parse("notify.max_wakes = 1\nrepos.'acme/web'.notify.max_wakes = 'few'");
+    assert_eq!((settings.for_repo(&Repo::parse("acme/web").unwrap()).notify.max_wakes, problems.len()), (1, 1));
 }
 
 #[test]
