@@ -25,6 +25,10 @@ export async function serveLog(sim, req, res) {
   const job = sim.links.get(req.url);
   if (!job) return void res.writeHead(403).end('<Error><Code>AuthenticationFailed</Code></Error>');
 
+  const { latency, logDelay } = sim.config;
+  if (latency?.log) await sleep(latency.log, null, { ref: false });
+  if (logDelay && Date.now() < job.changedMs + logDelay) return void res.writeHead(404).end('<Error><Code>BlobNotFound</Code></Error>');
+
   const faults = takeLogFaults(sim, job.repo);
   if (faults.length) stats.faulted++;
   const body = [...pieces(job)];

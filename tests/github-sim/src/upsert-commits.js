@@ -36,7 +36,7 @@ export function syncChecks({ store, repo, now, append }, commit, inputs, default
     matchers: [(c, item) => c.key === item.key && !rerun(c, item)],
     create: (item) => store.add(...(item.kind === 'status' ? ['StatusContext', 'SC'] : ['CheckRun', 'CR']), { repo, commit, startedAt: null }),
     update(c, item) {
-      if (c.status !== item.status || c.conclusion !== item.conclusion) c.changedAt = now();
+      if (c.status !== item.status || c.conclusion !== item.conclusion) Object.assign(c, { changedAt: now(), changedMs: Date.now() });
       const started = ['IN_PROGRESS', 'COMPLETED'].includes(item.status);
       const startedAt = c.startedAt ?? (started ? iso(Date.parse(now()) / 1000 + item.run - 1) : null);
       Object.assign(c, { given: item, key: item.key, name: item.name, status: item.status, conclusion: item.conclusion });
