@@ -805,6 +805,18 @@ export interface SessionStatus {
   session_id: string;
 }
 
+/** The rows of one table that are skipped, wholly or in part. Every other row is still used. */
+export interface SkippedRows {
+  /** How many. */
+  count: number;
+  /** What to do. */
+  fix: string;
+  /** Why the first cannot be decoded. */
+  message: string;
+  /** Where they are, for people. The names of the ledger's tables may change. */
+  table: string;
+}
+
 /** Where a PR goes in a list of stacks. */
 export interface StackPlace {
   /** How many of its ancestors are listed above it. */
@@ -858,6 +870,8 @@ export interface Status {
   settings_path: string | null;
   /** Each setting that is bad or unknown. */
   settings_problems: string[];
+  /** What is stored and cannot be decoded, because it is damaged or a later version wrote it. */
+  skipped_rows: SkippedRows[];
   /** The running watcher's process id. */
   watcher_pid: number | null;
 }

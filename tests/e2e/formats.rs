@@ -23,6 +23,10 @@ use serde::de::DeserializeOwned;
 
 use crate::support::*;
 
+/// The last format that a release has written. A later one may still be edited, and needs no fixture until then.
+const RELEASED: usize = 1;
+const WRITE_FIXTURE: &str = "cargo xtask test --test e2e formats -- --ignored";
+
 /// A copy of a fixture, at the time when it was written.
 struct Opened {
     rig: Rig,
@@ -71,11 +75,14 @@ fn expected(folder: &Path) -> Value {
 }
 
 fn every_format() -> impl Iterator<Item = Opened> {
-    (1..=MIGRATIONS.len()).map(folder_of).map(|folder| {
-        assert!(folder.exists(), "a new format needs a fixture: cargo xtask test --test e2e formats -- --ignored");
-        let now = expected(&folder)["now"].as_u64().unwrap();
-        Opened::new(folder, now)
-    })
+    assert!(MIGRATIONS.len() <= RELEASED + 1, "only the last format can be unreleased");
+    (1..=MIGRATIONS.len()).filter(|&format| format <= RELEASED || folder_of(format).exists()).map(folder_of).map(
+        |folder| {
+            assert!(folder.exists(), "a released format needs a fixture: {WRITE_FIXTURE}");
+            let now = expected(&folder)["now"].as_u64().unwrap();
+            Opened::new(folder, now)
+        },
+    )
 }
 
 fn column(db: &Connection, sql: &str) -> Vec<String> {
@@ -158,7 +165,7 @@ fn queued_news_is_delivered_once_and_work_goes_on() {
     }
 }
 
-/// The keys of what was told are made anew at each read, so a change in their wording would tell it all again.
+/// The keys of reported facts are made anew at each fetch, so a change in their wording would report them all again.
 #[test]
 fn what_was_told_is_not_news_again() {
     for opened in every_format() {
@@ -189,15 +196,21 @@ fn what_waited_in_the_backlog_is_made() {
     }
 }
 
-/// Packages of several versions share a ledger, and an older one cannot read a variant that it has not heard of.
+/// A fixture's rows hold only some variants, so it lists them all.
 #[test]
-fn a_new_stored_variant_needs_a_new_format() {
-    let promised = &expected(&folder_of(MIGRATIONS.len()))["variants"];
-    assert_eq!(stored_variants(), *promised, "add a migration, even an empty one, and its fixture");
+fn every_variant_that_a_release_stored_is_still_known() {
+    let known = stored_variants();
+    for format in 1..=RELEASED {
+        for (name, stored) in expected(&folder_of(format))["variants"].as_object().unwrap() {
+            let known: Vec<&str> = known[name].as_str().unwrap().split(' ').collect();
+            let lost: Vec<&str> = stored.as_str().unwrap().split(' ').filter(|one| !known.contains(one)).collect();
+            assert_eq!(lost, [""; 0], "{name} of format {format}");
+        }
+    }
 }
 
 fn stored_variants() -> Value {
-    // Refusing a name, serde lists those that it knows.
+    // serde's error for an unknown variant lists the known ones.
     fn of<T: DeserializeOwned>() -> String {
         let refusal = serde_json::from_value::<T>(json!("?")).err().unwrap().to_string();
         refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>().join(" ")
@@ -222,6 +235,10 @@ fn a_released_migration_is_never_edited() {
     let new = Connection::open_in_memory().unwrap();
     MIGRATIONS.iter().for_each(|step| new.execute_batch(step).unwrap());
     for opened in every_format() {
-        assert_eq!(shape(&opened.db()), shape(&new), "to change the schema, add a migration");
+        assert_eq!(
+            shape(&opened.db()),
+            shape(&new),
+            "add a migration, or if this format is unreleased: {WRITE_FIXTURE}"
+        );
     }
 }

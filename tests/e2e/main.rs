@@ -3,6 +3,7 @@
 mod accounts;
 mod adapters;
 mod bad_input;
+mod bad_rows;
 mod blocked;
 mod cadence;
 mod codex;

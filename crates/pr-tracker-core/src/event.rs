@@ -1,8 +1,8 @@
-//! The kinds of news, and one piece of it.
+//! The kinds of event, and an event as the ledger stores it.
 
 pub mod tell;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::text::Text;
 
@@ -14,6 +14,11 @@ macro_rules! kinds {
         #[non_exhaustive]
         pub enum EventKind {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+            /// A kind that only a later version knows. No rule raises it, and no setting names it.
+            #[doc(hidden)]
+            #[cfg_attr(feature = "unstable-schemas", schemars(skip))]
+            #[serde(rename = "unknown")]
+            Unknown,
         }
 
         impl EventKind {
@@ -22,24 +27,23 @@ macro_rules! kinds {
 
             /// The name used in settings, the ledger and JSON.
             pub fn name(self) -> &'static str {
-                match self { $(EventKind::$variant => $name,)* }
+                match self { $(EventKind::$variant => $name,)* EventKind::Unknown => "unknown" }
             }
 
             /// Whether it wakes a session when `notify.wake_on` is not set.
             pub fn wakes_by_default(self) -> bool {
-                match self { $(EventKind::$variant => $wakes,)* }
+                match self { $(EventKind::$variant => $wakes,)* EventKind::Unknown => false }
             }
 
-            /// Whether a message about it ends with what to do next.
-            #[doc(hidden)]
-            pub fn asks_for_work(self) -> bool {
-                match self { $(EventKind::$variant => $work,)* }
+            fn asks_for_work(self) -> bool {
+                match self { $(EventKind::$variant => $work,)* EventKind::Unknown => false }
             }
         }
     };
 }
 
 // Settings, the ledger, waking and messages all follow this table. A rule in `diff` raises the kind.
+// A new row needs no new ledger format, because each event is stored with its `KindRule`.
 kinds! {
     /// A check failed.
     ChecksFailed = "checks_failed", wakes: true, work: true;
@@ -84,6 +88,22 @@ impl EventKind {
     }
 }
 
+/// A kind's row of the table, stored with each event for the builds that do not know the kind.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KindRule {
+    /// The event wakes a session when `notify.wake_on` is not set.
+    pub wakes: bool,
+    /// A message with the event ends with what to do next.
+    pub asks_for_work: bool,
+}
+
+impl KindRule {
+    fn of(kind: EventKind) -> Self {
+        Self { wakes: kind.wakes_by_default(), asks_for_work: kind.asks_for_work() }
+    }
+}
+
 /// Why one event may wake although its kind does not.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -119,11 +139,15 @@ pub struct Quote {
     pub log: Vec<Text>,
 }
 
-/// One piece of news for one session. This is the form that the ledger stores.
+/// One event for one session. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredEvent {
     /// Its kind.
+    #[serde(deserialize_with = "kind_or_unknown")]
     pub kind: EventKind,
+    /// The rule of the build that raised the event. Read it through [`StoredEvent::rule`].
+    #[serde(default)]
+    pub kind_rule: KindRule,
     /// One line in our words, apart from cleaned names.
     pub detail: String,
     /// Text from GitHub, which is always shown quoted.
@@ -133,7 +157,7 @@ pub struct StoredEvent {
     #[serde(default)]
     pub author: Option<Text>,
     /// Whether it wakes although its kind does not.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "urgency_or_normal")]
     pub urgency: Urgency,
     /// What must stay true for it to be delivered.
     #[serde(default)]
@@ -143,6 +167,20 @@ pub struct StoredEvent {
 impl StoredEvent {
     /// An event with no evidence, which nothing withdraws.
     pub fn new(kind: EventKind, detail: String) -> Self {
-        Self { kind, detail, evidence: Vec::new(), author: None, urgency: Urgency::Normal, facts: Vec::new() }
+        let (kind_rule, urgency) = (KindRule::of(kind), Urgency::Normal);
+        Self { kind, kind_rule, detail, evidence: Vec::new(), author: None, urgency, facts: Vec::new() }
     }
+
+    /// This build's rule for the event's kind, or the stored rule if the kind is unknown.
+    pub fn rule(&self) -> KindRule {
+        if self.kind == EventKind::Unknown { self.kind_rule } else { KindRule::of(self.kind) }
+    }
+}
+
+fn kind_or_unknown<'de, D: Deserializer<'de>>(stored: D) -> Result<EventKind, D::Error> {
+    Ok(EventKind::from_name(&String::deserialize(stored)?).unwrap_or(EventKind::Unknown))
+}
+
+fn urgency_or_normal<'de, D: Deserializer<'de>>(stored: D) -> Result<Urgency, D::Error> {
+    Ok(Urgency::deserialize(serde_json::Value::deserialize(stored)?).unwrap_or_default())
 }

@@ -14,6 +14,7 @@ mod prs;
 mod retention;
 mod servers;
 mod sessions;
+mod unreadable;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -21,8 +22,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, Transaction, TransactionBehavior};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, Type, ValueRef};
+use rusqlite::{Connection, OpenFlags, Params, Row, ToSql, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -34,6 +35,7 @@ pub(crate) use self::pending::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
 pub(crate) use self::servers::Server;
 pub(crate) use self::sessions::{Caller, SessionRow};
+use self::unreadable::Skipped;
 use crate::error::{Error, Result};
 use crate::os::files::{open_private, private_options};
 use crate::os::state_dir::StateDir;
@@ -45,12 +47,20 @@ pub(crate) struct Ledger {
     state: StateDir,
     /// The sessions whose queues the transaction under way may have emptied.
     emptied: RefCell<BTreeSet<String>>,
+    skipped: Skipped,
 }
 
 impl Ledger {
     /// Opens the ledger, creating or upgrading it if need be.
     pub(crate) fn open(state: &StateDir, now: Timestamp) -> Result<Self> {
-        let connected = || connect(state).map(|db| Self { db, state: state.clone(), emptied: RefCell::default() });
+        let connected = || {
+            connect(state).map(|db| Self {
+                db,
+                state: state.clone(),
+                emptied: RefCell::default(),
+                skipped: Skipped::default(),
+            })
+        };
         let open = || {
             let mut ledger = connected()?;
             if !ledger.is_current()? {
@@ -60,13 +70,13 @@ impl Ledger {
                 ledger = connected()?;
                 ledger.migrate(now)?;
             }
-            // A journal that is kept saves allocating its blocks at every write, and troubles no reader.
+            // A journal that is kept saves allocating its blocks at every write, and hinders no reader.
             ledger.db.execute_batch(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = PERSIST;
                  PRAGMA journal_size_limit = 262144",
             )?;
             if !state.has_markers() {
-                // A sandbox cannot write them, and can still read.
+                // A sandbox cannot write the markers, and can still read the ledger.
                 let _ = ledger.write(|| ledger.rebuild_markers());
             }
             Ok(ledger)
@@ -118,22 +128,37 @@ impl Ledger {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)
     }
 
+    /// The first row, unless there is none or it cannot be decoded.
     fn one<T>(
         &self,
         sql: &str,
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_row(params, read).optional()?)
+        let mut statement = self.db.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        Ok(rows.next()?.map(|row| self.skipped.or_none(read(row))).transpose()?.flatten())
     }
 
+    /// Every row that can be decoded.
     fn all<T>(
         &self,
         sql: &str,
         params: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+        mut read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        let mut statement = self.db.prepare_cached(sql)?;
+        let rows = statement.query_map(params, |row| self.skipped.or_none(read(row)))?;
+        Ok(rows.filter_map(Result::transpose).collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// A JSON column that its row can do without: a value that cannot be decoded counts as null.
+    fn optional_json<T: DeserializeOwned>(
+        &self,
+        row: &Row<'_>,
+        column: impl rusqlite::RowIndex,
+    ) -> rusqlite::Result<Option<T>> {
+        Ok(self.skipped.or_none(row.get::<_, Option<Json<T>>>(column))?.flatten().map(|json| json.0))
     }
 
     fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
@@ -141,9 +166,9 @@ impl Ledger {
     }
 }
 
-/// When a refresh last read something.
+/// The key in `meta` of when a refresh last fetched something.
 pub(crate) const LAST_TICK: &str = "last_tick_at";
-/// Until when all news is held back.
+/// The key in `meta` of when the pause of all events ends.
 pub(crate) const PAUSED_UNTIL: &str = "paused_until";
 
 fn connect(state: &StateDir) -> Result<Connection> {
@@ -183,8 +208,9 @@ fn json<T: DeserializeOwned>(row: &Row<'_>, column: impl rusqlite::RowIndex) -> 
     row.get::<_, Json<T>>(column).map(|json| json.0)
 }
 
-fn maybe_json<T: DeserializeOwned>(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<Option<T>> {
-    Ok(row.get::<_, Option<Json<T>>>(column)?.map(|json| json.0))
+/// Decodes JSON that SQL has wrapped in another value.
+fn from_json<T: DeserializeOwned>(text: &str) -> rusqlite::Result<T> {
+    serde_json::from_str(text).map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
 }
 
 fn time(row: &Row<'_>, column: impl rusqlite::RowIndex) -> rusqlite::Result<Timestamp> {

@@ -68,7 +68,7 @@ pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub use self::report::{
     AccountStatus, Attention, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview,
     PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
-    SessionStatus, ShowOptions, Status, Summary,
+    SessionStatus, ShowOptions, SkippedRows, Status, Summary,
 };
 pub use self::tracker::{Tracker, TrackerBuilder};
 pub use self::tracking::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};

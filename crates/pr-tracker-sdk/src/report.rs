@@ -17,4 +17,4 @@ pub use self::overview::{Overview, PrOverview, Preview, Revision};
 pub use self::panes::{PaneInfo, PanePr};
 pub use self::pr_sessions::{Holder, Role, SessionInfo};
 pub use self::show::{Merging, PrDetail, ShowOptions};
-pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, Status, Summary};
+pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, SkippedRows, Status, Summary};

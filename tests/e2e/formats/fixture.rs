@@ -1,4 +1,4 @@
-//! Writing the fixture of a new format, through the real commands.
+//! Writing the fixture of the latest format, through the real commands.
 
 use std::fs;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use pr_tracker_core::schema::MIGRATIONS;
 use rusqlite::Connection;
 
-use super::{Opened, folder_of, row_counts, stored_variants};
+use super::{Opened, RELEASED, folder_of, row_counts, stored_variants};
 use crate::support::*;
 
 pub(super) const LOG_LINE: &str = "error: expected 42, found 41";
@@ -15,10 +15,14 @@ pub(super) const PUT_OFF_PR: u32 = 9;
 pub(super) const CALL: &str = "call-1";
 
 #[test]
-#[ignore = "it writes into the checkout, once for each format"]
+#[ignore = "it writes into the checkout"]
 fn write_the_fixture_of_this_format() {
     let folder = folder_of(MIGRATIONS.len());
-    assert!(!folder.exists(), "{} is a promise, and is not written again", folder.display());
+    assert!(
+        MIGRATIONS.len() > RELEASED || !folder.exists(),
+        "{} is a promise, and is not written again",
+        folder.display()
+    );
     let mut rig = rig();
     rig.set_env("CLAUDE_PID", std::process::id().to_string());
     rig.classifier(crate::panes::FIXING, None);

@@ -4,7 +4,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use pr_tracker_sdk::internal::{presence, printable};
-use pr_tracker_sdk::{AccountStatus, Attention, HookFailure, RefreshFailure, SessionStatus, Settings, Status};
+use pr_tracker_sdk::{
+    AccountStatus, Attention, HookFailure, RefreshFailure, SessionStatus, Settings, SkippedRows, Status,
+};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -52,11 +54,12 @@ fn render(status: &Status, settings: &Settings) -> String {
     let attention = status.attention.iter().map(|Attention { concern, pr, .. }| {
         pr.as_ref().map_or(concern.text.clone(), |pr| format!("{} ({})", concern.text, pr.url()))
     });
-    let sections: [(&str, Vec<String>); 5] = [
+    let sections: [(&str, Vec<String>); _] = [
         ("Sessions", status.sessions.iter().map(session).collect()),
         ("Needs you", attention.collect()),
         ("Refresh failures", status.failures.iter().map(failure).collect()),
         ("Hook failures", status.hook_failures.iter().map(hook_failure).collect()),
+        ("Skipped rows", status.skipped_rows.iter().map(skipped_rows).collect()),
         ("Settings problems", status.settings_problems.clone()),
     ];
     for (title, items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
@@ -108,6 +111,10 @@ fn hook_failure(failure: &HookFailure) -> String {
     let session = failure.session_id.as_ref().map(|id| format!(" in session {id}")).unwrap_or_default();
     let times = if failure.count > 1 { format!(" ({} times)", failure.count) } else { String::new() };
     format!("{}{session}{times}: {}", paint(BAD, relative(failure.last_at)), failure.message)
+}
+
+fn skipped_rows(rows: &SkippedRows) -> String {
+    format!("{}: {} cannot be decoded: {}\n    fix: {}", paint(BAD, &rows.table), rows.count, rows.message, rows.fix)
 }
 
 fn failure(failure: &RefreshFailure) -> String {

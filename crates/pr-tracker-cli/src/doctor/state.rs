@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use pr_tracker_sdk::{RefreshFailure, Settings, Status, Tracker};
+use pr_tracker_sdk::{RefreshFailure, Settings, SkippedRows, Status, Tracker};
 
 use super::failure_from;
 use crate::os::files::is_writable;
@@ -20,6 +20,7 @@ pub(super) fn check(tracker: &Tracker, machine: &Machine) -> Vec<Finding> {
     match tracker.check_ledger().and_then(|()| tracker.status()) {
         Ok(status) => {
             findings.push(ledger(tracker, &status, machine));
+            findings.extend(status.skipped_rows.iter().map(skipped_rows));
             findings.extend(watcher(&status, &tracker.settings(), service.is_some()));
             findings.extend(status.failures.iter().map(refresh_failure));
             findings.extend(holds(&status));
@@ -100,7 +101,12 @@ fn watcher(status: &Status, settings: &Settings, has_service: bool) -> Option<Fi
     })
 }
 
-/// One with no start time is a read that got all but some part.
+fn skipped_rows(rows: &SkippedRows) -> Finding {
+    let detail = format!("{} row(s) of {} cannot be decoded and are skipped: {}", rows.count, rows.table, rows.message);
+    Finding::warning("Ledger", detail, &rows.fix)
+}
+
+/// A failure with no start time is a fetch that lacked only some part, so it is a warning.
 fn refresh_failure(failure: &RefreshFailure) -> Finding {
     let finding = Finding::failure("Refresh", format!("{}: {}", failure.repo, failure.message), &failure.fix);
     if failure.since.is_some() { finding } else { finding.into_warning() }

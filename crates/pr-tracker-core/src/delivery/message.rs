@@ -98,7 +98,7 @@ pub fn render(items: &[Item<'_>], dropped: u64, audience: Audience, settings: &S
     let mut spent: Vec<u32> = shown().filter(|item| item.is_last_wake).map(|item| item.pr.number()).collect();
     spent.sort_unstable();
     spent.dedup();
-    let asks_for_work = audience == Audience::Agent && shown().any(|item| item.event.kind.asks_for_work());
+    let asks_for_work = audience == Audience::Agent && shown().any(|item| item.event.rule().asks_for_work);
     let footer = [
         (dropped > 0).then(|| format!("{dropped} older event(s) were dropped because the queue was full.")),
         (left_out > 0).then(|| format!("{left_out} more event(s) are still queued.")),

@@ -71,7 +71,7 @@ pub fn no_wake_reason(event: &StoredEvent, wake_context: WakeContext, settings: 
     let kind_wakes = match &notify.wake_on {
         _ if event.urgency == Urgency::Requested => true,
         Some(kinds) => kinds.contains(&event.kind),
-        None => event.kind.wakes_by_default() || event.urgency == Urgency::Awaited,
+        None => event.rule().wakes || event.urgency == Urgency::Awaited,
     };
     let is_limited =
         matches!(event.kind, EventKind::Feedback | EventKind::ReviewChanged) && !notify.reviewers.is_empty();

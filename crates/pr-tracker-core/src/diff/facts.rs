@@ -75,10 +75,14 @@ impl Facts {
     }
 
     pub(super) fn upholds(&self, event: &StoredEvent) -> bool {
-        event.facts.iter().all(|fact| match self.true_now.get(&fact.key) {
-            Some((kind, version)) => *kind == Some(event.kind) && (fact.version.is_empty() || fact.version == *version),
-            None => has_prefix(&fact.key, &self.unknown),
-        })
+        // No rule of this build states the facts of an unknown kind, so none can tell that they have ended.
+        event.kind == EventKind::Unknown
+            || event.facts.iter().all(|fact| match self.true_now.get(&fact.key) {
+                Some((kind, version)) => {
+                    *kind == Some(event.kind) && (fact.version.is_empty() || fact.version == *version)
+                }
+                None => has_prefix(&fact.key, &self.unknown),
+            })
     }
 
     /// What the session knows once it has heard this report.

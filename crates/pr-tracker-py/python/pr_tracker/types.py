@@ -856,6 +856,19 @@ class SessionStatus(TypedDict):
     """Its id."""
 
 
+class SkippedRows(TypedDict):
+    """The rows of one table that are skipped, wholly or in part. Every other row is still used."""
+
+    count: "int"
+    """How many."""
+    fix: "str"
+    """What to do."""
+    message: "str"
+    """Why the first cannot be decoded."""
+    table: "str"
+    """Where they are, for people. The names of the ledger's tables may change."""
+
+
 class StackPlace(TypedDict):
     """Where a PR goes in a list of stacks."""
 
@@ -912,6 +925,8 @@ class Status(TypedDict):
     """The settings file, which need not exist."""
     settings_problems: "list[str]"
     """Each setting that is bad or unknown."""
+    skipped_rows: "list[SkippedRows]"
+    """What is stored and cannot be decoded, because it is damaged or a later version wrote it."""
     watcher_pid: "int | None"
     """The running watcher's process id."""
 

@@ -117,6 +117,21 @@ impl Ledger {
             let sql = "INSERT INTO events (pr_id, session_id, event, created_at, status) VALUES (?, ?, ?, ?, 'queued')";
             self.run(sql, (pr, session, Json(event), now.millis()))?;
         }
+        self.trim_and_mark(session, now)
+    }
+
+    /// Queues one session's events about a PR for another too. The stored text is copied, so an unknown kind keeps its name.
+    pub(super) fn copy_queued(&self, pr: PrId, from: &str, to: &str) -> Result<()> {
+        for queued in self.queued_about(pr, from)? {
+            let sql = "INSERT INTO events (pr_id, session_id, event, created_at, status)
+                       SELECT pr_id, ?, event, created_at, status FROM events WHERE id = ?";
+            self.run(sql, (to, queued.id))?;
+            self.trim_and_mark(to, queued.created_at)?;
+        }
+        Ok(())
+    }
+
+    fn trim_and_mark(&self, session: &str, now: Timestamp) -> Result<()> {
         let dropped = self.run(
             "UPDATE events SET status = 'dropped', settled_at = ?, reason = 'the queue was full' WHERE id IN
                (SELECT id FROM events WHERE session_id = ? AND status = 'queued' ORDER BY id DESC LIMIT -1 OFFSET ?)",
@@ -128,7 +143,7 @@ impl Ledger {
         self.state.mark(session)
     }
 
-    /// Keeps an event for the log alone.
+    /// Stores an event for the log, without queueing it.
     pub(crate) fn suppress(
         &self,
         pr: PrId,
@@ -169,7 +184,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Settles a lease as `status`, counts its wakes, and takes `dropped` off the count that is owed.
+    /// Gives a lease's events `status`, counts their wakes, and takes `dropped` off the drops that are still to be reported.
     pub(crate) fn acknowledge(
         &self,
         session: &str,

@@ -40,7 +40,7 @@ impl SeenRow {
 }
 
 impl Ledger {
-    /// The session's rhythm, and when its queue was last used.
+    /// What the session's last tick kept for the next, and when its queue was last used.
     pub(crate) fn feedback_rhythm(&self, session: &str) -> Result<Option<(TickState, Timestamp)>> {
         let sql = "SELECT rhythm, used_at FROM feedback_queues WHERE session_id = ?";
         self.one(sql, [session], |row| Ok((json(row, 0)?, time(row, 1)?)))
@@ -51,9 +51,9 @@ impl Ledger {
         self.run(sql, (session, Json(tick_state), now.millis())).map(drop)
     }
 
-    /// A PR counts as closed when a tick or the watcher found it so.
+    /// What a session's queue has seen of each PR. A PR counts as closed when a tick or the watcher found it so.
     pub(crate) fn feedback_seen(&self, session: &str) -> Result<Vec<SeenRow>> {
-        let sql = "SELECT json_quote(url), node_id, is_mine, seen, coalesce(closed_at,
+        let sql = "SELECT json_quote(CAST(url AS TEXT)), node_id, is_mine, seen, coalesce(closed_at,
                      (SELECT terminal_at FROM prs WHERE prs.node_id = f.node_id AND prs.host = f.host AND state != 'open'))
                    FROM feedback_seen f WHERE session_id = ? ORDER BY url";
         self.all(sql, [session], |row| {
@@ -62,7 +62,7 @@ impl Ledger {
         })
     }
 
-    /// The session's rhythm must have been saved.
+    /// The session's row in `feedback_queues` must exist already.
     pub(crate) fn save_feedback_seen(&self, session: &str, row: &SeenRow) -> Result<()> {
         let (host, closed_at) = (row.pr.repo().host(), row.closed_at.map(Timestamp::millis));
         self.run(

@@ -12,12 +12,12 @@ use pr_tracker_core::pr::checks::{Check, Outcome};
 use pr_tracker_core::pr::snapshot::{Pull, Snapshot, State};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef, Repo};
 use rusqlite::params;
-use rusqlite::types::Value;
+use rusqlite::types::{Value, ValueRef};
 
 use super::{Json, LAST_TICK, Ledger, PrId};
 use crate::error::Result;
 
-/// A row by column name. The tool's earlier versions lack some columns, which read as null.
+/// A row by column name. The Python tool's earlier versions lack some columns, which read as null.
 pub(super) struct Record(BTreeMap<String, Value>);
 
 pub(super) struct Tables(BTreeMap<String, Vec<Record>>);
@@ -67,7 +67,7 @@ impl Ledger {
             let rows = self.all(&format!("SELECT * FROM {quoted}"), [], |row| {
                 let columns = row.as_ref().column_names().enumerate();
                 columns
-                    .map(|(i, column)| Ok((column.to_owned(), row.get(i)?)))
+                    .map(|(i, column)| Ok((column.to_owned(), cell(row.get_ref(i)?))))
                     .collect::<rusqlite::Result<_>>()
                     .map(Record)
             })?;
@@ -111,7 +111,7 @@ impl Ledger {
     }
 
     fn import_sessions(&self, tables: &Tables, now: Timestamp) -> Result<()> {
-        // That tool saw no session end, so one that has long been silent is taken to end now, not before.
+        // The Python tool saw no session end, so one that has long been silent is taken to end now, not before.
         let ends_now = (now - IDLE_LIMIT).millis();
         for row in ["sessions", "session_prs", "events", "stack_scans"].iter().flat_map(|table| tables.rows(table)) {
             let Some(id) = row.text("session_id") else { continue };
@@ -136,7 +136,7 @@ impl Ledger {
             let Some((id, pr)) = row.int("id").zip(by_name().or_else(|| PrRef::from_url(row.text("url")?))) else {
                 continue;
             };
-            // That tool took two spellings of a repository for two PRs.
+            // The Python tool took two spellings of a repository for two PRs.
             if let Some(twin) = self.find_pr(&pr)? {
                 imported.insert(id, (twin.id, self.snapshot(twin.id)?));
                 continue;
@@ -185,6 +185,16 @@ impl Ledger {
             ],
         )
         .map(drop)
+    }
+}
+
+/// Text that is not UTF-8 is mended, since a query would otherwise skip its whole row.
+fn cell(stored: ValueRef<'_>) -> Value {
+    match stored {
+        ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Real(number) => Value::Real(number),
+        ValueRef::Text(bytes) => Value::Text(String::from_utf8_lossy(bytes).into_owned()),
+        ValueRef::Null | ValueRef::Blob(_) => Value::Null,
     }
 }
 

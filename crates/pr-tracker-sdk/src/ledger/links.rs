@@ -3,10 +3,11 @@
 use pr_tracker_core::agent::mcp::ANONYMOUS_PREFIX;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::wake::WakeCount;
-use pr_tracker_core::diff::Follower;
+use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::reference::PrRef;
+use rusqlite::Row;
 
-use super::{Json, Ledger, PrId, json};
+use super::{Json, Ledger, PrId, time};
 use crate::error::Result;
 
 /// A session that follows a PR.
@@ -16,11 +17,22 @@ pub(crate) struct Link {
     pub(crate) follower: Follower,
 }
 
+const SELECT: &str = "SELECT session_id, follower, max(links.created_at, coalesce(detail_at, 0))
+    FROM links JOIN prs ON prs.id = pr_id WHERE pr_id = ? AND role = 'follows'";
+
+/// A follower that cannot be decoded starts again from the PR's last full fetch. Skipping it would silence the PR.
+fn link(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<Link> {
+    let follower = match ledger.optional_json(row, 1)? {
+        Some(follower) => follower,
+        None => Follower::new(Start::Unseen, time(row, 2)?),
+    };
+    Ok(Link { session: row.get(0)?, follower })
+}
+
 impl Ledger {
     /// A PR's followers, the latest first.
     pub(crate) fn links(&self, pr: PrId) -> Result<Vec<Link>> {
-        let sql = "SELECT session_id, follower FROM links WHERE pr_id = ? AND role = 'follows' ORDER BY turn DESC";
-        self.all(sql, [pr], |row| Ok(Link { session: row.get(0)?, follower: json(row, 1)? }))
+        self.all(&format!("{SELECT} ORDER BY turn DESC"), [pr], |row| link(self, row))
     }
 
     /// A PR's followers, the latest first, with how often it has woken each.
@@ -30,8 +42,7 @@ impl Ledger {
     }
 
     pub(crate) fn follower(&self, pr: PrId, session: &str) -> Result<Option<Follower>> {
-        let sql = "SELECT follower FROM links WHERE pr_id = ? AND session_id = ? AND role = 'follows'";
-        self.one(sql, (pr, session), |row| json(row, 0))
+        self.one(&format!("{SELECT} AND session_id = ?"), (pr, session), |row| Ok(link(self, row)?.follower))
     }
 
     /// Makes the session the PR's latest follower. One that already follows keeps what it has been told.
@@ -65,9 +76,11 @@ impl Ledger {
 
     /// Returns whether the session followed the PR.
     pub(crate) fn unfollow(&self, pr: PrId, session: &str, now: Timestamp) -> Result<bool> {
-        for event in self.queued_about(pr, session)? {
-            self.withdraw(event.id, "the PR was untracked", now)?;
-        }
+        self.run(
+            "UPDATE events SET status = 'withdrawn', settled_at = ?, reason = 'the PR was untracked'
+             WHERE pr_id = ? AND +session_id = ? AND status = 'queued'",
+            (now.millis(), pr, session),
+        )?;
         self.tidy_marker(session);
         self.state.signal(session);
         Ok(self.run("DELETE FROM links WHERE pr_id = ? AND session_id = ?", (pr, session))? > 0)
@@ -86,10 +99,11 @@ impl Ledger {
         self.hand_over_posts(pr, from, to)
     }
 
-    /// What the first session posted must not come back to its successor as feedback.
+    /// Credits the posts of `from` to `to`, or they would come back to `to` as feedback.
     fn hand_over_posts(&self, pr: PrId, from: &str, to: &str) -> Result<()> {
         self.run(
-            "UPDATE posts SET sighting = json_set(sighting, '$.session', ?2) WHERE sighting ->> 'session' = ?1",
+            "UPDATE posts SET sighting = json_set(sighting, '$.session', ?2)
+             WHERE iif(json_valid(sighting), sighting ->> 'session', NULL) = ?1",
             (from, to),
         )?;
         let Some(mut snapshot) = self.snapshot(pr)? else { return Ok(()) };
@@ -125,8 +139,8 @@ impl Ledger {
             .map(drop)
     }
 
-    /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's word counts,
-    /// but a stand-in's only for itself.
+    /// Whether the PR was untracked, and nobody has followed it since. A new session has a new id, so any session's
+    /// `untrack` counts, but an anonymous session's only for itself.
     pub(crate) fn was_untracked(&self, pr: &PrRef, session: &str, has_followers: bool) -> Result<bool> {
         self.exists(
             "SELECT 1 FROM untracked WHERE url = ? AND (session_id = ? OR NOT ? AND instr(session_id, ?) != 1)",

@@ -85,6 +85,10 @@ impl Ledger {
         Ok(rows)
     }
 
+    pub(super) fn undos(&self) -> Result<Vec<Undo>> {
+        self.all("SELECT effect FROM calls", [], |row| json(row, 0))
+    }
+
     pub(crate) fn delete_call(&self, id: i64) -> Result<()> {
         self.run("DELETE FROM calls WHERE id = ?", [id]).map(drop)
     }
@@ -143,7 +147,7 @@ impl Ledger {
                 )
             }
             Undo::Claimed { lease, dropped } => {
-                // The server may not have acknowledged yet. If so it will find nothing to settle.
+                // The server may not have acknowledged yet. If so, its acknowledgement will find no leased event.
                 let sql = "UPDATE sessions SET dropped = dropped + ?1 WHERE id = ?2 AND EXISTS
                              (SELECT 1 FROM events WHERE session_id = ?2 AND lease = ?3 AND status = 'drained')";
                 self.run(sql, (dropped, session, lease))?;

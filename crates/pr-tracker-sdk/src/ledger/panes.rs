@@ -107,7 +107,8 @@ impl Ledger {
         self.forget_unclaimed_prs()
     }
 
-    /// A merged or closed one stays for the usual time, so that a screen that still shows it cannot bring it back.
+    /// Deletes the open PRs that only closed panes had. A merged or closed PR stays for the usual time, so that a screen
+    /// that still shows it cannot bring it back.
     fn forget_unclaimed_prs(&self) -> Result<()> {
         let sql = "DELETE FROM prs WHERE id IN (SELECT pr_id FROM pane_only EXCEPT SELECT pr_id FROM pane_prs)
                    AND state = 'open'";
@@ -119,7 +120,7 @@ impl Ledger {
         Ok(self.one(sql, (now.millis(), RATE_WINDOW.as_millis() as i64), |row| row.get(0))?.unwrap_or(0))
     }
 
-    /// The call counts as failed until its answer is stored.
+    /// Counts a call of the classifier, as failed until its answer is stored.
     pub(crate) fn note_classifier_call(&self, pane: PaneId, now: Timestamp) -> Result<()> {
         self.run("DELETE FROM classifier_calls WHERE called_at <= ?", [(now - RATE_WINDOW).millis()])?;
         self.run("INSERT INTO classifier_calls VALUES (?)", [now.millis()])?;
@@ -157,7 +158,7 @@ impl Ledger {
         self.forget_unclaimed_prs()
     }
 
-    /// The latest evidence comes last.
+    /// Each pane's PRs, with the latest evidence last.
     pub(crate) fn pane_work(&self) -> Result<Vec<PaneWork>> {
         let sql = "SELECT pane_id, pr_id, host, repo, number, title FROM pane_prs JOIN prs ON prs.id = pr_id
                    ORDER BY pane_prs.id";

@@ -18,7 +18,7 @@ pub(crate) struct PendingLookup {
 }
 
 impl Ledger {
-    /// The same lookup again starts afresh, under a new id so that a refresh under way does not settle it.
+    /// Adds a lookup. A repeated one starts afresh, under a new id so that a refresh under way does not finish it.
     pub(crate) fn add_lookup(&self, session: &str, lookup: &Lookup, now: Timestamp) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO lookups (session_id, lookup, created_at, due_at) VALUES (?, ?, ?, ?)";
         self.run(sql, (session, Json(lookup), now.millis(), (now + lookup.purpose.head_start()).millis())).map(drop)
@@ -37,7 +37,7 @@ impl Ledger {
         self.run("UPDATE lookups SET due_at = ? WHERE id = ?", (due_at.millis(), id)).map(drop)
     }
 
-    /// Returns whether it was still there to be finished.
+    /// Deletes a lookup, and returns whether it was still there.
     pub(crate) fn finish_lookup(&self, pending: &PendingLookup) -> Result<bool> {
         self.state.signal(&pending.session);
         Ok(self.run("DELETE FROM lookups WHERE id = ?", [pending.id])? > 0)
@@ -72,7 +72,7 @@ impl Ledger {
         self.exists("SELECT 1 FROM alerts WHERE key = ?", [key])
     }
 
-    /// Returns whether this is the first time.
+    /// Notes that the person got an alert, and returns whether this is the first time.
     pub(crate) fn note_alert(&self, key: &str, now: Timestamp) -> Result<bool> {
         Ok(self.run("INSERT OR IGNORE INTO alerts VALUES (?, ?)", (key, now.millis()))? > 0)
     }

@@ -9,7 +9,7 @@ use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Repo};
 use rusqlite::{Row, params};
 
-use super::{Json, Ledger, json, maybe_json, maybe_time, time};
+use super::{Json, Ledger, json, maybe_time, time};
 use crate::error::Result;
 
 pub(crate) type PrId = i64;
@@ -54,7 +54,7 @@ pub(crate) struct PrRow {
     pub(crate) terminal_at: Option<Timestamp>,
 }
 
-/// When a PR was read and is read next.
+/// When a PR was fetched, and when it is due next.
 pub(crate) struct Schedule {
     pub(crate) read_at: Timestamp,
     pub(crate) hot_until: Timestamp,
@@ -76,7 +76,7 @@ pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
     Repo::new(&host, &name).and_then(|repo| repo.pull(number)).ok_or_else(invalid)
 }
 
-fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
+fn pr_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<PrRow> {
     Ok(PrRow {
         id: row.get(0)?,
         pr: pr_ref(row, 1)?,
@@ -103,14 +103,14 @@ fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
         checks_pending: row.get(24)?,
         checks_skip: row.get(25)?,
         unavailable: row.get(26)?,
-        alert: maybe_json(row, 27)?,
+        alert: ledger.optional_json(row, 27)?,
         fingerprint: row.get(28)?,
         read_at: maybe_time(row, 29)?,
         detail_at: maybe_time(row, 30)?,
         changed_at: maybe_time(row, 31)?,
         hot_until: time(row, 32)?,
         due_at: maybe_time(row, 33)?,
-        read_failure: maybe_json(row, 34)?,
+        read_failure: ledger.optional_json(row, 34)?,
         terminal_at: maybe_time(row, 35)?,
         refetch: row.get(36)?,
     })
@@ -118,7 +118,7 @@ fn pr_row(row: &Row<'_>) -> rusqlite::Result<PrRow> {
 
 impl Ledger {
     fn prs_where(&self, condition: &str, params: impl rusqlite::Params) -> Result<Vec<PrRow>> {
-        let mut rows = self.all(&format!("SELECT {COLUMNS} FROM prs {condition}"), params, pr_row)?;
+        let mut rows = self.all(&format!("SELECT {COLUMNS} FROM prs {condition}"), params, |row| pr_row(self, row))?;
         rows.sort_by_key(|row| row.id);
         Ok(rows)
     }
@@ -152,14 +152,14 @@ impl Ledger {
         self.prs_where("WHERE due_at <= ?", [time.millis()])
     }
 
-    /// In any state, so this reads the session's history.
+    /// The PRs that a session follows, in any state, so this reads its whole history.
     pub(crate) fn followed_prs(&self, session: &str) -> Result<Vec<PrRow>> {
         self.prs_where("JOIN links ON pr_id = id WHERE session_id = ? AND role = 'follows'", [session])
     }
 
-    /// Those whose watch has ended are included.
+    /// The open PRs that a session follows, those whose watch has ended included.
     pub(crate) fn followed_open_prs(&self, session: &str) -> Result<Vec<PrRow>> {
-        // Both sides are matched in their indexes, so no other PR's row is read.
+        // `prs` and `links` are both matched in their indexes, so no other PR's row is read.
         self.prs_where(
             "CROSS JOIN links INDEXED BY links_session ON session_id = ? AND pr_id = id
              WHERE state = 'open' AND role = 'follows'",
@@ -243,7 +243,7 @@ impl Ledger {
         .map(drop)
     }
 
-    /// With no `retry_at`, the watch ends.
+    /// Records a failed fetch. With no `retry_at`, the watch ends.
     pub(crate) fn set_read_failure(
         &self,
         id: PrId,
@@ -274,7 +274,7 @@ impl Ledger {
         self.run("UPDATE prs SET stack_id = ?, stack_pos = ? WHERE id = ?", (stack, position as i64, id)).map(drop)
     }
 
-    /// With no `id`, every PR's pause is set.
+    /// Sets one PR's pause, or every PR's with no `id`.
     pub(crate) fn set_paused(&self, id: Option<PrId>, until: Option<Timestamp>) -> Result<()> {
         let which = if id.is_some() { "id = ?2" } else { "?2 IS NULL" };
         let sql = format!("UPDATE prs SET paused_until = ?1 WHERE {which} AND paused_until IS NOT ?1");
@@ -287,7 +287,7 @@ impl Ledger {
 
     /// Makes one PR of two rows that turned out to be the same, as after a rename.
     pub(crate) fn merge_prs(&self, from: PrId, into: PrId) -> Result<()> {
-        // A session that had both keeps the queue that goes with the link it keeps.
+        // A session that follows both rows keeps only its link to `into`, and so only the events queued for that row.
         let twice = "SELECT session_id FROM links WHERE pr_id = ?2";
         self.run(
             &format!("DELETE FROM events WHERE pr_id = ?1 AND status = 'queued' AND session_id IN ({twice})"),
@@ -327,6 +327,10 @@ impl Ledger {
 
     pub(crate) fn job_log(&self, id: PrId, job: u64) -> Result<Option<Vec<Text>>> {
         self.one("SELECT lines FROM logs WHERE pr_id = ? AND job = ?", (id, job.cast_signed()), |row| json(row, 0))
+    }
+
+    pub(super) fn job_logs(&self, id: PrId) -> Result<Vec<Vec<Text>>> {
+        self.all("SELECT lines FROM logs WHERE pr_id = ?", [id], |row| json(row, 0))
     }
 
     /// Does nothing if the PR was forgotten while its log came in.

@@ -13,7 +13,7 @@ const BATCH: u16 = 5000;
 const SWEPT_AT: &str = "swept_at";
 
 impl Ledger {
-    /// Call this under the write lock.
+    /// Deletes what has outlived its retention. Call this under the write lock.
     pub(crate) fn prune(&self, settings: &Settings, now: Timestamp) -> Result<()> {
         let cutoff = now - days(settings.retention.terminal_ttl_days);
         self.forget_closed_panes()?;
@@ -47,7 +47,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Returns how many went.
+    /// Returns how many PRs were deleted.
     fn forget_ended_prs(&self, cutoff: Timestamp) -> Result<usize> {
         // Naming every state lets the index be used.
         let sql = "DELETE FROM prs WHERE id IN

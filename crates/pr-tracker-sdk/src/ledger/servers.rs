@@ -28,7 +28,7 @@ impl Ledger {
         .map(drop)
     }
 
-    /// Returns whether it is new to the session.
+    /// Returns whether the server is new to the session.
     pub(crate) fn add_server(&self, server: &Server, session: &str) -> Result<bool> {
         let row = (session, server.token, Json(&server.process), server.agent_process.as_ref().map(Json));
         Ok(self.run("INSERT OR IGNORE INTO servers VALUES (?, ?, ?, ?)", row)? > 0)
@@ -39,7 +39,7 @@ impl Ledger {
         self.all("SELECT session_id FROM servers WHERE token = ?", [token], |row| row.get(0))
     }
 
-    /// The servers of a session that was `cleared`, and those of a host's process.
+    /// The servers of a session that was `cleared`, and those of an agent's process.
     pub(crate) fn servers_of(&self, cleared: Option<&str>, agent_process: Option<&Process>) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT token FROM servers JOIN sessions ON id = session_id
                    WHERE session_id = ?1 OR servers.host = ?2 OR sessions.host = ?2";
@@ -50,13 +50,13 @@ impl Ledger {
         self.run("UPDATE OR REPLACE servers SET session_id = ? WHERE token = ?", (session, token)).map(drop)
     }
 
-    /// Its sessions' time as live ones runs from now.
+    /// Forgets a server. Its sessions count as last active now.
     pub(crate) fn remove_server(&self, token: i64, now: Timestamp) -> Result<()> {
         self.keep_served_sessions(token, now)?;
         self.run("DELETE FROM servers WHERE token = ?", [token]).map(drop)
     }
 
-    /// A server that is killed cannot say when it ended, so it says now and then that it has not.
+    /// Marks a server's sessions active. A server does so now and then, because one that is killed cannot say when it ended.
     pub(crate) fn keep_served_sessions(&self, token: i64, now: Timestamp) -> Result<()> {
         let sql = "UPDATE sessions SET active_at = ?
                    WHERE hookless AND id IN (SELECT session_id FROM servers WHERE token = ?)";
@@ -78,15 +78,12 @@ impl Ledger {
         self.run(sql, (pr, session)).map(drop)
     }
 
-    /// Gives a session a stand-in's PR, with its pending events. A stand-in that asked for the PR keeps it too.
+    /// Gives a session an anonymous session's PR, with its pending events. If that one asked for the PR, it keeps it too.
     pub(crate) fn inherit_from_anonymous(&self, pr: PrId, anonymous_session: &str, to: &str) -> Result<()> {
         let Some(link) = self.saved_link(pr, anonymous_session)?.filter(|link| link.source != "discovery") else {
             return self.hand_over(pr, anonymous_session, to);
         };
         self.restore_link(pr, to, &link)?;
-        for queued in self.queued_about(pr, anonymous_session)? {
-            self.enqueue(pr, to, &[queued.event], queued.created_at)?;
-        }
-        Ok(())
+        self.copy_queued(pr, anonymous_session, to)
     }
 }

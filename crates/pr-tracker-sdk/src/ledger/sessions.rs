@@ -4,7 +4,7 @@ use pr_tracker_core::agent::session::{Liveness, Process};
 use pr_tracker_core::base::time::Timestamp;
 use rusqlite::Row;
 
-use super::{Json, Ledger, json, maybe_json, maybe_time, time};
+use super::{Json, Ledger, from_json, json, maybe_time, time};
 use crate::error::Result;
 use crate::os::process;
 
@@ -25,13 +25,13 @@ pub(crate) struct SessionRow {
     pub(crate) woke_at: Option<Timestamp>,
     pub(crate) rearmed: bool,
     pub(crate) dropped: i64,
-    /// Only an MCP server has shown that it exists, so it is over when that is.
+    /// Only an MCP server has shown that the session exists, so it ends when that server does.
     pub(crate) hookless: bool,
     pub(crate) servers: Vec<Process>,
 }
 
 impl SessionRow {
-    /// Looks at its processes.
+    /// Checks which of the session's processes still run.
     pub(crate) fn liveness(&self) -> Liveness {
         let is_over = self.ended_at.is_some();
         let has_server = !is_over && self.servers.iter().any(process::is_running);
@@ -47,11 +47,11 @@ impl SessionRow {
     }
 }
 
-/// A session that shows signs of life.
+/// The session that is calling.
 #[derive(Debug, Clone)]
 pub(crate) struct Caller {
     pub(crate) id: String,
-    /// Labels a new session, and never an old one.
+    /// The agent to record for a new session. A known session keeps its own.
     pub(crate) agent: String,
     pub(crate) cwd: Option<String>,
     pub(crate) agent_process: Option<Process>,
@@ -60,9 +60,11 @@ pub(crate) struct Caller {
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
     woke_at, rearmed, dropped, hookless,
-    (SELECT json_group_array(json(process)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
+    (SELECT json_group_array(CAST(process AS TEXT)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
-fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
+fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
+    let server = |text: String| ledger.skipped.or_none(from_json(&text)).transpose();
+    let servers = json::<Vec<String>>(row, "servers")?.into_iter().filter_map(server).collect::<Result<_, _>>()?;
     Ok(SessionRow {
         id: row.get(0)?,
         agent: row.get(1)?,
@@ -71,26 +73,26 @@ fn session_row(row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         ended_at: maybe_time(row, 4)?,
         cleared: row.get(5)?,
         mid_turn: row.get(6)?,
-        agent_process: maybe_json(row, 7)?,
-        waiter: maybe_json(row, 8)?,
+        agent_process: ledger.optional_json(row, 7)?,
+        waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
         line_sent_at: maybe_time(row, 10)?,
         woke_at: maybe_time(row, 11)?,
         rearmed: row.get(12)?,
         dropped: row.get(13)?,
         hookless: row.get("hookless")?,
-        servers: json(row, "servers")?,
+        servers,
     })
 }
 
 impl Ledger {
     pub(crate) fn session(&self, id: &str) -> Result<Option<SessionRow>> {
-        self.one(&format!("{SELECT} WHERE id = ?"), [id], session_row)
+        self.one(&format!("{SELECT} WHERE id = ?"), [id], |row| session_row(self, row))
     }
 
     /// Every session, the most recently active first.
     pub(crate) fn sessions(&self) -> Result<Vec<SessionRow>> {
-        self.all(&format!("{SELECT} ORDER BY active_at DESC"), [], session_row)
+        self.all(&format!("{SELECT} ORDER BY active_at DESC"), [], |row| session_row(self, row))
     }
 
     /// Adds a session, or notes that it is live. Its folder stays the one it began in, which is where it resumes.
@@ -119,7 +121,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// A prompt retires a waiter that queues, since the turn's own hooks now deliver.
+    /// Notes a prompt. It ends a waiter that uses `codex queue`, since the turn's own hooks now deliver.
     pub(crate) fn begin_turn(&self, id: &str, by_user: bool) -> Result<()> {
         self.run(
             "UPDATE sessions SET mid_turn = 1, line_sent_at = NULL, rearmed = rearmed AND NOT ?,
@@ -137,7 +139,7 @@ impl Ledger {
         self.run("UPDATE sessions SET mid_turn = 0 WHERE id = ?", [id]).map(drop)
     }
 
-    /// Makes this the session's one waiter.
+    /// Makes `token` the session's one waiter. An earlier one sees that and exits.
     pub(crate) fn set_waiter(&self, id: &str, waiter: Option<&Process>, token: i64, queues: bool) -> Result<()> {
         self.run(
             "UPDATE sessions SET waiter = ?, waiter_token = ?, waiter_queues = ? WHERE id = ?",

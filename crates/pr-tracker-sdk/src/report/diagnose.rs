@@ -91,7 +91,7 @@ impl Tracker {
         ))
     }
 
-    /// Has a session follow a made-up PR and queues a failure for it, to try a host's wiring. Use a scratch state folder.
+    /// Has a session follow a made-up PR and queues a failure for it, to try an agent's wiring. Use a scratch state folder.
     /// Returns the event's line.
     pub fn queue_test_event(&self, session: &str) -> Result<String> {
         let pr = PrRef::try_from("https://github.com/pr-tracker/self-test/pull/1".to_owned())?;

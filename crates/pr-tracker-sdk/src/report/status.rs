@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use pr_tracker_core::agent::hook::HookFailure;
+use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::alert::AlertKind;
 use pr_tracker_core::delivery::concern::{Concern, concern_of, is_stale};
@@ -19,6 +20,7 @@ use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::polling::watcher::fallback::polling_server;
 use crate::polling::watcher::running_watcher;
+use crate::store::backlog::unknown_lines;
 use crate::store::hook_failures::recent_hook_failures;
 use crate::store::open_ledger;
 
@@ -63,6 +65,23 @@ pub struct Status {
     pub hook_failures: Vec<HookFailure>,
     /// What needs a person.
     pub attention: Vec<Attention>,
+    /// What is stored and cannot be decoded, because it is damaged or a later version wrote it.
+    pub skipped_rows: Vec<SkippedRows>,
+}
+
+/// The rows of one table that are skipped, wholly or in part. Every other row is still used.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SkippedRows {
+    /// Where they are, for people. The names of the ledger's tables may change.
+    pub table: String,
+    /// How many.
+    pub count: u32,
+    /// Why the first cannot be decoded.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
 }
 
 /// One login's use of the API.
@@ -179,7 +198,7 @@ impl Summary {
 impl Tracker {
     /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It never asks GitHub.
     pub fn status(&self) -> Result<Status> {
-        // First, because opening it makes the writes that hooks have put off.
+        // The ledger is opened first, because that replays the backlog, which the rest reports on.
         let ledger = open_ledger(self)?;
         let (settings, settings_problems) = self.load_settings();
         let (ledger_path, settings_path, watcher_pid) =
@@ -218,6 +237,7 @@ impl Tracker {
                         pr: alert.url.as_deref().and_then(PrRef::from_url),
                     })
                     .collect(),
+                skipped_rows: skipped_rows(self, &ledger)?,
                 ..bare
             })
         })
@@ -244,6 +264,24 @@ impl Tracker {
         };
         Ok(Summary { text: counts.line(), ..counts })
     }
+}
+
+fn skipped_rows(tracker: &Tracker, ledger: &Ledger) -> Result<Vec<SkippedRows>> {
+    let describe = |table: &str, count, cause: &str| {
+        let fix = match table {
+            "snapshots" | "links" => {
+                "the next refresh of the PR writes them anew; `pr-tracker refresh --force` does it now"
+            }
+            "events" => "upgrade pr-tracker; or read the other events, and clear these with `pr-tracker flush`",
+            _ => "upgrade pr-tracker, since a later version may have written them",
+        };
+        SkippedRows { table: table.to_owned(), count, message: Text::line(cause, 200).to_string(), fix: fix.to_owned() }
+    };
+    let tables = ledger.unreadable_rows(tracker.now())?.into_iter();
+    let mut rows: Vec<_> = tables.map(|(table, tally)| describe(table, tally.count, &tally.cause)).collect();
+    rows.push(describe("backlog", unknown_lines(tracker), "an unknown kind of write"));
+    rows.retain(|rows| rows.count > 0);
+    Ok(rows)
 }
 
 fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<AccountStatus>> {

@@ -47,7 +47,7 @@ pub(crate) struct Rerun {
     pub(crate) run: Option<u64>,
 }
 
-/// That a host has had a lease's events.
+/// Says that an agent has received a lease's events.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Acknowledgement {
     pub(crate) session: String,
@@ -71,25 +71,33 @@ pub(crate) fn defer(tracker: &Tracker, deferred: &DeferredWrite) -> Result<()> {
     line.and_then(|line| backlog.add(&line)).map_err(Error::io(&backlog.0))
 }
 
-/// Makes the writes that are owed, as far as the ledger takes them.
+/// Makes the deferred writes, as far as the ledger takes them.
 pub(crate) fn replay_backlog(tracker: &Tracker, ledger: &Ledger) {
     let backlog = backlog_file(tracker);
-    // A sandbox cannot, and a full disk leaves it to the next time.
+    // Reserving fails in a sandbox or on a full disk, and is tried again the next time.
     let _ = backlog.reserve();
-    let is_made = |line: &String| {
-        parse(line).is_none_or(|deferred| match deferred {
-            DeferredWrite::Recording(recording) => ledger.write(|| record_late(tracker, ledger, &recording)).is_ok(),
-            DeferredWrite::Acknowledgement(acknowledgement) => {
-                ledger.write(|| acknowledgement.write_to(ledger)).is_ok()
-            }
-        })
-    };
-    // After one failure the next would only wait for the same lock.
-    let ours = backlog.read().into_iter().filter(|line| !is_from_another_version(line));
-    let made: Vec<String> = ours.take_while(is_made).collect();
+    let mut made = Vec::new();
+    for line in backlog.read().into_iter().filter(|line| !is_from_another_version(line)) {
+        let written = match parse(&line) {
+            Some(DeferredWrite::Recording(recording)) => ledger.write(|| record_late(tracker, ledger, &recording)),
+            Some(DeferredWrite::Acknowledgement(acknowledgement)) => ledger.write(|| acknowledgement.write_to(ledger)),
+            None => Ok(()),
+        };
+        match written {
+            Ok(()) => made.push(line),
+            // The next write would only wait for the same lock or disk.
+            Err(error) if error.may_pass() => break,
+            Err(_) => {}
+        }
+    }
     if !made.is_empty() {
         let _ = backlog.remove(|line| made.iter().any(|done| done == line));
     }
+}
+
+/// How many lines of the backlog this build cannot decode.
+pub(crate) fn unknown_lines(tracker: &Tracker) -> u32 {
+    backlog_file(tracker).read().iter().filter(|line| is_from_another_version(line)).count() as u32
 }
 
 /// Call this under the write lock before a claim, so that it repeats nothing whose acknowledgement still waits.
@@ -110,7 +118,7 @@ fn record_late(tracker: &Tracker, ledger: &Ledger, recording: &Recording) -> Res
     let Recording { session, agent, cwd, agent_process, source, at, created, lookups, reruns } = recording;
     let caller =
         Caller { id: session.clone(), agent: agent.clone(), cwd: cwd.clone(), agent_process: agent_process.clone() };
-    // One that has ended since must not come back.
+    // A session that has ended since must not come back.
     if ledger.session(session)?.is_none() {
         ledger.touch_session(&caller, *at)?;
     }
@@ -131,12 +139,12 @@ fn backlog_file(tracker: &Tracker) -> Lines {
     Lines(tracker.state().0.join("backlog"))
 }
 
-/// Such a line is left for the version that understands it.
+/// Whether a line is whole JSON of an unknown form. It is left for the version that understands it.
 fn is_from_another_version(line: &str) -> bool {
     parse(line).is_none() && serde_json::from_str::<IgnoredAny>(line).is_ok()
 }
 
-/// `None` for a line that a kill cut short, too.
+/// `None` for a line of another version, or one that a kill cut short.
 fn parse(line: &str) -> Option<DeferredWrite> {
     serde_json::from_str(line).ok()
 }

@@ -91,8 +91,10 @@ impl<'a> Pass<'a> {
             let poll_rate = self.applier.poll_rate(self.ledger, &row, row.hot_until)?;
             let poll_rate = if row.read_at.is_none() { PollRate::Hot } else { poll_rate };
             let due = self.due(row, Priority::Due(poll_rate));
-            let has_fingerprint =
-                due.row.fingerprint.is_some() && due.row.node_id.is_some() && !(self.forced && due.row.refetch);
+            let has_fingerprint = due.row.fingerprint.is_some()
+                && due.row.node_id.is_some()
+                && !(self.forced && due.row.refetch)
+                && self.ledger.is_intact(due.row.id)?;
             if has_fingerprint { &mut with_fingerprint } else { &mut without_fingerprint }.push((poll_rate, due));
         }
         with_fingerprint.sort_by_cached_key(|(poll_rate, due)| (*poll_rate, repository(&due.row)));

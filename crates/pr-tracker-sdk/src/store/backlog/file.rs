@@ -11,7 +11,7 @@ use crate::os::files::{FileExt, private_options, retry_for};
 
 /// Room for about 200 PRs.
 const RESERVED_BYTES: usize = 64 << 10;
-/// It grows to this where the disk allows, as when the ledger is only locked.
+/// The file grows to this where the disk allows, as when the ledger is only locked.
 const MAX_BYTES: usize = 1 << 20;
 const LOCK_WAIT: Duration = Duration::from_secs(1);
 
@@ -52,7 +52,7 @@ impl Lines {
         file.sync_data()
     }
 
-    /// No line moves, so a kill halfway harms none that stays.
+    /// Blanks the lines that are done. No line moves, so a kill halfway harms none that stays.
     pub(super) fn remove(&self, is_done: impl Fn(&str) -> bool) -> io::Result<()> {
         let file = self.lock()?;
         let mut used = used_part(&file)?;
