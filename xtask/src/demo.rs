@@ -7,12 +7,17 @@ use std::time::Duration;
 use anstream::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::{Result, ensure};
-use pr_tracker_rig::{Process, Rig, Value, eventually, green, json, running, sha, url};
+use pr_tracker_rig::{Process, REPO, Rig, Value, eventually, green, json, running, sha, url};
 
 use crate::cargo::Product;
 use crate::programs;
 
 const PR: u32 = 7;
+const BRANCH: &str = "retry-uploads";
+/// The subjects of the agent's commits, oldest first.
+const COMMITS: [&str; 3] = ["Retry failed uploads", "Double the delay on each attempt", "Cap the delay at one minute"];
+/// What pr-tracker says of somebody else's push. Only the agent pushes in the demo, so it must never be said.
+const FOREIGN_PUSH: &str = "this session did not push";
 const CAUSE: &str = "assertion `left == right` failed: the third attempt should wait 400 ms";
 const COMMENT: &str = "Can this overflow after 64 attempts? Please cap the delay.";
 
@@ -42,7 +47,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
 
     open_pr(&rig);
     let _watcher = rig.call(&["refresh", "--watch"]).spawn();
-    eventually("the watcher reads the pull request", || rig.rows()[0]["title"] == "Retry failed uploads");
+    eventually("the watcher reads the pull request", || rig.rows()[0]["title"] == COMMITS[0]);
     ci_fails(&rig)?;
     reviewer_comments(&rig)?;
     ci_passes(&rig)?;
@@ -57,8 +62,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
 fn open_pr(rig: &Rig) {
     scene("The agent opens a pull request. A hook records it, and the agent's turn ends.");
     act("agent", "$ gh pr create --fill");
-    let (title, checks) = ("Retry failed uploads", [green("lint"), running("test")]);
-    rig.create(PR, json!({"title": title, "head": "retry-uploads", "checks": checks}));
+    let checks = [green("lint"), running("test")];
+    rig.create(PR, json!({"title": COMMITS[0], "head": BRANCH, "sha": sha(COMMITS[0]), "checks": checks}));
     act("", &url(PR));
 }
 
@@ -72,7 +77,7 @@ fn ci_fails(rig: &Rig) -> Result<()> {
 
 fn reviewer_comments(rig: &Rig) -> Result<()> {
     scene("The agent pushes a fix and goes idle again. A reviewer's question wakes it.");
-    push(rig, "Double the delay on each attempt");
+    push(rig, COMMITS[0], COMMITS[1])?;
     let waiter = rig.agent().waiter();
     act("github", "ann comments on src/retry.rs");
     let thread = json!({"path": "src/retry.rs", "line": 18, "comments": [{"author": "ann", "body": COMMENT}]});
@@ -82,7 +87,7 @@ fn reviewer_comments(rig: &Rig) -> Result<()> {
 
 fn ci_passes(rig: &Rig) -> Result<()> {
     scene("Another push, and CI goes green. That is not worth a wake, so it comes with your next prompt.");
-    push(rig, "Cap the delay at one minute");
+    push(rig, COMMITS[1], COMMITS[2])?;
     let mut waiter = rig.agent().waiter();
     act("github", "all checks pass");
     rig.github(PR, json!({"checks": [green("lint"), green("test")]}));
@@ -94,11 +99,16 @@ fn ci_passes(rig: &Rig) -> Result<()> {
     show_message(&rig.agent().prompt(prompt), &["all checks passing on #7"], AnsiColor::Green)
 }
 
-fn push(rig: &Rig, subject: &str) {
+/// Commits `subject` on top of `parent`, and pushes it. GitHub has the commit first, and then the hook sees git's report.
+fn push(rig: &Rig, parent: &str, subject: &str) -> Result<()> {
     let command = format!("git commit -am '{subject}' && git push");
     act("agent", &format!("$ {command}"));
-    rig.agent().shell(&command, "To github.com:acme/web.git\n   1111111..2222222  retry-uploads -> retry-uploads\n");
-    rig.github(PR, json!({"sha": sha(subject), "checks": [running("lint"), running("test")]}));
+    let (from, to) = (sha(parent), sha(subject));
+    rig.github(PR, json!({"sha": to, "checks": [running("lint"), running("test")]}));
+    let report = format!("To github.com:{REPO}.git\n   {from:.7}..{to:.7}  {BRANCH} -> {BRANCH}\n");
+    let reply = rig.agent().shell(&command, &report);
+    ensure!(reply.is_empty(), "the agent's own push should bring it no message, but it got: {reply}");
+    Ok(())
 }
 
 fn failed_test() -> Value {
@@ -121,17 +131,18 @@ fn failed_test() -> Value {
 }
 
 fn show_wake(waiter: Process, expected: &[&str]) -> Result<()> {
-    // Exit status 2 is what makes the host start a turn.
+    // Exit status 2 is what makes Claude Code start a turn.
     show_message(&waiter.wait().exits(2).stdout, expected, AnsiColor::Yellow)
 }
 
-/// CI runs the demo, so it fails when the narration is no longer true.
+/// Prints a message to the agent, and fails unless it says what the narration claims. CI relies on that.
 fn show_message(message: &str, expected: &[&str], colour: AnsiColor) -> Result<()> {
     act("agent", "receives:");
     quote(message, colour);
     for text in expected {
         ensure!(message.contains(text), "the message should have held {text:?}");
     }
+    ensure!(!message.contains(FOREIGN_PUSH), "the agent's own push was reported as somebody else's");
     Ok(())
 }
 
