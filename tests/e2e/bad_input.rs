@@ -115,6 +115,18 @@ fn a_closed_pipe_is_a_quiet_end() {
 }
 
 #[test]
+fn the_hook_exits_0_in_silence_with_any_stream_closed() {
+    let rig = rig();
+    let payload = rig.agent().shell_payload("gh pr create --fill", &url(1)).to_string();
+    for closed in ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"] {
+        let script = format!(r#"exec "$0" hook {closed}"#);
+        let shell = rig.command("/bin/sh", &["-c", &script, rig.executable().to_str().unwrap()]);
+        assert_eq!(Call::new(shell).stdin(payload.as_str()).output().to_string(), "", "{closed}");
+    }
+    assert_eq!(rig.tracked(), [url(1)]);
+}
+
+#[test]
 fn closed_streams_put_nothing_into_the_state_folder() {
     let rig = rig();
     rig.watch(1, json!({}));

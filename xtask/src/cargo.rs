@@ -60,18 +60,6 @@ pub(crate) fn build_for_tests() -> Result<PathBuf> {
     build(&["test", "--no-run", "--test", "bindings"])
 }
 
-/// Builds a release executable that keeps its functions' names.
-pub(crate) fn build_with_symbols() -> Result<PathBuf> {
-    build(&[
-        "build",
-        "--bin",
-        "pr-tracker",
-        "--release",
-        "--config",
-        "profile.release.package.pr-tracker-cli.strip=false",
-    ])
-}
-
 fn build(args: &[&str]) -> Result<PathBuf> {
     build_named("pr-tracker", args)
 }

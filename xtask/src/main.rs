@@ -6,7 +6,6 @@ mod demo;
 mod eval_panes;
 mod fuzz;
 mod hosts;
-mod hot_code;
 mod install;
 mod lint;
 mod notices;
@@ -44,8 +43,6 @@ enum Task {
     Bench(bench::Args),
     /// Run real processes under kills, network faults and a full disk, and check that nothing is lost
     Soak(soak::Args),
-    /// List the functions that the hook runs, for the linker to put together
-    HotCode(hot_code::Args),
     /// Play random pull request histories, and count the missed, false and stale news
     Simulate(simulate::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
@@ -70,7 +67,6 @@ fn main() -> ExitCode {
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Soak(args) => soak::run(args),
-        Task::HotCode(args) => hot_code::run(args),
         Task::Simulate(args) => simulate::run(args),
         Task::Package(args) => package::run(args),
         Task::Notices => notices::run(),

@@ -1,7 +1,5 @@
 //! The `pr-tracker` command: a thin layer over [`pr_tracker_sdk::Tracker`].
 
-#![cfg_attr(all(quick_start, not(test)), no_main)]
-
 mod commands;
 mod dashboard;
 mod doctor;
@@ -13,18 +11,11 @@ mod output;
 mod picker;
 mod route;
 mod setup;
-#[cfg(all(quick_start, not(test)))]
-mod start;
 
 use std::env;
 use std::process::ExitCode;
 
-#[cfg(not(all(quick_start, not(test))))]
 fn main() -> ExitCode {
-    run()
-}
-
-fn run() -> ExitCode {
     let arguments: Vec<_> = env::args_os().collect();
     // The hook runs on every tool call, and must not fail as clap would, so it leaves before clap starts.
     if arguments.get(1).is_some_and(|command| command == "hook")

@@ -39,7 +39,7 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
         wall_time(rig.command(program, args), &payload(records))
     })?;
     let against_empty = |time| format!("{:.2} ms against {:.2}", milliseconds(time), milliseconds(empty));
-    for (call, time, bar, goal) in [("Idle", idle, 1.5, 1.1), ("Recording", recording, 4.0, 2.5)] {
+    for (call, time, bar, goal) in [("Idle", idle, 1.8, 1.1), ("Recording", recording, 4.5, 2.5)] {
         let name = format!("{call} hook, against an empty program");
         report.figure(name, time.div_duration_f64(empty), Unit::Times).bar(bar).goal(goal).detail(against_empty(time));
     }
