@@ -27,12 +27,16 @@ jobs:
             exit 1
           fi
 
+  tests:
+    needs: version
+    uses: ./.github/workflows/tests.yml
+
   packages:
     needs: version
     uses: ./.github/workflows/packages.yml
 
   draft:
-    needs: packages
+    needs: [tests, packages]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
