@@ -1,15 +1,20 @@
 //! `cargo xtask lint`: every linter, each run even if an earlier one objects.
 
-mod cycles;
+mod confined;
 mod dependencies;
+mod levels;
 mod packaging;
 mod python;
+mod rust_source;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
 
 use crate::cargo;
 use crate::programs::{self, Run};
@@ -27,14 +32,29 @@ const LINTERS: &[(&str, Linter)] = &[
     ("clippy", clippy),
     ("rustdoc", rustdoc),
     ("stubtest", python::stubtest),
-    ("module cycles", cycles::check),
+    ("levels", levels::check),
+    ("confined", confined::check),
     ("licences", dependencies::licences),
-    ("unused dependencies", dependencies::unused),
+    ("unused-dependencies", dependencies::unused),
 ];
 
-pub(crate) fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The linters to run [default: all]
+    #[arg(value_name = "LINTER", value_parser = PossibleValuesParser::new(linters().map(|(name, _)| name)))]
+    names: Vec<String>,
+}
+
+fn linters() -> impl Iterator<Item = (&'static str, Linter)> {
+    LINTERS.iter().copied().chain(packaging::LINTERS)
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
     let mut failed = Vec::new();
-    for (name, linter) in LINTERS.iter().copied().chain(packaging::LINTERS) {
+    for (name, linter) in linters() {
+        if !args.names.is_empty() && !args.names.iter().any(|wanted| wanted == name) {
+            continue;
+        }
         eprintln!("lint: {name}");
         if let Err(error) = linter() {
             eprintln!("{error:#}");
@@ -60,19 +80,27 @@ fn rustdoc() -> Result<()> {
 }
 
 fn eslint() -> Result<()> {
-    programs::command(programs::require("npm", "Node.js 20.19 or later, with npm")?)
-        .args(["ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
-        .current_dir(crate::root().join(".ci"))
-        .run()?;
-    programs::command(crate::root().join(".ci/node_modules/.bin/eslint"))
+    node_tool("eslint")?
         .args(["--config", ".ci/eslint.config.js", "--max-warnings", "0"])
         .args(source_files(|path| has_extension(path, &["js", "mjs", "cjs"]))?)
         .run()
 }
 
-/// ESLint's step has installed it.
 fn tsc() -> Result<()> {
-    programs::command(crate::root().join(".ci/node_modules/.bin/tsc")).args(["--project", ".ci"]).run()
+    node_tool("tsc")?.args(["--project", ".ci"]).run()
+}
+
+/// A linter that `.ci/package.json` pins. The first call installs them all.
+fn node_tool(name: &str) -> Result<Command> {
+    static INSTALLED: AtomicBool = AtomicBool::new(false);
+    if !INSTALLED.load(Ordering::Relaxed) {
+        programs::command(programs::require("npm", "Node.js 20.19 or later, with npm")?)
+            .args(["ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
+            .current_dir(crate::root().join(".ci"))
+            .run()?;
+        INSTALLED.store(true, Ordering::Relaxed);
+    }
+    Ok(programs::command(crate::root().join(".ci/node_modules/.bin").join(name)))
 }
 
 fn shellcheck() -> Result<()> {

@@ -34,7 +34,7 @@ enum Task {
     /// Run every test: the simulator's, Rust's and the bindings'
     Test(test::Args),
     /// Check formatting, and lint the Rust, Python, JavaScript and shell
-    Lint,
+    Lint(lint::Args),
     /// Search for inputs that break a parser
     Fuzz(fuzz::Args),
     /// Run real agent hosts against pr-tracker, offline
@@ -62,7 +62,7 @@ fn main() -> ExitCode {
         Task::Install(args) => install::run(args),
         Task::Demo(args) => demo::run(args),
         Task::Test(args) => test::run(args),
-        Task::Lint => lint::run(),
+        Task::Lint(args) => lint::run(args),
         Task::Fuzz(args) => fuzz::run(args),
         Task::Hosts(args) => hosts::run(args),
         Task::Bench(args) => bench::run(args),

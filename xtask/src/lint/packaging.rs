@@ -2,20 +2,20 @@
 
 use anyhow::Result;
 
-use super::{Linter, fetched};
+use super::{Linter, fetched, node_tool};
 use crate::programs::{self, Run};
 
 pub(super) const LINTERS: [(&str, Linter); 3] =
-    [("tsc on the adapters", adapters), ("versions", versions), ("actionlint", workflows)];
+    [("adapters", adapters), ("versions", versions), ("actionlint", workflows)];
 
-/// After the JavaScript linter, which installs tsc.
+/// Type-checks the Pi and opencode adapters against those agents' own types.
 fn adapters() -> Result<()> {
     programs::command("npm")
         .args(["install", "--no-package-lock", "--omit=optional", "--prefer-offline", "--ignore-scripts"])
         .args(["--no-audit", "--no-fund", "--loglevel=error"])
         .current_dir(crate::root().join(".ci/adapters"))
         .run()?;
-    programs::command(crate::root().join(".ci/node_modules/.bin/tsc")).args(["--project", ".ci/adapters"]).run()
+    node_tool("tsc")?.args(["--project", ".ci/adapters"]).run()
 }
 
 fn versions() -> Result<()> {
