@@ -1,4 +1,4 @@
-//! The functions that are promised, on types of their own, so that the modules behind them stay free to change.
+//! The stable public functions. They have types of their own, so that the modules behind them stay free to change.
 
 mod classification;
 mod details;

@@ -52,19 +52,19 @@ impl CommandLine {
 /// What a call did, as far as it could be read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Findings {
-    /// In order, and once each.
+    /// What the call did, in order and once each.
     pub actions: Vec<Action>,
-    /// Why there may have been more.
+    /// Why `actions` may be incomplete.
     pub unread: Option<Unread>,
 }
 
 /// A limit kept a command from being read to its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Unread {
-    /// None of it was read.
+    /// The command was too large to parse at all.
     #[error("{0}; if it opened a pull request, run `pr-tracker adopt`")]
     TooLarge(#[from] TooLarge),
-    /// What lies deepest or last was left out.
+    /// The deepest or last part of the command was left out.
     #[error(
         "the command is too long or too deeply nested to read whole; if it opened a pull request, run `pr-tracker adopt`"
     )]
@@ -81,7 +81,7 @@ pub fn may_matter(command: &CommandLine) -> bool {
     }
 }
 
-/// What a shell call did, in order and once each. `failed` is `false` when the host does not say.
+/// What a shell call did, in order and once each. `failed` is `false` when the agent does not say.
 ///
 /// ```
 /// use pr_tracker_core::command::action::Action;
@@ -96,7 +96,7 @@ pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action
     examine(command, output, failed).actions
 }
 
-/// As [`classify`], and says if a limit was in the way.
+/// As [`classify`], and also says whether a limit kept part of the command from being parsed.
 pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
     if !may_matter(command) {
         return Findings::default();

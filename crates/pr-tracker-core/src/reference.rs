@@ -22,7 +22,7 @@ pub struct Repo {
 impl Repo {
     /// `None` unless `host` is a plain host name and `full_name` is a valid `OWNER/NAME`.
     pub fn new(host: &str, full_name: &str) -> Option<Self> {
-        // These are how git spells a repository. Every way in must drop them, or one PR would have two names.
+        // A git remote may end in `.git`. Drop that here, where every name passes, or one PR would have two identities.
         let full_name = full_name.trim_end_matches(".git");
         let host =
             canonical_host(host).map(|host| if host == "ssh.github.com" { GITHUB_COM.to_owned() } else { host })?;
@@ -45,7 +45,7 @@ impl Repo {
         let (authority, path) = match text.split_once("://") {
             Some((scheme, rest)) => {
                 let (authority, path) = rest.split_once('/')?;
-                // An SSH port says nothing about where the web site is.
+                // Drop the port of an SSH remote, which is not the web site's port.
                 (if is_web(scheme) { authority } else { authority.rsplit('@').next()?.split(':').next()? }, path)
             }
             None => match text.split_once(':') {
@@ -214,7 +214,7 @@ impl Reference {
         } else if text.bytes().all(|b| b.is_ascii_digit()) {
             pr_number(text).map(Self::Number)
         } else {
-            // A bracket that the name opened is its own, as in `fix(cart)`.
+            // Keep a closing bracket that belongs to the branch's name, as in `fix(cart)`.
             let closed = format!("{text})");
             let is_open = text.matches('(').count() > text.matches(')').count();
             let name = if is_open && typed.contains(&closed) { &closed } else { text };

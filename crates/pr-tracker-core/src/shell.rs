@@ -1,7 +1,7 @@
 //! What a shell would do with a script: which programs it can start, with what, and in what order.
 //!
-//! A script is read into one [`syntax`] tree whatever its dialect, and [`trace`] plays that tree without running
-//! anything. Every step is bounded, so hostile input loses detail but never time or stack.
+//! A script is parsed into one [`syntax`] tree whatever its dialect, and [`trace`] interprets that tree without running
+//! anything. Every step is bounded, so hostile input loses detail but cannot exhaust time or the stack.
 
 mod bash;
 mod builtins;

@@ -1,4 +1,4 @@
-//! The hook contract: what a host sends, and what it takes back.
+//! The hook contract: the payload that an agent sends, and the reply that it accepts.
 
 mod failure;
 mod json;

@@ -1,4 +1,4 @@
-//! Where a session runs, and the way back to it.
+//! The terminal pane that a session runs in.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub enum Multiplexer {
 }
 
 impl Multiplexer {
-    /// Its command.
+    /// The name of the multiplexer's command.
     pub fn name(self) -> &'static str {
         match self {
             Self::Tmux => "tmux",
@@ -26,10 +26,10 @@ impl Multiplexer {
     }
 }
 
-/// The pane that a process's variables name. Variables are inherited, so it may not be the one that it runs in.
+/// The pane that a process's variables name. Variables are inherited, so the process may really run in another pane.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PaneName {
-    /// Whose pane it is.
+    /// The multiplexer that has the pane.
     pub multiplexer: Multiplexer,
     /// The pane's id.
     pub id: String,
@@ -46,7 +46,7 @@ impl PaneName {
             let id =
                 variable("TMUX_PANE").filter(|id| id.strip_prefix('%').is_some_and(|n| n.parse::<u32>().is_ok()))?;
             let value = variable("TMUX")?;
-            // SOCKET,PID,SESSION, of which the first may hold commas.
+            // `TMUX` is SOCKET,PID,SESSION, and the socket's path may hold commas.
             let mut fields = value.rsplitn(3, ',').skip(1);
             let (server, socket) = (fields.next()?.parse().ok()?, fields.next()?.to_owned());
             Some(Self { multiplexer: Multiplexer::Tmux, id, socket: Some(socket), server: Some(server) })
@@ -68,18 +68,18 @@ impl PaneName {
 /// A session's pane. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pane {
-    /// Which pane.
+    /// The pane's id and server.
     pub name: PaneName,
-    /// The pane's first process. The pane ends with it, whatever later takes its id.
+    /// The pane's first process. When it ends the pane is gone, even if another pane later has the same id.
     pub root: Process,
 }
 
-/// A process on the way from a host up to the first one.
+/// One process in the chain from an agent up through its parents.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ancestor {
-    /// Its id.
+    /// The process id.
     pub pid: u32,
-    /// Its arguments.
+    /// The process's arguments.
     pub command: Vec<String>,
 }
 
@@ -93,7 +93,7 @@ pub fn enclosing_pane<'a>(named: &'a [PaneName], lineage: &[Ancestor]) -> Option
         .find_map(|pair| named.iter().find(|name| name.is_served_by(&pair[1])).map(|name| (name, pair[0].pid)))
 }
 
-/// The session that a launcher means. For Pi, herdr gives the path of its file, `TIMESTAMP_ID.jsonl`.
+/// The session id in what a launcher passes. For Pi, herdr passes the path of the session's file, `TIMESTAMP_ID.jsonl`.
 pub fn session_named_by(id_or_path: &str) -> &str {
     let file = id_or_path.rsplit_once('/').and_then(|(_, file)| file.strip_suffix(".jsonl"));
     file.and_then(|file| file.split_once('_')).map_or(id_or_path, |(_, id)| id)

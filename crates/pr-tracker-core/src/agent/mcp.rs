@@ -1,4 +1,4 @@
-//! Whose session an MCP call belongs to, and what the server says.
+//! Which session an MCP call belongs to, and the server's notifications and instructions.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,28 +12,29 @@ use crate::pr::authorship::signature_example;
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
-/// Starts the id of a stand-in: the session of a client that names none.
+/// Starts the id of an anonymous session, which is given to an MCP client that names no session.
 pub const ANONYMOUS_PREFIX: &str = "mcp:";
-/// How long news is left to gather, and to a hook, before a pointer to it is pushed.
+/// How long a notification is delayed, so that more events can gather and a hook can deliver them first.
 pub const POINTER_DELAY: Duration = Duration::from_secs(1);
-/// How long after a call its hook may run, where only the time ties the two together.
+/// How long after an MCP call its hook may run and still be matched to it, when the call has no id.
 const HOOK_DELAY: Duration = Duration::from_secs(30);
-/// How long after a PR's last push its count starts again, where no prompt can be seen.
+/// How long after the last notification about a PR its count in [`PushCounts`] is reset.
 const PUSH_REST: Duration = Duration::from_hours(1);
 const MAX_NAMED_PRS: usize = 8;
 
-/// The session of a client that names none. It is the same after a restart.
+/// The id of the anonymous session for this client and folder. It is the same after a restart.
 pub fn stand_in_id(client: &str, folder: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() || "._".contains(c) { c } else { '-' };
     format!("{ANONYMOUS_PREFIX}{}:{folder}", client.chars().take(64).map(plain).collect::<String>())
 }
 
-/// Whether a session is a stand-in. It may be the same agent as a session with hooks, so it yields to any other.
+/// Whether a session is anonymous. Its agent may also have a session with hooks, so any other session comes first.
 pub fn is_anonymous(session: &str) -> bool {
     session.starts_with(ANONYMOUS_PREFIX)
 }
 
-/// Whether a variable that `setter` sets names the session of `agent`, and not of another agent that started it.
+/// Whether a session variable set by the agent `setter` is `agent`'s own, and not inherited from an agent that started
+/// it.
 pub fn variable_applies(setter: Option<&str>, agent: Option<&str>) -> bool {
     setter.zip(agent).is_none_or(|(setter, agent)| setter == agent)
 }
@@ -51,8 +52,8 @@ pub enum SessionTool {
 }
 
 impl SessionTool {
-    /// The tool behind a host's name for it, and whether the server's part of that name is ours.
-    /// The hook asks at every tool call, so this allocates nothing.
+    /// The tool that an agent's name for an MCP tool stands for, and whether the server in that name is ours.
+    /// The hook calls this for every tool call, so it allocates nothing.
     pub fn from_host_name(name: &str) -> Option<(Self, bool)> {
         let tools = [
             ("_subscribe", Self::Subscribe),
@@ -66,42 +67,42 @@ impl SessionTool {
     }
 }
 
-/// A call as a hook saw it.
+/// An MCP call, as a hook saw it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SeenCall {
     /// The tool.
     pub tool: SessionTool,
-    /// Its name shows that it was ours. A user may have given the server another.
+    /// The tool's name includes our server's usual name. A user may have given the server another.
     pub is_named_ours: bool,
-    /// The host's id for it.
+    /// The agent's id for the call.
     pub id: Option<String>,
-    /// The session that made it.
+    /// The session that made the call.
     pub session: String,
-    /// That session's folder.
+    /// The calling session's folder.
     pub cwd: Option<String>,
-    /// How long it took.
+    /// How long the call took.
     pub took: Duration,
 }
 
-/// A call as the server saw it.
+/// An MCP call, as the server saw it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ServedCall {
     /// The tool.
     pub tool: SessionTool,
-    /// The host's id for it, if the client told it.
+    /// The agent's id for the call, if the client sent one.
     pub id: Option<String>,
-    /// The session that the server took it for.
+    /// The session that the server attributed the call to.
     pub session: String,
     /// The client named no session, in the call or in the environment.
     pub is_guess: bool,
-    /// That session's folder.
+    /// The attributed session's folder.
     pub cwd: Option<String>,
-    /// When it ended.
+    /// When the call ended.
     pub at: Timestamp,
 }
 
 impl SeenCall {
-    /// How surely `served` is this call: the higher the surer, and `None` if it is not.
+    /// How well `served` matches this call: 2 by id, 1 by session, 0 by folder, and `None` if it is another call.
     pub fn likeness(&self, served: &ServedCall, now: Timestamp) -> Option<u8> {
         let is_same_place =
             || self.cwd.as_ref().zip(served.cwd.as_ref()).is_some_and(|(a, b)| Path::new(a).starts_with(b));
@@ -115,24 +116,25 @@ impl SeenCall {
     }
 }
 
-/// When to push a pointer to news first seen at `seen_at`. An earlier pointer that is still unanswered holds it longer.
+/// When to notify the client of events first seen at `seen_at`. An earlier notification that is unanswered delays it.
 pub fn pointer_due(seen_at: Timestamp, unanswered_since: Option<Timestamp>, settings: &Settings) -> Timestamp {
     let held = unanswered_since.map(|since| since + seconds(settings.notify.batch_seconds));
     (seen_at + POINTER_DELAY).max(held.unwrap_or_default())
 }
 
-/// The wake cap of sessions without hooks. No prompt of theirs is ever seen, so an hour without a push renews it.
+/// Notifications sent for each session and PR: the wake limit of sessions without hooks. Their prompts are never seen,
+/// so an hour without a notification resets a count.
 #[derive(Debug, Default)]
 pub struct PushCounts(BTreeMap<(String, String, bool), (u32, Timestamp)>);
 
 impl PushCounts {
-    /// Whether news of this kind may be pushed.
+    /// Whether the client may be notified of an event of this kind.
     pub fn allows(&self, session: &str, pr: &PrRef, kind: EventKind, settings: &Settings, now: Timestamp) -> bool {
         let count = self.0.get(&Self::key(session, pr, kind));
         count.is_none_or(|(pushes, last_at)| *pushes < settings.notify.max_wakes || now.since(*last_at) >= PUSH_REST)
     }
 
-    /// Counts a push.
+    /// Counts a notification.
     pub fn add(&mut self, session: &str, pr: &PrRef, kind: EventKind, now: Timestamp) {
         self.0.retain(|_, (_, last_at)| now.since(*last_at) < PUSH_REST);
         let count = self.0.entry(Self::key(session, pr, kind)).or_default();
@@ -144,7 +146,7 @@ impl PushCounts {
     }
 }
 
-/// What is pushed. It holds no text from GitHub.
+/// The text of a notification. It holds no text from GitHub.
 pub fn pointer_text(prs: &[PrRef]) -> String {
     let named: Vec<String> = prs.iter().take(MAX_NAMED_PRS).map(PrRef::to_string).collect();
     let others = prs.len() - named.len();

@@ -1,4 +1,4 @@
-//! Whether a session is still there.
+//! Whether a session is live, and whether it can be woken.
 
 use std::time::Duration;
 
@@ -12,24 +12,24 @@ pub const IDLE_LIMIT: Duration = Duration::from_hours(24);
 /// A process, told apart from a later one with the same id by when it started.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
-    /// Its id.
+    /// The process id.
     pub pid: u32,
-    /// When it started, in whatever form the system gives.
+    /// When the process started, in whatever form the system gives.
     pub started: String,
 }
 
-/// What is known about a session's life.
+/// The evidence of whether a session is live.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Liveness {
-    /// When its SessionEnd came, or its host was found dead.
+    /// When the session's SessionEnd hook ran, or its agent was found dead.
     pub ended_at: Option<Timestamp>,
-    /// Its host's process is known, and gone.
+    /// The agent's process is known, and has ended.
     pub agent_is_gone: bool,
-    /// A waiter runs for it.
+    /// A waiter runs for the session.
     pub has_waiter: bool,
-    /// An MCP server runs for it.
+    /// An MCP server runs for the session.
     pub has_server: bool,
-    /// Its last turn or waiter.
+    /// When the session last had a turn or a waiter.
     pub active_at: Timestamp,
 }
 
@@ -45,7 +45,7 @@ impl Liveness {
         self.dead_since(now).is_none()
     }
 
-    /// Whether news would reach it while it is idle.
+    /// Whether an event would reach the session while it is idle.
     pub fn is_listening(self, now: Timestamp) -> bool {
         self.has_listener() && self.is_live(now)
     }

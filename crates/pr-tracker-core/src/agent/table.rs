@@ -1,39 +1,40 @@
-//! The table of agent hosts. To teach pr-tracker one, add a row; an agent without a row still gets news through its hooks.
+//! The table of coding agents. To support one, add a row; an agent without a row still gets events through its hooks.
 
-/// The agent of a session that nothing labels.
+/// The agent that a session is assumed to belong to when nothing names one.
 pub const DEFAULT: &str = "claude";
-/// Names a session for any agent, ahead of their own variables.
+/// The variable that names a session for any agent. It is tried before the agents' own variables.
 const OUR_VARIABLE: &str = "PR_TRACKER_SESSION_ID";
 
-/// How a host can be made to carry on at the end of a turn.
+/// How an agent can be made to carry on at the end of a turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Continuation {
     /// By `additionalContext`.
     Context,
-    /// By `decision: "block"`. These hosts lose context that is given at Stop.
+    /// By `decision: "block"`. These agents drop context that is given at Stop.
     Block,
 }
 
-/// How a host's program is given a session to resume.
+/// How an agent's program is given a session to resume.
 enum Resume {
     Option(&'static str),
     Subcommand(&'static str),
 }
 
 struct Agent {
-    /// The value of `--agent`, and the name of its program.
+    /// The value of `--agent`, and the name of the agent's program.
     name: &'static str,
-    /// How its name as an MCP client starts.
+    /// The start of the name that the agent gives as an MCP client.
     client: &'static str,
-    /// The variables in which it names its session.
+    /// The variables in which the agent names its session.
     variables: &'static [&'static str],
     continuation: Continuation,
-    /// It runs a waiter in the background and wakes when that exits. Any other would be blocked by one.
+    /// The agent runs a waiter in the background, and wakes when it exits. A waiter would block any other agent.
     waits: bool,
     resume: Resume,
 }
 
-// An agent inherits the variables of the one that started it, so those that are more often started come first.
+// The order matters: an agent inherits the variables of the agent that started it, so agents that are usually started
+// by another come first.
 static AGENTS: &[Agent] = &[
     Agent {
         name: "codex",
@@ -62,7 +63,7 @@ static AGENTS: &[Agent] = &[
     Agent {
         name: "opencode",
         client: "opencode",
-        // Set by our own plugin.
+        // opencode has no such variable of its own; our plugin sets this one.
         variables: &["OPENCODE_SESSION_ID"],
         continuation: Continuation::Context,
         waits: true,
@@ -82,7 +83,7 @@ fn named(name: &str) -> Option<&'static Agent> {
     AGENTS.iter().find(|agent| agent.name == name)
 }
 
-/// The agent that an MCP client's name gives away.
+/// The agent that an MCP client's name belongs to.
 pub fn of_client(client: &str) -> Option<&'static str> {
     let client = client.to_ascii_lowercase();
     let fits =
@@ -104,20 +105,21 @@ pub fn continuation(agent: &str) -> Option<Continuation> {
 /// How a waiter was started.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct WaiterWiring<'a> {
-    /// The agent that its caller names.
+    /// The agent that the waiter's caller names.
     pub named: Option<&'a str>,
-    /// It wakes through `codex queue`.
+    /// The waiter wakes the session through `codex queue`.
     pub queues: bool,
-    /// It runs inside its host, and so blocks nothing.
+    /// The waiter runs inside the agent's process, and so blocks nothing.
     pub is_embedded: bool,
     /// Claude Code says that nobody attends the session, and the caller did not ask to wait even so.
     pub is_unattended: bool,
 }
 
 impl<'a> WaiterWiring<'a> {
-    /// The agent that it waits for, given the one that the payload's shape shows. `None` if waiting would block that.
+    /// The agent to wait for, where `shown` is the one that the payload's shape suggests. `None` if a waiter would
+    /// block it.
     pub fn agent_to_wait_for(self, shown: &'a str) -> Option<&'a str> {
-        // Codex is told by its payload whatever the flag says, since it would be blocked for the whole wait.
+        // A payload in Codex's shape overrides `--agent`, because Codex would be blocked for the whole wait.
         let agent = match self.named {
             _ if self.queues => "codex",
             Some(named) if shown == DEFAULT || self.is_embedded => named,
@@ -129,7 +131,7 @@ impl<'a> WaiterWiring<'a> {
     }
 }
 
-/// The command that resumes a session, for the hosts that have one.
+/// The command that resumes a session, if the agent has one.
 pub fn resume_command(agent: &str, session: &str) -> Option<Vec<String>> {
     let could_be_option = session.starts_with('-');
     let words: &[&str] = match named(agent).filter(|_| !session.contains('\0'))?.resume {

@@ -1,4 +1,4 @@
-//! Command classification.
+//! The public form of command classification: what a command did to pull requests.
 
 use serde::Serialize;
 

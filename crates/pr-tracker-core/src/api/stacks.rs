@@ -1,4 +1,4 @@
-//! Stack grouping.
+//! The public form of stack grouping: which pull request is stacked on which.
 
 use serde::{Deserialize, Serialize};
 

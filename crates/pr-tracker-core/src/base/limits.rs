@@ -3,7 +3,7 @@
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
-/// What a host sends to the hook.
+/// The payload that an agent sends to the hook.
 pub const PAYLOAD: Limit = Limit { what: "the payload", bytes: 128 * MIB };
 /// A shell command, or the input of an MCP tool.
 pub const COMMAND: Limit = Limit { what: "the command", bytes: 16 * MIB };
@@ -22,9 +22,9 @@ pub const ANSWER: Limit = Limit { what: "its output", bytes: MIB };
 /// One reply from GitHub.
 pub const REPLY: Limit = Limit { what: "the reply", bytes: 64 * MIB };
 
-/// The PRs that one call can record. It holds the ledger's lock while it does.
+/// The most PRs that one tool call can record. Recording holds the ledger's lock, so it must be bounded.
 pub const RECORDED_PRS: usize = 10_000;
-/// The pages after the first that one read of a PR may ask for, in all its lists.
+/// The most further pages that one fetch of a PR may ask for, over all its lists.
 pub const PAGES_OF_A_READ: usize = 300;
 
 /// The most bytes that one kind of input may have.
@@ -41,12 +41,12 @@ impl Limit {
         if size > self.bytes { Err(self.exceeded()) } else { Ok(()) }
     }
 
-    /// The refusal, for a reader that counts by itself.
+    /// The error for an input past this limit, for a caller that counts the bytes itself.
     pub fn exceeded(self) -> TooLarge {
         TooLarge(self)
     }
 
-    /// How much to read from a stream: one byte more than fits, so that [`Limit::check`] can tell.
+    /// How much to read from a stream: one byte more than fits, so that [`Limit::check`] sees any excess.
     pub fn bytes_to_read(self) -> u64 {
         self.bytes as u64 + 1
     }

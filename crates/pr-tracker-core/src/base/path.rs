@@ -1,4 +1,4 @@
-//! Paths as people type them.
+//! Paths from the user: a leading `~`, and XDG variables.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
     path.strip_prefix("~").ok().zip(home).map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
 }
 
-/// The folder that an XDG variable names. The specification has an empty or relative value ignored.
+/// The folder that an XDG variable names. The specification says to ignore an empty or relative value.
 pub fn xdg_folder(value: PathBuf) -> Option<PathBuf> {
     value.is_absolute().then_some(value)
 }

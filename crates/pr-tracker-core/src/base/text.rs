@@ -1,4 +1,4 @@
-//! The one path that text from GitHub takes before it is stored or shown.
+//! Cleans untrusted text. Everything from GitHub passes through [`Text`] before it is stored or shown.
 
 mod assignment;
 pub(crate) mod secrets;
@@ -14,10 +14,10 @@ use self::strip::{Layout, strip};
 
 const ELLIPSIS: char = '…';
 
-/// How far past the bound the input is read, so that a secret across the bound is seen whole.
+/// How far past the length limit the input is searched, so that a secret which straddles the limit is seen whole.
 const LOOKAHEAD_CHARS: usize = 4096;
 
-/// The most of a secret that can show without being recognised, such as a URL's password before its `@`.
+/// The longest start of a secret that cannot be recognised without its end, such as a URL's password before its `@`.
 const UNRECOGNISED_CHARS: usize = 1024;
 
 /// Untrusted text made safe to store and show: stripped of what cannot be seen, then masked, then bounded.
@@ -59,7 +59,8 @@ impl Text {
         let (visible, has_more) = strip(raw, layout, max_chars.saturating_add(LOOKAHEAD_CHARS));
         let mut text = mask(&visible);
         if has_more {
-            // Masking shortens the text, which can pull the half-read last word inside the bound.
+            // Masking shortens the text, so a last word that was cut in half, perhaps a secret, can move inside the
+            // limit.
             let last_word = text.chars().rev().take(UNRECOGNISED_CHARS).take_while(char::is_ascii_graphic).count();
             text.truncate(text.len() - last_word);
         }

@@ -63,12 +63,12 @@ impl Sub<Duration> for Timestamp {
     }
 }
 
-/// That many seconds.
+/// A duration of `count` seconds.
 pub const fn seconds(count: u32) -> Duration {
     Duration::from_secs(count as u64)
 }
 
-/// That many days.
+/// A duration of `count` days.
 pub const fn days(count: u32) -> Duration {
     Duration::from_hours(count as u64 * 24)
 }

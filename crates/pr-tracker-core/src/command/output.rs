@@ -25,14 +25,14 @@ const SHORT_LINE_BYTES: usize = 512;
 
 pub(crate) struct Output {
     pub(crate) lines: Vec<Line>,
-    /// The host left some out, or returned before the command ended.
+    /// Lines may be missing: the agent cut the output, or returned before the command ended.
     pub(crate) is_partial: bool,
-    /// From the host's header, where it has one.
+    /// The exit code in the header that some agents put before the output.
     pub(crate) exit_code: Option<i32>,
 }
 
 impl Output {
-    /// `command` is the text that may cite PRs.
+    /// Parses `output`. `command` is searched for PR URLs, to mark those that the output only repeats.
     pub(crate) fn read(output: &str, command: &[String], models: &[OutputModel<'_>]) -> Self {
         let cited: BTreeSet<_> = command.iter().flat_map(|text| links::prs(text)).map(|(pr, _)| key(&pr)).collect();
         let mut this = Self { lines: Vec::new(), is_partial: output.trim().is_empty(), exit_code: None };
@@ -53,7 +53,7 @@ impl Output {
                 || text == "Everything up-to-date"
                 || is_push_target(text)
                 || (in_push && is_ref_update(text));
-            // `set -x` repeats arguments, which nobody printed.
+            // Skip blank lines and the trace of `set -x`, which repeats arguments and is no command's output.
             if text.is_empty() || (!is_push && text.trim_start_matches('+').starts_with(' ')) {
                 continue;
             }
@@ -155,7 +155,7 @@ fn key(pr: &PrRef) -> (String, u32) {
     (pr.repo().to_string().to_ascii_lowercase(), pr.number())
 }
 
-/// The lines at both ends, and as many again from between them that link to a PR.
+/// The lines at both ends of the output, and up to as many from the middle that link to a PR.
 fn raw_lines(output: &str) -> Vec<&str> {
     let bytes = output.as_bytes();
     let head = memchr::memchr2_iter(b'\n', b'\r', bytes).nth(EDGE_LINES).unwrap_or(bytes.len());
@@ -171,7 +171,7 @@ fn raw_lines(output: &str) -> Vec<&str> {
     lines
 }
 
-/// `gh api` ends a reply without a newline, so the next command's output continues its line.
+/// Splits a line after each JSON reply. `gh api` prints no final newline, so the next output continues its line.
 fn split_replies(line: &str) -> Vec<&str> {
     const MAX_REPLIES: usize = 64;
     if !line.starts_with(['{', '[']) {
@@ -179,7 +179,7 @@ fn split_replies(line: &str) -> Vec<&str> {
     }
     let mut replies = serde_json::Deserializer::from_str(line).into_iter::<serde::de::IgnoredAny>();
     let (mut pieces, mut start) = (Vec::new(), 0);
-    // `[1] text` is no reply, though it starts like one.
+    // A line such as `[1] text` starts like a JSON reply, but is not one.
     while pieces.len() < MAX_REPLIES
         && matches!(replies.next(), Some(Ok(_)))
         && !line[replies.byte_offset()..].starts_with(' ')

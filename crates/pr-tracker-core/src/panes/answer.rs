@@ -1,4 +1,4 @@
-//! What to believe of the classifier's output. A screen can steer a model, so none of it is trusted.
+//! Parses and validates the classifier's answer. Text on a screen can steer a model, so the answer is not trusted.
 
 use std::collections::BTreeSet;
 
@@ -57,12 +57,12 @@ impl Question<'_> {
             .rmatch_indices(&lower)
             .filter_map(|(start, _)| host_of_mention(&shown[..start], &shown[start + lower.len()..], usual_host));
         let hosts = mentions.take(MAX_MENTIONS).collect::<BTreeSet<_>>().into_iter().filter(|host| is_allowed(host));
-        // A URL says more than a bare name does.
+        // Prefer a host that a URL named to the usual host, which a bare `OWNER/NAME` only implies.
         Repo::new(&hosts.min_by_key(|host| host == usual_host)?, name)
     }
 }
 
-/// A model that thinks aloud gives its answer last.
+/// The last JSON answer in `output`, since a model that thinks aloud gives its real answer last.
 fn last_answer(output: &str) -> Option<Answer> {
     let output = output.rsplit(CLOSING).next()?;
     let key = output.rfind("\"working_prs\"")?;

@@ -1,4 +1,4 @@
-//! Finding a PR whose URL was never seen.
+//! Finds a PR by its branch, when no command printed its URL.
 
 use std::time::Duration;
 
@@ -38,7 +38,7 @@ impl Purpose {
         matches!(self, Self::Created | Self::Pushed | Self::Stack)
     }
 
-    /// How long GitHub gets before the first try. Just after a push it still shows the old head, with its failures.
+    /// How long to wait before the first try. Just after a push GitHub still shows the old head, with its failures.
     pub fn head_start(self) -> Duration {
         if self == Self::Pushed { PUSH_DELAY } else { Duration::ZERO }
     }
@@ -56,20 +56,20 @@ impl Purpose {
     }
 }
 
-/// A note that a session has a PR which the refresh must find. This is the form that the ledger stores.
+/// A request that the next refresh find a session's PR. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lookup {
-    /// Why.
+    /// Why the PR is looked for.
     pub purpose: Purpose,
-    /// The folder.
+    /// The folder that the command ran in.
     pub dir: String,
-    /// The branch, if it could be told offline.
+    /// The branch, if it was known without asking GitHub.
     pub branch: Option<String>,
     /// The repository that the command named.
     pub repo: Option<String>,
     /// The number that the command named.
     pub number: Option<u32>,
-    /// The session asked to be woken by green.
+    /// The session asked to be woken when the checks pass.
     #[serde(default)]
     pub wake_on_green: bool,
     /// What the push moved, if git said.
@@ -93,11 +93,11 @@ pub fn retry_at(made_at: Timestamp, now: Timestamp) -> Timestamp {
 pub struct Candidate {
     /// Which PR it is.
     pub pr: PrRef,
-    /// The user opened it.
+    /// The logged-in user opened the PR.
     pub by_user: bool,
-    /// Who opened it.
+    /// The login of the PR's author.
     pub author: String,
-    /// The repository that its branch is in, unless that was deleted.
+    /// The repository that the PR's branch is in, unless that was deleted.
     pub head_repo: Option<Repo>,
 }
 

@@ -9,17 +9,18 @@ use crate::base::time::Timestamp;
 use crate::polling::schedule::PollRate;
 use crate::settings::Settings;
 
-/// GitHub's windows last an hour. A later time is a fault, which must not stop the refresh for good.
+/// The longest wait for a rate limit. GitHub's windows last an hour, so a later reset is a fault and must not stop
+/// polling for good.
 const LONGEST_WAIT: Duration = Duration::from_hours(2);
 
 /// What a request is for, which decides how early the budget stops it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Priority {
-    /// Someone is waiting for it. Only GitHub's own limit stops it.
+    /// A person or an agent is waiting for the answer. Only GitHub's own limit stops such a request.
     Asked,
     /// A PR is due.
     Due(PollRate),
-    /// A full read on the slow timer.
+    /// A periodic full fetch of a PR whose fingerprint has not changed.
     Sweep,
 }
 
@@ -50,12 +51,12 @@ pub struct Quota {
     pub limit: u64,
     /// Points left.
     pub remaining: u64,
-    /// When they come back.
+    /// When GitHub resets the points.
     pub resets_at: Timestamp,
 }
 
 impl Quota {
-    /// From a reply's headers, which may hold any number. `reset` is in Unix seconds.
+    /// The quota in a reply's headers, whose numbers are not trusted. `reset` is in Unix seconds.
     pub fn reported(limit: u64, remaining: u64, reset: u64, now: Timestamp) -> Self {
         let resets_at = Timestamp::from_seconds(reset.try_into().unwrap_or(i64::MAX)).min(now + LONGEST_WAIT);
         Self { limit, remaining, resets_at }
@@ -96,7 +97,8 @@ impl ApiUsage {
         self.limited_streak = 0;
     }
 
-    /// Notes a rate limit, and returns when it ends: as GitHub says, else after a minute that doubles.
+    /// Notes a rate limit, and returns when it ends: when GitHub says, or else after a minute that doubles with each
+    /// limit in a row.
     pub fn limited(&mut self, retry_after: Option<Duration>, quota: Option<Quota>, now: Timestamp) -> Timestamp {
         let reset = quota.filter(|quota| quota.remaining == 0 && quota.resets_at > now).map(|quota| quota.resets_at);
         let guess = now + Duration::from_mins(1 << self.limited_streak.min(5));
@@ -136,9 +138,9 @@ fn minute(time: Timestamp) -> i64 {
     time.seconds().div_euclid(60)
 }
 
-/// Why a PR whose fingerprint has not changed is read in full all the same, if it is.
+/// The priority of a full fetch of a PR whose fingerprint has not changed, or `None` if none is due.
 ///
-/// One that asks to be read again is, less often the longer nothing has happened to it, so that a base which
+/// A PR with `asks_again` is fetched less often the longer it stays unchanged, so that a base branch which
 /// stays red cannot use up the budget.
 pub fn extra_fetch(
     asks_again: bool,

@@ -1,4 +1,4 @@
-//! Reads that fail: how long they have, what to say, and when a watch ends.
+//! Failed fetches of a PR: the back-off, the event that reports them, and when they end the watch.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::base::time::Timestamp;
 use crate::event::{EventKind, Fact, StoredEvent, Urgency};
 use crate::polling::schedule::{PATIENCE, awake_part, backoff};
 
-/// Why a read failed.
+/// Why a fetch failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -39,18 +39,18 @@ impl FailureCause {
     }
 }
 
-/// A run of failed reads of one PR. This is the form that the ledger stores.
+/// Consecutive failed fetches of one PR. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadFailure {
-    /// Why the last one failed.
+    /// Why the last fetch failed.
     pub cause: FailureCause,
     /// What went wrong, with the login that was used.
     pub message: Text,
-    /// When the first one failed.
+    /// When the first fetch failed.
     pub since: Timestamp,
-    /// When the last one failed.
+    /// When the last fetch failed.
     pub last_at: Timestamp,
-    /// How many there have been.
+    /// How many fetches in a row have failed.
     pub failures: u32,
     awake_seconds: u64,
     #[serde(rename = "told")]
@@ -58,7 +58,7 @@ pub struct ReadFailure {
 }
 
 impl ReadFailure {
-    /// The trouble after one more failure.
+    /// The state after one more failed fetch.
     pub fn after(earlier: Option<&Self>, cause: FailureCause, message: Text, now: Timestamp) -> Self {
         let fresh = Self { cause, message, since: now, last_at: now, failures: 1, awake_seconds: 0, reported: false };
         let Some(earlier) = earlier else { return fresh };
@@ -80,7 +80,7 @@ impl ReadFailure {
         self.cause == FailureCause::Hidden
     }
 
-    /// Whether it has gone on long enough to be news.
+    /// Whether the failures have lasted long enough to report.
     pub fn is_lasting(&self) -> bool {
         self.awake_seconds >= PATIENCE.as_secs()
     }
@@ -95,7 +95,8 @@ impl ReadFailure {
         backoff(self.failures)
     }
 
-    /// The event for the PR's sessions, once. The next good read withdraws it.
+    /// The event that reports the failures to the PR's sessions. It is given once, and the next good fetch withdraws
+    /// it.
     pub fn event(&mut self, number: u32) -> Option<StoredEvent> {
         if !self.is_lasting() || std::mem::replace(&mut self.reported, true) {
             return None;

@@ -1,4 +1,4 @@
-//! The ways that people name a PR when they search for it.
+//! Parses and matches a search for a PR, such as `web PR 7`.
 
 use crate::base::limits;
 use crate::reference::{PrRef, Reference};
@@ -35,7 +35,7 @@ impl Query {
     pub fn parse(typed: &str) -> Self {
         let reference = Reference::parse(typed).ok();
         let numbered = match &reference {
-            // Without a host, `acme/web#7` may be on any.
+            // `acme/web#7` names no host, so it matches on every host.
             Some(Reference::Exact(pr)) => {
                 Numbered::parse(typed).filter(|n| n.repo.len() == 2 && n.fits(pr)).or(Some(Numbered::of(pr)))
             }
@@ -71,7 +71,7 @@ impl Numbered {
         let mut rest = before.trim_end().strip_suffix('#').unwrap_or(before).trim_end();
         let is_whole_word = |rest: &&str| rest.is_empty() || rest.ends_with(' ');
         rest = FILLERS.iter().find_map(|filler| rest.strip_suffix(filler).filter(is_whole_word)).unwrap_or(rest);
-        // With nothing between them, the digits are the end of a name, as in `fix-12`.
+        // Digits with no separator before them are the end of a name, as in `fix-12`, and not a PR's number.
         if !rest.is_empty() && rest.len() == before.len() {
             return None;
         }

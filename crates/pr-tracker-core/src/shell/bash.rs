@@ -1,4 +1,4 @@
-//! Reads a POSIX script: the lexer's skeleton, through tree-sitter-bash, into a syntax tree.
+//! Parses a POSIX script into a syntax tree, by running tree-sitter-bash on the skeleton from `prepass`.
 
 use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
@@ -9,9 +9,9 @@ use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 use super::prepass::{self, CLOSE, Lifted, OPEN, QUOTED, Skeleton};
 use super::syntax::{Assignment, Extent, Form, Link, MAX_DEPTH, Node, Parsed, Redirect, Stream, Word, WordPart, word};
 
-/// Error recovery can take quadratic time. The parser reports once in a hundred steps.
+/// Bounds the parse, since error recovery can take quadratic time. tree-sitter reports progress every hundred steps.
 const MAX_PROGRESS_REPORTS: u32 = 3_000;
-/// The code in all the heredocs of a script, each of which is parsed by itself.
+/// The most bytes of code in all the heredocs of a script. Each heredoc is parsed by itself.
 const MAX_HEREDOC_CODE: usize = 128 * 1024;
 
 pub(super) fn parse(source: &str) -> Parsed {
@@ -32,7 +32,7 @@ fn read(skeleton: &Skeleton, depth: usize, room: &Cell<usize>) -> Parsed {
     Parsed { root, extent: reader.extent }
 }
 
-/// The commonest script needs no grammar, whose first use costs more than all the rest.
+/// Whether `code` is one command with no shell syntax. Most are, and they skip the grammar, which is slow to load.
 fn is_one_plain_command(code: &str) -> bool {
     let program = code.split_ascii_whitespace().next().unwrap_or_default();
     !code.trim().contains(|c| "\n;&|()<>{}".contains(c))
@@ -285,7 +285,7 @@ impl<'a> Reader<'a> {
             ("2", ">&", _) if typed.starts_with('1') => Some(Redirect::ErrorsToOutput),
             ("" | "1", ">&", _) if typed.starts_with('2') => Some(Redirect::OutputToErrors),
             (_, ">&", _) if typed.starts_with(|c: char| c.is_ascii_digit()) => None,
-            // What `> >(tee log)` is given usually comes out again.
+            // Ignore `> >(tee log)`: such a command usually prints its input again.
             _ if typed.starts_with(">(") => None,
             ("", "&>" | "&>>" | ">&", _) => write(Stream::Both, target),
             ("" | "1", ">" | ">>" | ">|", _) => write(Stream::Output, target),
@@ -317,7 +317,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// With quoting gone, words are what lies between spaces. Only the substitutions among `nodes` need the grammar.
+    /// Splits `range` into words at spaces, since `prepass` has removed the quoting. `nodes` supplies the
+    /// substitutions.
     fn words(&mut self, nodes: &[Syntax<'_>], range: Range<usize>) -> Vec<Word> {
         let mut words = vec![Word::new()];
         let mut at = range.start;

@@ -1,4 +1,4 @@
-//! Plays one simple command: a function, a builtin, a program that prints text, or a launcher of something else.
+//! Interprets one simple command: a function, a builtin, a program that prints text, or a launcher of another command.
 
 use std::rc::Rc;
 
@@ -25,7 +25,8 @@ impl Shell {
         if !words.is_empty() {
             flow = self.start(&words, flow.either());
         }
-        // What `IFS= read line` sets must outlive the prefix.
+        // Undo the assignments before the command, except for `read`: `IFS= read line` must keep the variable that it
+        // set.
         if let Some(before) = before.filter(|_| words[0] != "read") {
             self.scope.variables = before;
         }
@@ -149,7 +150,7 @@ impl Shell {
         if is_known(text) && !self.context.repeats {
             return Flow::decided(entry, !text.is_empty());
         }
-        // A call that has just failed left nothing to capture.
+        // The captured output of a call that has just failed is taken to be empty.
         let calls = origins(text);
         let (empty, open) = entry.into_iter().partition(|exit| !exit.succeeded && calls == [exit.call]);
         let mut flow = self.fork(open);
@@ -157,7 +158,7 @@ impl Shell {
         flow
     }
 
-    /// Looks through wrappers for what really runs.
+    /// Interprets the command that `words` really starts, behind any wrappers.
     fn launch(&mut self, words: &[String], entry: Exits) -> Flow {
         if let Some(code) = words[0].contains(['/', '\\', UNKNOWN]).then(|| self.read_file(&words[0])).flatten() {
             return self.script(Script::posix(code, &words[1..]), entry);

@@ -1,4 +1,4 @@
-//! Reading text from the front.
+//! A cursor that consumes text from its start.
 
 #[derive(Default)]
 pub(super) struct Cursor<'a> {

@@ -8,7 +8,7 @@ use super::syntax::{Assignment, Form, Node, Redirect, Stream, Word, WordPart};
 use super::value::{UNKNOWN, derived, is_hole, is_known, origins};
 
 const MAX_FIELDS: usize = 4_096;
-/// What a word costs beyond its text, as bytes: it is copied and looked at several times.
+/// The bytes charged for each word on top of its text, since a word is copied and examined several times.
 const WORD_COST: usize = 64;
 
 /// The words that one typed word expands to.
@@ -59,7 +59,7 @@ impl Shell {
         fields.done.join(" ")
     }
 
-    /// The flow that it returns has the status of the last substitution.
+    /// Expands `word` into `fields`. The returned flow has the status of the word's last substitution.
     fn expand(&mut self, word: &Word, may_split: bool, fields: &mut Fields, entry: Exits) -> Flow {
         let mut flow = Flow::ok(entry);
         for part in word {
@@ -104,7 +104,8 @@ impl Shell {
             (Some(value), Form::Changed) => vec![derived(&value.concat())],
             (Some(value), Form::Or(fallback)) if value.iter().all(String::is_empty) => vec![fallback.clone()],
             (Some(value), _) => vec![value.join(" ")],
-            // `${GH:-gh}` names a program, but a fallback of several words may be a body that the outside replaces.
+            // Use the fallback of an unknown variable only if it names a tool, as in `${GH:-gh}`. Any other text may be
+            // overridden by the environment.
             (None, Form::Or(fallback)) if (self.is_tool)(&[fallback.clone(), "help".into()]) => vec![fallback.clone()],
             (None, Form::Value) if name == "HOME" => vec![format!("~{UNKNOWN}")],
             (None, _) => vec![UNKNOWN.to_string()],
@@ -201,7 +202,8 @@ impl Shell {
         if let Sink::Buffer(buffer) = sink {
             let text = if self.afford(text.len()) { text } else { &UNKNOWN.to_string() };
             let buffer = &mut self.buffers[buffer];
-            // Either of two calls may have printed nothing, so their output is one run of holes.
+            // Join two calls' outputs into one run of holes, with no newline, since either call may have printed
+            // nothing.
             if text.starts_with(is_hole) && buffer.strip_suffix('\n').is_some_and(|before| before.ends_with(is_hole)) {
                 buffer.pop();
             }
@@ -210,7 +212,7 @@ impl Shell {
     }
 
     pub(super) fn change_dir(&mut self, to: &str) {
-        // These name the checkout that the script is already in.
+        // Stay in place when the target is the output of a command that prints the current checkout's folder.
         let is_same_checkout = !is_known(to)
             && to.chars().count() == 1
             && origins(to)

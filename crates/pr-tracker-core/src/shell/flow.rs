@@ -2,7 +2,7 @@
 
 use super::syntax::Extent;
 
-/// Every way through a script. It starts at the first call.
+/// Every path through a script, as a graph that starts at the first call.
 pub(crate) struct Trace {
     pub(crate) calls: Vec<Call>,
     pub(crate) extent: Extent,
@@ -15,7 +15,8 @@ pub(crate) struct Call {
     /// The program and its arguments, without any wrapper.
     pub(crate) words: Vec<String>,
     pub(crate) wrapped: bool,
-    /// Relative to where the script began, unless it starts with `/`, `~` or a drive. Empty there.
+    /// The call's folder: empty where the script began, and relative to there unless it starts with `/`, `~` or a
+    /// drive.
     pub(crate) dir: String,
     /// The variables whose names start with `GH_`.
     pub(crate) environment: Vec<(String, String)>,
@@ -24,7 +25,7 @@ pub(crate) struct Call {
     pub(crate) written: Vec<(String, String)>,
     pub(crate) stdout_shown: bool,
     pub(crate) stderr_shown: bool,
-    /// Whether it is in a loop of unknown length.
+    /// Whether the call is in a loop of unknown length.
     pub(crate) repeats: bool,
     pub(crate) in_background: bool,
     pub(crate) on_success: Next,
@@ -32,7 +33,7 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// The bytes of all that it is given.
+    /// The size in bytes of everything that the call is given.
     pub(crate) fn size(&self) -> usize {
         let texts = self.words.iter().chain(self.written.iter().map(|(_, text)| text));
         texts.map(String::len).sum::<usize>() + self.stdin.text().map_or(0, str::len)
@@ -59,7 +60,7 @@ pub(crate) enum Input {
     Text(String),
     /// A pipe, or a file that the script wrote.
     Produced(String),
-    /// A file that was there before.
+    /// A file that the script did not write.
     File(String),
 }
 

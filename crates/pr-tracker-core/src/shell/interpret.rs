@@ -1,4 +1,4 @@
-//! Plays a syntax tree's control flow, building the graph of calls.
+//! Interprets a syntax tree's control flow, and builds the graph of calls.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ const MAX_BYTES: usize = 96 << 20;
 const MAX_CALLS: usize = 2_000;
 const MAX_NESTING: usize = 64;
 const MAX_UNROLLED: usize = 32;
-/// Variables and functions are copied for each subshell that changes one, so they are few and their names short.
+/// The most variables or functions. A subshell that changes one copies them all, so their number and names are bounded.
 const MAX_NAMES: usize = 256;
 const MAX_NAME_BYTES: usize = 256;
 
@@ -131,7 +131,7 @@ impl Shell {
         self.run(&Node::Sequence(vec![parsed.root]), entry)
     }
 
-    /// Counts one step that copies so many bytes, and says whether there is still room for it.
+    /// Charges one step and `bytes` of copying to the script's limits, and says whether they still hold.
     pub(super) fn afford(&mut self, bytes: usize) -> bool {
         self.steps += 1;
         self.bytes += bytes;
@@ -140,7 +140,7 @@ impl Shell {
         affordable
     }
 
-    /// Runs `play` one level deeper, unless that is out of reach or out of bounds.
+    /// Runs `play` one level deeper, unless no path reaches it or a limit has been passed.
     pub(super) fn nested(&mut self, entry: Exits, play: impl FnOnce(&mut Self, Exits) -> Flow) -> Flow {
         self.extent.expect_room(self.context.nesting < MAX_NESTING);
         if entry.is_empty() || self.context.nesting >= MAX_NESTING || !self.afford(0) {
@@ -184,7 +184,7 @@ impl Shell {
         Flow::after(index)
     }
 
-    /// A point that may go either way. Without evidence, it is taken to succeed.
+    /// Adds a point where the script may go either way. Without evidence, it is taken to succeed.
     pub(super) fn fork(&mut self, entry: Exits) -> Flow {
         if entry.is_empty() { Flow::default() } else { self.add_call(Call::default(), &entry) }
     }
@@ -207,7 +207,7 @@ impl Shell {
         self.fork(flow.either())
     }
 
-    /// The exits that have jumped that way since `mark`.
+    /// Takes the exits that made this kind of jump since `mark`.
     pub(super) fn land(&mut self, jump: Jump, mark: usize) -> Flow {
         let mut flow = Flow::default();
         self.jumps.extract_if(mark.., |(kind, _)| *kind == jump).for_each(|(_, jumped)| flow.add(jumped));
@@ -334,7 +334,7 @@ impl Shell {
         flow
     }
 
-    /// Plays a body that runs any number of times, and once if nothing says otherwise.
+    /// Interprets a loop body that may run any number of times. Without evidence, it is taken to run once.
     pub(super) fn repeat(&mut self, entry: Exits, body: impl FnOnce(&mut Self, Exits) -> Flow) -> Flow {
         self.context.repeats = true;
         let mark = self.jumps.len();
@@ -355,7 +355,7 @@ impl Shell {
         self.context.repeats = true;
         let mark = self.jumps.len();
         let start = self.condition(condition, entry);
-        // Leaving at once passes one more failed fork than leaving after a round, so a round is the default.
+        // Add a failed fork to the path that skips the loop, so that without evidence the body is taken to run once.
         let mut done = self.fork(start.failed).failed;
         let first = Next::Call(self.calls.len());
         let top = self.fork(start.ok).ok;

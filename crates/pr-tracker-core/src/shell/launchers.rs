@@ -6,7 +6,7 @@ const MAX_WRAPPER_WORDS: usize = 64;
 /// Programs that only print, search or look up their arguments, wherever they stand on the line.
 const PRINTERS: &str = "ack ag apropos awk cat cowsay echo egrep fgrep figlet findstr grep jq logger man notify-send \
     pgrep printf rg sed tee tldr whatis whereis which";
-/// The same, for names so common that behind a wrapper they are more likely one of its arguments.
+/// Like [`PRINTERS`], but only as the first word: behind a wrapper, such common names are more likely its arguments.
 const LEADING_PRINTERS: &str = "alias banner cp cut export fd hash head help history info less locate ls mkdir more mv \
     open print rm say sort tail touch tr type wc where whence yes";
 const SHELLS: &str = "ash bash dash fish ksh sh zsh";
@@ -37,7 +37,7 @@ pub(super) enum Launch {
 pub(super) struct Script {
     pub(super) code: Code,
     pub(super) arguments: Vec<String>,
-    /// Such as `-e`.
+    /// The shell's options, such as `-e`.
     pub(super) options: Vec<String>,
     pub(super) is_powershell: bool,
     pub(super) is_remote: bool,

@@ -1,4 +1,4 @@
-//! Reads the part of PowerShell that agents write: quoting, variables, pipelines, conditions, loops and functions.
+//! Parses the part of PowerShell that agents write: quoting, variables, pipelines, conditions, loops and functions.
 
 use std::rc::Rc;
 
@@ -52,7 +52,7 @@ fn is_name(c: char) -> bool {
 }
 
 impl Reader<'_> {
-    /// Gives up on the rest of the script when a bound is passed.
+    /// Whether parsing is over. It gives up on the rest of the script once a limit is passed.
     fn is_done(&mut self) -> bool {
         self.tokens += 1;
         if self.depth > MAX_DEPTH || self.tokens > MAX_TOKENS {

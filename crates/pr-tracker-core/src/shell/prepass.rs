@@ -15,7 +15,7 @@ pub(super) const CLOSE: char = '\u{E001}';
 pub(super) const QUOTED: char = '\u{E002}';
 
 const MAX_SKELETON: usize = 64 * 1024;
-/// Steps through what is nested too deeply to keep. They add no code, so nothing else bounds them.
+/// The most steps spent skipping what is nested too deeply. Skipping adds no code, so no other limit bounds it.
 const MAX_SKIPPED: usize = 100_000;
 /// How far ahead the end of `${...}` or `((...))` is looked for.
 const LOOKAHEAD: usize = 256;
@@ -87,7 +87,8 @@ fn ends_word(c: char) -> bool {
     c.is_ascii_whitespace() || ";&|()<>".contains(c)
 }
 
-/// The grammar can take the line after a pipeline of three or more commands for arguments of the last one.
+/// Whether `code` ends in a pipeline of three or more commands. The grammar can mistake the next line for its
+/// arguments.
 fn ends_long_pipeline(code: &str) -> bool {
     let continues = |line: &&str| line.trim_end().ends_with('|');
     let mut lines = code.rsplit('\n').take(MAX_DEPTH);
@@ -197,7 +198,7 @@ impl Lexer<'_> {
         if word.len() > LOOKAHEAD { self.text(word) } else { self.emit(word) }
     }
 
-    /// `escapable` is what a backslash can escape here; `None` means anything.
+    /// Handles a backslash. `escapable` has the characters that it can escape here; `None` means all.
     fn backslash(&mut self, escapable: Option<&str>) {
         self.input.take(1);
         if self.input.eat("\n") || self.input.eat("\r\n") {
@@ -371,7 +372,7 @@ impl Lexer<'_> {
         &self.code[self.code.floor_char_boundary(self.code.len().saturating_sub(LOOKAHEAD))..]
     }
 
-    /// Whether this is nested too deeply to keep.
+    /// Whether the present position is nested too deeply to keep.
     fn is_skipping(&mut self) -> bool {
         let skipping = self.frames.len() > MAX_DEPTH;
         self.too_deep |= skipping;

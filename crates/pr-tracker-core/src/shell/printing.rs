@@ -72,7 +72,7 @@ pub(super) fn unescape(escaped: &str) -> String {
     }
 }
 
-/// A short escape beyond ASCII is one byte of some longer character, so it becomes a hole.
+/// Parses a numeric escape. A short one beyond ASCII is one byte of a longer character, so it becomes a hole.
 fn code_point(input: &mut Cursor<'_>, radix: u32, max_digits: usize) -> char {
     let digits = input.take(input.rest.chars().take(max_digits).take_while(|c| c.is_digit(radix)).count());
     let c = u32::from_str_radix(digits, radix).ok().and_then(char::from_u32);

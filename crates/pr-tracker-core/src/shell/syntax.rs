@@ -1,10 +1,10 @@
-//! The tree that both dialects are read into.
+//! The syntax tree that POSIX and PowerShell scripts are both parsed into.
 
 use std::rc::Rc;
 
 use super::value::UNKNOWN;
 
-/// How deep a tree may be. Readers leave out what lies deeper.
+/// How deep a tree may be. The parsers leave out what lies deeper.
 pub(super) const MAX_DEPTH: usize = 32;
 
 /// A script, as far as it could be read.
@@ -16,9 +16,9 @@ pub(super) struct Parsed {
 /// How much of a script was read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Extent {
-    /// Some was left out at one of our bounds.
+    /// Part of the script was left out at one of our limits.
     Cut,
-    /// Some was malformed.
+    /// Part of the script was malformed.
     Malformed,
     Whole,
 }

@@ -1,9 +1,9 @@
-//! Text with holes in it.
+//! Text with holes: placeholders for the parts that cannot be known before a script runs.
 //!
-//! What cannot be known before a script runs is one character from Unicode's last private plane. A hole that stands
-//! for a call's output carries that call's index, so it survives being joined, split and parsed again as a script.
+//! A hole is one character from Unicode's last private plane. A hole that stands for a call's output carries that
+//! call's index, so it survives being joined, split and parsed again as a script.
 
-/// Text from outside the script.
+/// The hole for text that comes from outside the script.
 pub(crate) const UNKNOWN: char = '\u{100000}';
 
 /// The first byte of every hole in UTF-8, and of nothing else.
@@ -40,7 +40,7 @@ pub(crate) fn origins(text: &str) -> Vec<usize> {
     calls
 }
 
-/// Something made from the text in a way that is not followed: only its origins are left.
+/// The result of a change to `text` that is not modelled: it keeps only which calls the text came from.
 pub(super) fn derived(text: &str) -> String {
     let holes: String = origins(text).into_iter().map(output_of).collect();
     if holes.is_empty() { UNKNOWN.to_string() } else { holes }

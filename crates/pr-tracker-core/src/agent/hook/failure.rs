@@ -1,4 +1,4 @@
-//! What a hook could not do. The hook itself is silent, so it leaves a note for `status`.
+//! Hook failures. A hook never prints an error, so it writes a line to a file that `status` reads.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 
-/// How long a failure is shown.
+/// How long `status` shows a hook failure.
 const LIFETIME: Duration = Duration::from_hours(24);
 const MAX_SHOWN: usize = 20;
 
@@ -26,7 +26,7 @@ pub struct HookFailure {
     pub count: u32,
 }
 
-/// One failure, as it is stored.
+/// One hook failure, as it is stored.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Note {
     at: Timestamp,
@@ -40,12 +40,12 @@ impl Note {
         Self { at, session: session.map(|id| Text::line(id, 200)), why: Text::line(why, 400) }
     }
 
-    /// The note as one line. It starts with its line break, so that a note torn by a full disk takes no other with it.
+    /// The note as one line. The line break comes first, so that a note cut short by a full disk spoils no later one.
     pub fn to_line(&self) -> String {
         format!("\n{}", serde_json::json!(self))
     }
 
-    /// The notes in a file of such lines.
+    /// Parses the lines that [`Note::to_line`] wrote.
     pub fn read_all(lines: &str) -> impl Iterator<Item = Self> {
         let stored = lines.lines().filter_map(|line| serde_json::from_str::<Self>(line).ok());
         stored.map(|note| Self::new(note.at, note.session.as_deref(), &note.why))

@@ -1,4 +1,4 @@
-//! Reading JSON that a strict parser would refuse: half a surrogate pair, or nesting without end.
+//! Parses JSON that a strict parser would refuse: half a surrogate pair, or very deep nesting.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -6,9 +6,9 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-/// Hosts send a few dozen.
+/// The most keys that an object may have. Agents send a few dozen.
 pub(super) const MAX_KEYS: usize = 1_000;
-/// A name or a path, as JSON text. Nothing longer can be opened, and it must not be stored or sent back.
+/// The longest name or path, as JSON text. A longer path cannot be opened, and must not be stored or sent back.
 const MAX_NAME_BYTES: usize = 16 << 10;
 
 /// An object whose values are left undecoded until they are wanted.
@@ -16,18 +16,18 @@ const MAX_NAME_BYTES: usize = 16 << 10;
 pub(super) struct Object<'a>(Vec<(Lossy<'a>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
-    /// Only too many keys make an error that [`serde_json::Error::is_data`], if `json` starts with `{`.
+    /// Parses an object. If `json` starts with `{`, an error that [`serde_json::Error::is_data`] means too many keys.
     pub(super) fn parse(json: &'a str) -> serde_json::Result<Self> {
         serde_json::from_str(json)
     }
 
-    /// A value as JSON text. Null counts as absent, and of two with one key the later counts.
+    /// The value of `key`, as JSON text. Null counts as absent, and if a key is repeated its last value wins.
     pub(super) fn raw(&self, key: &str) -> Option<&'a str> {
         self.0.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| value.get()).filter(|&json| json != "null")
     }
 
     pub(super) fn object(&self, key: &str) -> Self {
-        // The error for a string would quote all of it.
+        // Check for `{` first: serde's error for a string would copy the whole string.
         self.raw(key).filter(|json| json.starts_with('{')).and_then(|json| Self::parse(json).ok()).unwrap_or_default()
     }
 
@@ -70,7 +70,7 @@ impl<'de> Visitor<'de> for Object<'de> {
     }
 }
 
-/// A string in which what is not Unicode has become U+FFFD.
+/// A string in which invalid Unicode has been replaced by U+FFFD.
 #[derive(Debug, Default)]
 struct Lossy<'a>(Cow<'a, str>);
 
@@ -96,7 +96,7 @@ impl<'de> Visitor<'de> for Lossy<'de> {
     }
 }
 
-/// The strict check is several times quicker than the lossy one, and nearly always passes.
+/// Decodes UTF-8 lossily. The strict check comes first, since it is several times quicker and nearly always passes.
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -1,4 +1,4 @@
-//! What a host sends.
+//! Parses the JSON payload that an agent sends to its hook.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::command::{self, CommandLine, Findings};
 use crate::delivery::message::{HEADING, QUEUE_LINE, REARM_LINE};
 use crate::reference::PrRef;
 
-/// More than the shell follows.
+/// The most arguments that are taken from a command given as a list. The shell interpreter follows fewer.
 const MAX_ARGUMENTS: usize = 10_000;
 const SHELL_TOOLS: [&str; 6] = ["bash", "shell", "local_shell", "exec_command", "run_shell_command", "powershell"];
 
@@ -73,9 +73,9 @@ pub enum Moment {
 pub enum Prompt {
     /// The user typed it.
     Typed,
-    /// It is the line that our waiter queued.
+    /// The prompt is the line that our waiter queued.
     Queued,
-    /// The host says that a background command has ended, with its output in this file.
+    /// The agent says that a background command has ended, with its output in this file.
     TaskEnded(String),
     /// Some other notice, such as a wake.
     Notice,
@@ -88,7 +88,7 @@ pub struct ToolCall {
     output: String,
     failed: bool,
     reported: Option<PrRef>,
-    /// A file with the whole output, where the host cut it.
+    /// A file with the whole output, if the agent cut the output in the payload.
     pub full_output_path: Option<String>,
     /// The file that a command in the background writes to.
     pub background_path: Option<String>,
@@ -101,7 +101,7 @@ enum Tool {
 }
 
 impl ToolCall {
-    /// The shell command, if it is one.
+    /// The shell command, if the tool is a shell.
     pub fn command(&self) -> Option<&CommandLine> {
         match &self.tool {
             Tool::Shell(command) => Some(command),
@@ -124,7 +124,8 @@ impl ToolCall {
                 unread: limits::COMMAND.check(input.len()).err().map(Into::into),
             },
         };
-        // The host may go by the text of the command, so it is believed only about a URL that we missed.
+        // The agent may report a created PR from the command's text alone, so its report only supplies the URL of a
+        // creation that we found too.
         if let Some(pr) = self.reported.as_ref().filter(|pr| !actions.contains(&Action::Created((*pr).clone())))
             && let Some(unseen) = actions.iter_mut().find(|action| matches!(action, Action::CreatedUnseen(_)))
         {
@@ -143,12 +144,12 @@ pub struct Payload<'a> {
     fields: Object<'a>,
 }
 
-/// Why a payload is not read.
+/// Why a payload was refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Refusal {
     /// The session, if the payload starts by naming it.
     pub session: Option<String>,
-    /// The reason, which quotes nothing.
+    /// The reason. It quotes nothing from the payload.
     pub why: String,
 }
 
@@ -162,7 +163,7 @@ impl Refusal {
 }
 
 impl<'a> Payload<'a> {
-    /// Refuses all but an object with a session id, within the limits.
+    /// Parses a payload. It must be an object with a session id, and within the limits.
     pub fn parse(json: &'a str) -> Result<Self, Refusal> {
         limits::PAYLOAD.check(json.len()).map_err(|why| Refusal::new(json, why))?;
         let json = json.trim_start_matches('\u{feff}').trim_ascii_start();
@@ -178,7 +179,7 @@ impl<'a> Payload<'a> {
         Ok(Self { session_id, event: fields.name("hook_event_name"), fields })
     }
 
-    /// When this hook runs, or `None` for an event that we have no business with.
+    /// The point in the session at which this hook runs, or `None` for an event that pr-tracker ignores.
     pub fn moment(&self, mode: Mode) -> Option<Moment> {
         Some(match (mode, self.event.as_deref()) {
             (Mode::PostBash | Mode::PostMcp | Mode::PostTool, _) => Moment::AfterTool,
@@ -192,7 +193,7 @@ impl<'a> Payload<'a> {
         })
     }
 
-    /// The event to name in a reply. A host drops a reply that names another.
+    /// The event to name in a reply. An agent drops a reply that names any other event.
     pub fn event_name(&self, moment: Moment) -> &str {
         self.event.as_deref().unwrap_or(match moment {
             Moment::Start => "SessionStart",
@@ -218,12 +219,12 @@ impl<'a> Payload<'a> {
         self.fields.name("cwd")
     }
 
-    /// The host's process, where an adapter that runs inside it says so.
+    /// The id of the agent's process, if an adapter that runs inside it gave one.
     pub fn host_pid(&self) -> Option<u32> {
         self.fields.raw("host_pid")?.parse().ok()
     }
 
-    /// Whether a subagent made the call. Anything delivered there would vanish with its context.
+    /// Whether a subagent made the call. Events delivered to a subagent would be lost with its context.
     pub fn is_subagent(&self) -> bool {
         ["agent_id", "subagent_id"].iter().any(|key| self.fields.raw(key).is_some_and(|id| id != "\"\""))
     }
@@ -238,7 +239,7 @@ impl<'a> Payload<'a> {
         ["source", "reason"].iter().any(|key| self.fields.name(key).as_deref() == Some("clear"))
     }
 
-    /// Whether the session starts with its host, and so takes no other's place.
+    /// Whether the session starts with the agent's process, and so replaces no earlier session.
     pub fn is_startup(&self) -> bool {
         self.fields.name("source").is_none_or(|source| source == "startup")
     }
@@ -281,7 +282,8 @@ impl<'a> Payload<'a> {
         })
     }
 
-    /// The tool call, unless a glance shows that it is of no interest. Only then is the output decoded.
+    /// The tool call, unless a quick search of the input shows that it cannot concern a PR. That spares decoding the
+    /// output.
     pub fn tool_call(&self, mode: Mode) -> Option<ToolCall> {
         let name = self.fields.name("tool_name").unwrap_or_default();
         let mcp = |name: String| Tool::Mcp { name, input: self.fields.raw("tool_input").unwrap_or("{}").to_owned() };
@@ -318,7 +320,7 @@ impl<'a> Payload<'a> {
             .then(|| (Duration::from_millis(millis), self.output(&self.fields.object("tool_response"))))
     }
 
-    /// The call, if it may have been of one of our MCP tools that act for a session.
+    /// The call, if its tool may be one of our MCP tools that act for a session.
     pub fn served_call(&self) -> Option<SeenCall> {
         let name = self.fields.raw("tool_name")?.trim_matches('"');
         let (tool, is_named_ours) = SessionTool::from_host_name(name)?;
@@ -337,7 +339,7 @@ impl<'a> Payload<'a> {
         let parts: Vec<&str> = match (response.raw("stdout"), response.raw("returnDisplay"), response.raw("llmContent"))
         {
             (Some(stdout), ..) => [stdout].into_iter().chain(response.raw("stderr")).collect(),
-            // Gemini CLI gives the output twice, and the second is bare.
+            // Gemini CLI gives the output twice, and `returnDisplay` has it with no wrapping text.
             (_, Some(display), _) if display.starts_with('"') && display.len() > 2 => vec![display],
             (_, _, Some(content)) => vec![content],
             _ => self.fields.raw("tool_response").into_iter().collect(),

@@ -1,4 +1,4 @@
-//! What a host takes back.
+//! The reply that a hook prints for the agent.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -65,7 +65,7 @@ struct HookOutput<'a> {
 }
 
 impl Reply {
-    /// The JSON that the host expects. Codex fails a reply that has any other key.
+    /// The JSON that the agent expects. Codex rejects a reply that has any other key.
     pub fn to_json(&self) -> Value {
         let specific = |output| HookReply { hook_specific_output: Some(output), ..HookReply::default() };
         let decide = |decision, reason| HookReply { decision, reason, ..HookReply::default() };

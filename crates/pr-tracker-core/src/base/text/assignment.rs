@@ -1,4 +1,4 @@
-//! Finds secrets by the name they are given, as in `password=…`, and leaves code that only handles one alone.
+//! Finds secrets by the name they are given, as in `password=…`. Code that only passes a secret around is left alone.
 
 use std::ops::Range;
 

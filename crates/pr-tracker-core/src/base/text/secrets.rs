@@ -11,11 +11,12 @@ use super::assignment;
 pub(crate) const MASK: &str = "[masked]";
 
 struct Shape {
-    /// Lower-case text, one of which every match holds. Without one, the pattern is not even compiled.
+    /// Lower-case strings, one of which is in every match. The pattern is compiled only for text that holds one.
     hints: &'static [&'static str],
-    /// The secret is the first group, or else the whole match.
+    /// A regular expression. The secret is its first group, or else the whole match.
     pattern: &'static str,
-    /// Text before a secret, and the secret. `~` stands for eight characters, so no scanner takes it for a key.
+    /// A test case: the text before a secret, and the secret. `~` stands for eight characters, so that secret scanners
+    /// ignore this file.
     #[cfg_attr(not(test), expect(dead_code))]
     sample: (&'static str, &'static str),
 }
@@ -159,7 +160,7 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
     let lower = text.to_ascii_lowercase();
     let mut secrets = Vec::new();
     for (shape, compiled) in SHAPES.iter().zip(&COMPILED) {
-        // Links are everywhere, and only one with an `@` can hold credentials.
+        // URLs are common, and only one with an `@` can hold credentials.
         let is_hinted = |lower: &str| {
             shape.hints.iter().any(|&hint| lower.contains(hint) && (hint != "://" || lower.contains('@')))
         };
@@ -180,12 +181,13 @@ fn shaped(text: &str) -> Vec<Range<usize>> {
     secrets
 }
 
-/// Key blocks, to their footer or else to the end. A header that is only mentioned has no key after it.
+/// Where the private keys are: from each header to its footer, or to the end. A header with no key after it is left
+/// alone.
 fn private_keys(text: &str) -> Vec<Range<usize>> {
     const HEADER_BYTES: usize = 300;
     let (mut keys, mut body_end) = (Vec::new(), 0);
     for (start, _) in text.match_indices("-----BEGIN ") {
-        // A footer that was cut short can run into the next header, so only a body is skipped.
+        // Skip only headers inside the last key's body, since a footer that was cut short can run into the next header.
         if start < body_end {
             continue;
         }

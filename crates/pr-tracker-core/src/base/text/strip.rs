@@ -59,7 +59,7 @@ fn skip_sequence(opener: char, chars: &mut Peekable<Chars<'_>>) {
             while chars.next_if(|c| matches!(c, ' '..='?')).is_some() {}
             chars.next_if(|c| matches!(c, '@'..='~'));
         }
-        // Only a terminator ends it. To stop at a colour would show the end of a secret without its start.
+        // A string sequence ends only at its terminator. Ending it at a colour code could show the tail of a secret.
         Some(_) => {
             while let Some(c) = chars.next_if(|c| !matches!(*c, '\x07' | '\n' | '\u{9c}')) {
                 if c == ESCAPE && chars.next_if_eq(&'\\').is_some() {
@@ -85,7 +85,7 @@ fn is_invisible(c: char) -> bool {
             | '\u{1BCA0}'..='\u{1BCA3}' | '\u{1D173}'..='\u{1D17A}' | '\u{E0000}'..='\u{E0FFF}')
 }
 
-/// Whether invisible `c` is part of how an emoji or a joining script is written. A run of them never is.
+/// Whether invisible `c` is needed to write an emoji or a joining script. Several in a row never are.
 fn shapes_neighbours(before: Option<char>, c: char, after: Option<char>) -> bool {
     let joins = |c: char| matches!(c, '\u{620}'..='\u{DFF}');
     match c {

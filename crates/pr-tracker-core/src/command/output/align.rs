@@ -1,4 +1,4 @@
-//! Finds the way through a script that explains its output best, and so which calls ran and who printed what.
+//! Finds the path through a script that explains its output best, and so which calls ran and which printed each line.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,18 +10,18 @@ use super::model::{OutputModel, Phase, PrintedSpan};
 use crate::shell::Next;
 
 const PHASES: [Phase; 3] = [Phase::Silent, Phase::Reported, Phase::Complained];
-/// The script was killed, or never ends.
+/// The cost of a path that stops inside the script, because it was killed or never ends.
 const STOPPED_MIDWAY: Cost = 200;
 
 /// One execution of a call.
 pub(crate) struct Run<'a> {
     pub(crate) call: usize,
     pub(crate) succeeded: bool,
-    /// What it printed, also where that came out through a pipe, a variable or a file.
+    /// What the call printed, including text that reached the output through a pipe, a variable or a file.
     pub(crate) printed: Vec<PrintedSpan<'a>>,
 }
 
-/// Inside a call, with this many lines explained.
+/// A node of the search: a position inside one call, with some number of output lines explained.
 #[derive(Clone, Copy)]
 struct State {
     call: usize,
@@ -71,7 +71,7 @@ pub(crate) fn runs<'a>(models: &[OutputModel<'_>], output: &'a Output, failed: b
     runs
 }
 
-/// Gives relayed words to the latest run of whichever origin most likely said them.
+/// Credits text that one call passed on, as `echo "$url"` does, to the latest run of the likeliest call in `origins`.
 fn pass_back<'a>(runs: &mut [Run<'a>], models: &[OutputModel<'_>], origins: &[usize], printed: PrintedSpan<'a>) {
     let is_error = matches!(printed.line.shape, Shape::ErrorLine(_) | Shape::Existing);
     let latest = origins.iter().filter_map(|&origin| runs.iter().rposition(|run| run.call == origin));
@@ -85,7 +85,7 @@ fn pass_back<'a>(runs: &mut [Run<'a>], models: &[OutputModel<'_>], origins: &[us
         let earlier_origins =
             if runs[at].printed.is_empty() { models[runs[at].call].subject_origins() } else { Vec::new() };
         runs[at].printed.push(printed.clone());
-        // Each step back leaves fewer runs, and a run that has heard something passes nothing on.
+        // The recursion ends, since each step has fewer runs, and a run that already has output credits no earlier one.
         if !earlier_origins.is_empty() {
             pass_back(&mut runs[..at], models, &earlier_origins, printed);
         }

@@ -1,4 +1,4 @@
-//! The scale on which explanations of an output are weighed.
+//! The costs that rank the possible explanations of an output. The cheapest explanation wins.
 //!
 //! The costs only matter beside each other. Roughly: under 15 is ordinary, around 50 is a surprise, and 100 is a PR's
 //! URL that nothing explains.
@@ -11,7 +11,7 @@ pub(crate) type Cost = u32;
 pub(crate) const TIE_BREAK: Cost = 1;
 pub(crate) const LIKELY: Cost = 5;
 pub(crate) const ORDINARY: Cost = 10;
-/// A filter or a cut may drop what is expected.
+/// The cost of an expected line being absent where a filter or truncation may have dropped it.
 pub(crate) const MAY_BE_DROPPED: Cost = 15;
 pub(crate) const UNEXPLAINED_FAILURE: Cost = 20;
 pub(crate) const UNLIKELY: Cost = 30;

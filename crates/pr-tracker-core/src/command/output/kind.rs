@@ -1,4 +1,4 @@
-//! The kinds of thing that a call prints, from its row and its options.
+//! The kind of output that a call prints, from its row in the table of tools and its options.
 
 use super::template::Template;
 use crate::command::tools::columns::Prints;
@@ -9,7 +9,8 @@ use crate::shell::Call;
 pub(crate) enum OutputKind {
     Fork,
     Text(Template),
-    /// `bare`: a URL alone is its usual result. `shaped`: `--jq` or `--template` decides what it prints.
+    /// Prints the PR that it creates. `bare`: usually as a URL alone. `shaped`: `--jq` or `--template` decides the
+    /// form.
     Creator {
         many: bool,
         bare: bool,

@@ -6,13 +6,13 @@ use crate::command::tools::errors::ErrorLine;
 use crate::reference::PrRef;
 
 pub(crate) struct Line {
-    /// Without colour or surrounding space.
+    /// The line without colour codes or surrounding space.
     pub(crate) text: String,
     pub(crate) shape: Shape,
     pub(crate) mentions: Vec<Mention>,
     /// The PRs behind its terminal hyperlinks.
     pub(crate) hyperlinks: Vec<PrRef>,
-    /// The script prints this very line somewhere.
+    /// The script has a command, such as `echo`, that prints exactly this line.
     pub(crate) is_echoed: bool,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Mention {
     pub(crate) span: Range<usize>,
     /// The command holds this URL too.
     pub(crate) is_cited: bool,
-    /// Numbers only grow, so a PR is probably not new if an earlier line lists it or a later one.
+    /// An earlier line lists this PR or a higher number. Numbers only grow, so this PR is probably not new.
     pub(crate) is_old: bool,
     /// A later line lists a higher number.
     pub(crate) is_outranked: bool,

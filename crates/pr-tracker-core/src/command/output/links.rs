@@ -59,7 +59,7 @@ pub(crate) fn pr_at(url: &str) -> Option<PrRef> {
     Repo::new(host, &format!("{owner}/{name}"))?.pull(number.parse().ok()?)
 }
 
-/// Whether the span is a whole JSON string that is not somebody's prose.
+/// Whether the span is a whole JSON string, other than a body, title or message that a person wrote.
 pub(crate) fn is_json_value(text: &str, span: &Range<usize>) -> bool {
     let Some(before) = text[..span.start].strip_suffix('"') else { return false };
     let key = before.trim_end_matches([' ', ':']);

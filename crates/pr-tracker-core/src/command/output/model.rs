@@ -1,4 +1,4 @@
-//! What each call sounds like: how unlikely it is to print a given line, and to end a given way.
+//! The cost model that decides which command printed each line of output, and whether it succeeded.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::command::tools::pattern::Pattern;
 use crate::shell::value::origins;
 use crate::shell::{Call, Role, program_name};
 
-/// Bounds the output times the searches of it, which a script of many calls multiplies.
+/// The most bytes searched in all: the output's size times the number of searches, which grows with the calls.
 pub(crate) const MAX_SEARCHED_BYTES: usize = 1 << 30;
 
 /// What a call has printed so far.
@@ -29,12 +29,12 @@ pub(crate) enum Phase {
 
 pub(crate) struct OutputModel<'a> {
     pub(crate) call: &'a Call,
-    /// Its row, unless a flag turns the command off.
+    /// The call's row in the table of tools, unless a flag turns the command off.
     pub(crate) used: Option<ToolMatch<'a>>,
     output_kind: OutputKind,
     formats: Vec<Pattern<'static>>,
     is_gh: bool,
-    /// Its output shows, but only through a filter that it shares with other calls.
+    /// The call's output is seen only through a filter that it shares with other calls.
     is_filtered: bool,
 }
 
@@ -49,7 +49,8 @@ pub(crate) struct PrintedSpan<'a> {
 pub(crate) fn models<'a>(calls: &'a [Call], output: &str) -> Vec<OutputModel<'a>> {
     let (output, mut spent) = (&output[..output.floor_char_boundary(MAX_SEARCHED_BYTES / calls.len().max(1))], 0);
     let mut models: Vec<_> = calls.iter().map(|call| OutputModel::new(call, output, &mut spent)).collect();
-    // A filter behind several calls cannot say whose line is whose, but their own order can.
+    // When several calls feed one filter, credit the lines to those calls directly, since only their order tells the
+    // lines apart.
     for (index, call) in calls.iter().enumerate() {
         let is_filter = call.words.first().is_some_and(|word| !matches!(word.as_str(), "echo" | "printf"));
         let origins = models[index].template().map(|template| template.origins.clone()).unwrap_or_default();
@@ -130,7 +131,7 @@ impl<'a> OutputModel<'a> {
         self.in_format(text).is_some()
     }
 
-    /// If the text is in one of its row's formats: the gap that names a PR, and the text in that gap.
+    /// If `text` matches a format in the call's row: the gap that names a PR, and where that is in `text`.
     pub(crate) fn in_format(&self, text: &str) -> Option<(&'static str, Range<usize>)> {
         self.formats.iter().find_map(|format| {
             let (gap, span) = format.gaps_in(text)?.into_iter().find(|(gap, _)| *gap != "*").unwrap_or(("*", 0..0));
@@ -143,7 +144,7 @@ impl<'a> OutputModel<'a> {
         })
     }
 
-    /// The cost of its having printed this line itself, and the phase after it.
+    /// The cost of this call having printed `line` itself, and the phase after it.
     pub(crate) fn prints(&self, phase: Phase, line: &Line, all: &[Self]) -> Option<(Cost, Phase)> {
         let (stdout, stderr) = (self.call.stdout_shown && !self.hides_urls(), self.call.stderr_shown);
         let is_shown = match line.shape {
@@ -169,7 +170,8 @@ impl<'a> OutputModel<'a> {
         }
         if template.origins.is_empty() {
             let cost = if line.shape == Shape::Existing { OUT_OF_CHARACTER } else { ORDINARY };
-            // Only a line with a long value in it can be followed by more of that value.
+            // A template with distinctive text explains this line only as the continuation of a value that it began to
+            // print.
             return (again || !template.is_distinctive).then_some((cost, phase));
         }
         let said = template.passed_on(&line.text).into_iter().flat_map(|(origins, span)| {
@@ -184,7 +186,7 @@ impl<'a> OutputModel<'a> {
         Some(if template.is_distinctive { (cost + LIKELY, phase) } else { (cost, next) })
     }
 
-    /// The cost of these being its words, wherever they came out.
+    /// The cost of this call being the source of `printed`, whichever call passed it on, and the phase after it.
     pub(crate) fn says(&self, phase: Phase, printed: &PrintedSpan<'_>) -> Option<(Cost, Phase)> {
         let PrintedSpan { line, span, .. } = printed;
         let in_format = self.has_format(&line.text[span.clone()]);
@@ -257,7 +259,8 @@ impl<'a> OutputModel<'a> {
         }
     }
 
-    /// The cost of ending that way after that phase. `is_partial` says that lines may be missing from the output.
+    /// The cost of this call succeeding or failing after `phase`. `is_partial` says that lines may be missing from the
+    /// output.
     pub(crate) fn ends(&self, phase: Phase, succeeded: bool, is_partial: bool, all: &[Self]) -> Cost {
         match (phase, succeeded) {
             (Phase::Silent, true) if is_partial || self.is_filtered || self.call.in_background => {
@@ -281,7 +284,7 @@ impl<'a> OutputModel<'a> {
         }
     }
 
-    /// The cost of succeeding without a line to show for it.
+    /// The cost of this call succeeding without printing its result.
     fn silence_cost(&self, all: &[Self]) -> Cost {
         let is_shown = self.call.stdout_shown || self.is_filtered;
         let has_result = |origin: &usize| {

@@ -9,7 +9,7 @@ use crate::shell::value::{UNKNOWN, is_hole, is_known, origins};
 
 const MAX_EXACT_LINES: usize = 500;
 const MAX_OPEN_LINES: usize = 40;
-/// A line with holes is searched again for each line of output, so the search is paid for by the byte.
+/// The most bytes of lines with holes in a script. Each such line is matched against every line of output.
 const MAX_PATTERN_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
@@ -19,9 +19,9 @@ pub(crate) struct Template {
     open: Vec<String>,
     /// A last line with no newline, which the next command's output continues.
     unfinished: Option<String>,
-    /// The calls whose output it passes on.
+    /// The calls whose output this one passes on.
     pub(crate) origins: Vec<usize>,
-    /// Whether it prints a line that can be told from others.
+    /// Whether the template has a line that is unlikely to be another command's.
     pub(crate) is_distinctive: bool,
 }
 
@@ -51,7 +51,7 @@ impl Template {
         this
     }
 
-    /// How many searches of a line it may take to explain it.
+    /// How many searches it may take to match one line of output against the template.
     pub(crate) fn searches(&self) -> usize {
         self.open.len() + self.origins.len()
     }
@@ -64,7 +64,7 @@ impl Template {
         self.exact.len() + self.open.len() > 1
     }
 
-    /// Whether the line is recognisably one of its own.
+    /// Whether `line` is recognisably one that the template prints.
     pub(crate) fn echoes(&self, line: &str) -> bool {
         let matches = |pattern: Pattern<'_>| pattern.gaps_in(line).is_some() && pattern.is_distinctive();
         self.exact.contains(line) || self.open.iter().map(|open| Pattern::of_holes(open)).any(matches)
@@ -84,7 +84,8 @@ impl Template {
             return Vec::new();
         }
         let matches: Vec<_> = self.open.iter().filter_map(|open| Pattern::of_holes(open).gaps_in(line)).collect();
-        // The tightest match says most. A line that is all hole could be from any of the origins.
+        // Prefer the match with the least text in its gaps. A line that is only a hole could be from any of the
+        // origins.
         let tightest = matches.into_iter().min_by_key(|gaps| gaps.iter().map(|(_, span)| span.len()).sum::<usize>());
         match tightest {
             Some(gaps) if gaps.iter().all(|(_, span)| span.len() < line.len()) => {

@@ -1,12 +1,12 @@
 //! The columns of the table of tools.
 
-/// One row. Lists of options are separated by spaces.
+/// One row of the table of tools. Lists of options are separated by spaces.
 pub(crate) struct Tool {
     /// The program and its subcommands, with `|` between synonyms. `git x` also stands for `git-x`.
     pub(crate) commands: &'static [&'static str],
     /// The options that take a value.
     pub(crate) valued: &'static str,
-    /// Flags with which it does nothing, beyond those that turn any command off.
+    /// Flags that make the command do nothing, besides those that turn any command off.
     pub(crate) off: &'static str,
     /// The options that name the PR's branch.
     pub(crate) head: &'static str,
@@ -38,9 +38,9 @@ pub(crate) enum ToolEffect {
     Pushes,
     Reruns,
     Posts,
-    /// It is work on the PR that it names.
+    /// The command works on the PR that it names.
     Works,
-    /// It waits for the checks of the PR that it names.
+    /// The command waits for the checks of the PR that it names.
     WatchesChecks,
     WatchesRun,
     Adopts,
@@ -48,7 +48,7 @@ pub(crate) enum ToolEffect {
 }
 
 impl ToolEffect {
-    /// Whether it only tells who has a PR's context.
+    /// Whether the effect only shows that the session worked on a PR.
     pub(crate) fn is_only_work(self) -> bool {
         matches!(self, Self::Works | Self::WatchesChecks | Self::WatchesRun)
     }

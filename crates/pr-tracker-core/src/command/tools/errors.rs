@@ -1,4 +1,4 @@
-//! Error messages, and who prints them.
+//! Recognises error messages in a call's output, and which kind of command prints each.
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ErrorLine {
@@ -10,7 +10,7 @@ pub(crate) enum ErrorLine {
     /// A request or login failed.
     GitHub,
     NotPushed,
-    /// Any program's.
+    /// An error that any program may print.
     General,
 }
 

@@ -13,7 +13,7 @@ pub(crate) struct ToolMatch<'a> {
 }
 
 impl<'a> ToolMatch<'a> {
-    /// `output` settles what a GraphQL query that cannot be read was.
+    /// Finds the row for `call`. If its GraphQL query is unknown, `output` decides which mutation it was.
     pub(crate) fn of(call: &'a Call, output: &str) -> Option<Self> {
         rows(&call.words).find(|Self { tool, invocation }| match tool.when {
             When::Always => true,
@@ -61,7 +61,7 @@ fn rows(words: &[String]) -> impl Iterator<Item = ToolMatch<'_>> {
 /// Whether the texts hold all the words of some command that has an effect.
 pub(crate) fn is_mentioned(texts: &[String]) -> bool {
     let has = |word: &str| texts.iter().any(|text| has_word(text.as_bytes(), word));
-    // Rows of one program stand together, and most texts lack it.
+    // Rows of one program are adjacent, so remember a program that the texts lack and skip its other rows.
     let mut absent = "";
     TOOLS.iter().filter(|tool| !tool.effects.is_empty()).any(|tool| {
         let is_named = tool.commands.iter().any(|command| {

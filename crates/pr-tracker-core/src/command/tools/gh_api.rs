@@ -1,4 +1,4 @@
-//! Reads the request that `gh api` sends.
+//! Parses the request that `gh api` sends.
 
 use serde_json::Value;
 
@@ -163,7 +163,7 @@ pub fn bodies_in_json(json: &str) -> Vec<String> {
     bodies
 }
 
-/// The parser limits how deep a value is, and so how deep this goes.
+/// The comment bodies anywhere in `value`. serde_json limits a value's depth, and so bounds this recursion.
 pub(crate) fn bodies_under(value: &Value) -> Vec<String> {
     match value {
         Value::Object(members) => {

@@ -6,7 +6,7 @@ use crate::reference::{Reference, Repo, is_branch};
 use crate::shell::value::known;
 use crate::shell::{Call, is_listed, join_path};
 
-/// Options are asked for by a list of their spellings, such as `"-R --repo"`.
+/// A command's options and operands. Methods name an option by a list of its spellings, such as `"-R --repo"`.
 pub(crate) struct Invocation<'a> {
     program: &'static str,
     /// The words that are not options, after the subcommands.
@@ -67,12 +67,12 @@ impl<'a> Invocation<'a> {
         self.values(names).last()
     }
 
-    /// The folder that it acts in, which may have holes.
+    /// The folder that the command acts in, which may have holes.
     pub(crate) fn dir(&self, call: &Call) -> String {
         self.values("-C --cwd --dir").fold(call.dir.clone(), |dir, to| join_path(&dir, to))
     }
 
-    /// Where it acts. `repo` is what it names by other means than `-R`.
+    /// The folder, repository and branch that the command acts on. `repo` is one that it names other than by `-R`.
     pub(crate) fn place(&self, call: &Call, repo: Option<&str>, branch: Option<&str>) -> Place {
         let is_gh = self.program == "gh";
         let variable =
@@ -90,13 +90,13 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    /// The PR that its first operand names.
+    /// The PR that the command's first operand names.
     pub(crate) fn target(&self, call: &Call) -> Target {
         let typed = self.operands.first().copied().unwrap_or_default();
         self.target_at(call, known(typed).and_then(|typed| Reference::parse(typed).ok()), None)
     }
 
-    /// Drops a reference that depends on a folder or repository that cannot be read.
+    /// The PR that `reference` names. A reference that depends on an unknown folder or repository is dropped.
     pub(crate) fn target_at(&self, call: &Call, reference: Option<Reference>, repo: Option<&str>) -> Target {
         let place = self.place(call, repo, None);
         let names_repo = repo.or(self.value("-R --repo")).is_some();

@@ -39,7 +39,7 @@ impl<'a> Pattern<'a> {
         Self { literals, gaps }
     }
 
-    /// Whether it has enough fixed text that a matching line is unlikely to be anyone else's.
+    /// Whether the pattern has enough fixed text that a matching line is unlikely to be another command's.
     pub(crate) fn is_distinctive(&self) -> bool {
         self.literals.iter().flat_map(|literal| literal.chars()).filter(|c| c.is_alphanumeric()).nth(1).is_some()
     }

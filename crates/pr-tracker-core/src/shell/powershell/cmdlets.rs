@@ -1,4 +1,4 @@
-//! Says a PowerShell command in POSIX terms, so that one interpreter serves both.
+//! Translates PowerShell commands into POSIX ones, so that one interpreter serves both dialects.
 
 use super::{Token, output};
 use crate::shell::syntax::{Node, Redirect, Stream, Word, WordPart, word};
@@ -79,7 +79,7 @@ fn expression(tokens: Vec<Token>) -> Node {
     Node::command(PRINT_VALUES.into_iter().map(word).chain(values).collect())
 }
 
-/// `-ArgumentList` is one string or a list, and is split into words again.
+/// Translates `Start-Process`. Its `-ArgumentList` is one string or a list, and is split into words again.
 fn start_process(tokens: Vec<Token>) -> Node {
     Node::command([vec![word("eval")], operands(tokens)].concat())
 }
