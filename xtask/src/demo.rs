@@ -21,7 +21,7 @@ const FOREIGN_PUSH: &str = "this session did not push";
 const CAUSE: &str = "assertion `left == right` failed: the third attempt should wait 400 ms";
 const COMMENT: &str = "Can this overflow after 64 attempts? Please cap the delay.";
 
-/// Quicker than anyone would want against the real GitHub, so that the audience never waits.
+/// Polling far faster than would suit the real GitHub, so that the audience never waits.
 const SETTINGS: &str = "\
 [refresh]
 active_seconds = 1

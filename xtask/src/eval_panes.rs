@@ -54,7 +54,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// Uses the product's own prompt and validation. As there, a failed call links nothing.
+/// Scores a classifier with the product's own prompt and validation. As in the product, a failed call links no PR.
 fn evaluate(cases: &[Case], mut classifier: impl FnMut(&str) -> Result<String>) -> Score {
     let mut score = Score::default();
     for case in cases {

@@ -28,7 +28,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     programs::require("cargo-fuzz", "it with `cargo install cargo-fuzz`")?;
     let folder = crate::root().join("fuzz");
-    // The fuzzer is to meet the versions that the product is built with.
+    // Copy the lock file, so that the fuzzer builds the same dependency versions as the product.
     fs::copy(crate::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     cargo::command(&["fuzz", "build"]).args(BUILD).run()?;
 

@@ -1,4 +1,4 @@
-//! `cargo xtask install`: from a checkout to wired agents.
+//! `cargo xtask install`: builds and installs pr-tracker, then runs its `setup`.
 
 use std::env;
 use std::ffi::OsString;
@@ -26,7 +26,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .arg(&root)
         .args(args.debug.then_some("--debug"))
         .run()?;
-    // By its full path: the hooks get the path of the executable that runs `setup`, and PATH may lead to an older one.
+    // Use the full path: `setup` writes its own path into the hooks, and PATH may lead to an older pr-tracker.
     Command::new(root.join("bin/pr-tracker")).arg("setup").args(args.setup).run()
 }
 

@@ -50,9 +50,9 @@ pub(crate) fn prepare_terminal_and_browser() -> Result<()> {
 }
 
 pub(crate) trait Run {
-    /// Runs it with our own stdout and stderr, and fails if it does.
+    /// Runs the command with our own stdout and stderr, and fails if it does.
     fn run(&mut self) -> Result<()>;
-    /// Likewise, but returns its stdout.
+    /// Runs the command and returns its stdout, and fails if it does.
     fn read(&mut self) -> Result<String>;
 }
 

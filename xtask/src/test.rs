@@ -41,7 +41,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .run()
 }
 
-/// Arguments for `env`.
+/// The arguments that make `env` run a program with an emptied environment and this home.
 fn emptied_environment(home: &Path) -> Vec<String> {
     let inherited = env::vars_os()
         .map(|(name, value)| format!("{}={}", name.display(), value.display()))
@@ -49,7 +49,7 @@ fn emptied_environment(home: &Path) -> Vec<String> {
     let fixed = [
         format!("HOME={}", home.display()),
         "LANG=C.UTF-8".to_owned(),
-        // Or insta would ask cargo, which cannot run without its home.
+        // Without this, insta would ask cargo for the workspace, and cargo cannot run without its home.
         format!("INSTA_WORKSPACE_ROOT={}", crate::root().display()),
     ];
     std::iter::once("-i".to_owned()).chain(inherited).chain(fixed).collect()

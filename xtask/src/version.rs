@@ -94,7 +94,7 @@ impl Place {
     }
 }
 
-/// The forms that Cargo, npm and Python's packaging all read alike.
+/// Whether Cargo, npm and Python's packaging all read `version` alike.
 fn is_valid(version: &str) -> bool {
     let is_number = |text: &str| text.parse::<u32>().is_ok_and(|number| number.to_string() == text);
     let is_stage = |stage: &str| {

@@ -1,4 +1,4 @@
-//! An idle hook through each binding, beside starting the executable for the same payload.
+//! Measures an idle hook through each binding, against starting the executable for the same payload.
 
 use std::thread;
 use std::time::Duration;
@@ -34,13 +34,13 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     ];
     for (language, program) in programs {
         let mut process = program.stdin(payload.as_str()).spawn();
-        // On a slow machine this outlasts the rig's patience.
+        // Wait with no deadline, since on a slow machine this outlasts the rig's timeout.
         while process.is_running() {
             thread::sleep(Duration::from_millis(200));
         }
         let result = process.wait().exits(0).json();
         let number = |key: &str| result[key].as_f64().with_context(|| format!("{language} did not report {key}"));
-        // An idle call gives nothing, so only a busy one shows that the payload is understood.
+        // An idle call returns nothing, so only a recording call shows that the binding understood the payload.
         ensure!(result["records"] == true, "the hook did nothing in {language}");
         let call = Duration::from_secs_f64(number("median_seconds")?);
         let detail = format!("{:.3} ms against {:.2}", milliseconds(call), milliseconds(start));

@@ -1,4 +1,4 @@
-//! The dashboard with a large ledger, and `panes` with many idle panes.
+//! Measures the dashboard with a large ledger, and `panes` with many idle panes.
 
 use std::thread;
 use std::time::Duration;
@@ -47,7 +47,7 @@ fn serve(rig: &Rig, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// With every limit off, only a screen's being unchanged holds the classifier back.
+/// Measures idle panes with every rate limit off, so that only an unchanged screen keeps the classifier from running.
 fn idle_panes(rig: &Rig, report: &mut Report) -> Result<()> {
     rig.classifier(r#"echo '{"working_prs": []}'"#, None);
     let tmux = rig.screens();

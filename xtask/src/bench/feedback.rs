@@ -18,7 +18,7 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// Each PR is in a repository of its own, so that they have the least to share.
+/// The cost of the first tick. Each PR is in a repository of its own, so that they share as few requests as possible.
 fn first_tick(rig: &Rig, check: &Value) -> Result<Cost> {
     let thread = |line| json!({"path": "a.rs", "line": line, "comments": [{"author": "ann", "body": "Please fix"}]});
     let threads: Value = (1..=100).map(thread).collect();

@@ -1,4 +1,4 @@
-//! The hook beside the least that any program could take, and the least that one in Python could.
+//! Measures the hook against an empty program, and against the least that a Python hook would take.
 
 use std::path::{Path, PathBuf};
 
@@ -15,14 +15,14 @@ const RECORDED_REPO: &str = "acme/new";
 
 const EMPTY_PROGRAM: &str =
     "fn main() { std::io::Read::read_to_end(&mut std::io::stdin(), &mut Vec::new()).unwrap(); }";
-/// Without `site`, so that no package on this machine adds to it.
+/// Python starts without `site`, so that no installed package adds to its time.
 const PYTHON_FLOOR: [&str; 4] = ["-I", "-S", "-c", "import json, sqlite3, sys; sys.stdin.read()"];
 
 pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     let (scene, executable) = (scenes.base()?, scenes.executable());
     let (rig, idle_call) = (&scene.rig, idle_call(&scene.session()));
     let empty_program = compile_empty_program(rig)?;
-    // A version manager's shim would add its own start.
+    // Ask Python for its real path, since a version manager's shim would add its own start-up time.
     let ask = "import platform, sys; print(platform.python_version(), sys.executable, end='')";
     let python = programs::command("python3").args(["-c", ask]).read()?;
     let (version, python) = python.split_once(' ').unwrap_or_default();
@@ -85,7 +85,7 @@ impl<'a> Recorder<'a> {
         tool_call(&self.scene.session(), "gh pr create --fill", &url((RECORDED_REPO, self.calls)))
     }
 
-    /// The hook exits 0 whatever happens, so only the ledger shows that it did the work.
+    /// Checks that the calls recorded their PRs. The hook exits 0 whatever happens, so only the ledger shows it.
     pub(super) fn finish(self) -> Result<()> {
         let recorded = self.scene.forget(RECORDED_REPO)?;
         ensure!(recorded == self.calls, "the hook recorded {recorded} PRs instead of {}", self.calls);

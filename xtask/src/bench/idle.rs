@@ -1,4 +1,4 @@
-//! The processes that stay, while nothing happens. They all wait through the same two minutes.
+//! Measures the long-running processes while nothing happens. They all share one window of two minutes.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,11 +12,11 @@ use super::report::{Report, Unit, grouped};
 use super::scene::Scenes;
 use crate::programs;
 
-/// Start-up and the first reads are over after this.
+/// How long start-up and the first fetches are given before the window opens.
 const SETTLING: Duration = Duration::from_secs(10);
-/// Longer than a minute, which is how often a waiter looks for the watcher and a quiet PR is read.
+/// The window must exceed a minute, which is how often a waiter looks for the watcher and a quiet PR is fetched.
 const WINDOW: Duration = Duration::from_secs(120);
-/// With this, two fifths of a large ledger's PRs come due in the window, which is their share of the default interval.
+/// A delay that makes two fifths of a large ledger's PRs come due in the window, as they would at the default interval.
 const FIRST_DUE: Duration = Duration::from_secs(40);
 const TRACED_WAITERS: u32 = 20;
 
@@ -28,10 +28,10 @@ struct Usage {
 
 pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     let (sizes, crowds) = (scenes.sizes()?, scenes.crowds()?);
-    // Tracing slows a process down, so the traced waiters are others, on a ledger of their own.
+    // strace slows a process down, so separate waiters are traced, on a ledger of their own.
     let (rig, served_rig, traced_rig) = (scenes.rig(), scenes.rig(), scenes.rig());
     let mut traced = (1..=TRACED_WAITERS).map(|pr| TracedWaiter::start(&traced_rig, pr)).collect::<Result<Vec<_>>>()?;
-    // Long quiet: for a while after any activity, a PR is read as often as one whose checks run.
+    // Date the PR long ago: after recent activity it would be polled as often as one whose checks are running.
     rig.watch(1, json!({"checks": [green("test")], "at": "2025-01-01T00:00:00Z"}));
     served_rig.github(1, json!({"checks": [green("test")]}));
     let mut mcp = served_rig.mcp();
@@ -72,12 +72,12 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// Fails if one of the processes ends.
+/// The CPU and memory that each process uses over the window. It fails if one of them ends.
 fn usage_over_the_window(pids: &[u32]) -> Result<Vec<Usage>> {
     let (before, started) = (pids.iter().map(|&pid| cpu_time(pid)).collect::<Result<Vec<_>>>()?, Instant::now());
     thread::sleep(WINDOW);
     let usage = |(&pid, before): (&u32, Duration)| {
-        // Less than a tick is not nothing, and a ratio needs something to divide by.
+        // Round up to one clock tick, so that a ratio never divides by zero.
         let used = (cpu_time(pid)? - before).max(CLOCK_TICK);
         Ok(Usage { percent: 100.0 * used.div_duration_f64(started.elapsed()), megabytes: peak_megabytes_so_far(pid)? })
     };
@@ -101,7 +101,7 @@ impl<'a> TracedWaiter<'a> {
         let mut command = rig.command(programs::require("strace", "strace")?, &options);
         command.arg(rig.executable()).args(["hook", "wait", "--for", "600"]);
         let process = Call::new(command).stdin(session.payload("Stop", json!({})).to_string()).spawn();
-        // A waiter reads the ledger as it starts. A trace without that would miss a write lock as well.
+        // A waiter reads the ledger as it starts. Seeing that lock proves that the trace would show a write lock too.
         eventually("strace shows the waiter locking the ledger", || locks(&rig.read(&trace), "F_RDLCK") > 0);
         Ok(Self { rig, process, trace })
     }

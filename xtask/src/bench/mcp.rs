@@ -19,7 +19,7 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// The rig's own client polls, which is too coarse here.
+/// An MCP client that blocks on each reply. The rig's own client polls, which is too coarse for timing.
 pub(super) struct Server {
     child: Child,
     replies: BufReader<ChildStdout>,
@@ -27,7 +27,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    /// Returns once it has answered `initialize`, with how long that took.
+    /// Starts the server, and returns once it has answered `initialize`, with how long that took.
     pub(super) fn start(rig: &Rig, session: &str) -> Result<(Self, Duration)> {
         let client = json!({"name": "bench", "version": "1"});
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
@@ -64,7 +64,7 @@ impl Server {
 }
 
 impl Drop for Server {
-    /// Waiting closes its stdin, which ends it.
+    /// Ends the server: waiting for it closes its stdin.
     fn drop(&mut self) {
         let _ = self.child.wait();
     }

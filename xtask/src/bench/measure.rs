@@ -29,7 +29,7 @@ pub(super) fn time(work: impl FnOnce()) -> Duration {
     started.elapsed()
 }
 
-/// The median time of each trial. They take turns, so that whatever else the machine does falls on all alike.
+/// The median time of each trial. The trials take turns, so that other load on the machine affects all alike.
 pub(super) fn interleaved<T: Copy, const N: usize>(
     rounds: u32,
     trials: [T; N],
@@ -45,12 +45,12 @@ pub(super) fn interleaved<T: Copy, const N: usize>(
     Ok(times.map(median))
 }
 
-/// Whatever follows a write or a large program runs slower, so each trial follows each other in some round.
+/// The order of the trials in a round. It varies, because whatever follows a write or a large program runs slower.
 fn order(round: usize, trials: usize) -> impl Iterator<Item = usize> {
     (0..trials).map(move |turn| (round + if turn % 2 == 1 { turn.div_ceil(2) } else { trials - turn / 2 }) % trials)
 }
 
-/// From start to exit, with pipes on all three streams, as a host runs a hook. It also returns stdout.
+/// Times a command from start to exit, with pipes on all three streams as an agent runs a hook, and returns its stdout.
 /// The rig's own runner polls, which is too coarse here.
 pub(super) fn timed(mut command: Command, stdin: &str) -> Result<(Duration, String)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -77,7 +77,7 @@ pub(super) fn instructions(rig: &Rig, program: &Path, args: &[&str], stdin: &str
     Ok(profile.lines().find_map(|line| line.strip_prefix("summary: ")).context("callgrind gave no total")?.parse()?)
 }
 
-/// What the simulator counts.
+/// The API cost that the simulator has counted.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cost {
     pub(super) requests: u64,
@@ -95,7 +95,7 @@ impl Cost {
 
 /// Runs `pr-tracker ARGS` and returns its peak resident memory.
 pub(super) fn peak_megabytes(rig: &Rig, args: &[&str], stdin: &str) -> Result<f64> {
-    // A child's peak starts at its parent's size, so a small program has to be the parent.
+    // A child's peak memory starts at its parent's size, so the small `time` program has to be the parent.
     let mut command = rig.command(programs::require("time", "GNU time")?, &["--format=%M", "--output=peak-memory"]);
     command.arg(rig.executable()).args(args);
     Call::new(command).stdin(stdin).ok();

@@ -59,12 +59,12 @@ enum Group {
     Sizes,
     /// The time from a red check to a woken agent, at both sizes
     Wake,
-    /// What each process that stays uses while nothing happens, at both sizes too
+    /// What each long-running process uses while nothing happens, at both sizes too
     Idle,
 }
 
 impl Group {
-    /// The rig panics when something goes wrong, and that must not cost the other groups their figures.
+    /// Measures one group. A panic in the rig becomes an error, so that the other groups still get their figures.
     fn measure(self, scenes: &Scenes, report: &mut Report) -> Result<()> {
         let measure = match self {
             Self::Hook => hook::measure,

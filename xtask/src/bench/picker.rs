@@ -1,4 +1,4 @@
-//! The picker, on a pseudo-terminal whose other end is timed.
+//! Measures the picker, by timing its frames on a pseudo-terminal.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -18,7 +18,7 @@ use super::scene::Scenes;
 use crate::programs;
 
 const LAUNCHES: u32 = 11;
-/// Moving, marking, paging, each filter, and a search typed and left.
+/// The keys that are timed: moving, marking, paging, each filter, and a search typed and left.
 const KEYS: [&str; 20] =
     ["j", "j", " ", "j", "\x1b[6~", "G", "g", "a", "a", "a", "a", "/", "r", "e", "t", "r", "y", "z", "q", "\x1b"];
 /// A frame ends by placing or hiding the cursor.
@@ -69,7 +69,7 @@ impl Picker {
         });
         let started = Instant::now();
         let mut picker = Self { child: command.spawn()?, keyboard, output };
-        // It asks for the terminal's colours, and then what the terminal is.
+        // The picker asks for the terminal's colours and then its attributes, and waits for the answers.
         picker.read_until("\x1b[c")?;
         picker.keyboard.write_all(b"\x1b]10;rgb:ff/ff/ff\x07\x1b]11;rgb:00/00/00\x07\x1b[?62c")?;
         ensure!(picker.read_until(FRAME_END)?.contains("Retry"), "the first frame lists no PR");

@@ -1,4 +1,4 @@
-//! What it costs at GitHub to learn how PRs stand, as the simulator counts it: our way, and with `gh pr checks`.
+//! Measures the API cost of checking PRs, as the simulator counts it: with a refresh, and with `gh pr checks`.
 
 use std::path::Path;
 use std::thread;
@@ -39,7 +39,7 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
 
 fn check_each(scene: &Scene, program: &Path) -> Result<()> {
     let check = |(repo, number): &(String, u32)| {
-        // Its exit status says whether the checks pass, so only its output shows that it read them.
+        // gh's exit status says whether the checks pass, so only its output shows that it fetched them.
         let output = gh(&scene.rig, program, &["pr", "checks", &number.to_string(), "--repo", repo]).output();
         ensure!(output.stdout.contains("build\tpass"), "gh did not list the checks of {repo}#{number}: {output}");
         Ok(())

@@ -30,7 +30,7 @@ impl Unit {
         }
     }
 
-    /// With the decimal places that are worth showing.
+    /// Formats `value` with as many decimal places as its unit deserves.
     fn show(self, value: f64) -> String {
         let places = match self {
             Self::Count => return grouped(value as u64),
@@ -43,7 +43,7 @@ impl Unit {
     }
 }
 
-/// `12,345`.
+/// Formats a count as `12,345`.
 pub(super) fn grouped(count: u64) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
@@ -118,7 +118,7 @@ impl Growth {
     }
 }
 
-/// What it costs at GitHub to learn how some PRs stand.
+/// The API cost of checking some PRs.
 pub(super) struct Comparison {
     pub(super) prs: u32,
     pub(super) first_read: Cost,
@@ -133,7 +133,7 @@ impl Comparison {
     }
 }
 
-/// Its `Display` form is a section of `docs/performance.md`.
+/// All the figures. The `Display` form is a section of `docs/performance.md`.
 #[derive(Default)]
 pub(super) struct Report {
     figures: Vec<Figure>,
@@ -176,7 +176,7 @@ fn verdict(is_met: bool) -> String {
     if is_met { "yes" } else { "**no**" }.to_owned()
 }
 
-/// Writes nothing if there are no rows.
+/// Writes one Markdown table, or nothing if there are no rows.
 fn table(
     f: &mut fmt::Formatter<'_>,
     heading: &str,

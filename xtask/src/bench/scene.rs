@@ -14,10 +14,10 @@ use crate::programs;
 const OPEN_PER_SESSION: u32 = 5;
 /// The PRs that the product follows to their merge. The rest of the history is copies of them.
 const ORIGINALS: u32 = 10;
-/// The session that is measured. None of its PRs fails, so it has no news of its own.
+/// The session that is measured. None of its PRs fails, so it has no events of its own.
 pub(super) const SESSION: &str = "session-0";
 pub(super) const REPO: &str = "acme/service-0";
-/// When a PR is not due for as long as any group runs.
+/// A delay so long that no PR comes due while a group runs.
 pub(super) const NEVER: Duration = Duration::from_hours(1);
 
 pub(super) struct Scenes {
@@ -62,7 +62,7 @@ impl Scenes {
     }
 }
 
-/// Whatever the last group did to it, no PR is hot or due.
+/// Builds the scene on first use, and resets it so that no PR is hot or due, whatever the last group did.
 fn shared(cell: &OnceCell<Scene>, build: impl FnOnce() -> Result<Scene>) -> Result<&Scene> {
     let scene = match cell.get() {
         Some(scene) => scene,
@@ -102,7 +102,7 @@ impl Scene {
         scene.refresh()?;
         if history > 0 {
             scene.multiply("merged", history / ORIGINALS - 1, sessions)?;
-            // Retention must keep it all.
+            // Refresh once more, to check that retention removes none of the history.
             scene.rig.cli(&["refresh"]);
         }
         scene.verify().map(|()| scene)
@@ -118,7 +118,7 @@ impl Scene {
         (0..self.open).map(place).collect()
     }
 
-    /// A forced refresh, which may outlast the patience of the rig's runner.
+    /// Runs a forced refresh, with no timeout, and returns its cost.
     pub(super) fn refresh(&self) -> Result<Cost> {
         Cost::of(&self.rig, || timed(self.rig.command(self.rig.executable(), &["refresh", "--force"]), "").map(drop))
     }
@@ -174,7 +174,7 @@ impl Scene {
         .map(drop)
     }
 
-    /// The product must take the copies for its own.
+    /// Checks that the product reads the copied rows as it does its own.
     fn verify(&self) -> Result<()> {
         let status = self.rig.call(&["status", "--json"]).output().exits(0).json();
         let (prs, open, failures) = (&status["prs"], &status["open_prs"], &status["failures"]);
@@ -190,13 +190,13 @@ impl Scene {
         Ok(())
     }
 
-    /// Returns what the statements print.
+    /// Runs SQL on the ledger, and returns what it prints.
     fn sql(&self, statements: &str) -> Result<String> {
         let ledger = self.rig.state().join("prs.db");
         let mut shell = self.rig.command(programs::require("sqlite3", "sqlite3")?, &["-bail", "-init", "/dev/null"]);
         shell.arg(&ledger);
         let (_, printed) = timed(shell, &format!(".timeout 3000\nPRAGMA foreign_keys = ON; {statements};"))?;
-        // Or the first hook to be measured would wait for these writes too.
+        // Flush now, or the first hook to be measured would wait for these writes too.
         File::open(ledger)?.sync_all()?;
         Ok(printed)
     }
@@ -211,7 +211,7 @@ fn described(part: u32) -> Value {
     json!({"title": title, "body": "Some words about the change. ".repeat(20)})
 }
 
-/// Most are in stacks of two, and one in ten is failing. None has changed for long.
+/// One open PR. Most are in stacks of two, one in ten is failing, and none has changed recently.
 fn open_pr(index: u32) -> Value {
     let (repo, number) = place(index);
     let base = if number.is_multiple_of(2) { format!("change-{}", index - 1) } else { "main".to_owned() };

@@ -1,4 +1,4 @@
-//! Hooks, commands and screens at the base size and at ten times that, in turn.
+//! Measures hooks, commands and screens at the base size and at ten times that, in turn.
 
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use super::picker::Picker;
 use super::report::{Report, TENFOLD, Unit};
 use super::scene::{REPO, SESSION, Scene, Scenes};
 
-/// "No longer", with room for deeper trees in the ledger and for what a median moves by between runs.
+/// The most that a hook's time may grow at ten times the size. It allows for deeper B-trees, and for noise between
+/// runs.
 const NO_LONGER: f64 = 1.1;
 const HOOK_ROUNDS: u32 = 200;
 const ROUNDS: u32 = 21;

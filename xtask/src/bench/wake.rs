@@ -1,4 +1,4 @@
-//! From a red check on GitHub to the waiter's exit, at default settings.
+//! Measures the time from a red check on GitHub to the waiter's exit, at default settings.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -47,7 +47,7 @@ fn play_all(scene: &Scene) -> Result<Vec<Round>> {
     rounds
 }
 
-/// Each round has a session of its own, since one that has just woken is held back for a while.
+/// Plays one round in a new session, since a session that has just woken is not woken again for a while.
 fn play(rig: &Rig, number: u32) -> Result<Round> {
     let session = rig.session(&format!("woken-{number}"));
     rig.sim.reset_stats();
@@ -64,7 +64,7 @@ fn play(rig: &Rig, number: u32) -> Result<Round> {
     let round = Round { from_red: went_red.elapsed(), from_last_request: last_request.elapsed() };
     let message = waiter.wait().exits(2).stdout;
     ensure!(message.contains(&format!("checks failing on #{number}")), "the waiter woke for something else: {message}");
-    // Or the next round's PR would join this one's reads, and have less long to wait.
+    // Untrack the PR, or the next round's PR would be fetched along with it and wait less.
     rig.cli(&["untrack", &url(number), "--all-sessions"]);
     session.end();
     Ok(round)

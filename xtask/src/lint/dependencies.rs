@@ -12,6 +12,6 @@ pub(super) fn licences() -> Result<()> {
 }
 
 pub(super) fn unused() -> Result<()> {
-    // With cargo's variable, it takes itself for a subcommand and skips its first argument.
+    // If `CARGO` is set, cargo-machete takes itself for a subcommand and skips its first argument.
     cargo::without_package_variables(programs::command(fetched("cargo-machete", "0.9")?)).env_remove("CARGO").run()
 }

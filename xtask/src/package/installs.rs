@@ -124,7 +124,7 @@ impl<'a> Installer<'a> {
         Ok(uv)
     }
 
-    /// Always unoptimised: it shows that the crates can be depended on, and nothing ships from it.
+    /// Builds a crate that depends on the SDK. It is never optimised, since nothing ships from it.
     fn dependent_crate(&self, folder: &Path) -> Result<Installed> {
         let manifest = format!(
             "[package]\nname = \"dependent\"\nedition = \"2024\"\n\n[dependencies]\npr-tracker-sdk = {{ git = \"{}\" }}\n\n\
@@ -132,7 +132,7 @@ impl<'a> Installer<'a> {
             self.source.url()
         );
         fs::write(folder.join("Cargo.toml"), manifest)?;
-        // Our own versions of the dependencies are compiled already.
+        // Copy the lock file, so that the dependencies which are already compiled are reused.
         fs::copy(self.source.repository.join("Cargo.lock"), folder.join("Cargo.lock"))?;
         fs::create_dir(folder.join("src"))?;
         fs::write(folder.join("src/main.rs"), RUST_DRIVER)?;

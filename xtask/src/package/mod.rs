@@ -27,7 +27,8 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-/// In the order that they run. maturin links the Python module its own way, so going back to npm would link it again.
+/// The ways of installing, in the order that they run. npm's come first, since alternating with maturin would link
+/// again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Install {
     /// npm install git+file://...

@@ -74,7 +74,7 @@ impl Source {
         self.scratch.join("shim/cargo")
     }
 
-    /// Uncommitted work is included, and each file keeps its time for the shim.
+    /// Copies the checkout with its uncommitted work. Each file keeps its time, which `cargo-shim.sh` relies on.
     fn copy_checkout(&self) -> Result<()> {
         for path in crate::sources::source_files(|_| true)? {
             let copy = self.repository.join(path.strip_prefix(crate::root())?);
@@ -89,7 +89,7 @@ impl Source {
     }
 }
 
-/// Without the user's settings, which may sign commits or run hooks.
+/// A git command without the user's settings, which may sign commits or run hooks.
 fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
     git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");

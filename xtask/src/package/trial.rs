@@ -52,7 +52,7 @@ fn run_loop(recorder: &Driver, executable: &Path, deliverer: &Driver) -> Result<
     Ok(())
 }
 
-/// With no command to refresh by, the ledger is the proof.
+/// Checks that a library records a PR. It has no command to refresh with, so only the ledger is checked.
 fn records(driver: &Driver) -> Result<()> {
     let rig = Rig::new(&driver[0]);
     open_pr(&rig, driver)?;
@@ -61,7 +61,7 @@ fn records(driver: &Driver) -> Result<()> {
     Ok(())
 }
 
-/// The files that Pi and opencode load were packed, and `setup` and `doctor` find them from the installed command.
+/// Checks that the files which Pi and opencode load were packed, and that `setup` and `doctor` find them.
 fn serves_hosts(package: &Path, driver: &Driver, rig: &Rig, source: &Source) -> Result<()> {
     let manifest: Value = serde_json::from_slice(&fs::read(package.join("package.json"))?)?;
     let resources = ["extensions", "skills"].into_iter().filter_map(|kind| manifest["pi"][kind][0].as_str());

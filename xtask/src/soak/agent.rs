@@ -25,7 +25,7 @@ struct Agent<'a> {
     waiters: Vec<(Process, Option<Instant>)>,
     /// A waiter was killed, so only the user can start the next turn.
     is_deaf: bool,
-    /// How long the last hook took, which is the span that a kill aims at.
+    /// How long the last hook took. A random kill is timed to fall within that span.
     hook_time: Duration,
 }
 
@@ -92,7 +92,7 @@ impl Agent<'_> {
             0 => self.shell(&format!("gh pr create --fill --head {branch} >/dev/null"), ""),
             _ => self.shell("gh pr create --fill", &url(pr.id())),
         };
-        // A killed hook may not even have read its payload. The next push is what finds that PR.
+        // A killed hook may not have recorded the PR, so push to its branch, which finds it.
         if recorded.is_none() {
             self.world.tally().pushed_again += 1;
             let pushed = format!("To github.com:{}.git\n   1111111..2222222  {branch} -> {branch}\n", self.repo);
@@ -174,7 +174,8 @@ impl Agent<'_> {
         }
     }
 
-    /// Takes what is still queued, and ends with a SessionEnd or the death of the host. Its waiters must follow.
+    /// Takes what is still queued, and ends the session with a SessionEnd or by killing the agent. Its waiters must
+    /// then exit.
     fn end(mut self, is_orderly: bool) {
         self.hook(&self.session.payload("PostToolUse", json!({"tool_name": "Read"})));
         if is_orderly {

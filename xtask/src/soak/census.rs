@@ -1,4 +1,4 @@
-//! The product's processes and files, counted from outside. It also kills the watcher, which is nobody's child.
+//! Counts the product's processes and files from outside. It also kills the watcher, which no other actor owns.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -16,10 +16,10 @@ use super::world::{Phase, World};
 
 const PERIOD: Duration = Duration::from_millis(400);
 
-/// The most that was seen of each.
+/// The peak of each count.
 #[derive(Default)]
 pub(super) struct Census {
-    /// Memory of its own, without the executable's pages, which are shared.
+    /// Each role's private memory, without the executable's shared pages.
     pub(super) kilobytes: BTreeMap<Role, u64>,
     pub(super) descriptors: u64,
     pub(super) threads: u64,
@@ -77,7 +77,7 @@ impl Census {
     }
 }
 
-/// With the sessions over, one watcher may be left, and must end when its state folder is removed.
+/// What is left running after the sessions end. One watcher may be, and it must exit when its state folder is removed.
 pub(super) fn left_behind(world: &World) -> Result<Vec<String>> {
     let mut left = running(world);
     if let Some(watcher) = left.iter().position(|process| process.role == Some(Role::Watcher)) {

@@ -50,13 +50,14 @@ fn connect(world: &World) -> Mcp {
 }
 
 impl Client<'_> {
-    /// What was there before the baseline is not news, so a PR counts only once it has a whole one.
+    /// Subscribes to a PR. What precedes the baseline raises no event, so the PR counts only once its baseline is
+    /// complete.
     fn subscribe(&mut self, pr: &Opened) -> bool {
         let result = self.call("subscribe", json!({"pr": url(pr.id())}));
         result["baseline"]["checks"][0].is_object()
     }
 
-    /// Returns whether it has had all of it.
+    /// Reads the pending events, and returns whether it got them all.
     fn read_news(&mut self) -> bool {
         self.call("pending_events", json!({}))["remaining"] == 0
     }
@@ -68,7 +69,7 @@ impl Client<'_> {
         let is_unlucky = self.dice.f64() < KILL_RATE && world.may_kill_daemons();
         let patience = if is_unlucky { Duration::from_millis(self.dice.u64(..40)) } else { PATIENCE };
         let reply = |server: &Mcp| server.received().into_iter().rfind(|message| message["id"] == id);
-        // Parsing all that it has ever sent is slow, so that waits for something new.
+        // Parsing the server's whole output is slow, so do it only when there is more.
         let is_answered = |server: &Mcp| server.process.stdout().len() > printed && reply(server).is_some();
         while !is_answered(&self.server) && self.server.process.is_running() && began_at.elapsed() < patience {
             thread::sleep((began_at.elapsed() / 10).min(Duration::from_millis(50)));

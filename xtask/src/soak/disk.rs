@@ -15,7 +15,7 @@ use crate::programs::{self, Run};
 pub(super) struct Disk(PathBuf);
 
 impl Disk {
-    /// Call this only in a private mount namespace.
+    /// Mounts the small disk. Call this only in a private mount namespace.
     pub(super) fn mount(path: &Path) -> Result<Self> {
         fs::create_dir(path)?;
         programs::command("mount").args(["-t", "tmpfs", "-o", "size=32m", "soak"]).arg(path).run()?;
@@ -26,7 +26,7 @@ impl Disk {
         &self.0
     }
 
-    /// The first comes while the sessions are opening their first PRs.
+    /// Fills the disk and locks the ledger from time to time, starting while the sessions open their first PRs.
     pub(super) fn play(&self, world: &World) {
         let mut dice = world.dice("disk");
         let (mut outages, mut rest) = ([Outage::FullDisk, Outage::LockedLedger, Outage::FullDisk].iter().cycle(), 2000);
@@ -41,7 +41,7 @@ impl Disk {
         }
     }
 
-    /// It takes whatever is freed, as the program that filled the disk would.
+    /// Keeps the disk full for `millis`, taking any space that is freed.
     fn fill(&self, world: &World, millis: u64) {
         const STEP: u64 = 20;
         let path = self.0.join("filler");
@@ -61,7 +61,7 @@ impl Drop for Disk {
     }
 }
 
-/// For longer than the product waits.
+/// Locks the ledger for `millis`, which should be longer than the product waits for a lock.
 fn lock(world: &World, millis: u64, lets_readers_in: bool) {
     let ledger = Connection::open(world.rig.state().join("prs.db")).expect("the ledger opens");
     ledger.busy_timeout(PATIENCE).expect("the ledger is open");

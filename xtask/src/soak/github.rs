@@ -1,4 +1,4 @@
-//! What GitHub does: news on the open PRs, and every kind of failure.
+//! Plays GitHub in the soak: events on the open PRs, and every kind of failure.
 
 use fastrand::Rng;
 use pr_tracker_rig::{Value, json, merge, red};
@@ -18,7 +18,7 @@ pub(super) fn make_news(world: &World) {
     }
 }
 
-/// A red check or a comment, whose name or author is its own.
+/// Raises a red check or a comment, with a unique name or author by which it can be traced.
 fn raise(world: &World, dice: &mut Rng, is_failure: bool) {
     let (event, mut tally) = (world.number(), world.tally());
     let Some(pr) = dice.choice(tally.prs.iter_mut().filter(|pr| pr.wants_news()).collect::<Vec<_>>()) else { return };
@@ -32,7 +32,7 @@ fn raise(world: &World, dice: &mut Rng, is_failure: bool) {
     world.rig.github(pr.id(), merge(news, json!({"append": true})));
 }
 
-/// A merge withdraws what is still queued, so it waits until the session has had everything.
+/// Merges a PR once its session has had all its events, since a merge withdraws those that are still queued.
 fn merge_finished(world: &World) {
     let mut tally = world.tally();
     let owed = tally.untaken();
@@ -44,7 +44,7 @@ fn merge_finished(world: &World) {
     world.rig.github(pr.id(), json!({"state": "merged"}));
 }
 
-/// Plays the kinds in random order, always one that has been met least often.
+/// Plays the kinds of fault in random order, always choosing among those that have hit the fewest requests.
 pub(super) fn play_faults(world: &World) {
     let (mut dice, sim, mut kinds) = (world.dice("faults"), &world.rig.sim, NETWORK_FAULTS);
     while world.pause(dice.u64(..2500)) {
@@ -68,7 +68,7 @@ pub(super) fn play_faults(world: &World) {
     sim.clear_faults();
 }
 
-/// How many requests the fault meets, and its other keys.
+/// How many requests a fault of this kind hits, and its other options for the simulator.
 fn options(kind: &str, dice: &mut Rng) -> (u64, Value) {
     let fields = ["PullRequest.comments", "PullRequest.reviews", "mergeable", "CheckRun"];
     match kind {

@@ -25,9 +25,9 @@ use crate::cargo::Product;
 use crate::programs::{self, Run};
 
 const SESSIONS: u32 = 20;
-/// Longer than a lease and a waiter's next look, so that whatever will be repeated has been.
+/// A wait longer than a lease plus a waiter's next check, so that every repeat has happened by its end.
 const LEAST_SETTLING: Duration = Duration::from_secs(25);
-/// Longer than a waiter takes to restart the watcher, and that to leave its back-off.
+/// A wait longer than a waiter takes to restart the watcher, plus the watcher's back-off.
 const MOST_SETTLING: Duration = Duration::from_secs(150);
 
 /// Fast reads and no limit on wakes or points, so that ten minutes hold a week's work.
@@ -82,7 +82,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     soaked.and(upgraded)
 }
 
-/// In namespaces of its own, the small disk is private, and no kill can reach a stranger.
+/// Runs the soak in namespaces of its own, so that the small disk is private and no kill can reach another process.
 fn isolated(executable: &Path, seconds: u64, seed: u64) -> Result<()> {
     let mut unshare = programs::command(programs::require("unshare", "util-linux")?);
     unshare.args(["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
@@ -141,7 +141,7 @@ fn sessions(executable: &Path, length: Duration, seed: u64) -> Result<Vec<Row>> 
     Ok(rows.into_iter().chain([Row::none("Processes left behind", census::left_behind(&world)?)]).collect())
 }
 
-/// The small disk goes with its namespace.
+/// Copies the state folder out for inspection, since the small disk disappears with its namespace.
 fn keep(state: &Path) -> Result<PathBuf> {
     let folder = tempfile::Builder::new().prefix("pr-tracker-soak-").tempdir()?.keep();
     for entry in fs::read_dir(state)?.flatten().filter(|entry| entry.path().is_file()) {

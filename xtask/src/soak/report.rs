@@ -18,7 +18,7 @@ pub(super) struct Row {
     name: String,
     count: u64,
     limit: Option<u64>,
-    /// What was counted, where that is a fault.
+    /// The cases behind the count, if each is a fault.
     cases: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ impl Row {
         Self { name: name.into(), count, limit: Some(limit), cases: Vec::new() }
     }
 
-    /// There must be none of these.
+    /// A row that fails unless `cases` is empty.
     pub(super) fn none(name: impl Into<String>, cases: Vec<String>) -> Self {
         Self { name: name.into(), count: cases.len() as u64, limit: Some(0), cases }
     }

@@ -1,4 +1,4 @@
-//! What happened, and what that says about each promise. Nothing here looks at the product.
+//! Records what happened in the soak, and counts the lost, stray and repeated events. It never calls the product.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pr_tracker_rig::Pr;
 
-/// Starts the name of a check or an author, and an event's number ends it.
+/// The prefix of a check's or an author's name. The event's number follows it.
 const LABEL: &str = "soak-";
 /// A process that lives this long after printing has had time to acknowledge, so its kill excuses no repeat.
 const ACKNOWLEDGED_WITHIN: Duration = Duration::from_secs(10);
@@ -63,9 +63,9 @@ pub(super) struct Sighting {
 pub(super) struct Source {
     pub(super) process: u32,
     pub(super) at: Duration,
-    /// A host drops what a hook printed if the hook is then killed.
+    /// The agent took the message. It drops what a hook printed if the hook is then killed.
     pub(super) was_taken: bool,
-    /// The last look at the queue found it, so it never woke its session.
+    /// The message came from the final look at the queue, so it never woke its session.
     pub(super) was_swept: bool,
 }
 
@@ -124,7 +124,7 @@ impl Opened {
 }
 
 impl Tally {
-    /// Notes the events in a message. Only headlines count, since evidence names them again and may be shed.
+    /// Notes the events in a message. Only headlines count, since the quoted evidence repeats them and may be cut.
     pub(super) fn hear(&mut self, session: &str, message: &str, from: Source) {
         let labels = message.lines().filter(|line| line.starts_with("- ")).flat_map(|line| line.split(LABEL).skip(1));
         let events = labels.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
@@ -139,7 +139,7 @@ impl Tally {
         self.unplayed().is_empty()
     }
 
-    /// A run that lacks one of these has not tried what it claims to.
+    /// The faults that were never played. A run with any has not tested what it claims to.
     pub(super) fn unplayed(&self) -> Vec<String> {
         let faults = NETWORK_FAULTS.into_iter().filter(|kind| !self.faults.contains_key(kind)).map(str::to_owned);
         let roles = [Role::Hook, Role::Waiter, Role::Server, Role::Watcher].into_iter();
@@ -161,7 +161,7 @@ impl Tally {
         self.prs.iter().flat_map(|pr| pr.events.iter().map(|event| (*event, pr.session.as_str())))
     }
 
-    /// The events that their own session has had no such message about.
+    /// The events whose own session had no message about them from a source that `is_such`.
     fn events_without(&self, is_such: impl Fn(Source) -> bool) -> Vec<u32> {
         let seen = self.sightings.iter().filter(|sighting| is_such(sighting.from));
         let seen: BTreeSet<_> = seen.map(|sighting| (sighting.event, sighting.session.as_str())).collect();
@@ -188,7 +188,8 @@ impl Tally {
         strays.map(|sighting| sighting.event).collect()
     }
 
-    /// A repeat is put down to a kill only if the very process that printed the message before it was killed.
+    /// Sorts the repeats by cause. A kill counts as the cause only if it hit the process that printed the earlier
+    /// message.
     pub(super) fn repeats(&self) -> Repeats {
         let mut sightings: Vec<&Sighting> = self.sightings.iter().collect();
         sightings.sort_by_key(|sighting| (sighting.event, sighting.from.at));

@@ -13,7 +13,7 @@ use super::tally::{Opened, Tally};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
     Faults,
-    /// Nothing new happens, and nobody types: what is owed must wake its session.
+    /// No new events and no prompts: each event still queued must wake its session.
     Settling,
     Ending,
 }
@@ -50,7 +50,8 @@ impl World {
         self.phase() == Phase::Faults
     }
 
-    /// The watcher and the server live through the last third, so that a leak has time to show.
+    /// Whether the watcher and the MCP server may be killed. They are spared in the last third, so that a leak has time
+    /// to show.
     pub(super) fn may_kill_daemons(&self) -> bool {
         self.has_faults() && self.elapsed() < (self.length * 2 / 3).max(Duration::from_secs(30))
     }
@@ -78,7 +79,7 @@ impl World {
         self.has_faults()
     }
 
-    /// Puts a PR on GitHub. It gets news once it is in the tally.
+    /// Opens a PR on the simulator. It gets events once it is in the tally.
     pub(super) fn open_pr(&self, repo: &str, session: &str) -> Opened {
         let pr = Opened::new(repo, self.number(), session);
         let fields = json!({"head": pr.branch(), "sha": sha(&pr.branch()), "checks": [running("build")]});
