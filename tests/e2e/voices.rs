@@ -111,13 +111,20 @@ fn settled_hidden_and_empty_items_raise_nothing() {
     let thread = |flag: &str| json!({"append": true, "threads": [{flag: true, "comments": [{"body": ASK}]}]});
     for change in [
         thread("resolved"),
-        thread("outdated"),
         comment_with(json!({"minimized": true})),
         review("ann", "dismissed", ASK),
         review("ann", "commented", ""),
     ] {
         assert_eq!(heard(&rig, change.clone()), Heard::Nothing, "{change}");
     }
+}
+
+#[test]
+fn an_objection_in_an_outdated_thread_is_feedback() {
+    let rig = watching();
+    assert_eq!(heard(&rig, inline("ann", ASK)), Heard::Feedback);
+    assert_eq!(heard(&rig, json!({"append": true, "threads": [{"id": "t1", "outdated": true}]})), Heard::Nothing);
+    assert_eq!(heard(&rig, inline("ann", "That fix panics on one item")), Heard::Feedback);
 }
 
 #[test]

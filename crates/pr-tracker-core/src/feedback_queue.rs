@@ -171,8 +171,8 @@ fn record(pr: &PrRef, comment: &Comment, recipient: &Recipient<'_>) -> Record {
     let kind = FeedbackKind::of(comment, counts);
     let is_open = comment.relevance(recipient) == Relevance::Feedback || comment.body_digest.is_empty();
     let state_key = match comment.lifecycle {
-        Lifecycle::Active if !kind.is_queued() => "noted",
-        Lifecycle::Active if !is_open => "answered",
+        lifecycle if lifecycle.stands() && !kind.is_queued() => "noted",
+        lifecycle if lifecycle.stands() && !is_open => "answered",
         lifecycle => lifecycle.name(),
     };
     // Bots rewrite markers that nobody sees, and that is no edit. A cut body can only go by the whole.
@@ -185,7 +185,7 @@ fn record(pr: &PrRef, comment: &Comment, recipient: &Recipient<'_>) -> Record {
         author: comment.author.login.clone(),
         lifecycle: comment.lifecycle,
         kind,
-        actionable: comment.lifecycle == Lifecycle::Active && kind.is_queued() && is_open,
+        actionable: comment.lifecycle.stands() && kind.is_queued() && is_open,
         path: comment.thread.as_ref().map(|thread| thread.path.clone()),
         line: comment.thread.as_ref().and_then(|thread| thread.line),
         url: comment.url(pr),

@@ -59,7 +59,7 @@ fn only_words_that_count_are_queued_and_a_strangers_are_never_shown() {
             ],
         }),
     );
-    assert_eq!(each(&tick(&rig, &[])["queue"], "body"), json!(["Please split this", "Possible null"]));
+    assert_eq!(each(&tick(&rig, &[])["queue"], "body"), json!(["Please split this", "Please update", "Possible null"]));
     let records = feedback(&rig, &["list"])["records"].take();
     let states = ["noted", "noted", "active", "resolved", "outdated", "answered", "noted", "active"];
     assert_eq!(each(&records, "state_key"), json!(states));

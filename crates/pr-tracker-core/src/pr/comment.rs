@@ -32,7 +32,7 @@ pub enum Lifecycle {
     Active,
     /// Its thread was resolved.
     Resolved,
-    /// The line it is about has changed.
+    /// The line it is about has changed. That answers nothing.
     Outdated,
     /// It was minimised.
     Hidden,
@@ -41,6 +41,11 @@ pub enum Lifecycle {
 }
 
 impl Lifecycle {
+    /// Whether nobody has resolved, hidden or dismissed it.
+    pub fn stands(self) -> bool {
+        matches!(self, Self::Active | Self::Outdated)
+    }
+
     /// The name used in JSON.
     pub fn name(self) -> &'static str {
         match self {
@@ -257,7 +262,7 @@ impl Comment {
             || self.thread.as_ref().is_some_and(|t| t.opener == self.number);
         let is_bare_review = self.review_state.is_some()
             && (matches!(self.trust, AuthorTrust::Bot | AuthorTrust::Outsider) || self.author.is_bot && is_bot_finding);
-        if self.lifecycle != Lifecycle::Active || self.body_digest.is_empty() && !is_bare_review {
+        if !self.lifecycle.stands() || self.body_digest.is_empty() && !is_bare_review {
             return Relevance::Nothing;
         }
         if self.author.is_in(&recipient.settings.notify.muted) {

@@ -39,7 +39,7 @@ pub(super) fn comments(json: &Value, settings: &Settings) -> Vec<Comment> {
         found.extend(comments.into_iter().map(|comment| {
             let lifecycle = match (node["isResolved"] == true, node["isOutdated"] == true) {
                 (true, _) => Lifecycle::Resolved,
-                (_, true) => Lifecycle::Outdated,
+                (_, true) if comment.lifecycle.stands() => Lifecycle::Outdated,
                 _ => comment.lifecycle,
             };
             Comment { lifecycle, thread: Some(thread.clone()), ..comment }
