@@ -33,7 +33,7 @@ fn a_job_that_only_names_others_is_a_gate() {
             "# ❌ Some of the required to succeed jobs failed\n📝 Job statuses:\n📝 unit → ❌ failure [required to succeed]",
         ),
     ] {
-        let output = read(&step(script, output));
+        let output = read(step(script, output));
         assert!(output.only_names(&JOBS) && !output.only_names(&[]), "{script}: {output:?}");
     }
 }
@@ -55,13 +55,13 @@ fn a_job_with_work_or_an_error_of_its_own_is_no_gate() {
         ("make test", "1 test failed"),
         ("make test", "Failed"),
     ] {
-        assert!(!read(&step(script, output)).only_names(&JOBS), "{script}: {output}");
+        assert!(!read(step(script, output)).only_names(&JOBS), "{script}: {output}");
     }
     let [gate, work] = [step("exit 1", ""), step("make", "error: no such type")];
-    assert!(!read(&format!("{gate}{work}")).only_names(&JOBS) && !read(&format!("{work}{gate}")).only_names(&JOBS));
+    assert!(!read(format!("{gate}{work}")).only_names(&JOBS) && !read(format!("{work}{gate}")).only_names(&JOBS));
 }
 
 #[test]
 fn a_gate_that_names_no_job_has_no_cause() {
-    assert_eq!(read(&step("./gate", "Some jobs failed")).causes, []);
+    assert_eq!(read(step("./gate", "Some jobs failed")).causes, []);
 }
