@@ -86,6 +86,7 @@ fn a_value_with_a_secret_name_is_masked() {
         ("{\\\"apiKey\\\":\\\"@\\\"}", "abcd1234efgh"),
         ("client_secret: @", "0a1b2c3d4e"),
         ("token:@", "0a1b2c3d4e:5f6"),
+        ("cache:token:@", "a1b2c3d4e5"),
         ("password: @", "12.34.56.78"),
         ("X-Api-Key: @", "0a1b2c3d4e"),
         (":password => '@'", "swordfish"),
@@ -112,6 +113,7 @@ fn hashes_code_and_prose_are_not_secrets() {
         "task-runner-with-a-very-long-name, sk-learn, npm_config_registry, Bearer authentication",
         "Could not find io.jsonwebtoken:jjwt-api:jar:0.11.5, org.shop:auth-token:2.10.1-SNAPSHOT.",
         "{\"jsonwebtoken\": \"^9.0.2-rc.1\", \"registry-auth-token\": \"~15.10.22\"} gtoken: 7.0.1-beta.2",
+        "Execution failed for task ':auth-token:compileJava17' in shop_first_pass:translate/2",
         "Authorization: Bearer $TOKEN, or pass --token to it",
     ] {
         assert_eq!(mask(text), text);

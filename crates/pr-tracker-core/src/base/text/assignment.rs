@@ -68,6 +68,12 @@ impl<'a> Assignment<'a> {
             None => rest.find(|c: char| c.is_whitespace() || "\"'`&,;()[]{}<>\\".contains(c)).unwrap_or(rest.len()),
         };
         let (value, next) = (&rest[..length], rest[length..].chars().next());
+        if after[1..].starts_with(value)
+            && after.starts_with(':')
+            && is_path(&before[..before.len() - name.len()], value)
+        {
+            return None;
+        }
         Some(Self {
             name,
             is_password,
@@ -129,6 +135,16 @@ impl<'a> Assignment<'a> {
         let ends_an_argument = matches!(self.next, Some(',' | ')')) || (self.next == Some(';') && !self.is_tight);
         path.split(['.', ':']).all(is_identifier)
             && (path.contains(['.', ':']) || path == self.name || (ends_an_argument && !(self.is_tight && has_digit)))
+    }
+}
+
+/// Whether `NAME:value`, after `before`, is a Gradle task as `:auth-token:compileJava17`, or an Erlang function.
+fn is_path(before: &str, value: &str) -> bool {
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_words = |text: &str| text.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+    match stem.strip_suffix('/') {
+        Some(function) => is_words(function) && value.len() == stem.len() + 1,
+        None => before.ends_with(':') && is_words(stem) && value.len() <= stem.len() + 2,
     }
 }
 
