@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub(crate) use self::wording::{is_fixed_sentence, is_lost_runner, is_outage};
+pub(crate) use self::wording::{is_fixed_sentence, is_lost_runner, is_outage, is_vague};
 use crate::base::digest::digest;
 use crate::base::text::Text;
 

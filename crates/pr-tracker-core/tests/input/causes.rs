@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::pr::cause::MAX_CAUSES;
 use pr_tracker_core::pr::log_excerpt::{Excerpt, Output};
+use pr_tracker_core::pr::markdown::plain_text;
 
 use crate::github_token;
 
@@ -75,6 +76,43 @@ fn harmless_lines_in_both_logs_hide_no_failure_of_an_unknown_form() {
     }
     let log = |hint: &str| format!("{hint} failed\n{}", "cleaning up\n".repeat(40));
     assert!(!is_same(&log("signing"), &log("packing")));
+}
+
+#[test]
+fn an_error_that_says_only_that_something_failed_hides_no_reason_above_it() {
+    let docker = "------\nDockerfile:4\n   2 |     WORKDIR /app\n   3 |     COPY . .\n   4 | >>> RUN make\n------\n\
+        ERROR: failed to solve: process \"/bin/sh -c make\" did not complete successfully: exit code: 2";
+    for last in [
+        docker,
+        "Error: found 2 broken links",
+        "subprocess.CalledProcessError: Command 'make' returned non-zero exit status 2.",
+        "* What went wrong:\nExecution failed for task ':gen'.\n> Process 'command 'sh'' finished with non-zero exit value 1",
+        "##[error]Run `make generate` and commit the result",
+    ] {
+        let log = |reason: &str| format!("{reason}\n{last}");
+        assert!(!is_same(&log("the schema is stale"), &log("the lock file is stale")), "{last}");
+        assert!(is_same(&log("the schema is stale"), &log("the schema is stale")), "{last}");
+    }
+}
+
+#[test]
+fn a_changed_file_or_an_advisory_counts_however_far_from_the_end() {
+    for line in ["diff --git a/NAME b/NAME", "More info: https://advisories.example/GHSA-NAME-aaaa-bbbb"] {
+        let log = |name: &str| format!("{}\n{}", line.replace("NAME", name), "and so on\n".repeat(40));
+        assert!(!is_same(&log("cart"), &log("shop")), "{line}");
+    }
+}
+
+#[test]
+fn a_check_runs_report_is_read_less_its_markup() {
+    let test = "[ERROR]   CartTest.total:88 expected:<42> but was:<41>";
+    let noise = "[INFO] Building\n".repeat(200);
+    let report = format!(
+        "![badge](https://ci.example/b.svg)\n<details><summary>Log</summary>\n\n```\n{noise}{test}\n{noise}```\n</details>"
+    );
+    let output = Output::of_text(&plain_text(&report));
+    assert!(output.excerpt.iter().any(|line| line.as_str() == test), "{output:?}");
+    assert_eq!(ids(&output), ids(&failing(test)));
 }
 
 #[test]

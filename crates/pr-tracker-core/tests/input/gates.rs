@@ -25,6 +25,11 @@ fn a_job_that_only_names_others_is_a_gate() {
             "Fix it first",
         ),
         ("./gate", "test: failure\nlint: success"),
+        ("./gate", "test: failure\nan_id_that_is_no_name: success\nResult of another: skipped"),
+        ("echo 'CI failed'\nexit 1", "CI failed"),
+        ("echo '::error::Tests failed'; exit 1", "##[error]Tests failed"),
+        ("if echo \"$RESULTS\" | grep -q failure; then exit 1; fi", ""),
+        ("./gate", "##[warning]The `set-output` command is deprecated\nSome jobs failed"),
         ("./gate", "Some jobs failed"),
         ("./gate", "##[error]2 required jobs did not succeed: lint, build-docs"),
         ("./gate", "{\n  \"unit\": {\n    \"result\": \"failure\",\n    \"outputs\": {}\n  }\n}"),
@@ -39,6 +44,20 @@ fn a_job_that_only_names_others_is_a_gate() {
 }
 
 #[test]
+fn a_gate_may_be_a_step_within_an_action() {
+    let action = "##[group]Run acme/all-green@v1\nwith:\n  jobs: {\n  \"unit\": {\n    \"result\": \"failure\"\n  }\n}\n##[endgroup]\n";
+    let said = "# ❌ Some of the required to succeed jobs failed 😢\n🛈 Some of the allowed to be skipped jobs did not succeed.\n\
+        📝 unit → 🔴 failure [required to succeed]\n📝 e2e → ⬜ skipped [required to succeed or be skipped]";
+    let output = read(format!("{action}{}", step("python -m gate \\\n\"$(cat << EOM\n{}\nEOM\n)\"", said)));
+    assert!(output.only_names(&JOBS) && output.causes.is_empty(), "{output:?}");
+}
+
+#[test]
+fn a_finding_leaves_no_words_to_store() {
+    assert_eq!(read(step("make", "cart.c:1:1: error: no\nthe build failed")).gate_names, None);
+}
+
+#[test]
 fn a_job_with_work_or_an_error_of_its_own_is_no_gate() {
     assert!(!Output::default().only_names(&JOBS));
     assert!(!read("").only_names(&JOBS) && !read(EXIT).only_names(&JOBS));
@@ -48,6 +67,8 @@ fn a_job_with_work_or_an_error_of_its_own_is_no_gate() {
         ("[ -z \"$(git status --porcelain)\" ]", ""),
         ("[ \"$BRANCH\" = main ] || exit 1", ""),
         ("grep -q success report.txt", ""),
+        ("echo \"$TITLE\" | grep -q '^feat'", ""),
+        ("make test", "Tests failed"),
         ("CI=1 make test", ""),
         ("echo 'The title needs a ticket'; exit 1", "The title needs a ticket"),
         ("./gate", "deploy: failure"),

@@ -1,4 +1,4 @@
-//! Knows the wording of CI's own faults, and the fixed sentences that say nothing about a failure.
+//! Knows the wording of CI's own faults, and of errors that say little or nothing about a failure.
 
 use std::sync::OnceLock;
 
@@ -53,7 +53,18 @@ const FIXED_SENTENCES: &[Row] = &[
     (r"process completed with exit code \d+|the operation was cancell?ed|the job has exceeded the maximum execution time.*", "Process completed with exit code 1."),
     (r"(?:\w+ )?exit(?:ed)?(?: with)?(?: code| status)?:? '?\d+'?", "exit status 2"),
     (r"(?:please )?(?:see|view|check|click) .{0,30}(?:logs?|details|results|output|here)\b.{0,30}|https?://\S+", "See the build log for details"),
+    (r"executing the custom container implementation failed.*", "Executing the custom container implementation failed. Ask an administrator."),
     (r"\d+ errors? / \d+ warnings?", "1 errors / 0 warnings"),
+];
+
+/// Errors that only say that something failed, while the reason is in the lines above.
+#[rustfmt::skip]
+const VAGUE: &[Row] = &[
+    (r"exit(?:ed)?(?: with)? (?:code|status|value)|non-?zero|exited with|command (?:execution )?failed|did not (?:run|complete) successfully", "ERROR: process \"make\" did not complete successfully: exit code: 2"),
+    (r"\b(?:found|detected|logged|due to|with|have|were|was) \d+ (?:\w+ ){0,2}(?:errors?|failures?|problems?|issues?|violations?|warnings?|links?)\b", "Error: found 4 broken links"),
+    (r"\b\d+ (?:\w+ ){1,2}(?:failed|found|detected)\b|\bissues found\b", "error: 2 checks failed"),
+    (r"\b(?:see|check) (?:the )?(?:\w+ ){0,2}(?:logs?|output|report|above)\b", "Build failed: see the console output"),
+    (r"\b(?:build|tests?|checks?|lint(?:ing)?|compilation|validation) failed\W*$|(?:what went wrong|error):$", "error: the build failed"),
 ];
 
 /// A table as one pattern, compiled when first used.
@@ -91,6 +102,12 @@ pub(crate) fn is_outage(text: &str) -> bool {
     symptoms.matches(text) && downloads.matches(text) && !no_outage.matches(text)
 }
 
+/// Whether two different failures could both end in this error.
+pub(crate) fn is_vague(text: &str) -> bool {
+    static TABLE: Table = Table::anywhere(VAGUE);
+    TABLE.matches(text)
+}
+
 /// Whether a vendor says this of any failure, so that it would make two unrelated ones look the same.
 pub(crate) fn is_fixed_sentence(line: &str) -> bool {
     // Azure Pipelines gives `Build log` as the path of its annotations.
@@ -119,6 +136,7 @@ mod tests {
         walk(SYMPTOMS, is_outage);
         walk(DOWNLOADS, is_outage);
         walk(NO_OUTAGE, |example| !is_outage(example));
+        walk(VAGUE, is_vague);
         walk(FIXED_SENTENCES, is_fixed_sentence);
     }
 }

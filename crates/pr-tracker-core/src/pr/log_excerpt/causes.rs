@@ -1,15 +1,15 @@
 //! Decides which of a failed step's reports are its causes.
 
-use super::line::{body, has_words, is_frame};
+use super::line::{body, has_words, is_false_alarm, is_frame, quotes_source};
 use super::reports::{Pile, Report, Reports};
 use super::select::{cut, without_padding, without_workspace};
 use super::signal::{Signal, listed_name};
 use super::step::Line;
 use crate::base::text::Text;
-use crate::pr::cause::{Causes, MAX_LINE_CHARS, is_fixed_sentence, is_lost_runner, is_outage};
+use crate::pr::cause::{Causes, MAX_LINE_CHARS, is_fixed_sentence, is_lost_runner, is_outage, is_vague};
 
 /// How many of a step's last lines stand for a failure of no known form.
-const LAST_LINES: usize = 6;
+const LAST_LINES: usize = 8;
 
 /// An error further than this from the step's end may not be why it failed.
 const NEAR_THE_END: u64 = 25;
@@ -49,17 +49,36 @@ pub(super) fn gather(reports: &Reports, tail: &[&Line], causes: &mut Causes) {
         .filter(|(report, lines)| may_be_outage(report) && is_outage(&lines.join(" ")))
         .map(|(report, _)| report.number)
         .collect();
-    for (report, lines) in diagnostics.iter().chain(&errors) {
+    let is_ci_fault = |report: &Report, lines: &[String]| {
         let is_near_outage = outages.iter().any(|outage| outage.abs_diff(report.number) <= ONE_MESSAGE);
-        let is_ci_fault = is_lost_runner(&lines[0]) || (may_be_outage(report) && is_near_outage);
-        causes.add(lines, title(lines), is_ci_fault, matches!(report.signal, Signal::Diagnostic | Signal::Finding));
-    }
-
-    let is_decisive = |(report, lines): &(&Report, Vec<String>)| {
-        report.signal != Signal::Diagnostic || is_near_end(report.number) || lines[0].to_lowercase().contains("error")
+        is_lost_runner(&lines[0]) || (may_be_outage(report) && is_near_outage)
     };
-    let ends_in_error = !errors.is_empty() && is_near_end(reports.errors.last_number);
-    if !reports.has_sure_test && !ends_in_error && !diagnostics.iter().any(is_decisive) {
+    // A script's own `::error::` is one fixed message for whatever the commands above it found.
+    let is_script = tail.last().is_some_and(|line| line.signal == Signal::Exit);
+    let says_why = |(report, lines): &&(&Report, Vec<String>)| match report.signal {
+        _ if is_ci_fault(report, lines) => true,
+        Signal::Diagnostic | Signal::Finding => true,
+        Signal::Reported if is_script => false,
+        _ => !is_vague(&lines.join(" ")),
+    };
+    let (telling, vague): (Vec<_>, Vec<_>) = diagnostics.iter().chain(&errors).partition(says_why);
+    let add = |found: &[&(&Report, Vec<String>)], causes: &mut Causes| {
+        for (report, lines) in found {
+            let counts_places = matches!(report.signal, Signal::Diagnostic | Signal::Finding);
+            causes.add(lines, title(lines), is_ci_fault(report, lines), counts_places);
+        }
+    };
+    add(&telling, causes);
+    add(&vague, causes);
+
+    let is_decisive = |(report, lines): &&(&Report, Vec<String>)| match report.signal {
+        Signal::Finding | Signal::Reported => true,
+        Signal::Diagnostic => {
+            is_near_end(report.number) || lines[0].to_lowercase().contains("error") || lines[0].contains('❌')
+        }
+        _ => is_near_end(report.number) || (reports.errors.overflow != 0 && is_near_end(reports.errors.last_number)),
+    };
+    if !reports.has_sure_test && !telling.iter().any(is_decisive) {
         add_last_lines(reports, tail, causes);
     }
 }
@@ -103,9 +122,11 @@ fn names(line: &str, name: &str) -> bool {
 fn add_last_lines(reports: &Reports, tail: &[&Line], causes: &mut Causes) {
     let is_telling = |line: &&&Line| {
         let text = body(&line.bytes).text;
+        let is_numbered_source = quotes_source(text) && matches!(text, [b'0'..=b'9' | b'>', ..]);
         !matches!(line.signal, Signal::Passing | Signal::Stock | Signal::Summary | Signal::Exit)
             && has_words(text)
             && !is_frame(text)
+            && !is_numbered_source
     };
     let last = tail.iter().rev().filter(is_telling).filter_map(|line| readable(body(&line.bytes).text));
     let mut lines: Vec<String> = last.filter(|line| !is_fixed_sentence(line)).take(LAST_LINES).collect();
@@ -113,10 +134,12 @@ fn add_last_lines(reports: &Reports, tail: &[&Line], causes: &mut Causes) {
         return;
     }
     let hints = Vec::from_iter([&reports.hints, &reports.warnings].into_iter().flat_map(|pile| read(pile, causes)));
-    let is_hint = |line: &&String| hints.iter().any(|(_, hint)| hint[0] == **line);
-    let last_hint = hints.iter().max_by_key(|(report, _)| report.number).map(|(_, hint)| &hint[0]);
-    let named =
-        lines.iter().find(is_hint).or(last_hint.filter(|_| !lines[0].contains(' '))).unwrap_or(&lines[0]).clone();
+    let end = tail.last().map_or(0, |line| line.number);
+    let names_it = |(report, hint): &&(&Report, Vec<String>)| {
+        (report.number + NEAR_THE_END >= end || !lines[0].contains(' ')) && !is_false_alarm(&hint[0])
+    };
+    let last_hint = hints.iter().filter(names_it).max_by_key(|(report, _)| report.number);
+    let named = last_hint.map_or(&lines[0], |(_, hint)| &hint[0]).clone();
     let is_ci_fault = is_outage(&named) || is_lost_runner(&named);
     lines.extend(hints.into_iter().flat_map(|(_, lines)| lines).filter(|line| !is_fixed_sentence(line)));
     causes.add_unordered(&lines, cut(&without_padding(&named), MAX_LINE_CHARS), is_ci_fault);

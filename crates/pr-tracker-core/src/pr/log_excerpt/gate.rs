@@ -22,12 +22,15 @@ const RESULT_LINES: &[(&str, &str)] = &[
 /// Words that show that other jobs are meant.
 const OTHER_JOBS: &str = "job jobs needs needed required checks dependencies dependent upstream prerequisite";
 
+/// What a gate may call other jobs in place of their names.
+const KINDS_OF_JOB: &str = "build builds matrix pipeline shard shards stage stages suite test tests";
+
 /// The other words that a gate uses.
-const FILLER: &str = "a above all allowed an and any are at be been but cancel canceled cancelled check ci complete \
-    completed conclusion dependency details did do ended error errors exit exiting fail failed failing failure failures \
-    false finished following for gate had has have in is least logs more must no not of ok on one or other outcome pass \
+const FILLER: &str = "a above all allowed an and any are as at be because been blocked but cancel canceled cancelled check ci complete \
+    completed conclusion dependency details did didn do due ended error errors exit exiting expected fail failed failing failure failures \
+    false finished following for gate got had has have in is least logs matrix merge more must no not of ok on one or other outcome pass \
     passed please preceding previous result results see skipped some status statuses succeed succeeded success \
-    successful successfully summary the these this to true unsuccessful was were with workflow";
+    successful successfully summary t the these this to true unsuccessful was were with workflow";
 
 /// What a script may run and still do no work of its own.
 const INERT_COMMANDS: &str = "[ [[ break case continue do done echo elif else esac exit false fi for if jq printf set \
@@ -48,8 +51,15 @@ pub(super) fn names(script: &[String], lines: &[String]) -> Option<BTreeSet<Stri
     }
 
     let has_results = lines.iter().any(|line| is_result_line(line));
+    // A job that did not fail needs no explaining, whatever it is called.
+    let is_fine = |line: &str| {
+        let words = Vec::from_iter(words(line));
+        line.split_whitespace().count() <= 6
+            && matches!(words.last().map(String::as_str), Some("success" | "skipped"))
+            && !words.iter().any(|word| word.starts_with("fail") || word.starts_with("cancel") || word == "not")
+    };
     let is_json = |line: &str| has_results && line.starts_with(['"', '{', '}']);
-    let prose = lines.iter().filter(|line| !is_result_line(line) && !is_json(line));
+    let prose = lines.iter().filter(|line| !is_result_line(line) && !is_json(line) && !is_fine(line));
     let (mut names, mut means_jobs, mut says_failure) = (BTreeSet::new(), has_results, has_results);
     for word in prose.flat_map(|line| words(line)) {
         says_failure |= ["fail", "cancel", "succe", "skipped", "pass"].iter().any(|start| word.starts_with(start));
@@ -58,6 +68,11 @@ pub(super) fn names(script: &[String], lines: &[String]) -> Option<BTreeSet<Stri
         } else if !is_in(FILLER, &word) {
             names.insert(word);
         }
+    }
+    // A script that does no work has no tests or build of its own to mean.
+    if is_inert && names.iter().all(|word| is_in(KINDS_OF_JOB, word)) {
+        names.clear();
+        means_jobs = true;
     }
     if means_jobs {
         names.retain(|word| word.parse::<u8>().is_err());
@@ -96,10 +111,13 @@ fn does_no_work(line: &str) -> bool {
     let reads_file = [" -f ", " -d ", " -s ", " -x ", ".json", "`"].iter().any(|part| line.contains(part));
     // Quoted text is an argument, whatever it holds.
     let unquoted = line.split('\'').step_by(2).collect::<String>().split('"').step_by(2).collect::<String>();
+    let greps_results =
+        (line.contains("echo ") || line.contains("<<<")) && RESULTS.iter().any(|word| line.contains(word));
     let is_inert = |command: &str| {
         let mut words = command.split_whitespace().skip_while(|word| is_in("if elif then else do ! { }", word));
         words.next().is_none_or(|first| {
             is_in(INERT_COMMANDS, &first.to_lowercase())
+                || (first == "grep" && greps_results)
                 || first.ends_with(')')
                 || first.starts_with(['$', '!', ']'])
                 || first.parse::<u8>().is_ok()

@@ -104,6 +104,13 @@ pub(super) fn quotes_source(body: &[u8]) -> bool {
     rest.starts_with(b"|") || rest.starts_with("│".as_bytes())
 }
 
+/// Whether its word of failure is only in a count of none, or in a shell's trace of a command.
+pub(super) fn is_false_alarm(text: &str) -> bool {
+    [" 0 failed", " 0 failures", " 0 errors", "no errors", "No errors"].iter().any(|words| text.contains(words))
+        || text.ends_with("  0")
+        || text.starts_with("+ echo ")
+}
+
 /// Whether it has something to read, and is no mere rule or row of dots.
 pub(super) fn has_words(body: &[u8]) -> bool {
     body.iter().any(|&byte| byte.is_ascii_alphanumeric() || (0xC3..=0xED).contains(&byte) && byte != 0xE2)

@@ -72,6 +72,7 @@ pub(super) struct Reports {
     loose_until: u64,
     /// The latest line that was only a path, as a linter prints above its findings.
     path: Vec<u8>,
+    path_number: u64,
 }
 
 /// The report whose details may still follow.
@@ -101,7 +102,9 @@ impl Reports {
     pub(super) fn add(&mut self, number: u64, signal: Signal, body: Body<'_>) -> bool {
         self.note_loose(number, signal, body);
         if let Some(open) = &mut self.open {
-            self.has_sure_test |= open.signal.is_test() && (is_frame(body.text) || signal == Signal::Detail);
+            let is_its_error = signal.is_error() && body.indent > open.indent;
+            self.has_sure_test |=
+                open.signal.is_test() && (is_frame(body.text) || signal == Signal::Detail || is_its_error);
             match open.fit(signal, body) {
                 Fit::Detail if self.text.len() < MAX_BYTES => {
                     open.details += 1;
@@ -127,6 +130,7 @@ impl Reports {
             Signal::Hint => self.hints.add(signal, number, body.text),
             Signal::None if memchr::memchr(b' ', body.text).is_none() && body.text.contains(&b'.') => {
                 body.text.clone_into(&mut self.path);
+                self.path_number = number;
             }
             _ if signal.is_test() || signal.is_diagnostic() || signal.is_error() => self.begin(number, signal, body),
             _ => {}
@@ -154,7 +158,8 @@ impl Reports {
             signal == Signal::Report(Layout::Indented) && !body.text.first().is_some_and(u8::is_ascii_alphabetic);
         self.has_sure_test |= signal.is_test() && (!could_be_item || contains(body.text, b"FAIL"));
         self.text.clear();
-        if signal == Signal::Finding {
+        let follows_place = self.path_number + 1 == number && ends_in_line_number(&self.path);
+        if signal == Signal::Finding || (signal == Signal::Error && follows_place) {
             self.text.extend(self.path.iter().chain(b":"));
         }
         append(&mut self.text, body.text);
@@ -202,6 +207,10 @@ impl Open {
     fn fit(&mut self, signal: Signal, body: Body<'_>) -> Fit {
         const LONGEST_REPORT: usize = 400;
         self.lines_below += 1;
+        // Gradle's two streams interleave.
+        if self.is_heading && self.details == 0 && body.text.starts_with(b"> Task ") {
+            return Fit::Skipped;
+        }
         let is_end = matches!(signal, Signal::Passing | Signal::Summary | Signal::Reported | Signal::Exit);
         if is_end || signal.is_test() || self.lines_below > LONGEST_REPORT {
             return Fit::Outside;
@@ -262,6 +271,9 @@ impl Open {
 
     fn fit_error(&mut self, signal: Signal, body: Body<'_>) -> Fit {
         const REACH: usize = 10;
+        if body.text.starts_with(b"Traceback (") && !self.is_heading {
+            return Fit::Outside;
+        }
         if is_frame(body.text) {
             self.lines_below -= 1;
             return Fit::Skipped;
@@ -294,6 +306,10 @@ impl Open {
 /// Whether it is a message or a side of a diff.
 fn explains(signal: Signal, body: Body<'_>) -> bool {
     signal == Signal::Detail || signal.is_error() || (matches!(body.text, [b'-' | b'+', ..]) && has_words(body.text))
+}
+
+fn ends_in_line_number(path: &[u8]) -> bool {
+    path.contains(&b':') && path.last().is_some_and(u8::is_ascii_digit) && !contains(path, b"://")
 }
 
 fn append(text: &mut Vec<u8>, line: &[u8]) {

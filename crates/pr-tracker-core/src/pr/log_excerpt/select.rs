@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::line::{body, is_frame, quotes_source};
+use super::line::{body, is_false_alarm, is_frame, quotes_source};
 use super::signal::Signal;
 use super::step::{LINES_ABOVE, LINES_BELOW, Line, TAIL_LINES};
 use crate::base::text::Text;
@@ -56,9 +56,6 @@ const LIBRARIES: &[&str] = &[
 
 /// Words of the lines that say how a value differed.
 const COMPARISONS: &[&str] = &["expected", "actual", "received", "left:", "right:", "want", "got", "!=", "assert"];
-
-/// Counts that hold a word of failure and report none.
-const NO_FAILURES: &[&str] = &[" 0 failed", " 0 failures", " 0 errors", "no errors", "No errors"];
 
 #[derive(Debug)]
 pub(super) struct Candidate {
@@ -195,7 +192,7 @@ pub(super) fn weigh(step: &[Line]) -> Vec<Candidate> {
         matches!(line.signal, Signal::Hint | Signal::Detail) && !line.explains_test && !line.is_unrelated
     };
     let mut hints = distinct(&lines, is_hint, without_numbers);
-    hints.retain(|&(index, _)| !NO_FAILURES.iter().any(|words| lines[index].text.contains(words)));
+    hints.retain(|&(index, _)| !is_false_alarm(&lines[index].text));
     hints.sort_by_key(|&(index, _)| lines[index].text.contains("FAIL"));
     // A hint that comes again and again is a program's chatter.
     let (rare, chatter): (Vec<_>, Vec<_>) = hints.into_iter().rev().partition(|&(_, count)| count < 4);

@@ -107,7 +107,10 @@ impl Step {
 
         match &mut self.short_output {
             Some(lines) if lines.len() == gate::MAX_LINES => self.short_output = None,
-            Some(lines) if signal != Signal::Exit => lines.push(String::from_utf8_lossy(body.text).into_owned()),
+            Some(_) if matches!(signal, Signal::Diagnostic | Signal::Finding) => self.short_output = None,
+            Some(lines) if signal != Signal::Exit && !bytes.starts_with(b"##[warning]") => {
+                lines.push(String::from_utf8_lossy(body.text).into_owned())
+            }
             _ => {}
         }
     }
