@@ -41,6 +41,7 @@ mod stacks;
 mod support;
 mod unreachable;
 mod untrusted;
+mod upgrade;
 mod verdicts;
 mod voices;
 mod waiters;

@@ -1,6 +1,7 @@
 //! The ledger: one SQLite file with a rollback journal. All SQL is in this module's children.
 
 mod accounts;
+mod cut_off;
 mod events;
 mod feedback;
 mod legacy;
@@ -30,6 +31,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::events::Queued;
 pub(crate) use self::feedback::SeenRow;
 pub(crate) use self::mcp_calls::Undo;
+pub(crate) use self::migrate::Upgrade;
 pub(crate) use self::panes::{PaneFacts, PaneRow};
 pub(crate) use self::pending::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};
@@ -51,8 +53,8 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// Opens the ledger, creating or upgrading it if need be.
-    pub(crate) fn open(state: &StateDir, now: Timestamp) -> Result<Self> {
+    /// Opens the ledger, creating or upgrading it if need be. The [`Upgrade`] goes to the one call that made it.
+    pub(crate) fn open(state: &StateDir, now: Timestamp) -> Result<(Self, Option<Upgrade>)> {
         let connected = || {
             connect(state).map(|db| Self {
                 db,
@@ -62,13 +64,13 @@ impl Ledger {
             })
         };
         let open = || {
-            let mut ledger = connected()?;
+            let (mut ledger, mut upgrade) = (connected()?, None);
             if !ledger.is_current()? {
                 // An open connection would block the upgrader whose turn it is.
                 drop(ledger);
                 let _turn = migrate::take_turn(state)?;
                 ledger = connected()?;
-                ledger.migrate(now)?;
+                upgrade = ledger.migrate(now)?;
             }
             // A journal that is kept saves allocating its blocks at every write, and hinders no reader.
             ledger.db.execute_batch(
@@ -79,7 +81,7 @@ impl Ledger {
                 // A sandbox cannot write the markers, and can still read the ledger.
                 let _ = ledger.write(|| ledger.rebuild_markers());
             }
-            Ok(ledger)
+            Ok((ledger, upgrade))
         };
         open().map_err(|error: Error| error.in_ledger(&state.ledger()))
     }

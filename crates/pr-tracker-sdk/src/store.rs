@@ -5,11 +5,13 @@ pub(crate) mod attach;
 pub(crate) mod backlog;
 pub(crate) mod hook_failures;
 pub(crate) mod pushes;
+mod upgrade;
 
 use std::path::PathBuf;
 use std::{fs, io};
 
 use self::backlog::replay_backlog;
+use self::upgrade::replace_earlier_version;
 use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -34,5 +36,19 @@ pub(crate) fn open_ledger(tracker: &Tracker) -> Result<Option<Ledger>> {
 
 /// Opens the ledger, creating it if need be, and makes the writes that wait in the backlog.
 pub(crate) fn create_ledger(tracker: &Tracker) -> Result<Ledger> {
-    Ledger::open(tracker.state(), tracker.now()).inspect(|ledger| replay_backlog(tracker, ledger))
+    open(tracker, false)
+}
+
+/// As [`create_ledger`], for a process that is about to become the watcher, so that an upgrade starts no other.
+pub(crate) fn create_ledger_for_watcher(tracker: &Tracker) -> Result<Ledger> {
+    open(tracker, true)
+}
+
+fn open(tracker: &Tracker, will_watch: bool) -> Result<Ledger> {
+    let (ledger, upgrade) = Ledger::open(tracker.state(), tracker.now())?;
+    replay_backlog(tracker, &ledger);
+    if let Some(upgrade) = upgrade {
+        replace_earlier_version(tracker, &ledger, &upgrade, will_watch);
+    }
+    Ok(ledger)
 }

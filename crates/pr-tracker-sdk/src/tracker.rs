@@ -1,5 +1,6 @@
 //! Making a [`Tracker`], and what all its operations share.
 
+pub(crate) mod background;
 mod log;
 
 use std::fmt;

@@ -34,7 +34,7 @@ pub(crate) fn alerts_among(
 ) -> Result<Vec<Alert>> {
     let now = tracker.now();
     let mut recipients = Recipients::new(ledger, None, now)?;
-    let mut alerts = Vec::new();
+    let mut alerts = super::cut_off::cut_off_alerts(ledger, now)?;
     let mut logins: BTreeMap<String, (Timestamp, String)> = BTreeMap::new();
     for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()) {
         if let Some(read_failure) = row

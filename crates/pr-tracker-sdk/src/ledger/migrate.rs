@@ -2,15 +2,24 @@
 
 use std::fs;
 
+use pr_tracker_core::agent::session::Process;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::schema::{LAST_PYTHON_VERSION, MIGRATIONS};
 
 use super::{LOCK_WAIT, Ledger};
 use crate::error::{Error, ErrorKind, Result};
 use crate::os::files::{make_private, open_private, retry_for};
+use crate::os::process;
 use crate::os::state_dir::StateDir;
 
 const MAX_BACKUPS: u32 = 5;
+
+/// A change from one of our formats to the current one.
+pub(crate) struct Upgrade {
+    pub(crate) from: usize,
+    /// The watcher that ran before the change, and so is of an earlier version.
+    pub(crate) watcher: Option<Process>,
+}
 
 enum Format {
     Empty,
@@ -37,11 +46,11 @@ impl Ledger {
         Ok(self.read(|| self.format())?.is_current())
     }
 
-    /// Call it only with the turn from [`take_turn`].
-    pub(super) fn migrate(&self, now: Timestamp) -> Result<()> {
+    /// Brings the ledger to the current format. Call it only with the lock from [`take_turn`].
+    pub(super) fn migrate(&self, now: Timestamp) -> Result<Option<Upgrade>> {
         let format = self.format()?;
         if format.is_current() {
-            return Ok(());
+            return Ok(None);
         }
         self.leave_write_ahead_mode()?;
         match format {
@@ -63,7 +72,10 @@ impl Ledger {
                 self.import(&tables, now)?;
             }
             self.db.execute_batch(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))?;
-            self.rebuild_markers()
+            self.rebuild_markers()?;
+            let Format::Ours(from) = format else { return Ok(None) };
+            self.cut_off_listeners(now)?;
+            Ok(Some(Upgrade { from, watcher: self.state.running_watcher().and_then(process::identify) }))
         })
     }
 
@@ -72,7 +84,8 @@ impl Ledger {
             |why: String| Err(Error::new(ErrorKind::Ledger, format!("the ledger prs.db {why}. It was left as it is")));
         let newer = |found: i64, known: i64| {
             refuse(format!(
-                "is from a newer version (format {found}; this one reads up to {known}); upgrade pr-tracker"
+                "is from a newer version (format {found}; this one reads up to {known}); upgrade pr-tracker, \
+                 and restart whatever still runs this version"
             ))
         };
         let version: i64 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;

@@ -1,8 +1,9 @@
-//! Looking up other processes: whether one still runs, and its parent and command line.
+//! Other processes: whether one still runs, its parent and command line, and asking it to exit.
 
 pub(crate) use std::os::unix::process::parent_id;
 
 use pr_tracker_core::agent::session::Process;
+use rustix::process::{Pid, Signal, kill_process};
 
 pub(crate) use self::platform::parent_and_command;
 use self::platform::start_time;
@@ -17,6 +18,18 @@ pub(crate) fn identify(pid: u32) -> Option<Process> {
 
 pub(crate) fn is_running(process: &Process) -> bool {
     identify(process.pid).as_ref() == Some(process)
+}
+
+/// Whether a process's command line has these two words in a row.
+pub(crate) fn has_arguments(pid: u32, arguments: [&str; 2]) -> bool {
+    parent_and_command(pid).is_some_and(|(_, words)| words.windows(2).any(|pair| pair == arguments))
+}
+
+/// Sends SIGTERM to a process, if it still runs.
+pub(crate) fn terminate(process: &Process) {
+    if let Some(pid) = process.pid.try_into().ok().and_then(Pid::from_raw).filter(|_| is_running(process)) {
+        let _ = kill_process(pid, Signal::TERM);
+    }
 }
 
 #[cfg(target_os = "linux")]

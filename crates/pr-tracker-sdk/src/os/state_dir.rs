@@ -1,6 +1,6 @@
 //! The state folder, which is all that the processes share.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::path::PathBuf;
 
 use pr_tracker_core::base::digest::digest;
@@ -24,6 +24,13 @@ impl StateDir {
     /// Holds the watcher's pid, and is locked for as long as that runs.
     pub(crate) fn watcher_pid(&self) -> PathBuf {
         self.0.join("watcher.pid")
+    }
+
+    /// The running watcher's process id, or 0 if it has not written that yet.
+    pub(crate) fn running_watcher(&self) -> Option<u32> {
+        let path = self.watcher_pid();
+        let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+        is_held.then(|| fs::read_to_string(&path).ok().and_then(|pid| pid.trim().parse().ok()).unwrap_or(0))
     }
 
     fn marker(&self, session: &str) -> PathBuf {

@@ -2,9 +2,8 @@
 
 pub(crate) mod fallback;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
-use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -17,11 +16,11 @@ use crate::Tracker;
 use crate::delivery::alerts::send_alerts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
-use crate::os::child;
 use crate::os::files::{open_private, stamp};
 use crate::os::poll::FilePoller;
 use crate::polling::refresh::PollGroup;
-use crate::store::create_ledger;
+use crate::store::{create_ledger, create_ledger_for_watcher};
+use crate::tracker::background::{WATCH, start_in_background};
 
 /// How often the ledger file is looked at for new work. This is one `stat`.
 const POLL: Duration = Duration::from_millis(250);
@@ -105,7 +104,7 @@ impl Autostart {
 impl Tracker {
     /// Refreshes whatever comes due, until there is no more work or `cancelled` says so. One runs for a state folder.
     pub fn watch(&self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
-        create_ledger(self)?;
+        create_ledger_for_watcher(self)?;
         let Some(pid_file) = become_the_watcher(self)? else { return Ok(WatchEnd::AlreadyRunning) };
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
         let mut watcher = Watcher::new(self);
@@ -126,33 +125,11 @@ impl Tracker {
     }
 }
 
-/// The running watcher's process id.
-pub(crate) fn running_watcher(tracker: &Tracker) -> Option<u32> {
-    let path = tracker.state().watcher_pid();
-    let is_held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
-    is_held.then(|| fs::read_to_string(&path).ok().and_then(|pid| pid.trim().parse().ok()).unwrap_or(0))
-}
-
-/// Starts a watcher if that is wanted, there is work and none runs. If it fails, the next chance will try again.
+/// Starts a watcher if that is wanted, there is work and none runs. If it fails, a later call tries again.
 pub(crate) fn ensure_watcher(tracker: &Tracker, ledger: &Ledger, settings: &Settings) {
-    let Some(executable) = tracker.executable().filter(|_| settings.refresh.autostart && settings.refresh.enabled)
-    else {
-        return;
-    };
-    if running_watcher(tracker).is_some() || !has_polling_work(tracker, ledger).unwrap_or(false) {
-        return;
-    }
-    let mut watcher = Command::new(executable);
-    watcher
-        .args(["refresh", "--watch"])
-        .env("PR_TRACKER_STATE_DIR", &tracker.state().0)
-        .env("PR_TRACKER_LOG_FILE", tracker.log_path());
-    watcher.envs(tracker.settings_path().map(|path| ("PR_TRACKER_CONFIG", path)));
-    watcher
-        .envs(tracker.env().api_url.as_ref().map(|url| ("PR_TRACKER_GITHUB_API_URL", url)))
-        .envs(&tracker.env().tokens);
-    if let Err(error) = child::spawn_detached(&mut watcher) {
-        tracker.write_log(&format!("could not start the watcher from {}: {error}", executable.display()));
+    let is_wanted = tracker.executable().is_some() && settings.refresh.autostart && settings.refresh.enabled;
+    if is_wanted && tracker.state().running_watcher().is_none() && has_polling_work(tracker, ledger).unwrap_or(false) {
+        start_in_background(tracker, &WATCH);
     }
 }
 

@@ -19,7 +19,6 @@ use crate::delivery::alerts::all_alerts;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::polling::watcher::fallback::polling_server;
-use crate::polling::watcher::running_watcher;
 use crate::store::backlog::unknown_lines;
 use crate::store::hook_failures::recent_hook_failures;
 use crate::store::open_ledger;
@@ -202,7 +201,7 @@ impl Tracker {
         let ledger = open_ledger(self)?;
         let (settings, settings_problems) = self.load_settings();
         let (ledger_path, settings_path, watcher_pid) =
-            (self.ledger_path(), self.settings_path(), running_watcher(self));
+            (self.ledger_path(), self.settings_path(), self.state().running_watcher());
         let bare = Status {
             ledger_path,
             settings_path,

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
 
-use super::running_watcher;
 use super::{ALERT_PERIOD, POLL, Watcher};
 use crate::Tracker;
 use crate::error::Result;
@@ -60,7 +59,7 @@ impl Watcher<'_> {
     /// Does one round unless a watcher runs or there is no work, and returns when the next is due.
     fn fallback_round(&mut self, is_wanted: &dyn Fn(&Ledger) -> Result<bool>) -> Result<Timestamp> {
         let (tracker, now) = (self.tracker, self.tracker.now());
-        if running_watcher(tracker).is_some() {
+        if tracker.state().running_watcher().is_some() {
             return Ok(now + WATCHER_CHECK);
         }
         let Some(ledger) = open_ledger(tracker)? else { return Ok(now + ALERT_PERIOD) };
