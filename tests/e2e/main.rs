@@ -39,6 +39,7 @@ mod settings;
 mod setup;
 mod stacks;
 mod support;
+mod trace;
 mod unreachable;
 mod untrusted;
 mod upgrade;

@@ -144,6 +144,7 @@ pub(crate) fn tracker() -> Result<Tracker, pr_tracker_sdk::Error> {
         None => builder,
     }
     .build()
+    .inspect(crate::trace::start)
 }
 
 /// The path that we were run by, where that was one. A package manager's link outlives the file behind it.

@@ -11,6 +11,7 @@ mod output;
 mod picker;
 mod route;
 mod setup;
+mod trace;
 
 use std::env;
 use std::process::ExitCode;

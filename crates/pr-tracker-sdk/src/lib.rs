@@ -79,7 +79,7 @@ pub mod internal {
     pub use pr_tracker_core::agent::location::session_named_by;
     pub use pr_tracker_core::base::limits;
     pub use pr_tracker_core::base::path::{expand_home, xdg_folder};
-    pub use pr_tracker_core::base::text::printable;
+    pub use pr_tracker_core::base::text::{Text, printable};
     pub use pr_tracker_core::base::time::{brief as brief_span, parse_span};
     pub use pr_tracker_core::delivery::message::QUOTE_NOTICE;
     pub use pr_tracker_core::reference::search::Query;

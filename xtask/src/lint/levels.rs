@@ -56,7 +56,7 @@ const TABLES: [Table; 4] = [
         crate_name: "pr-tracker-cli",
         parent: &[],
         levels: &[
-            &["os", "failure"],
+            &["os", "failure", "trace"],
             &["input", "output"],
             &["route", "mcp"],
             &["setup"],

@@ -61,7 +61,8 @@ impl Default for WaitOptions {
 
 enum Look {
     Wake(Claim),
-    Done,
+    /// The waiter ends, for this reason.
+    Done(&'static str),
     Again(Duration),
 }
 
@@ -107,31 +108,44 @@ fn wait_for(
     }
     let (session, agent_process, began_at) = (payload.session_id.as_str(), caller.agent_process.clone(), tracker.now());
     let waiter = Waiter { tracker, session, options, agent_process, token: fastrand::i64(..), began_at };
-    let Some(ledger) = waiter.register(payload, &caller, cancelled)? else { return Ok(None) };
-    let result = waiter.run(cancelled);
+    let Some(ledger) = waiter.register(payload, &caller, cancelled)? else {
+        log::debug!("waiter of {session} does not start: waking is off, or there is nothing to wait for");
+        return Ok(None);
+    };
+    log::debug!("waiter of {session} starts, for {} s", options.timeout.as_secs());
+    let outcome = waiter.run(cancelled);
+    log::debug!("waiter of {session} ends: {}", outcome.as_ref().err().unwrap_or(&"it wakes the agent"));
     let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, tracker.now()));
-    result
+    Ok(outcome.ok())
 }
 
 impl Waiter<'_> {
-    fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
+    /// Returns the claim to wake the agent with, or why there is none.
+    fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Claim, &'static str> {
         let mut poller = FilePoller::new([self.tracker.state().signal_file(self.session)], POLL);
         while let Some(poll) = poller.next(|| self.tracker.now(), cancelled) {
-            if poll.is_missing() || poll.is_every(AGENT_CHECK_POLLS) && !self.has_agent() {
-                break;
+            if poll.is_missing() {
+                return Err("its signal file was removed");
+            } else if poll.is_every(AGENT_CHECK_POLLS) && !self.has_agent() {
+                return Err("the agent has exited");
             }
             let now = poll.now;
             let is_time_up = now.since(self.began_at) >= self.options.timeout;
             if poll.has_changed || poll.is_due || is_time_up {
                 // A ledger that is locked now may not be in a moment.
-                match self.look(poll.has_changed, is_time_up).unwrap_or(Look::Again(Duration::from_secs(1))) {
-                    Look::Wake(claim) => return Ok(Some(claim)),
+                let look = self.look(poll.has_changed, is_time_up).unwrap_or_else(|error| {
+                    log::debug!("waiter of {} will try again: {error}", self.session);
+                    Look::Again(Duration::from_secs(1))
+                });
+                match look {
+                    Look::Wake(claim) => return Ok(claim),
                     Look::Again(after) if !is_time_up => poller.handled(poll, now + after),
-                    Look::Again(_) | Look::Done => break,
+                    Look::Again(_) => return Err("its time is up"),
+                    Look::Done(why) => return Err(why),
                 }
             }
         }
-        Ok(None)
+        Err("it was cancelled")
     }
 
     fn has_agent(&self) -> bool {
@@ -140,18 +154,18 @@ impl Waiter<'_> {
 
     fn look(&self, was_signalled: bool, is_time_up: bool) -> Result<Look> {
         let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
-        let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done) };
+        let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done("the ledger was removed")) };
         if was_signalled {
             // The writer signals before it commits. Taking the write lock waits for that commit.
             ledger.write(|| Ok(()))?;
         }
         let Some(row) = ledger.session(session)?.filter(|row| row.waiter_token == Some(self.token) && self.has_agent())
         else {
-            return Ok(Look::Done);
+            return Ok(Look::Done("the session has ended, or no longer needs this waiter"));
         };
         // The Stop hook has continued the turn since this waiter began, so that turn's hooks will deliver.
         if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at >= self.began_at) {
-            return Ok(Look::Done);
+            return Ok(Look::Done("the Stop hook has continued the turn"));
         }
         let settings = tracker.settings();
         if ledger
@@ -172,7 +186,7 @@ impl Waiter<'_> {
         }
         let has_deferred = self.has_deferred_pr();
         if !has_deferred && !ledger.read(|| ledger.has_work(session, now))? {
-            return Ok(Look::Done);
+            return Ok(Look::Done("there is nothing left to wait for"));
         }
         if is_time_up
             && !self.options.queue
@@ -203,11 +217,11 @@ impl Waiter<'_> {
             false => codex.args(["queue", "--thread", self.session]),
         };
         match child::stdout_of(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
-            Ok(_) => Ok(Look::Done),
+            Ok(_) => Ok(Look::Done("it has run `codex queue`")),
             Err(error) => {
                 // Once this waiter ends, the session counts as not listening, and the person gets an alert.
                 self.tracker.write_log(&format!("could not wake Codex with `codex queue`: {error}"));
-                ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done)
+                ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done("`codex queue` failed"))
             }
         }
     }

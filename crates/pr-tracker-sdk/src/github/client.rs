@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pr_tracker_core::base::limits;
 use pr_tracker_core::base::time::Timestamp;
@@ -107,12 +107,15 @@ impl<'a> Client<'a> {
             .into());
         }
         let usage = self.ledger.map(|ledger| ledger.usage(&self.account)).transpose()?.unwrap_or_default();
+        let (host, name) = (&self.account.host, operation_name(query));
         if let Some(denial) = usage.denial(priority, points, self.settings, self.tracker.now()) {
+            log::debug!("request {name} to {host} is put off until {}", denial.until().iso());
             return Err(Failure::Denied(denial));
         }
         let root = self.api_root()?;
         let token = self.account.token(self.tracker, self.settings)?;
         let request = self.agent(&root).post(graphql_url(&root)).config().max_redirects(0);
+        let sent_at = Instant::now();
         let exchange = request
             .timeout_global(Some(if self.has_hung.get() { TIMEOUT_AFTER_A_HANG } else { TIMEOUT }))
             .build()
@@ -123,6 +126,14 @@ impl<'a> Client<'a> {
                 let body = response.body_mut().with_config().limit(limits::REPLY.bytes as u64).read_to_vec()?;
                 Ok((response.status().as_u16(), response.headers().clone(), body))
             });
+        log::debug!(
+            "request {name} to {host}, {priority:?}, about {points} point(s): {} after {} ms",
+            match &exchange {
+                Ok((status, _, body)) => format!("HTTP {status}, {} bytes", body.len()),
+                Err(error) => format!("no answer ({error})"),
+            },
+            sent_at.elapsed().as_millis()
+        );
         match exchange {
             Ok((status, headers, body)) => self.interpret(status, &headers, &body, points),
             Err(error) => {
@@ -221,6 +232,11 @@ impl<'a> Client<'a> {
             None => Ok(change(&mut ApiUsage::default(), now)),
         }
     }
+}
+
+/// The word after `query`.
+fn operation_name(query: &str) -> &str {
+    query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).nth(1).unwrap_or_default()
 }
 
 impl Reply {

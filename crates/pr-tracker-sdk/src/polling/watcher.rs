@@ -198,6 +198,7 @@ impl<'a> Watcher<'a> {
                 match self.round() {
                     Ok(None) => return Ok(WatchEnd::Idle),
                     Ok(Some(next)) => {
+                        log::debug!("watcher: the next round is in {} ms", next.since(tracker.now()).as_millis());
                         failing_since = None;
                         poller.handled(poll, next);
                     }
