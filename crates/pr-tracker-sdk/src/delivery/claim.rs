@@ -215,6 +215,11 @@ pub(crate) fn claim_for(
                 DeliveryMode::Context => Some("the session was at work, and got it with a tool call or prompt"),
                 DeliveryMode::Drain => Some("it was drained first"),
             });
+            log::debug!(
+                "{session} claims event {} for {delivery_mode:?}: {}",
+                event.queued.id,
+                why_not.unwrap_or("it wakes")
+            );
             ledger.lease(event.queued.id, lease.id, tracker.now() + LEASE, why_not)?;
         }
         Ok(Some(Claim { text: message.text, reply: None, lease: Some(lease) }))

@@ -218,6 +218,7 @@ impl Applier {
         let is_read = state == State::Open
             || state == State::Closed && terminal_at.is_some_and(|at| now.since(at) < REOPEN_WINDOW);
         let due_at = is_read.then(|| schedule::next_due(from, period, &self.due_times));
+        log::debug!("{} is {poll_rate:?}, and due {}", row.pr, due_at.map_or("never".to_owned(), Timestamp::iso));
         ledger.set_schedule(row.id, &Schedule { read_at: now, hot_until, due_at, terminal_at })?;
         Ok(poll_rate)
     }
