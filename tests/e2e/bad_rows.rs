@@ -109,7 +109,6 @@ fn no_bad_column_fails_a_command() {
         ("prs", "alert", "prs"),
         ("prs", "created_at", "prs"),
         ("snapshots", "snapshot", "snapshots"),
-        ("logs", "lines", "logs"),
         ("links", "follower", "links"),
         ("events", "event", "events"),
         ("lookups", "lookup", "lookups"),

@@ -8,7 +8,6 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use pr_tracker_core::agent::location;
 use pr_tracker_core::agent::{mcp, session};
-use pr_tracker_core::base::text;
 use pr_tracker_core::delivery::alert;
 use pr_tracker_core::polling::read_failure;
 use pr_tracker_core::polling::{branch_lookup, budget};
@@ -98,12 +97,24 @@ fn row_counts(db: &Connection) -> Value {
 #[test]
 fn every_row_survives_and_is_reported_as_it_was() {
     for opened in every_format() {
-        let (expected, db) = (expected(&opened.folder), opened.db());
+        let (mut expected, db) = (expected(&opened.folder), opened.db());
+        // Format 1 kept excerpts in a table. The reports show that they moved into their events.
+        expected["rows"].as_object_mut().unwrap().remove("logs");
         assert!(is_part(&expected["rows"], &row_counts(&db)), "{}", row_counts(&db));
         assert!(is_part(&expected["reports"], &opened.reports()), "{:#}", opened.reports());
         assert_eq!(column(&db, "PRAGMA integrity_check"), ["ok"]);
         assert_eq!(column(&db, "PRAGMA foreign_key_check"), [""; 0]);
     }
+}
+
+/// A stored value, less the keys of format 1 that nothing needs any more.
+fn without_unused_keys(text: &str) -> Value {
+    let mut value: Value = serde_json::from_str(text).unwrap();
+    let quotes = (0..value["evidence"].as_array().map_or(0, Vec::len)).map(|i| (format!("/evidence/{i}"), "job"));
+    for (pointer, key) in quotes.chain([("/checks".into(), "red_on_base"), ("/parent_merged".into(), "about")]) {
+        value.pointer_mut(&pointer).and_then(Value::as_object_mut).map(|object| object.remove(key));
+    }
+    value
 }
 
 #[test]
@@ -114,7 +125,7 @@ fn every_stored_value_is_read_without_loss() {
         assert!(!stored.is_empty(), "the fixture has no {table}.{name}");
         for text in stored {
             let read: T = serde_json::from_str(&text).unwrap_or_else(|error| panic!("{table}.{name}: {error}"));
-            assert!(is_part(&serde_json::from_str(&text).unwrap(), &json!(read)), "{table}.{name} loses from {text}");
+            assert!(is_part(&without_unused_keys(&text), &json!(read)), "{table}.{name} loses from {text}");
         }
     }
     for opened in every_format() {
@@ -125,7 +136,6 @@ fn every_stored_value_is_read_without_loss() {
         check::<alert::Alert>(db, "prs", "alert");
         check::<read_failure::ReadFailure>(db, "prs", "trouble");
         check::<snapshot::Snapshot>(db, "snapshots", "snapshot");
-        check::<Vec<text::Text>>(db, "logs", "lines");
         check::<diff::Follower>(db, "links", "follower");
         check::<event::StoredEvent>(db, "events", "event");
         check::<branch_lookup::Lookup>(db, "lookups", "lookup");
@@ -178,7 +188,7 @@ fn what_was_told_is_not_news_again() {
             let (session, mut follower, snapshot, alert): (String, diff::Follower, _, _) =
                 serde_json::from_str(&link).unwrap();
             let followers = std::slice::from_ref(&session);
-            let context = diff::Context { session: &session, followers, settings: &settings, last_read_at: None };
+            let context = diff::Context::new(&session, followers, &settings);
             assert_eq!(diff::diff(&snapshot, &mut follower, &[], &context).raised, []);
             let key = |alert: Option<alert::Alert>| alert.map(|alert| alert.key);
             assert_eq!(key(alert::alert_for(&snapshot)), key(alert));

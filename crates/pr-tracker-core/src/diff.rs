@@ -7,8 +7,11 @@
 mod checks;
 mod comments;
 mod facts;
+mod failures;
+mod merged;
 mod merging;
 mod push;
+mod reruns;
 mod retry;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,18 +19,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use self::facts::Facts;
+use self::failures::{FAILED, Streaks, TOLD, Told, Unheard};
 pub use self::push::Push;
 use self::retry::Retry;
+use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::event::{EventKind, Fact, StoredEvent, Urgency};
+use crate::event::{Closing, EventKind, Fact, StoredEvent, Urgency};
 use crate::pr::checks::Check;
 use crate::pr::snapshot::{Part, Snapshot, State};
+use crate::pr::stack::ForcePush;
 use crate::settings::Settings;
 
 /// The rules for an open PR, in the order that their events are told.
 const RULES: &[fn(&RuleInput<'_>, &mut Facts)] = &[
     merging::pushed,
-    checks::failed,
+    failures::failed,
+    reruns::ready,
     checks::blocked,
     checks::base_recovered,
     checks::passed,
@@ -36,8 +43,13 @@ const RULES: &[fn(&RuleInput<'_>, &mut Facts)] = &[
     merging::conflict,
     merging::dequeued,
     merging::parent_merged,
+    merging::parent_changed,
     merging::merge_state,
 ];
+
+/// The rules for a merged PR.
+const MERGED_RULES: &[fn(&RuleInput<'_>, &mut Facts)] =
+    &[merged::stranded, merged::broke_base, merged::doubts, comments::feedback];
 
 /// What the first read of a PR is to a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +88,12 @@ pub struct Follower {
     /// It ran checks again and waits for the result.
     #[serde(default)]
     awaits_rerun: bool,
+    /// When GitHub refused it a re-run, by workflow run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    refused: BTreeMap<u64, Timestamp>,
+    /// The causes that it was told on the commits before the head.
+    #[serde(default)]
+    streaks: Streaks,
     /// The facts that it has been told or has queued, with their versions.
     #[serde(default, rename = "told")]
     reported: BTreeMap<String, String>,
@@ -96,6 +114,8 @@ impl Follower {
             push: None,
             retried: BTreeMap::new(),
             awaits_rerun: false,
+            refused: BTreeMap::new(),
+            streaks: Streaks::default(),
             reported: BTreeMap::new(),
             baselined: None,
         }
@@ -105,8 +125,11 @@ impl Follower {
     pub fn upgraded(known: Option<&Snapshot>, now: Timestamp) -> Self {
         let mut follower = Self::new(Start::Upgraded, now);
         if let Some(snapshot) = known {
-            let context = Context { session: "", followers: &[], settings: &Settings::default(), last_read_at: None };
-            follower.reported = observe(&RuleInput { snapshot, follower: &follower, context: &context }).remembered();
+            let settings = Settings::default();
+            let (context, unheard) = (&Context::new("", &[], &settings), &Unheard::new());
+            follower.reported = observe(&RuleInput { snapshot, follower: &follower, context, unheard }).remembered();
+            // That tool knew no causes, so those that the first read finds are no news.
+            follower.reported.retain(|key, _| !key.starts_with(TOLD));
         }
         follower
     }
@@ -130,8 +153,9 @@ impl Follower {
     /// as last read, and `workflow_run` is the one that the command named.
     pub fn reran(&mut self, known: &[Check], workflow_run: Option<u64>, now: Timestamp) {
         self.awaits_rerun = true;
+        self.refused.retain(|run, _| workflow_run.is_some_and(|named| named != *run));
         let named = workflow_run.filter(|_| known.iter().any(|run| run.workflow_run == workflow_run));
-        for key in self.reported.keys().filter(|key| key.starts_with(checks::FAILED)) {
+        for key in self.reported.keys().filter(|key| key.starts_with(FAILED)) {
             let runs: Vec<&Check> = known.iter().filter(|run| checks::is_about(key, run)).collect();
             if named.is_none() || runs.is_empty() || runs.iter().any(|run| run.workflow_run == named) {
                 self.retried.insert(key.clone(), Retry::new(&runs, now));
@@ -139,10 +163,58 @@ impl Follower {
         }
     }
 
+    /// Notes that GitHub refused to run `workflow_run` again, because it has not ended.
+    pub fn was_refused(&mut self, workflow_run: u64, now: Timestamp) {
+        self.awaits_rerun = true;
+        self.refused.insert(workflow_run, now);
+    }
+
+    /// Notes that a hook has reported a push of `commit` to the merged PR's branch, so that no read does so again.
+    pub fn heard_of_stranded(&mut self, commit: &str) {
+        let fact = merged::stranded_fact(commit);
+        self.reported.insert(fact.key, fact.version);
+    }
+
+    /// The failing checks that it has been told to fix, less those whose events are still `queued`.
+    pub fn told_to_fix(&self, snapshot: &Snapshot, queued: &[StoredEvent]) -> BTreeSet<Text> {
+        let was_told = |run: &&Check| {
+            let key = checks::key(TOLD, &snapshot.pull.head_sha, &run.name);
+            self.reported.get(&key).is_some_and(|version| Told::parse(version).asked_for_a_fix())
+                && !queued.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key)
+        };
+        snapshot.checks.own_failures().filter(was_told).map(|run| run.name.clone()).collect()
+    }
+
+    /// Forgets what `event` told it, so that whatever is still true of that is news again.
+    fn forget(&mut self, event: &StoredEvent) {
+        for fact in &event.facts {
+            // Keep the head's key with an empty value, so that the next head still raises `pushed`.
+            match fact.key.as_str() {
+                merging::HEAD => self.reported.insert(fact.key.clone(), String::new()),
+                key => self.reported.remove(key),
+            };
+        }
+    }
+
+    /// Forgets what belonged to the commit that was the head.
+    fn leave_head(&mut self, unheard: &[StoredEvent]) {
+        let is_unheard = |key: &str| unheard.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key);
+        let told = self.reported.iter().filter(|(key, _)| key.starts_with(TOLD) && !is_unheard(key));
+        self.streaks.add_commit(told.map(|(_, version)| Told::parse(version)));
+        self.awaits_rerun = false;
+        self.retried.clear();
+        self.refused.clear();
+    }
+
     /// Whether news waits for GitHub to show the session's push or re-run. Only a full read ends that wait.
     pub fn holds_events_back(&self, snapshot: &Snapshot) -> bool {
         merging::awaits_push(snapshot, self)
             || self.retried.values().any(|retry| retry.awaits_another_run(&snapshot.checks))
+    }
+
+    /// The session's own push, if that was forced and made the head.
+    pub fn forced_push(&self, snapshot: &Snapshot) -> Option<ForcePush> {
+        self.push.as_ref()?.forced(&snapshot.pull, self.pushed_at?)
     }
 
     /// Notes that the session pushed.
@@ -162,6 +234,15 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// When the PR was read before this.
     pub last_read_at: Option<Timestamp>,
+    /// The positions of the queued events that a hook has claimed, which are as good as heard.
+    pub claimed: &'a [usize],
+}
+
+impl<'a> Context<'a> {
+    /// The context of a PR's first read.
+    pub fn new(session: &'a str, followers: &'a [String], settings: &'a Settings) -> Self {
+        Self { session, followers, settings, last_read_at: None, claimed: &[] }
+    }
 }
 
 /// What one read means for one session.
@@ -173,12 +254,15 @@ pub struct Changes {
     pub suppressed: Vec<(StoredEvent, &'static str)>,
     /// The positions of the queued events that are no longer true.
     pub withdrawn: Vec<usize>,
+    /// The queued events that have changed, by position.
+    pub updated: Vec<(usize, StoredEvent)>,
 }
 
 struct RuleInput<'a> {
     snapshot: &'a Snapshot,
     follower: &'a Follower,
     context: &'a Context<'a>,
+    unheard: &'a Unheard,
 }
 
 impl RuleInput<'_> {
@@ -198,22 +282,25 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     let head_moved = snapshot.pull.state == State::Open
         && follower.reported.get(merging::HEAD).is_some_and(|head| !head.is_empty() && *head != snapshot.pull.head_sha);
     if head_moved {
-        follower.awaits_rerun = false;
-        follower.retried.clear();
+        follower.leave_head(queued);
     }
-    let mut facts = observe(&RuleInput { snapshot, follower, context });
-    let withdrawn: Vec<usize> = (0..queued.len()).filter(|&i| !facts.upholds(&queued[i])).collect();
+    // A failure that nobody has heard yet is judged afresh, so that it takes in later jobs, logs and verdicts.
+    let is_rebuilt = |&i: &usize| {
+        let has_checks = snapshot.has_fresh_checks() && snapshot.pull.state == State::Open;
+        has_checks
+            && queued[i].kind == EventKind::ChecksFailed
+            && queued[i].round.is_some()
+            && !context.claimed.contains(&i)
+    };
+    let (rebuilt, kept): (Vec<usize>, Vec<usize>) = (0..queued.len()).partition(is_rebuilt);
+    let unheard = &rebuilt.iter().flat_map(|&i| failures::unheard_in(&queued[i])).collect();
+    rebuilt.iter().for_each(|&i| follower.forget(&queued[i]));
+    let mut facts = observe(&RuleInput { snapshot, follower, context, unheard });
+    let mut withdrawn: Vec<usize> = kept.into_iter().filter(|&i| !facts.upholds(&queued[i])).collect();
     if !withdrawn.is_empty() {
-        // The session never heard these, so whatever is still true of them is news again.
-        for fact in withdrawn.iter().flat_map(|&i| &queued[i].facts) {
-            // That a head was once known is what makes the next one a push.
-            match fact.key.as_str() {
-                merging::HEAD => follower.reported.insert(fact.key.clone(), String::new()),
-                key => follower.reported.remove(key),
-            };
-        }
+        withdrawn.iter().for_each(|&i| follower.forget(&queued[i]));
         follower.awaits_rerun |= !head_moved && withdrawn.iter().any(|&i| queued[i].urgency == Urgency::Awaited);
-        facts = observe(&RuleInput { snapshot, follower, context });
+        facts = observe(&RuleInput { snapshot, follower, context, unheard });
     }
 
     let first_read = follower.is_new().then_some(follower.start);
@@ -237,7 +324,22 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
                 || snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && retry.may_replace(run))
         });
     }
-    let has_result = raised.iter().any(|event| matches!(event.kind, EventKind::ChecksPassed | EventKind::ChecksFailed));
+    let mut updated = Vec::new();
+    for position in rebuilt {
+        let overlaps = |event: &StoredEvent| event.facts.iter().any(|fact| queued[position].facts.contains(fact));
+        match raised.iter().position(overlaps).map(|index| raised.remove(index)) {
+            Some(event) => updated.extend((event != queued[position]).then_some((position, event))),
+            None => withdrawn.push(position),
+        }
+    }
+    withdrawn.sort_unstable();
+    for event in raised.iter_mut().filter(|event| snapshot.merge.is_some() && event.closing() == Closing::Fix) {
+        event.closing = Some(Closing::AfterMerge);
+    }
+    let is_result = |event: &StoredEvent| {
+        matches!(event.kind, EventKind::ChecksPassed | EventKind::ChecksFailed) && event.quiet.is_none()
+    };
+    let has_result = raised.iter().any(is_result);
     if has_result && !snapshot.checks.is_running() {
         follower.awaits_rerun = false;
     }
@@ -246,8 +348,8 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
     // A closed PR's remarks are not looked at either.
-    follower.baselined.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state == State::Open));
-    Changes { raised, suppressed, withdrawn }
+    follower.baselined.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state != State::Closed));
+    Changes { raised, suppressed, withdrawn, updated }
 }
 
 /// What a pending event from the Python tool's ledger claims, so that it too can be withdrawn.
@@ -258,8 +360,8 @@ pub fn legacy_facts(kind: EventKind, signature: &str, known: &Snapshot) -> Vec<F
         EventKind::ChecksFailed => {
             let listed = format!(",{signature},");
             let named = known.checks.runs.iter().filter(|run| listed.contains(&format!(",{},", run.name)));
-            let facts: Vec<Fact> = named.map(|run| fact(checks::FAILED, &known.pull.head_sha, &run.name)).collect();
-            if facts.is_empty() { vec![fact(checks::FAILED, "", signature)] } else { facts }
+            let facts: Vec<Fact> = named.map(|run| fact(FAILED, &known.pull.head_sha, &run.name)).collect();
+            if facts.is_empty() { vec![fact(FAILED, "", signature)] } else { facts }
         }
         _ => Vec::new(),
     }
@@ -273,6 +375,7 @@ fn observe(input: &RuleInput<'_>) -> Facts {
     } else {
         // Remembered, so that a reopening does not tell everything again.
         facts.remember_prefix("");
+        MERGED_RULES.iter().filter(|_| input.snapshot.merge.is_some()).for_each(|rule| rule(input, &mut facts));
     }
     facts
 }

@@ -79,6 +79,14 @@ kinds! {
     Unreachable = "unreachable", wakes: false, work: false;
     /// Someone on this machine sent it with `pr-tracker tell`.
     Request = "request", wakes: true, work: false;
+    /// A workflow run that GitHub refused to run again has ended.
+    RerunReady = "rerun_ready", wakes: true, work: false;
+    /// A check failed on its merge commit, and had passed on the commit before.
+    BrokeBase = "broke_base", wakes: true, work: true;
+    /// A commit was pushed to its branch too late to be merged.
+    PushStranded = "push_stranded", wakes: true, work: true;
+    /// Its stack parent was force-pushed or closed.
+    ParentChanged = "parent_changed", wakes: true, work: false;
 }
 
 impl EventKind {
@@ -117,6 +125,74 @@ pub enum Urgency {
     Requested,
 }
 
+/// Why one event does not wake although its kind does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quiet {
+    /// The session knows the failure's causes.
+    Repeat,
+    /// The failure is optional, and keeps coming back.
+    Advisory,
+    /// The failure needs a re-run, which GitHub would refuse for now.
+    AwaitsRunEnd,
+    /// Another session fixes the failure.
+    HeldForFixer,
+    /// A person took the PR out of the merge queue.
+    ByHand,
+    /// Bots have woken the session as often as they may.
+    BotCap,
+    /// It is an approval that asks for nothing, and `notify.wake_on_approval` is off.
+    BareApproval,
+    /// A reason that only a later version knows.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Quiet {
+    /// The reason, as a phrase.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Repeat => "the session was already told the cause for this commit",
+            Self::Advisory => "the check is optional, and its cause was told on the last two commits",
+            Self::AwaitsRunEnd => "it needs a re-run, and its run has not ended",
+            Self::HeldForFixer => "another session is fixing the same cause",
+            Self::ByHand => "a person took the PR out of the queue",
+            Self::BotCap => "bots have woken this session as often as they may for this thread or PR",
+            Self::BareApproval => "approvals do not wake (notify.wake_on_approval)",
+            Self::Unknown => "the version that raised it chose not to",
+        }
+    }
+}
+
+/// What a message that holds an event tells the agent to do next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Closing {
+    /// To fix and push.
+    Fix,
+    /// To open a new PR, since this one has merged.
+    AfterMerge,
+    /// Only to end its turn, since the event's line says the rest.
+    EndTurn,
+    /// Nothing.
+    #[serde(other)]
+    Nothing,
+}
+
+/// Which row of the table of verdicts decided a failed check, and on what evidence.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct CheckVerdict {
+    /// The check's name.
+    pub check: String,
+    /// `ignored`, `person`, `gate`, `base`, `probably_base`, `base_recovered`, `repeat`, `advisory`, `ci_fault`,
+    /// `flaky`, `shared` or `own`.
+    pub verdict: String,
+    /// The evidence, in a few words.
+    pub basis: String,
+}
+
 /// Something that an event says is so. The event is withdrawn once a read shows that it no longer is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fact {
@@ -132,10 +208,8 @@ pub struct Fact {
 pub struct Quote {
     /// The lines, most important first.
     pub lines: Vec<Text>,
-    /// The job whose log belongs here. A slow log can arrive after its event.
-    pub job: Option<u64>,
-    /// The log lines, filled in from `job` when the event is read.
-    #[serde(skip)]
+    /// Lines from a log, of which the last matter most.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<Text>,
 }
 
@@ -162,13 +236,31 @@ pub struct StoredEvent {
     /// What must stay true for it to be delivered.
     #[serde(default)]
     pub facts: Vec<Fact>,
+    /// Why it does not wake although its kind does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quiet: Option<Quiet>,
+    /// What to do next, if that is not what its kind says. Read it through [`StoredEvent::closing`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closing: Option<Closing>,
+    /// The commit and attempt that failed. All the wakes of one round count as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<String>,
+    /// How each of its checks was judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<CheckVerdict>,
 }
 
 impl StoredEvent {
     /// An event with no evidence, which nothing withdraws.
     pub fn new(kind: EventKind, detail: String) -> Self {
-        let (kind_rule, urgency) = (KindRule::of(kind), Urgency::Normal);
-        Self { kind, kind_rule, detail, evidence: Vec::new(), author: None, urgency, facts: Vec::new() }
+        let (evidence, author, urgency, facts, quiet, closing, round, verdicts) = Default::default();
+        let kind_rule = KindRule::of(kind);
+        Self { kind, kind_rule, detail, evidence, author, urgency, facts, quiet, closing, round, verdicts }
+    }
+
+    /// What a message that holds it tells the agent to do next.
+    pub fn closing(&self) -> Closing {
+        self.closing.unwrap_or(if self.rule().asks_for_work { Closing::Fix } else { Closing::Nothing })
     }
 
     /// This build's rule for the event's kind, or the stored rule if the kind is unknown.

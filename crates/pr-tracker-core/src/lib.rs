@@ -58,7 +58,7 @@ pub use self::api::{
     classify, diff_events, group_stacks,
 };
 pub use self::command::CommandLine;
-pub use self::event::EventKind;
+pub use self::event::{CheckVerdict, EventKind};
 pub use self::feedback_queue::Origin as FeedbackSource;
 pub use self::pr::snapshot::State;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};

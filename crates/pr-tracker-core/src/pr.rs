@@ -8,5 +8,7 @@ pub mod checks;
 pub mod comment;
 pub mod log_excerpt;
 pub mod markdown;
+pub mod merge;
+pub mod sharing;
 pub mod snapshot;
 pub mod stack;

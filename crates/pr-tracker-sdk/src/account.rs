@@ -37,6 +37,8 @@ pub(crate) struct Memory {
     pub(crate) unsupported: BTreeMap<String, BTreeSet<&'static str>>,
     /// Until when an account's REST quota, which only logs use, is spent.
     pub(crate) rest_limited: BTreeMap<Account, Instant>,
+    /// The URLs of the logs that are being downloaded.
+    pub(crate) downloading: BTreeSet<String>,
 }
 
 impl Connections {

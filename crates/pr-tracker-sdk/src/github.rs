@@ -16,6 +16,7 @@ use pr_tracker_core::polling::read_failure::FailureCause;
 pub(crate) use self::client::Client;
 pub(crate) use self::detail::FetchedWithFingerprint;
 pub(crate) use self::fingerprint::BATCH;
+pub(crate) use self::logs::{Downloads, Logs, WantedLogs};
 pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
 

@@ -1,6 +1,7 @@
 //! The ledger: one SQLite file with a rollback journal. All SQL is in this module's children.
 
 mod accounts;
+mod causes;
 mod cut_off;
 mod events;
 mod feedback;

@@ -49,7 +49,9 @@ pub use pr_tracker_core::agent::hook::{HookFailure, Mode as HookMode};
 pub use pr_tracker_core::agent::location::Multiplexer;
 pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::settings::{self, Settings};
-pub use pr_tracker_core::{BadReference, CheckDetail, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State};
+pub use pr_tracker_core::{
+    BadReference, CheckDetail, CheckVerdict, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State,
+};
 
 pub use self::agent::hook::HookOptions;
 pub use self::agent::waiter::WaitOptions;

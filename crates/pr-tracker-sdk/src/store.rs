@@ -4,7 +4,10 @@ pub(crate) mod apply;
 pub(crate) mod attach;
 pub(crate) mod backlog;
 pub(crate) mod hook_failures;
+pub(crate) mod judge;
 pub(crate) mod pushes;
+mod relatives;
+mod tell;
 mod upgrade;
 
 use std::path::PathBuf;

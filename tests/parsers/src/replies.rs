@@ -44,7 +44,7 @@ pub fn message(input: &[u8]) -> String {
     fresh.checks.runs.iter_mut().for_each(|run| run.diagnosis = run.diagnosis.take().or_else(|| diagnosis.clone()));
 
     let (mut follower, mut known, mut queued) = (Follower::new(Start::Recorded, OPENED_AT), None, Vec::new());
-    let context = Context { session: "s1", followers: &followers, settings: &settings, last_read_at: None };
+    let context = Context::new("s1", &followers, &settings);
     for read in 1..=3 {
         let fetched = Fetched { fresh: fresh.clone(), base_runs: Some(parse::runs(&reply, "/base")) };
         let snapshot = Snapshot::advance(known.as_ref(), fetched, &settings, OPENED_AT);

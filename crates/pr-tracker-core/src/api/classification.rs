@@ -74,12 +74,13 @@ pub struct ClassifyOptions {
 /// assert_eq!(classify(&CommandLine::Posix("grep 'gh pr create' notes.md".into()), printed, &options), []);
 /// ```
 pub fn classify(command: &CommandLine, output: &str, options: &ClassifyOptions) -> Vec<Effect> {
-    command::classify(command, output, options.failed).into_iter().map(Effect::of).collect()
+    command::classify(command, output, options.failed).into_iter().filter_map(Effect::of).collect()
 }
 
 impl Effect {
-    fn of(action: Action) -> Self {
-        match action {
+    fn of(action: Action) -> Option<Self> {
+        Some(match action {
+            Action::RerunRefused { .. } => return None,
             Action::Created(pr) => {
                 Self::on(EffectKind::Created, Target { reference: Some(Reference::Exact(pr)), place: Place::default() })
             }
@@ -92,7 +93,7 @@ impl Effect {
             Action::Posted(post) => Self::on(EffectKind::Posted, post.target),
             Action::Adopted { target, .. } => Self::on(EffectKind::Adopted, target),
             Action::Untracked { target, .. } => Self::on(EffectKind::Untracked, target.unwrap_or_default()),
-        }
+        })
     }
 
     fn at(kind: EffectKind, Place { dir, branch, repo }: Place) -> Self {

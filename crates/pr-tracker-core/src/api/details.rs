@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::feedback_queue::Origin;
-use crate::pr::checks::{BlockedBy, Check, Diagnosis, Outcome};
+use crate::pr::checks::{BlockedBy, Check, Checks, Diagnosis, Heard, Outcome, Verdict, verdict};
 use crate::pr::comment::{Author, AuthorTrust, Comment, Recipient, Relevance, Thread};
 use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
@@ -34,6 +34,10 @@ pub struct CheckDetail {
     pub step: Option<String>,
     /// Annotations, summary and log lines, all from GitHub.
     pub evidence: Vec<String>,
+    /// The row of the table of verdicts that decided a failure, as in [`CheckVerdict`](crate::CheckVerdict).
+    pub verdict: Option<String>,
+    /// The evidence for that verdict, in a few words.
+    pub basis: Option<String>,
 }
 
 /// A comment, review or inline comment.
@@ -61,23 +65,24 @@ pub struct FeedbackItem {
 }
 
 impl CheckDetail {
-    /// Every check, failures first. `logs` has the lines that show the cause, by job.
+    /// Every check, failures first.
     #[doc(hidden)]
-    pub fn all_of(snapshot: &Snapshot, logs: &[(u64, Vec<Text>)]) -> Vec<Self> {
+    pub fn all_of(snapshot: &Snapshot) -> Vec<Self> {
         let missing = snapshot.checks.missing.iter().map(|name| Self {
             name: name.to_string(),
             state: "missing".to_owned(),
             required: true,
             ..Self::default()
         });
-        let mut checks: Vec<Self> = snapshot.checks.runs.iter().map(|run| Self::of(run, logs)).chain(missing).collect();
+        let mut checks: Vec<Self> =
+            snapshot.checks.runs.iter().map(|run| Self::of(run, &snapshot.checks)).chain(missing).collect();
         checks.sort_by_key(|check| CHECK_ORDER.iter().position(|state| *state == check.state));
         checks
     }
 
-    fn of(run: &Check, logs: &[(u64, Vec<Text>)]) -> Self {
-        let state = match run.outcome {
-            _ if run.blocked_by.is_some() => "blocked",
+    fn of(run: &Check, checks: &Checks) -> Self {
+        let state = match run.counts_as() {
+            _ if run.blocked_by.is_some() && !run.is_ignored => "blocked",
             Outcome::Failed => "failed",
             Outcome::Cancelled => "cancelled",
             Outcome::Pending => "pending",
@@ -85,7 +90,8 @@ impl CheckDetail {
             Outcome::Skipped => "skipped",
         };
         let diagnosis = run.diagnosis.clone().unwrap_or_default();
-        let log = logs.iter().find(|(job, _)| Some(*job) == run.log_job()).into_iter().flat_map(|(_, lines)| lines);
+        let log = run.log.iter().flat_map(|log| &log.excerpt).chain(&diagnosis.output.excerpt);
+        let verdict = verdict(run, checks, Heard::default());
         Self {
             name: run.name.to_string(),
             state: state.to_owned(),
@@ -94,6 +100,8 @@ impl CheckDetail {
             reason: run.blocked_by.map(|blocked_by| blocked_by.reason().to_owned()),
             step: diagnosis.step.as_ref().map(Text::to_string),
             evidence: diagnosis.annotations.iter().chain(&diagnosis.summary).chain(log).map(Text::to_string).collect(),
+            verdict: verdict.map(|verdict| verdict.name().to_owned()),
+            basis: verdict.map(|verdict| verdict.basis(run)),
         }
     }
 
@@ -105,7 +113,8 @@ impl CheckDetail {
             "skipped" => Outcome::Skipped,
             _ => Outcome::Pending,
         };
-        let mut blocks = [BlockedBy::BaseRecovered, BlockedBy::Billing, BlockedBy::Approval].into_iter();
+        let mut blocks =
+            [BlockedBy::BaseRecovered, BlockedBy::Billing, BlockedBy::Approval, BlockedBy::Person].into_iter();
         let blocked_by =
             blocks.find(|blocked_by| self.reason.as_deref() == Some(blocked_by.reason())).unwrap_or(BlockedBy::Base);
         let annotations = self.evidence.iter().map(|line| Text::line(line, LINE_CHARS)).collect();
@@ -115,6 +124,7 @@ impl CheckDetail {
             required: self.required,
             url: self.url.as_deref().map(name),
             diagnosis: Some(Diagnosis { step: self.step.as_deref().map(name), annotations, ..Diagnosis::default() }),
+            is_ignored: self.verdict.as_deref() == Some(Verdict::Ignored.name()),
             blocked_by: (self.state == "blocked").then_some(blocked_by),
             ..Check::default()
         }

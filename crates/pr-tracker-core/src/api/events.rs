@@ -7,7 +7,8 @@ use crate::base::time::Timestamp;
 use crate::delivery::message::evidence_lines;
 use crate::diff::{Context, Follower, Start, diff};
 use crate::event::EventKind;
-use crate::pr::snapshot::{Part, Pull, Snapshot, State, TimelineEvent};
+use crate::pr::merge::Removal;
+use crate::pr::snapshot::{Part, Pull, Snapshot, State};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -90,10 +91,10 @@ pub fn diff_events(before: &PrReading, after: &PrReading) -> Vec<Event> {
     let (earlier, mut later) = (before.snapshot(has_comments, &settings), after.snapshot(has_comments, &settings));
     later.head_confirmed = before.head_sha == after.head_sha;
     if before.in_merge_queue && !after.in_merge_queue && later.knows(Part::Queue) {
-        later.dequeued = Some(TimelineEvent { head_sha: later.pull.head_sha.clone(), ..TimelineEvent::default() });
+        later.dequeued = Some(Removal { head_sha: later.pull.head_sha.clone(), ..Removal::default() });
     }
 
-    let context = Context { session: "", followers: &[], settings: &settings, last_read_at: None };
+    let context = Context::new("", &[], &settings);
     // Later than any comment, so that a part which `before` could not read is a baseline.
     let mut follower = Follower::new(Start::Baseline, Timestamp::from_seconds(1));
     diff(&earlier, &mut follower, &[], &context);
@@ -101,7 +102,7 @@ pub fn diff_events(before: &PrReading, after: &PrReading) -> Vec<Event> {
         kind: event.kind,
         evidence: event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
         detail: event.detail,
-        wakes: event.kind.wakes_by_default(),
+        wakes: event.kind.wakes_by_default() && event.quiet.is_none(),
     });
     events.collect()
 }

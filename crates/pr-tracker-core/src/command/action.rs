@@ -21,6 +21,13 @@ pub enum Action {
         /// The workflow run, if one was named.
         run: Option<u64>,
     },
+    /// GitHub refused to start checks again, because their workflow run has not ended.
+    RerunRefused {
+        /// Where the command ran.
+        place: Place,
+        /// The workflow run, if one was named.
+        run: Option<u64>,
+    },
     /// `gh run watch` followed a workflow run.
     WatchedRun {
         /// Where the command ran.

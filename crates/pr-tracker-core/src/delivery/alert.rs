@@ -44,14 +44,18 @@ pub struct Alert {
 pub fn alert_for(snapshot: &Snapshot) -> Option<Alert> {
     let pr = &snapshot.pr;
     let (kind, text) = match snapshot.checks.runs.iter().find(|run| run.is_blocked()) {
-        _ if snapshot.pull.state != State::Open => return None,
+        _ if snapshot.pull.state != State::Open => {
+            let what = snapshot.merge.as_ref()?.first_doubt()?;
+            (AlertKind::Blocked, format!("{pr} has merged, and {what} then failed"))
+        }
         Some(run) => (AlertKind::Blocked, format!("{pr} is blocked: {} is {}", run.name, run.blocked_by?.reason())),
         None if snapshot.is_green() && snapshot.is_mergeable_now() => {
             (AlertKind::Ready, format!("{pr} is green and ready to merge"))
         }
         None => return None,
     };
-    let key = format!("{kind:?}:{}:{}", snapshot.pull.node_id, snapshot.pull.head_sha);
+    let commit = snapshot.merge.as_ref().map_or(&snapshot.pull.head_sha, |merge| &merge.commit);
+    let key = format!("{kind:?}:{}:{commit}", snapshot.pull.node_id);
     Some(Alert { kind, key, text, url: Some(pr.url()) })
 }
 

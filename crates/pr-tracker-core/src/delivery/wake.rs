@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::base::time::{Timestamp, seconds};
-use crate::event::{EventKind, StoredEvent, Urgency};
+use crate::event::{EventKind, Quiet, StoredEvent, Urgency};
 use crate::settings::Settings;
 
 /// How often one PR has woken one session since its user last typed a prompt.
@@ -31,6 +31,8 @@ pub struct WakeContext {
     pub paused: bool,
     /// The wakes so far.
     pub wakes: WakeCount,
+    /// The event's round has woken the session before, so another wake for it is not counted.
+    pub is_round_counted: bool,
 }
 
 /// Why an event does not wake its session.
@@ -39,6 +41,8 @@ pub struct WakeContext {
 pub enum NoWakeReason {
     /// Its kind does not wake.
     EventKind,
+    /// The rule that raised it found that it need not.
+    Quiet(Quiet),
     /// Its author is not in `notify.reviewers`.
     Reviewer,
     /// The PR is paused.
@@ -56,11 +60,14 @@ impl NoWakeReason {
     pub fn reason(self) -> &'static str {
         match self {
             Self::EventKind => "this kind does not wake (notify.wake_on)",
+            Self::Quiet(quiet) => quiet.reason(),
             Self::Reviewer => "its author is not in notify.reviewers",
             Self::Paused => "its news is paused",
             Self::SwitchedOff => "waking is off (notify.wake, notify.post_tool_use)",
             Self::Superseded => "another live session followed this PR more recently",
-            Self::Capped => "this PR reached notify.max_wakes since the user's last prompt",
+            Self::Capped => {
+                "this PR reached notify.max_wakes since the user's last prompt, or the limit on wakes by bots"
+            }
         }
     }
 }
@@ -79,13 +86,16 @@ pub fn no_wake_reason(event: &StoredEvent, wake_context: WakeContext, settings: 
         event.author.as_ref().is_some_and(|login| notify.reviewers.iter().any(|r| r.eq_ignore_ascii_case(login)));
     // A request is queued for one session alone.
     let is_addressed = event.kind == EventKind::Request;
+    let is_spent = wake_context.wakes.of(event.kind) >= notify.max_wakes && !wake_context.is_round_counted;
+    let quiet = event.quiet.filter(|quiet| *quiet != Quiet::BotCap);
     let reasons = [
         (!kind_wakes, NoWakeReason::EventKind),
+        (quiet.is_some(), NoWakeReason::Quiet(quiet.unwrap_or(Quiet::Unknown))),
         (is_limited && !is_listed, NoWakeReason::Reviewer),
         (wake_context.paused, NoWakeReason::Paused),
         (!notify.wake || !notify.post_tool_use, NoWakeReason::SwitchedOff),
         (wake_context.superseded && !is_addressed, NoWakeReason::Superseded),
-        (wake_context.wakes.of(event.kind) >= notify.max_wakes, NoWakeReason::Capped),
+        (is_spent || event.quiet == Some(Quiet::BotCap), NoWakeReason::Capped),
     ];
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
@@ -99,8 +109,8 @@ pub fn is_taken(event: &StoredEvent, queued_at: Timestamp, others: &[(StoredEven
 }
 
 /// Whether waking for `kind` now uses up the PR's wakes.
-pub fn is_last_wake(kind: EventKind, wakes: WakeCount, settings: &Settings) -> bool {
-    wakes.of(kind).saturating_add(1) == settings.notify.max_wakes
+pub fn is_last_wake(kind: EventKind, wake_context: WakeContext, settings: &Settings) -> bool {
+    !wake_context.is_round_counted && wake_context.wakes.of(kind).saturating_add(1) == settings.notify.max_wakes
 }
 
 /// How much longer a waiter holds the next wake, so that a failing matrix or a long review arrives together.

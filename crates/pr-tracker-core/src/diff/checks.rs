@@ -1,20 +1,16 @@
-//! News about checks.
+//! Events about checks that are blocked, recovered or green. Failures have their own module.
 
 use super::RuleInput;
 use super::facts::{FactStatus, Facts, fact};
 use super::merging::awaits_push;
 use crate::base::text::Text;
-use crate::event::{EventKind, Fact, Quote, StoredEvent, Urgency};
-use crate::pr::checks::{BlockedBy, Check};
+use crate::event::{CheckVerdict, EventKind, Fact, Quote, StoredEvent, Urgency};
+use crate::pr::checks::{BlockedBy, Check, Heard, Verdict, verdict};
 use crate::pr::snapshot::Part;
 
-pub(super) const FAILED: &str = "failed";
 pub(super) const GREEN: &str = "green";
 const BLOCKED: &str = "blocked";
 const MENDED: &str = "mended";
-
-/// A line names this many characters' worth of checks, and counts the rest.
-const MAX_NAMES_CHARS: usize = 1500;
 
 /// The closing newline keeps one name from being the prefix of another; an empty name gives the prefix of all.
 pub(super) fn key(topic: &str, head: &str, name: &str) -> String {
@@ -25,44 +21,45 @@ pub(super) fn is_about(key: &str, run: &Check) -> bool {
     key.splitn(3, ':').nth(2).and_then(|name| name.strip_suffix('\n')) == Some(&*run.name)
 }
 
-pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
-    let is_retried = |key: &str, run: &Check| {
-        input.follower.retried.get(key).is_some_and(|retry| retry.is_answered_by(run, &input.snapshot.checks))
-    };
-    let (runs, stated) = new_runs(input, facts, (FAILED, EventKind::ChecksFailed), Check::is_own_failure, is_retried);
-    if !runs.is_empty() {
-        let detail =
-            format!("checks failing on #{}: {} at {}", input.number(), names(&runs), input.snapshot.short_sha());
-        let evidence = runs.iter().map(|run| evidence(run)).collect();
-        facts.raise(StoredEvent { evidence, facts: stated, ..StoredEvent::new(EventKind::ChecksFailed, detail) });
-    }
-}
-
 pub(super) fn blocked(input: &RuleInput<'_>, facts: &mut Facts) {
-    let (runs, stated) = new_runs(input, facts, (BLOCKED, EventKind::ChecksBlocked), Check::is_blocked, |_, _| false);
-    for blocked_by in [BlockedBy::Base, BlockedBy::Billing, BlockedBy::Approval] {
-        let (runs, stated): (Vec<&Check>, Vec<Fact>) = runs
-            .iter()
-            .copied()
-            .zip(stated.iter().cloned())
-            .filter(|(run, _)| run.blocked_by == Some(blocked_by))
-            .unzip();
-        if !runs.is_empty() {
-            let (number, commit) = (input.number(), input.snapshot.short_sha());
-            let detail = format!(
-                "checks blocked on #{number}: {} at {commit}, {}; no change here will fix it",
-                names(&runs),
-                blocked_by.reason()
-            );
-            facts.raise(StoredEvent { facts: stated, ..StoredEvent::new(EventKind::ChecksBlocked, detail) });
-        }
+    let checks = &input.snapshot.checks;
+    let is_guess = |run: &Check| {
+        let jobs = checks.runs.iter().filter(|job| run.gate_of.contains(&job.name));
+        jobs.chain([run]).any(|run| run.presumed_at.is_some())
+    };
+    let mut groups: Vec<(String, Vec<(&Check, Fact)>)> = Vec::new();
+    for (run, fact) in new_runs(input, facts, (BLOCKED, EventKind::ChecksBlocked), Check::is_blocked) {
+        let why = match run.blocked_by {
+            Some(BlockedBy::Base) if is_guess(run) => {
+                "probably the base's fault, as the same check fails there; you will be told if it recovers".to_owned()
+            }
+            blocked_by => format!("{}; no change here will fix it", blocked_by.map_or("", BlockedBy::reason)),
+        };
+        add_to_group(&mut groups, why, (run, fact));
+    }
+    for (why, group) in groups {
+        let (runs, stated): (Vec<&Check>, Vec<Fact>) = group.into_iter().unzip();
+        let (number, commit) = (input.number(), input.snapshot.short_sha());
+        let detail = format!("checks blocked on #{number}: {} at {commit}, {why}", names(&runs));
+        let waiting = runs.iter().filter(|run| run.blocked_by == Some(BlockedBy::Person));
+        let said = waiting.filter_map(|run| Some((&run.name, run.diagnosis.as_ref()?.summary.as_ref()?)));
+        let lines: Vec<Text> = said.take(5).map(|(name, said)| Text::line(&format!("{name}: {said}"), 400)).collect();
+        facts.raise(StoredEvent {
+            evidence: Vec::from_iter((!lines.is_empty()).then(|| Quote { lines, ..Quote::default() })),
+            facts: stated,
+            verdicts: verdicts(input, &runs),
+            ..StoredEvent::new(EventKind::ChecksBlocked, detail)
+        });
     }
 }
 
 pub(super) fn base_recovered(input: &RuleInput<'_>, facts: &mut Facts) {
-    let base_is_red = input.snapshot.checks.runs.iter().any(|run| run.blocked_by == Some(BlockedBy::Base));
-    let is_mended = |run: &Check| run.blocked_by == Some(BlockedBy::BaseRecovered) && !base_is_red;
-    let (runs, stated) = new_runs(input, facts, (MENDED, EventKind::BaseRecovered), is_mended, |_, _| false);
+    let base_is_red =
+        input.snapshot.checks.runs.iter().any(|run| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base));
+    let has_recovered =
+        |run: &Check| run.blocked_by == Some(BlockedBy::BaseRecovered) && !run.is_ignored && !base_is_red;
+    let (runs, stated): (Vec<&Check>, Vec<Fact>) =
+        new_runs(input, facts, (MENDED, EventKind::BaseRecovered), has_recovered).into_iter().unzip();
     if !runs.is_empty() {
         let detail = format!(
             "base is green again for #{}: bring the branch up to date to clear {} at {}",
@@ -70,7 +67,8 @@ pub(super) fn base_recovered(input: &RuleInput<'_>, facts: &mut Facts) {
             names(&runs),
             input.snapshot.short_sha()
         );
-        facts.raise(StoredEvent { facts: stated, ..StoredEvent::new(EventKind::BaseRecovered, detail) });
+        let verdicts = verdicts(input, &runs);
+        facts.raise(StoredEvent { facts: stated, verdicts, ..StoredEvent::new(EventKind::BaseRecovered, detail) });
     }
 }
 
@@ -104,74 +102,78 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
     }
 }
 
-/// The checks that fit `applies` and are news, one for each name. A check stays told until it passes.
+/// The checks that fit `applies` and have not been told, each with its fact.
 fn new_runs<'a>(
     input: &RuleInput<'a>,
     facts: &mut Facts,
     (topic, kind): (&str, EventKind),
     applies: impl Fn(&Check) -> bool,
-    raises_new_run: impl Fn(&str, &Check) -> bool,
-) -> (Vec<&'a Check>, Vec<Fact>) {
-    let (mut runs, mut stated) = (Vec::new(), Vec::new());
-    if awaits_push(input.snapshot, input.follower) {
-        facts.remember_prefix(input.key(topic, ""));
-        return (runs, stated);
+) -> Vec<(&'a Check, Fact)> {
+    let mut found = Vec::new();
+    for run in standing_runs(input, facts, &[topic], applies) {
+        let fact = fact(input.key(topic, &run.name), run.run);
+        if facts.state(Some(kind), &fact) == FactStatus::New {
+            found.push((run, fact));
+        }
     }
-    if !input.snapshot.has_fresh_checks() {
-        facts.mark_unknown(input.key(topic, ""));
-        return (runs, stated);
-    }
-    let all = &input.snapshot.checks.runs;
-    // GitHub takes a job out of the list while it is queued again.
-    if input.snapshot.checks.awaits_suite {
-        for gone in input.follower.reported.keys().filter(|key| key.starts_with(&input.key(topic, ""))) {
-            if !all.iter().any(|run| input.key(topic, &run.name) == *gone) {
-                facts.remember_prefix(gone);
+    found
+}
+
+/// The checks that fit `applies`, one for each name. A check's facts under `topics` stay told until it passes.
+pub(super) fn standing_runs<'a>(
+    input: &RuleInput<'a>,
+    facts: &mut Facts,
+    topics: &[&str],
+    applies: impl Fn(&Check) -> bool,
+) -> Vec<&'a Check> {
+    let RuleInput { snapshot, follower, .. } = input;
+    let all = &snapshot.checks.runs;
+    let is_replaced = awaits_push(snapshot, follower);
+    for topic in topics {
+        let prefix = input.key(topic, "");
+        if is_replaced {
+            facts.remember_prefix(prefix);
+        } else if !snapshot.has_fresh_checks() {
+            facts.mark_unknown(prefix);
+        } else {
+            for key in follower.reported.keys().filter(|key| key.starts_with(&prefix)) {
+                let mut runs = all.iter().filter(|run| is_about(key, run)).peekable();
+                // GitHub takes a job out of the list while it is queued again.
+                if runs.peek().is_none() && snapshot.checks.awaits_suite || runs.any(|run| !run.outcome.is_ok()) {
+                    facts.remember_prefix(key);
+                }
             }
         }
     }
-    for run in all.iter().filter(|run| !run.outcome.is_ok()) {
-        let key = input.key(topic, &run.name);
-        facts.remember_prefix(&key);
-        // One job can run for both the push and the pull request.
-        let newest = all.iter().filter(|twin| twin.name == run.name && applies(twin)).max_by_key(|twin| twin.run);
-        if newest.is_some_and(|newest| std::ptr::eq(newest, run)) {
-            let fact = fact(key, run.run);
-            let status = facts.state(Some(kind), &fact);
-            if status == FactStatus::New || status == FactStatus::Changed && raises_new_run(&fact.key, run) {
-                runs.push(run);
-                stated.push(fact);
-            } else if status == FactStatus::Changed {
-                // A hook may yet show that this session started it.
-                facts.keep_old_version(fact.key);
-            }
-        }
+    if is_replaced || !snapshot.has_fresh_checks() {
+        return Vec::new();
     }
-    (runs, stated)
-}
-
-fn names(runs: &[&Check]) -> String {
-    let mut listed = String::new();
-    for (position, run) in runs.iter().enumerate() {
-        if listed.len() > MAX_NAMES_CHARS {
-            return format!("{listed} and {} more", runs.len() - position);
-        }
-        listed.extend([if position == 0 { "" } else { "," }, &run.name]);
-    }
-    listed
-}
-
-fn evidence(run: &Check) -> Quote {
-    let diagnosis = run.diagnosis.clone().unwrap_or_default();
-    let what = match &diagnosis.step {
-        _ if run.abandoned => "was cancelled, and nothing took its place".to_owned(),
-        Some(step) => format!("failed at step \"{step}\""),
-        None => "failed".to_owned(),
+    // One job can run for both the push and the pull request.
+    let fitting: Vec<&Check> = all.iter().filter(|run| !run.outcome.is_ok() && applies(run)).collect();
+    let is_newest = |run: &&Check| {
+        let twins = fitting.iter().filter(|twin| twin.name == run.name);
+        twins.max_by_key(|twin| twin.run).is_some_and(|newest| std::ptr::eq(*newest, *run))
     };
-    let need = if run.required { "required" } else { "optional" };
-    let link = run.url.as_ref().map(|url| format!(": {url}")).unwrap_or_default();
-    let mut lines = vec![Text::line(&format!("{} ({need}) {what}{link}", run.name), 600)];
-    lines.extend(diagnosis.annotations);
-    lines.extend(diagnosis.summary);
-    Quote { lines, job: run.log_job(), log: Vec::new() }
+    fitting.iter().copied().filter(is_newest).collect()
+}
+
+pub(super) fn names(runs: &[&Check]) -> String {
+    Check::list(runs.iter().map(|run| &run.name))
+}
+
+/// Adds `item` to the group with this key, keeping the groups in the order of their first items.
+pub(super) fn add_to_group<K: PartialEq, T>(groups: &mut Vec<(K, Vec<T>)>, key: K, item: T) {
+    match groups.iter_mut().find(|(known, _)| *known == key) {
+        Some((_, items)) => items.push(item),
+        None => groups.push((key, vec![item])),
+    }
+}
+
+pub(super) fn check_verdict(run: &Check, verdict: Verdict) -> CheckVerdict {
+    CheckVerdict { check: run.name.to_string(), verdict: verdict.name().to_owned(), basis: verdict.basis(run) }
+}
+
+fn verdicts(input: &RuleInput<'_>, runs: &[&Check]) -> Vec<CheckVerdict> {
+    let judged = |run: &&Check| Some(check_verdict(run, verdict(run, &input.snapshot.checks, Heard::default())?));
+    runs.iter().filter_map(judged).collect()
 }

@@ -1,14 +1,20 @@
 //! News about a PR's way to its base: pushes, conflicts, the merge queue and its end.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::checks::{check_verdict, names};
 use super::facts::{Facts, fact};
+use super::failures::{quotes, within_one_message};
 use super::{Follower, RuleInput, Start};
-use crate::event::{EventKind, Quote, StoredEvent};
-use crate::pr::snapshot::{Snapshot, State, TimelineEvent};
+use crate::event::{Closing, EventKind, Quiet, Quote, StoredEvent};
+use crate::pr::checks::{Check, Heard, Verdict, verdict};
+use crate::pr::merge::Removal;
+use crate::pr::snapshot::{Snapshot, State};
 
 pub(super) const HEAD: &str = "head";
 const STATE: &str = "state";
+const CONFLICT: &str = "conflict";
 
 /// How long GitHub may take to show a push.
 const PUSH_LAG: Duration = Duration::from_mins(2);
@@ -48,7 +54,7 @@ pub(super) fn pushed(input: &RuleInput<'_>, facts: &mut Facts) {
 /// Whether GitHub still shows a head that the session has pushed over. Nothing about that commit is news to it.
 pub(super) fn awaits_push(snapshot: &Snapshot, follower: &Follower) -> bool {
     follower.push.as_ref().is_some_and(|push| push.replaced(&snapshot.pull.head_ref, &snapshot.pull.head_sha))
-        && follower.pushed_at.is_some_and(|at| snapshot.checks.judged_at < at + PUSH_LAG)
+        && follower.pushed_at.is_some_and(|at| snapshot.checks.read_at < at + PUSH_LAG)
 }
 
 /// Whether the head is the one that the session pushed. It may have been read before the hook fired.
@@ -64,38 +70,93 @@ fn has_just_pushed(input: &RuleInput<'_>) -> bool {
 
 pub(super) fn conflict(input: &RuleInput<'_>, facts: &mut Facts) {
     let RuleInput { snapshot, follower, .. } = input;
-    if snapshot.conflicts == Some(true) {
-        let detail = format!("#{} conflicts with {}", input.number(), snapshot.pull.base_ref);
-        let should_raise = !(follower.is_new() && follower.start == Start::Upgraded);
-        facts.tell(
-            fact("conflict", &snapshot.pull.base_ref),
-            StoredEvent::new(EventKind::Conflict, detail),
-            should_raise,
-        );
+    let base = &snapshot.pull.base_ref;
+    if awaits_push(snapshot, follower) {
+        facts.remember_prefix(CONFLICT);
+    } else if snapshot.conflicts == Some(true) {
+        let detail = format!("#{} conflicts with {base}", input.number());
+        // A format 1 ledger has the base alone as the version.
+        let was_told = facts.reported(CONFLICT) == Some(base) && facts.reported(HEAD) == Some(&snapshot.pull.head_sha);
+        let should_raise = !was_told && !(follower.is_new() && follower.start == Start::Upgraded);
+        let version = format!("{base} {}", snapshot.pull.head_sha);
+        facts.tell(fact(CONFLICT, version), StoredEvent::new(EventKind::Conflict, detail), should_raise);
     }
 }
 
 pub(super) fn dequeued(input: &RuleInput<'_>, facts: &mut Facts) {
-    let snapshot = input.snapshot;
     facts.remember_prefix("dequeued");
-    // The entry goes a moment before the PR shows as merged.
-    let was_dropped = |removal: &&TimelineEvent| !snapshot.in_queue && !removal.about.eq_ignore_ascii_case("merged");
-    if let Some(removal) = current(input, &snapshot.dequeued).filter(was_dropped) {
-        let mut event =
-            StoredEvent::new(EventKind::Dequeued, format!("#{} left the merge queue without merging", input.number()));
-        if !removal.about.is_empty() {
-            event.evidence.push(Quote { lines: vec![removal.about.clone()], ..Quote::default() });
+    let Some(removal) = input.snapshot.standing_removal() else { return };
+    let should_raise = !input.follower.is_new() && !has_just_pushed(input);
+    facts.tell(fact("dequeued", &removal.id), describe_removal(input, removal), should_raise);
+}
+
+fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
+    let checks = &removal.checks;
+    let judged = checks.runs.iter().filter_map(|run| Some((run, verdict(run, checks, Heard::default())?)));
+    let judged: Vec<(&Check, Verdict)> = judged.filter(|_| !removal.is_by_hand()).collect();
+    let failed: Vec<&(&Check, Verdict)> = judged.iter().filter(|(_, verdict)| *verdict != Verdict::Ignored).collect();
+    let runs: Vec<&Check> = failed.iter().map(|(run, _)| *run).collect();
+    let excused = failed.iter().filter(|(_, verdict)| *verdict != Verdict::Gate);
+    let needs_no_change = !failed.is_empty() && excused.clone().all(|(_, verdict)| *verdict != Verdict::Own);
+    // It wakes even so, since nothing else will queue the PR again.
+    let (note, closing) = match excused.clone().next() {
+        _ if removal.is_by_hand() => ("; a person took it out".to_owned(), Some(Closing::Nothing)),
+        Some((run, verdict)) if needs_no_change => {
+            let note = format!(
+                "; {} failed in the queue, but {}, so it may only need to be queued again",
+                names(&runs),
+                verdict.basis(run)
+            );
+            (note, Some(Closing::EndTurn))
         }
-        let should_raise = !input.follower.is_new() && !has_just_pushed(input);
-        facts.tell(fact("dequeued", &removal.id), event, should_raise);
+        Some(_) => (format!("; {} failed in the queue, where a PR ahead of it may be at fault", names(&runs)), None),
+        None => (String::new(), None),
+    };
+    let base_causes: BTreeSet<&str> = input.snapshot.base.iter().flatten().flat_map(Check::base_causes).collect();
+    let reason =
+        (!removal.reason.is_empty()).then(|| Quote { lines: vec![removal.reason.clone()], ..Quote::default() });
+    let quoted = within_one_message(quotes(&runs, &base_causes, true)).into_iter().next();
+    StoredEvent {
+        evidence: reason.into_iter().chain(quoted.into_iter().flat_map(|(_, quotes)| quotes)).collect(),
+        verdicts: judged.iter().map(|(run, verdict)| check_verdict(run, *verdict)).collect(),
+        quiet: removal.is_by_hand().then_some(Quiet::ByHand),
+        closing,
+        ..StoredEvent::new(
+            EventKind::Dequeued,
+            format!("#{} left the merge queue without merging{note}", input.number()),
+        )
     }
 }
 
 pub(super) fn parent_merged(input: &RuleInput<'_>, facts: &mut Facts) {
-    if let Some(merge) = current(input, &input.snapshot.parent_merged) {
-        let detail = format!("parent of #{} was merged: #{}; it may need a restack", input.number(), merge.id);
-        facts.tell(fact("parent", &merge.id), StoredEvent::new(EventKind::ParentMerged, detail), true);
-    }
+    let Some(merge) = input.snapshot.standing_parent_merge() else { return };
+    let advice = match merge.commit.as_str() {
+        _ if merge.is_native => {
+            "GitHub rebases this stack itself, so run `gh stack sync` rather than restack".to_owned()
+        }
+        "" => "it may need a restack".to_owned(),
+        commit => format!(
+            "it may need a restack, with `git rebase --onto NEW_BASE {commit}`, which is the parent's last commit"
+        ),
+    };
+    let detail = format!("parent of #{} was merged: #{}; {advice}", input.number(), merge.id);
+    facts.tell(fact("parent", &merge.id), StoredEvent::new(EventKind::ParentMerged, detail), true);
+}
+
+pub(super) fn parent_changed(input: &RuleInput<'_>, facts: &mut Facts) {
+    let RuleInput { snapshot, follower, .. } = input;
+    let Some(change) = snapshot.standing_parent_change().filter(|_| !awaits_push(snapshot, follower)) else { return };
+    let (what, advice) = match change.commit.as_str() {
+        commit if change.is_closed => {
+            ("closed without merging", format!("this PR still has its commits, up to {commit}"))
+        }
+        _ if change.is_native => ("force-pushed", "run `gh stack sync`".to_owned()),
+        "" => ("force-pushed", "restack on its new head".to_owned()),
+        commit => ("force-pushed", format!("restack with `git rebase --onto NEW_PARENT_HEAD {commit}`")),
+    };
+    let detail = format!("parent of #{} was {what}: #{}; {advice}", input.number(), change.id);
+    let version = format!("{} {} {}", change.id, change.is_closed, change.commit);
+    facts.tell(fact("parent_changed", version), StoredEvent::new(EventKind::ParentChanged, detail), true);
 }
 
 pub(super) fn merge_state(input: &RuleInput<'_>, facts: &mut Facts) {
@@ -120,8 +181,4 @@ pub(super) fn merge_state(input: &RuleInput<'_>, facts: &mut Facts) {
     } else {
         facts.remember_prefix(ready);
     }
-}
-
-fn current<'a>(input: &RuleInput<'_>, timeline_event: &'a Option<TimelineEvent>) -> Option<&'a TimelineEvent> {
-    timeline_event.as_ref().filter(|timeline_event| timeline_event.head_sha == input.snapshot.pull.head_sha)
 }

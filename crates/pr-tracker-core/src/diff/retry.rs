@@ -30,7 +30,7 @@ impl Retry {
     }
 
     pub(super) fn awaits_another_run(&self, checks: &Checks) -> bool {
-        self.ended_run.is_some() && checks.judged_at < self.seen_at + RERUN_LAG
+        self.ended_run.is_some() && checks.read_at < self.seen_at + RERUN_LAG
     }
 
     /// Whether the re-run's result could be still to come after `run`.

@@ -2,19 +2,19 @@
 
 mod checks;
 mod comments;
+mod merging;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-pub use self::checks::{diagnosis, runs};
-use self::checks::{required, suite};
+use self::checks::{PR_TRIGGERS, checks};
+pub use self::checks::{diagnosis, required, runs};
 use self::comments::comments;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{Checks, Suite};
 use crate::pr::comment::Author;
-use crate::pr::snapshot::{Part, Pull, Snapshot, State, TimelineEvent};
+use crate::pr::snapshot::{Part, Pull, Snapshot, State};
 use crate::reference::{PrRef, Repo};
 use crate::settings::Settings;
 
@@ -22,6 +22,12 @@ use crate::settings::Settings;
 pub const CHECKS: &str = "/checks/nodes/0/commit/statusCheckRollup/contexts";
 /// Where its check suites are.
 pub const SUITES: &str = "/suites/nodes/0/commit/checkSuites";
+/// Where the checks of the merge group that a removal from the queue names are.
+pub const QUEUE_CHECKS: &str = "/removed/nodes/0/beforeCommit/statusCheckRollup/contexts";
+/// Where the merge commit's checks are.
+pub const MERGE_CHECKS: &str = "/merge/statusCheckRollup/contexts";
+/// Where the checks of the merge commit's parent are.
+pub const MERGE_PARENT_CHECKS: &str = "/mergeParent/parents/nodes/0/statusCheckRollup/contexts";
 
 const NAME_CHARS: usize = 300;
 
@@ -36,8 +42,7 @@ pub fn snapshot(
     // The name follows a rename, but the host and number are never GitHub's to change.
     let named = PrRef::from_url(json["url"].as_str()?)?;
     let pr = Repo::new(asked.repo().host(), named.repo().full_name())?.pull(asked.number())?;
-    let head_sha =
-        json["headRefOid"].as_str().filter(|sha| sha.len() <= 64 && sha.bytes().all(|b| b.is_ascii_alphanumeric()))?;
+    let head_sha = commit(&json["headRefOid"])?;
     let pull = Pull {
         node_id: word(&json["id"])?,
         state: State::from_name(json["state"].as_str()?)?,
@@ -59,10 +64,9 @@ pub fn snapshot(
     let is_of_head = |key: &str| json[key]["nodes"][0]["commit"]["oid"] == head_sha;
     snapshot.head_lags = snapshot.knows(Part::Checks) && !(is_of_head("checks") && is_of_head("suites"));
     if snapshot.knows(Part::Checks) && !snapshot.head_lags {
-        let suites: Vec<Suite> = nodes(json, SUITES).filter_map(suite).collect();
-        snapshot.checks = Checks::latest_runs(runs(json, CHECKS), &suites, &required(json));
+        snapshot.checks = checks(json, CHECKS, SUITES, &required(json), PR_TRIGGERS);
     }
-    snapshot.comments = comments(json, settings);
+    snapshot.comments = comments(json, &settings.for_repo(asked.repo()));
     snapshot.comments.retain(|comment| !snapshot.unavailable.contains(&Part::of(comment.source)));
     let requests = nodes(json, "/requests").chain(nodes(json, "/reviewRequestEvents"));
     snapshot.requested = requests.filter_map(|request| word(&request["requestedReviewer"]["login"])).collect();
@@ -74,13 +78,10 @@ pub fn snapshot(
     };
     snapshot.merge_state = word(&json["mergeState"]).filter(|word| word != "UNKNOWN");
     snapshot.in_queue = json["queue"].is_object();
-    snapshot.dequeued = nodes(json, "/removed").last().and_then(|removal| {
-        Some(TimelineEvent {
-            id: word(&removal["id"])?,
-            about: name(&removal["reason"]),
-            head_sha: head_sha.to_owned(),
-        })
-    });
+    snapshot.dequeued = merging::removal(json, head_sha);
+    snapshot.merge = (snapshot.pull.state == State::Merged).then(|| merging::merge(json, &snapshot.pull));
+    snapshot.force_push = merging::force_push(json);
+    snapshot.stack_base = merging::native_stack(json);
     Some(snapshot)
 }
 
@@ -113,6 +114,11 @@ fn word(value: &Value) -> Option<String> {
 
 fn name(value: &Value) -> Text {
     maybe_name(value).unwrap_or_default()
+}
+
+/// A commit's id, which goes into commands that we suggest.
+fn commit(value: &Value) -> Option<&str> {
+    value.as_str().filter(|sha| sha.len() <= 64 && sha.bytes().all(|b| b.is_ascii_alphanumeric()))
 }
 
 fn link(value: &Value) -> Option<Text> {

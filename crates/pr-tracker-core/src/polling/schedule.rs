@@ -48,10 +48,14 @@ impl PollRate {
 pub fn hot_until(snapshot: &Snapshot, changed_at: Timestamp) -> Timestamp {
     let checks = &snapshot.checks;
     let span = match snapshot.pull.state {
-        State::Open if checks.is_running() || checks.awaits_base() => Duration::from_hours(1),
+        State::Open if checks.is_running() => Duration::from_hours(1),
         State::Open if checks.awaits_suite || checks.awaits_successor() => Duration::from_mins(5),
         State::Open => JUST_AFTER,
-        State::Merged | State::Closed => Duration::ZERO,
+        State::Merged => {
+            let merge = snapshot.merge.as_ref();
+            return merge.map_or(changed_at, |merge| merge.watched_until(changed_at));
+        }
+        State::Closed => Duration::ZERO,
     };
     changed_at + span
 }
@@ -73,8 +77,9 @@ pub fn period(state: State, poll_rate: PollRate, settings: &Settings, jitter: f6
             (seconds(refresh.active_seconds) * if budget_is_low { 3 } else { 1 }).min(interval)
         }
         (State::Open, PollRate::Warm) => WARM.min(interval),
-        (State::Open, PollRate::Cold) => cold,
-        _ => cold * 6,
+        (State::Merged, PollRate::Hot) => WARM.min(interval),
+        (State::Open | State::Merged, _) => cold,
+        (State::Closed, _) => cold * 6,
     }
 }
 

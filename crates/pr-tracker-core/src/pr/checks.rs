@@ -1,13 +1,29 @@
-//! Check verdicts: which runs count, whose fault a failure is, and when a commit is green.
+//! A commit's checks, and when it is green.
 
-mod blame;
+mod base;
+mod gate;
+mod history;
+mod judge;
+mod person;
+mod runs;
+mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::base::newest_finished;
+use self::history::FailedRun;
+pub use self::history::{FLAKE_WINDOW, Flake, HISTORY, PastPass};
+pub use self::person::waits_for_person;
+use self::runs::OpenSuite;
+pub use self::runs::Suite;
+pub use self::verdict::{Heard, Verdict, verdict};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
+use crate::pr::cause::Cause;
+use crate::pr::log_excerpt::Output;
+use crate::pr::sharing::Sharing;
 
 /// What GitHub says of a run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,15 +64,17 @@ impl Outcome {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BlockedBy {
-    /// The same check is red on the base.
+    /// The base has the same failure.
     Base,
-    /// It was red on the base, which has since been mended.
+    /// It was red on the base, which is green again.
     #[serde(rename = "base_mended")]
     BaseRecovered,
     /// It never started, for want of payment.
     Billing,
     /// Its workflow waits for someone's approval.
     Approval,
+    /// It says that it waits for a person: an authorisation, a hold or a payment.
+    Person,
 }
 
 impl BlockedBy {
@@ -67,7 +85,13 @@ impl BlockedBy {
             Self::BaseRecovered => "inherited from the base branch, which is green again",
             Self::Billing => "never started because of billing or a spending limit",
             Self::Approval => "awaiting approval to run",
+            Self::Person => "waiting for a person",
         }
+    }
+
+    /// Whether only a person can clear it.
+    pub fn needs_person(self) -> bool {
+        matches!(self, Self::Billing | Self::Approval | Self::Person)
     }
 }
 
@@ -83,18 +107,10 @@ pub struct Diagnosis {
     pub annotations: Vec<Text>,
     /// What the check says of itself.
     pub summary: Option<Text>,
-}
-
-impl Diagnosis {
-    fn is_billing_stop(&self) -> bool {
-        let mentions_money = |text: &Text| {
-            let text = text.to_lowercase();
-            ["payments have failed", "account payment", "spending limit", "billing issue", "actions budget"]
-                .iter()
-                .any(|phrase| text.contains(phrase))
-        };
-        !self.has_steps && self.annotations.iter().any(mentions_money)
-    }
+    /// The causes in its annotations and its report, and an excerpt of a report too long for `summary`.
+    pub output: Output,
+    /// Its title says that it waits for a person.
+    pub waits_for_person: bool,
 }
 
 /// A check run or commit status.
@@ -130,21 +146,102 @@ pub struct Check {
     pub blocked_by: Option<BlockedBy>,
     /// It was cancelled, and nothing took its place.
     pub abandoned: bool,
-    /// It failed while the base passed it, so nothing that the base does later excuses it.
+    /// It failed while the base passed it, so a later failure of the base excuses it only by having the same causes.
     pub base_passed: bool,
-    /// Since when it has been taken for the base's, which has no result yet. Nobody is told of it meanwhile.
+    /// Since when it has been taken for the base's without causes to compare.
     pub presumed_at: Option<Timestamp>,
+    /// The base's checks that have, or had, this failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub base_checks: Vec<Text>,
+    /// What its log says, once that has been fetched. An expired log says nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Output>,
+    /// It has only just failed, and its log is expected.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaits_log: bool,
+    /// When a read first showed it to have failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen_at: Option<Timestamp>,
+    /// It matches `checks.ignore`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_ignored: bool,
+    /// Whether the workflow run that it failed in has ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub progress: Progress,
+    /// If it is a gate, the jobs whose results it reports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gate_of: Vec<Text>,
+    /// How often this check had failed on this commit before this run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_failures: u32,
+    /// Its previous run on this commit failed with the same causes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_alike_before: bool,
+    /// Where its causes were seen to pass on a re-run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flake: Option<Flake>,
+    /// The other PRs that have its causes, and who fixes them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sharing: Option<Sharing>,
+}
+
+/// How far a workflow run has got. GitHub refuses a re-run until it has ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    /// Every job has ended.
+    #[default]
+    Ended,
+    /// Other jobs are running or queued.
+    Running,
+    /// They have been for so long that nobody should wait for them.
+    Overdue,
 }
 
 impl Check {
-    /// Whether this is a failure that a change to the PR could fix.
+    /// Whether this is a failure that is neither ignored nor blocked.
     pub fn is_own_failure(&self) -> bool {
-        self.blocked_by.is_none() && (self.outcome == Outcome::Failed || self.abandoned)
+        self.blocked_by.is_none() && !self.is_ignored && (self.outcome == Outcome::Failed || self.abandoned)
+    }
+
+    /// Why it failed: by its log, or else by its annotations and its report.
+    pub fn causes(&self) -> &[Cause] {
+        let reported = self.diagnosis.as_ref().map_or(&[][..], |diagnosis| &diagnosis.output.causes);
+        match self.log.as_ref().map(|log| log.causes.as_slice()) {
+            // A lost runner's log stops in the middle of a step, and only an annotation says why.
+            Some(logged @ [_, ..]) if !are_ci_faults(reported) => logged,
+            _ => reported,
+        }
+    }
+
+    /// Whether it has causes, and all are CI's own fault.
+    pub fn is_ci_fault(&self) -> bool {
+        are_ci_faults(self.causes())
+    }
+
+    /// Whether it has causes, and `has` holds for the id of every one.
+    pub fn has_only_causes(&self, has: impl Fn(&str) -> bool) -> bool {
+        !self.causes().is_empty() && self.causes().iter().all(|cause| has(&cause.id))
+    }
+
+    /// Whether it is an Actions job that failed and whose log has not been fetched.
+    pub fn lacks_log(&self) -> bool {
+        self.log.is_none() && self.log_job().is_some() && (self.outcome == Outcome::Failed || self.abandoned)
+    }
+
+    /// Whether it passed, failed or was skipped.
+    pub fn has_result(&self) -> bool {
+        self.outcome.is_ok() || self.outcome == Outcome::Failed
+    }
+
+    /// Its result as it bears on green. An ignored check that is not required counts as skipped.
+    pub fn counts_as(&self) -> Outcome {
+        if self.is_ignored && !self.required && !self.outcome.is_ok() { Outcome::Skipped } else { self.outcome }
     }
 
     /// Whether it is red for a reason that a code change will not fix, and still is.
     pub fn is_blocked(&self) -> bool {
-        self.blocked_by.is_some_and(|blocked_by| blocked_by != BlockedBy::BaseRecovered) && self.presumed_at.is_none()
+        self.blocked_by.is_some_and(|blocked_by| blocked_by != BlockedBy::BaseRecovered) && !self.is_ignored
     }
 
     /// The Actions job whose log can be downloaded.
@@ -152,22 +249,33 @@ impl Check {
         (self.workflow_run.is_some() && self.node_id.is_some()).then_some(self.run)
     }
 
-    fn is_same_run(&self, other: &Self) -> bool {
-        (self.run, &self.name, &self.origin) == (other.run, &other.name, &other.origin)
+    /// Whether both are the same run with the same result.
+    pub fn is_same_run(&self, other: &Self) -> bool {
+        (self.run, &self.name, &self.origin, self.outcome) == (other.run, &other.name, &other.origin, other.outcome)
+    }
+
+    /// Tells this check from the same job under another trigger.
+    pub fn identity(&self) -> String {
+        format!("{} {}", self.origin, self.name)
+    }
+
+    /// Takes over what was learnt about the same run at an earlier read.
+    fn inherit(&mut self, known: &Self) {
+        let fresh = std::mem::replace(self, known.clone());
+        (self.required, self.url, self.progress) = (fresh.required, fresh.url, fresh.progress);
+        self.diagnosis = fresh.diagnosis.or(self.diagnosis.take());
+        self.log = fresh.log.or(self.log.take());
+        self.blocked_by = fresh.blocked_by.or(known.blocked_by.filter(|_| known.outcome == Outcome::Failed));
+        self.changed_at = fresh.changed_at.or(known.changed_at);
     }
 }
 
-/// One run of an Actions workflow.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Suite {
-    /// Its id, which rises with each run.
-    pub id: u64,
-    /// The workflow's name.
-    pub name: Text,
-    /// As in [`Check::origin`].
-    pub origin: String,
-    /// Its conclusion; `None` until it is completed.
-    pub conclusion: Option<String>,
+fn are_ci_faults(causes: &[Cause]) -> bool {
+    !causes.is_empty() && causes.iter().all(|cause| cause.is_ci_fault)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The checks of one commit.
@@ -180,67 +288,36 @@ pub struct Checks {
     pub awaits_suite: bool,
     /// Required checks that have not reported.
     pub missing: Vec<Text>,
-    /// The checks whose last failure, on this commit or an earlier one, was the base's.
-    pub red_on_base: BTreeSet<Text>,
+    /// The names that the base branch's rules require.
+    pub required: Vec<Text>,
     /// When they were last read.
-    pub judged_at: Timestamp,
+    #[serde(rename = "judged_at")]
+    pub read_at: Timestamp,
+    /// The unfinished Actions suites.
+    open_suites: Vec<OpenSuite>,
+    /// Each check's last failure on this commit, by [`Check::identity`].
+    failed_runs: BTreeMap<String, FailedRun>,
 }
 
 impl Checks {
-    /// Keeps the runs that count, and adds a check for each workflow that ended badly without a job to show for it.
-    pub fn latest_runs(all: Vec<Check>, suites: &[Suite], required: &[Text]) -> Self {
-        let successors = |origin: &str, id: u64| {
-            let origin = origin.to_owned();
-            suites.iter().filter(move |suite| suite.origin == origin && suite.id > id)
-        };
-        let jobless = suites
-            .iter()
-            .filter(|suite| all.iter().all(|run| run.suite != suite.id || run.outcome.is_ok()))
-            .filter(|suite| successors(&suite.origin, suite.id).next().is_none())
-            .filter_map(check_for_jobless);
-        let cancelled: Vec<u64> = all.iter().filter(|c| c.outcome == Outcome::Cancelled).map(|c| c.suite).collect();
-
-        let mut runs: Vec<Check> = newest(&all).chain(jobless).collect();
-        // A cancelled job may have a name that no later run has, as when its matrix had not expanded.
-        runs.retain(|run| {
-            run.outcome != Outcome::Cancelled
-                || !successors(&run.origin, run.suite).any(|suite| suite.conclusion.is_some())
-        });
-        for run in &mut runs {
-            // A concurrency group leaves cancelled and failed jobs behind, and their successors register late.
-            let is_replaced = successors(&run.origin, run.suite).any(|suite| suite.conclusion.is_none());
-            if !run.outcome.is_ok() && cancelled.contains(&run.suite) && is_replaced {
-                run.outcome = Outcome::Pending;
+    /// Takes over what an earlier read learnt about the same commit.
+    pub fn inherit(&mut self, earlier: &Self) {
+        self.failed_runs.clone_from(&earlier.failed_runs);
+        for run in &mut self.runs {
+            if let Some(known) = earlier.runs.iter().find(|known| known.is_same_run(run)) {
+                run.inherit(known);
             }
-            run.required |= required.contains(&run.job);
-        }
-        runs.sort_by(|a, b| (!a.required, &a.name).cmp(&(!b.required, &b.name)));
-        Self {
-            missing: required.iter().filter(|name| !all.iter().any(|run| run.job == **name)).cloned().collect(),
-            awaits_suite: suites.iter().any(|suite| suite.conclusion.is_none()),
-            runs,
-            ..Self::default()
         }
     }
 
-    /// Takes over what an earlier read learnt about the same runs.
-    pub fn inherit(&mut self, earlier: &Self) {
-        self.red_on_base.clone_from(&earlier.red_on_base);
-        for run in &mut self.runs {
-            if let Some(known) =
-                earlier.runs.iter().find(|known| known.is_same_run(run) && known.outcome == run.outcome)
-            {
-                run.diagnosis = run.diagnosis.take().or_else(|| known.diagnosis.clone());
-                run.blocked_by = run.blocked_by.or(known.blocked_by.filter(|_| run.outcome == Outcome::Failed));
-                (run.base_passed, run.presumed_at) = (known.base_passed, known.presumed_at);
-                run.changed_at = run.changed_at.or(known.changed_at);
-            }
-        }
+    /// The failures that are neither ignored nor blocked.
+    pub fn own_failures(&self) -> impl Iterator<Item = &Check> {
+        self.runs.iter().filter(|run| run.is_own_failure())
     }
 
     /// Whether everything that should report has, and has passed. Skips alone are not a pass.
     pub fn all_passing(&self) -> bool {
-        self.runs.iter().all(|run| run.outcome.is_ok())
+        self.runs.iter().all(|run| run.counts_as().is_ok())
             && self.runs.iter().any(|run| run.outcome == Outcome::Passed)
             && !self.awaits_suite
             && self.missing.is_empty()
@@ -248,12 +325,12 @@ impl Checks {
 
     /// Whether any check is still running.
     pub fn is_running(&self) -> bool {
-        self.runs.iter().any(|run| run.outcome == Outcome::Pending && run.blocked_by.is_none())
+        self.runs.iter().any(|run| run.counts_as() == Outcome::Pending && run.blocked_by.is_none())
     }
 
     /// How many checks have each result. A cancelled check is counted with the failures.
     pub fn tally(&self) -> Tally {
-        let count = |outcomes: &[Outcome]| self.runs.iter().filter(|run| outcomes.contains(&run.outcome)).count();
+        let count = |outcomes: &[Outcome]| self.runs.iter().filter(|run| outcomes.contains(&run.counts_as())).count();
         Tally {
             pass: count(&[Outcome::Passed]),
             fail: count(&[Outcome::Failed, Outcome::Cancelled]),
@@ -274,36 +351,4 @@ pub struct Tally {
     pub pending: usize,
     /// Skipped or neutral.
     pub skip: usize,
-}
-
-fn newest(all: &[Check]) -> impl Iterator<Item = Check> {
-    let mut groups: BTreeMap<(&str, &str), Vec<&Check>> = BTreeMap::new();
-    for run in all {
-        groups.entry((&run.name, &run.origin)).or_default().push(run);
-    }
-    groups.into_values().filter_map(|group| {
-        let latest = *group.iter().max_by_key(|run| run.run)?;
-        // Code scanning runs two live jobs of one name in one suite: the first to pass is not the verdict.
-        let live_twin = group.iter().find(|run| run.suite == latest.suite && run.outcome == Outcome::Pending);
-        let counts = live_twin.filter(|_| latest.outcome.is_ok() && latest.node_id.is_some()).unwrap_or(&latest);
-        Some((*counts).clone())
-    })
-}
-
-fn check_for_jobless(suite: &Suite) -> Option<Check> {
-    let (outcome, blocked_by) = match suite.conclusion.as_deref()? {
-        "ACTION_REQUIRED" => (Outcome::Pending, Some(BlockedBy::Approval)),
-        word => (Outcome::from_github(word), None),
-    };
-    let (name, origin) = (suite.name.clone(), suite.origin.clone());
-    (!outcome.is_ok()).then(|| Check {
-        job: name.clone(),
-        name,
-        origin,
-        run: suite.id,
-        suite: suite.id,
-        outcome,
-        blocked_by,
-        ..Check::default()
-    })
 }

@@ -1,14 +1,17 @@
 //! What is known about one PR, and how a new read adds to it.
 
+mod judge;
+
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{Check, Checks, Outcome};
+use crate::pr::checks::{Check, Checks};
 use crate::pr::comment::{Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
+use crate::pr::merge::{Merge, Removal};
+use crate::pr::stack::{ForcePush, ParentEvent, StackBase};
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -128,18 +131,6 @@ pub struct Pull {
     pub private: bool,
 }
 
-/// Something that happened while the PR had a certain head. A new head puts it in the past.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TimelineEvent {
-    /// Tells it from another of its kind.
-    pub id: String,
-    /// What there is to say about it.
-    pub about: Text,
-    /// The head at the time.
-    pub head_sha: String,
-}
-
 /// Everything known about a PR. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -175,9 +166,19 @@ pub struct Snapshot {
     #[serde(default)]
     pub in_queue: bool,
     /// Its last removal from the merge queue.
-    pub dequeued: Option<TimelineEvent>,
+    pub dequeued: Option<Removal>,
     /// The merge of its stack parent.
-    pub parent_merged: Option<TimelineEvent>,
+    pub parent_merged: Option<ParentEvent>,
+    /// The last time that its stack parent was force-pushed or closed.
+    pub parent_changed: Option<ParentEvent>,
+    /// The last forced push to its branch.
+    pub force_push: Option<ForcePush>,
+    /// What the base of its stack requires, if its own base is another PR's branch.
+    pub stack_base: Option<StackBase>,
+    /// The base's newest finished runs that bear on its failures. After the merge, those of the merge commit's parent.
+    pub base: Option<Vec<Check>>,
+    /// Its merge, and what followed.
+    pub merge: Option<Merge>,
     /// Its previous base, and when that changed. GitHub retargets a child as its parent merges.
     pub former_base: Option<(Text, Timestamp)>,
 }
@@ -189,23 +190,6 @@ pub struct Fetched {
     pub fresh: Snapshot,
     /// The base branch's runs, if there was a failure and they could be read.
     pub base_runs: Option<Vec<Check>>,
-}
-
-impl Fetched {
-    /// The Actions jobs that are the PR's own failures, and so have a log worth fetching.
-    pub fn failed_jobs(&self, earlier: Option<&Snapshot>, now: Timestamp) -> Vec<u64> {
-        let fresh = &self.fresh;
-        let is_bad = |run: &Check| matches!(run.outcome, Outcome::Failed | Outcome::Cancelled);
-        if fresh.pull.state != State::Open || !fresh.knows(Part::Checks) || !fresh.checks.runs.iter().any(is_bad) {
-            return Vec::new();
-        }
-        let mut checks = fresh.checks.clone();
-        if let Some(earlier) = earlier {
-            checks.inherit(&earlier.checks);
-        }
-        checks.judge(self.base_runs.as_deref(), now);
-        checks.runs.iter().filter(|run| run.is_own_failure()).filter_map(Check::log_job).collect()
-    }
 }
 
 impl Snapshot {
@@ -226,20 +210,33 @@ impl Snapshot {
             in_queue: false,
             dequeued: None,
             parent_merged: None,
+            parent_changed: None,
+            force_push: None,
+            stack_base: None,
+            base: None,
+            merge: None,
             former_base: None,
         }
     }
 
-    /// What is known after `fetched`. Unknown is never empty: a part that failed keeps what it had.
+    /// [`Snapshot::updated`], and then [`Snapshot::judge`].
     pub fn advance(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
+        let mut next = Self::updated(earlier, fetched, settings, now);
+        next.judge(settings, now);
+        next
+    }
+
+    /// What is known after `fetched`, not yet judged. Unknown is never empty: a part that failed keeps what it had.
+    pub fn updated(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
         let mut next = fetched.fresh;
+        let settings = &settings.for_repo(next.pr.repo());
         if let Some(earlier) = earlier {
             next.carry_over(earlier, now);
         }
-        // The base is not read for a closed PR.
         if next.has_fresh_checks() && next.pull.state == State::Open {
-            next.checks.judge(fetched.base_runs.as_deref(), now);
+            next.checks.read_at = now;
         }
+        next.update_base(earlier, fetched.base_runs.as_deref());
         for comment in &mut next.comments {
             comment.trust = comment.author.trust(next.pull.private, &next.requested, settings);
             comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
@@ -259,11 +256,10 @@ impl Snapshot {
         } else if same_head {
             self.checks = earlier.checks.clone();
         }
-        self.checks.red_on_base.clone_from(&earlier.checks.red_on_base);
         if same_head {
             self.merge_state = self.merge_state.take().or_else(|| earlier.merge_state.clone());
+            self.conflicts = self.conflicts.or(earlier.conflicts);
         }
-        self.conflicts = self.conflicts.or(earlier.conflicts);
         if !self.knows(Part::Decision) {
             self.decision.clone_from(&earlier.decision);
         }
@@ -282,7 +278,11 @@ impl Snapshot {
         self.requested.dedup();
 
         self.carry_over_queue(earlier, now);
+        self.carry_over_merge(earlier, now);
         self.parent_merged.clone_from(&earlier.parent_merged);
+        self.parent_changed.clone_from(&earlier.parent_changed);
+        self.force_push =
+            self.force_push.take().into_iter().chain(earlier.force_push.clone()).max_by_key(|push| push.at);
         self.former_base = match earlier.pull.base_ref == self.pull.base_ref {
             true => earlier.former_base.clone(),
             false => Some((earlier.pull.base_ref.clone(), now)),
@@ -294,15 +294,38 @@ impl Snapshot {
             self.in_queue = earlier.in_queue;
             self.dequeued = None;
         }
-        let is_new = |removal: &TimelineEvent| earlier.dequeued.as_ref().is_none_or(|known| known.id != removal.id);
-        if self.dequeued.as_ref().is_some_and(is_new) {
-            return;
+        match (&mut self.dequeued, &earlier.dequeued) {
+            (Some(removal), Some(known)) if removal.id == known.id => {
+                removal.head_sha.clone_from(&known.head_sha);
+                removal.checks.inherit(&known.checks);
+            }
+            (Some(_), _) => {}
+            (None, None) if earlier.in_queue && !self.in_queue => {
+                let head_sha = self.pull.head_sha.clone();
+                self.dequeued = Some(Removal { id: now.millis().to_string(), head_sha, ..Removal::default() });
+            }
+            (None, known) => self.dequeued.clone_from(known),
         }
-        self.dequeued.clone_from(&earlier.dequeued);
-        if earlier.in_queue && !self.in_queue && self.dequeued.is_none() {
-            let head_sha = self.pull.head_sha.clone();
-            self.dequeued = Some(TimelineEvent { id: now.millis().to_string(), about: Text::default(), head_sha });
+    }
+
+    fn carry_over_merge(&mut self, earlier: &Self, now: Timestamp) {
+        let Some((merge, known)) = self.merge.as_mut().zip(earlier.merge.as_ref()) else { return };
+        if merge.commit.is_empty() || now >= known.watch_ends_at() {
+            *merge = Merge { stranded: merge.stranded.take(), ..known.clone() };
+        } else {
+            merge.checks.inherit(&known.checks);
         }
+    }
+
+    /// The removal from the merge queue that still stands: at this head, and with the PR not queued again.
+    pub fn standing_removal(&self) -> Option<&Removal> {
+        let stands = self.pull.state == State::Open && !self.in_queue;
+        self.dequeued.as_ref().filter(|removal| stands && removal.head_sha == self.pull.head_sha && !removal.is_merge())
+    }
+
+    /// Whether its author is an outsider, whose text is withheld.
+    pub fn is_from_outsider(&self) -> bool {
+        *self.pull.title == *WITHHELD_TITLE
     }
 
     /// Whether the last read got this part.
@@ -386,23 +409,17 @@ impl Snapshot {
             && !matches!(self.review_state(), "changes_requested" | "review_required")
     }
 
-    /// Whether this PR was stacked on `parent` when that merged.
-    pub fn is_child_of(&self, parent: &Self, now: Timestamp) -> bool {
-        const RETARGETING: Duration = Duration::from_hours(1);
-        let branch = &parent.pull.head_ref;
-        let was_based_on = |(base, until): &(Text, Timestamp)| base == branch && now.since(*until) < RETARGETING;
-        !parent.pull.from_fork
-            && self.pr.repo() == parent.pr.repo()
-            && parent.pull.default_branch.as_ref() != Some(branch)
-            && (self.pull.base_ref == *branch || self.former_base.as_ref().is_some_and(was_based_on))
-    }
-
     /// Whether something that matters could change without the fingerprint showing it.
-    pub fn wants_refetch(&self) -> bool {
+    pub fn wants_refetch(&self, now: Timestamp) -> bool {
         let checks = &self.checks;
         let unsettled = !checks.is_running() && (checks.awaits_suite || !self.head_confirmed);
-        let blocked = checks.runs.iter().any(Check::is_blocked) || checks.awaits_base();
-        self.pull.state == State::Open
-            && (unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty())
+        let blocked = checks.runs.iter().any(Check::is_blocked) || checks.depends_on_base();
+        match self.pull.state {
+            State::Open => {
+                unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty()
+            }
+            State::Merged => self.merge.as_ref().is_some_and(|merge| now < merge.watched_until(now)),
+            State::Closed => false,
+        }
     }
 }

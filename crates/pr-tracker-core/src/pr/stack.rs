@@ -1,7 +1,10 @@
 //! Grouping PRs into stacks.
 
+mod parent;
+
 use std::collections::BTreeMap;
 
+pub use self::parent::{ForcePush, ParentEvent, StackBase};
 use crate::reference::PrRef;
 
 /// What stacking needs to know about a PR.

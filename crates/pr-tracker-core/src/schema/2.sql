@@ -3,3 +3,46 @@
 
 -- events.event may now hold a kind that the reader does not know, with `kind_rule` to say how to treat it.
 -- Format 1's readers fail on such a row, and every build knows format 1's kinds, so no row changes.
+
+-- A log's excerpt now lives with its check in the snapshot, and in each event that quotes it.
+UPDATE events SET event = json_set(event, '$.evidence', (
+  SELECT json_group_array(json_set(quote.value, '$.log', json(coalesce(
+    (SELECT lines FROM logs WHERE logs.pr_id = events.pr_id AND job = quote.value ->> 'job' AND json_valid(lines)), '[]'))))
+  FROM json_each(event, '$.evidence') AS quote))
+WHERE pr_id IN (SELECT pr_id FROM logs) AND iif(json_valid(event), event ->> 'kind', NULL) = 'checks_failed';
+UPDATE snapshots SET snapshot = json_set(snapshot, '$.checks.runs', (
+  SELECT json_group_array(json_set(run.value, '$.log', json(
+    (SELECT json_object('excerpt', json(lines)) FROM logs
+     WHERE logs.pr_id = snapshots.pr_id AND job = run.value ->> 'run' AND json_valid(lines)))))
+  FROM json_each(snapshot, '$.checks.runs') AS run))
+WHERE pr_id IN (SELECT pr_id FROM logs) AND json_valid(snapshot);
+DROP TABLE logs;
+
+ALTER TABLE prs ADD COLUMN judge_at INTEGER;    -- when its failures must be judged again, whether or not it has changed
+ALTER TABLE prs ADD COLUMN sharing TEXT;        -- JSON sharing::Outline
+CREATE INDEX prs_sharing ON prs (repo) WHERE sharing IS NOT NULL;
+
+ALTER TABLE links ADD COLUMN woken_round TEXT;  -- the last commit and attempt that was counted in wakes_other
+
+-- Each repository's causes, and whether they then passed on the same commit. It outlives the PRs.
+CREATE TABLE causes (
+  repo      TEXT    NOT NULL COLLATE NOCASE,    -- with its host
+  cause     TEXT    NOT NULL,
+  sha       TEXT    NOT NULL,
+  check_id  TEXT    NOT NULL,
+  number    INTEGER NOT NULL,
+  branch    TEXT    NOT NULL,
+  failed_at INTEGER NOT NULL,
+  passed_at INTEGER,
+  PRIMARY KEY (repo, cause, sha, check_id)
+) WITHOUT ROWID;
+CREATE INDEX causes_sha ON causes (sha);
+
+-- What the logs of a base's failures say, so that all its PRs share one download.
+CREATE TABLE base_logs (
+  repo       TEXT    NOT NULL COLLATE NOCASE,   -- with its host
+  job        INTEGER NOT NULL,
+  output     TEXT    NOT NULL,                  -- JSON Output
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (repo, job)
+);

@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use crate::world::{NOTHING, START, World, run, text};
 
 fn suite(id: u64, conclusion: Option<&str>) -> Suite {
-    Suite { id, name: text("CI"), origin: "ci".into(), conclusion: conclusion.map(str::to_owned) }
+    Suite { id, name: text("CI"), origin: "ci".into(), conclusion: conclusion.map(str::to_owned), queued_at: None }
 }
 
 #[test]
@@ -109,9 +109,9 @@ fn a_new_commit_is_green_only_on_its_second_read() {
     let mut world = World::watching();
     world.push('b');
     assert_eq!(world.hear_of(&[("test", 2, Passed)]), [Pushed]);
-    assert!(world.known.as_ref().unwrap().wants_refetch());
+    assert!(world.known.as_ref().unwrap().wants_refetch(START));
     assert_eq!(world.hear(), [ChecksPassed]);
-    assert!(!world.known.unwrap().wants_refetch());
+    assert!(!world.known.unwrap().wants_refetch(START));
 }
 
 #[test]
@@ -302,42 +302,6 @@ fn green_on_a_new_head_is_not_the_reruns() {
     world.push('b');
     world.hear_of(&[("test", 2, Passed)]);
     assert_eq!(world.deliver()[0].urgency, Urgency::Normal);
-}
-
-/// The check was red on the base, and fails on a new head while the base runs it again.
-fn inherited_again() -> World {
-    let mut world = World::watching();
-    world.base = Some(vec![run("test", 90, Failed)]);
-    assert_eq!(world.hear_of(&[("test", 1, Failed)]), [ChecksBlocked]);
-    world.push('b');
-    world.base = Some(vec![run("test", 91, Pending)]);
-    assert_eq!(world.hear_of(&[("test", 2, Failed)]), [Pushed]);
-    world
-}
-
-#[test]
-fn a_failure_that_was_the_bases_waits_for_the_bases_run() {
-    for (outcome, news) in [(Failed, ChecksBlocked), (Passed, ChecksFailed)] {
-        let mut world = inherited_again();
-        world.base = Some(vec![run("test", 91, outcome)]);
-        assert_eq!(world.hear(), [news]);
-    }
-}
-
-#[test]
-fn a_failure_waits_for_the_base_five_minutes_at_most() {
-    let mut world = inherited_again();
-    (1..30).for_each(|_| assert_eq!(world.hear(), NOTHING));
-    assert_eq!(world.hear(), [ChecksFailed]);
-    assert_eq!(world.hear(), NOTHING);
-}
-
-#[test]
-fn a_billing_stop_does_not_wait_for_the_base() {
-    let mut world = inherited_again();
-    let annotations = vec![text("The job was not started because your spending limit needs to be increased")];
-    world.runs[0].diagnosis = Some(Diagnosis { annotations, ..Diagnosis::default() });
-    assert_eq!(world.hear(), [ChecksBlocked]);
 }
 
 #[test]

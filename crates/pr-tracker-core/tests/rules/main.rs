@@ -1,11 +1,15 @@
 //! The rules, on a pretend clock.
 
+mod after_merge;
+mod causes;
 mod checks;
 mod feedback;
 mod hook;
 mod merging;
 mod message;
 mod pacing;
+mod parents;
+mod sharing;
 mod stack;
 mod wake;
 mod world;

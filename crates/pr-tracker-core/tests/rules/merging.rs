@@ -5,7 +5,8 @@ use pr_tracker_core::event::EventKind::{
     ChecksFailed, ChecksPassed, Closed, Conflict, Dequeued, MergeState, Merged, Pushed, Reopened,
 };
 use pr_tracker_core::pr::checks::Outcome::{Failed, Passed};
-use pr_tracker_core::pr::snapshot::{State, TimelineEvent};
+use pr_tracker_core::pr::merge::Removal;
+use pr_tracker_core::pr::snapshot::State;
 
 use crate::world::{NOTHING, World, run, text};
 
@@ -71,7 +72,8 @@ fn leaving_the_queue_is_news_unless_it_is_to_merge() {
     for (id, reason, heard) in
         [("1", "failed_checks", 1), ("1", "failed_checks", 0), ("2", "failed_checks", 1), ("3", "merged", 0)]
     {
-        world.github.dequeued = Some(TimelineEvent { id: id.into(), about: text(reason), head_sha: head_sha.clone() });
+        world.github.dequeued =
+            Some(Removal { id: id.into(), reason: text(reason), head_sha: head_sha.clone(), ..Removal::default() });
         assert_eq!(world.hear(), vec![Dequeued; heard]);
     }
 }
@@ -84,7 +86,8 @@ fn a_push_that_was_read_before_its_hook_excuses_no_later_removal() {
     world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
     assert_eq!(world.hear(), NOTHING);
     let head_sha = world.github.pull.head_sha.clone();
-    world.github.dequeued = Some(TimelineEvent { id: "1".into(), about: text("failed_checks"), head_sha });
+    world.github.dequeued =
+        Some(Removal { id: "1".into(), reason: text("failed_checks"), head_sha, ..Removal::default() });
     assert_eq!(world.hear(), [Dequeued]);
 }
 

@@ -7,7 +7,7 @@ use crate::world::{pr, settings, text};
 
 fn failure(name: &str, log_lines: usize) -> StoredEvent {
     let log = (0..log_lines).map(|i| text(&format!("log line {i} of {name}"))).collect();
-    let evidence = vec![Quote { lines: vec![text(&format!("{name} (required) failed"))], job: None, log }];
+    let evidence = vec![Quote { lines: vec![text(&format!("{name} (required) failed"))], log }];
     StoredEvent {
         evidence,
         ..StoredEvent::new(EventKind::ChecksFailed, format!("checks failing on #7: {name} at abc1234"))
@@ -40,11 +40,18 @@ fn the_closing_line_is_for_work_and_can_be_replaced() {
 }
 
 #[test]
-fn evidence_is_shed_first_and_a_log_keeps_its_end() {
+fn a_message_holds_whole_items_and_counts_the_rest() {
     let events: Vec<StoredEvent> = (0..20).map(|i| failure(&format!("job{i}"), 80)).collect();
     let message = rendered(&events, Audience::Agent, "");
-    assert_eq!(message.included.len(), 20);
-    assert!(message.text.contains("log line 79 of job19") && !message.text.contains("log line 0 of"));
+    assert_eq!(message.included, [0, 1, 2]);
+    assert!(message.text.contains("log line 0 of job2") && message.text.contains("log line 79 of job2"));
+    assert!(message.text.contains("17 more event(s) are still queued"));
+}
+
+#[test]
+fn an_item_too_large_for_any_message_is_cut_and_its_log_keeps_its_end() {
+    let message = rendered(&[failure("test", 800)], Audience::Agent, "");
+    assert!(message.text.contains("log line 799 of test") && !message.text.contains("log line 0 of"));
 }
 
 #[test]

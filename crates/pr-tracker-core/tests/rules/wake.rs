@@ -22,7 +22,11 @@ fn the_default_kinds_that_wake() {
             "conflict",
             "dequeued",
             "parent_merged",
-            "request"
+            "request",
+            "rerun_ready",
+            "broke_base",
+            "push_stranded",
+            "parent_changed"
         ]
     );
 }

@@ -7,7 +7,8 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
 use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::pr::authorship::{SeenPost, attribute};
-use pr_tracker_core::pr::checks::{Check, Checks, Outcome, Suite};
+use pr_tracker_core::pr::checks::{Check, Checks, Outcome, PastPass, Suite};
+use pr_tracker_core::pr::log_excerpt::Output;
 use pr_tracker_core::pr::snapshot::{Fetched, Pull, Snapshot};
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
@@ -43,12 +44,25 @@ pub(crate) fn run(name: &str, id: u64, outcome: Outcome) -> Check {
     }
 }
 
+/// A failed Actions job whose log shows these failing tests.
+pub(crate) fn failing(name: &str, id: u64, tests: &[&str]) -> Check {
+    let lines: Vec<String> =
+        tests.iter().map(|test| format!("FAILED tests/shop.py::{test} - AssertionError")).collect();
+    logged(name, id, &lines.join("\n"))
+}
+
+pub(crate) fn logged(name: &str, id: u64, log: &str) -> Check {
+    let log = Output::of_text(&format!("{log}\n##[error]Process completed with exit code 1."));
+    Check { log: Some(log), workflow_run: Some(70), ..run(name, id, Outcome::Failed) }
+}
+
 pub(crate) struct World {
     pub(crate) github: Snapshot,
     pub(crate) runs: Vec<Check>,
     pub(crate) suites: Vec<Suite>,
     pub(crate) required: Vec<Text>,
     pub(crate) base: Option<Vec<Check>>,
+    pub(crate) passes: Vec<PastPass>,
     pub(crate) seen_posts: Vec<SeenPost>,
     pub(crate) settings: Settings,
     pub(crate) follower: Follower,
@@ -70,6 +84,7 @@ impl World {
             suites: Vec::new(),
             required: Vec::new(),
             base: Some(Vec::new()),
+            passes: Vec::new(),
             seen_posts: Vec::new(),
             settings: Settings::default(),
             follower: Follower::new(start, START),
@@ -95,16 +110,28 @@ impl World {
 
     /// Reads ten seconds later, and leaves the news queued.
     pub(crate) fn read(&mut self) {
+        let snapshot = self.fetch();
+        self.tell(snapshot);
+    }
+
+    pub(crate) fn fetch(&mut self) -> Snapshot {
         self.now = self.now + Duration::from_secs(10);
         let mut fresh = self.github.clone();
         fresh.checks = Checks::latest_runs(self.runs.clone(), &self.suites, &self.required);
         let fetched = Fetched { fresh, base_runs: self.base.clone() };
         let mut snapshot = Snapshot::advance(self.known.as_ref(), fetched, &self.settings, self.now);
+        snapshot.checks.find_flakes(&self.passes, "topic", self.now);
+        snapshot
+    }
+
+    pub(crate) fn tell(&mut self, mut snapshot: Snapshot) {
         let followers = ["s1".to_owned(), "s2".to_owned()];
         attribute(&mut snapshot, &mut self.seen_posts, &followers);
-        let context =
-            Context { session: "s1", followers: &followers, settings: &self.settings, last_read_at: self.read_at };
+        let context = Context { last_read_at: self.read_at, ..Context::new("s1", &followers, &self.settings) };
         let changes = diff(&snapshot, &mut self.follower, &self.queue, &context);
+        for (position, event) in changes.updated {
+            self.queue[position] = event;
+        }
         for position in changes.withdrawn.into_iter().rev() {
             self.queue.remove(position);
         }
@@ -119,6 +146,24 @@ impl World {
         std::mem::take(&mut self.queue)
     }
 
+    /// Reads, delivers the queue, and gives the lines of the events that wake.
+    pub(crate) fn wakes(&mut self) -> Vec<String> {
+        self.deliver().into_iter().filter(wakes).map(|event| event.detail).collect()
+    }
+
+    /// Reads, delivers the queue, and gives each failure's verdict, with a `!` if it wakes.
+    pub(crate) fn verdicts(&mut self) -> Vec<String> {
+        let of = |event: &StoredEvent| {
+            let mark = if wakes(event) { "!" } else { "" };
+            event.verdicts.iter().map(|judged| format!("{} {}{mark}", judged.check, judged.verdict)).collect::<Vec<_>>()
+        };
+        self.deliver().iter().flat_map(of).collect()
+    }
+
+    pub(crate) fn wait(&mut self, minutes: u64) {
+        self.now = self.now + Duration::from_mins(minutes);
+    }
+
     pub(crate) fn hear(&mut self) -> Vec<EventKind> {
         self.deliver().into_iter().map(|event| event.kind).collect()
     }
@@ -127,4 +172,8 @@ impl World {
         self.runs = runs.iter().map(|&(name, id, outcome)| run(name, id, outcome)).collect();
         self.hear()
     }
+}
+
+pub(crate) fn wakes(event: &StoredEvent) -> bool {
+    event.kind.wakes_by_default() && event.quiet.is_none()
 }

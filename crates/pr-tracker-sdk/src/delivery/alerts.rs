@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::alert::{Alert, AlertKind, is_unheard};
-use pr_tracker_core::delivery::wake::{self, NoWakeReason};
+use pr_tracker_core::delivery::wake::NoWakeReason;
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::settings::Settings;
@@ -36,7 +36,8 @@ pub(crate) fn alerts_among(
     let mut recipients = Recipients::new(ledger, None, now)?;
     let mut alerts = super::cut_off::cut_off_alerts(ledger, now)?;
     let mut logins: BTreeMap<String, (Timestamp, String)> = BTreeMap::new();
-    for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()) {
+    let merged = ledger.watched_merged_prs()?;
+    for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()).chain(&merged) {
         if let Some(read_failure) = row
             .read_failure
             .as_ref()
@@ -67,7 +68,7 @@ pub(crate) fn alerts_among(
         for queued in
             ledger.queue(&id)?.into_iter().filter(|queued| queued.leased_until.is_none_or(|until| until <= now))
         {
-            let (kind, what) = match wake::no_wake_reason(&queued.event, recipients.of(&queued)?, settings) {
+            let (kind, what) = match recipients.no_wake_reason(&queued, settings)? {
                 Some(NoWakeReason::Capped) => {
                     (AlertKind::Capped, "has woken its agent as often as it may, and has more news")
                 }

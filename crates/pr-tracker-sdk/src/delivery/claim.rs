@@ -201,13 +201,13 @@ pub(crate) fn claim_for(
     }
     ledger.write(|| {
         acknowledge_deferred(tracker, ledger, session)?;
-        let mut ready = deliverable(tracker, ledger, settings, session)?;
+        let ready = deliverable(tracker, ledger, settings, session)?;
         if !is_worth_it(&ready) {
             return Ok(None);
         }
         let audience = if delivery_mode == DeliveryMode::Drain { Audience::Drain } else { Audience::Agent };
         let (message, dropped) =
-            compose(ledger, settings, session, &mut ready, audience, delivery_mode == DeliveryMode::Wake)?;
+            compose(ledger, settings, session, &ready, audience, delivery_mode == DeliveryMode::Wake)?;
         let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), delivery_mode, dropped };
         for event in message.included.iter().map(|&i| &ready[i]) {
             let why_not = event.no_wake_reason.map(NoWakeReason::reason).or(match delivery_mode {
@@ -234,10 +234,8 @@ pub(crate) fn peek_for(
     audience: Audience,
 ) -> Result<Option<String>> {
     ledger.read(|| {
-        let mut ready = deliverable(tracker, ledger, settings, session)?;
-        (!ready.is_empty())
-            .then(|| Ok(compose(ledger, settings, session, &mut ready, audience, false)?.0.text))
-            .transpose()
+        let ready = deliverable(tracker, ledger, settings, session)?;
+        (!ready.is_empty()).then(|| Ok(compose(ledger, settings, session, &ready, audience, false)?.0.text)).transpose()
     })
 }
 
@@ -257,7 +255,7 @@ pub(crate) fn deliverable(
         let wake_context = recipients.of(&queued)?;
         if !wake_context.paused {
             ready.push(Ready {
-                no_wake_reason: wake::no_wake_reason(&queued.event, wake_context, settings),
+                no_wake_reason: wake::no_wake_reason(&queued.event, wake_context, &settings.for_repo(queued.pr.repo())),
                 wake_context,
                 queued,
             });
@@ -270,16 +268,14 @@ fn compose(
     ledger: &Ledger,
     settings: &Settings,
     session: &str,
-    ready: &mut [Ready],
+    ready: &[Ready],
     audience: Audience,
     is_wake: bool,
 ) -> Result<(Message, i64)> {
-    for event in ready.iter_mut() {
-        ledger.fill_logs(&mut event.queued)?;
-    }
     let items = ready.iter().map(|Ready { queued, wake_context, no_wake_reason }| {
         let wakes = is_wake && no_wake_reason.is_none();
-        let is_last_wake = wakes && wake::is_last_wake(queued.event.kind, wake_context.wakes, settings);
+        let is_last_wake =
+            wakes && wake::is_last_wake(queued.event.kind, *wake_context, &settings.for_repo(queued.pr.repo()));
         Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake }
     });
     let dropped = ledger.session(session)?.map_or(0, |row| row.dropped);

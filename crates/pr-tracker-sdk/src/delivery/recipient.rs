@@ -5,8 +5,9 @@ use std::collections::btree_map::Entry;
 
 use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::wake::{WakeContext, WakeCount, is_taken};
+use pr_tracker_core::delivery::wake::{NoWakeReason, WakeContext, WakeCount, is_taken, no_wake_reason};
 use pr_tracker_core::event::StoredEvent;
+use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::error::Result;
@@ -54,7 +55,15 @@ impl<'a> Recipients<'a> {
             };
             superseded = is_taken(&queued.event, queued.created_at, others);
         }
-        Ok(WakeContext { superseded, paused: self.is_paused(queued.paused_until), wakes: wakes.unwrap_or_default() })
+        let counted = |round| self.ledger.is_round_counted(queued.pr_id, &queued.session, round);
+        let is_round_counted = queued.event.round.as_deref().map_or(Ok(false), counted)?;
+        let (paused, wakes) = (self.is_paused(queued.paused_until), wakes.unwrap_or_default());
+        Ok(WakeContext { superseded, paused, wakes, is_round_counted })
+    }
+
+    /// Why an event does not wake its session, by the settings of its repository.
+    pub(crate) fn no_wake_reason(&mut self, queued: &Queued, settings: &Settings) -> Result<Option<NoWakeReason>> {
+        Ok(no_wake_reason(&queued.event, self.of(queued)?, &settings.for_repo(queued.pr.repo())))
     }
 
     /// The latest live follower, which is the one to wake. A stand-in comes after every other.

@@ -170,11 +170,11 @@ impl<'a> Survey<'a> {
         for (account, mut details) in untracked {
             if details.len() > 1 {
                 // Whatever this leaves out is asked for below, one PR at a time.
-                let failed = details.iter_mut().flat_map(|(_, detail)| detail.undiagnosed()).collect();
+                let failed = details.iter_mut().flat_map(|(_, detail)| detail.fetched.undiagnosed()).collect();
                 let _ = self.client(account).diagnose(failed, Priority::Asked);
             }
             for (place, mut detail) in details {
-                let failed: Vec<&mut Check> = detail.undiagnosed().collect();
+                let failed: Vec<&mut Check> = detail.fetched.undiagnosed().collect();
                 let diagnosed = match failed.is_empty() {
                     true => Ok(()),
                     false => self.attempt(&prs[place], |client| client.diagnose(failed, Priority::Asked)),

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use pr_tracker_core::base::limits;
+use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::github::parse;
 use pr_tracker_core::polling::budget::Priority;
@@ -15,7 +16,7 @@ use pr_tracker_core::reference::PrRef;
 use serde_json::{Value, json};
 
 use super::client::Reply;
-use super::query::{self, BASE, BASE_CHECKS, DETAIL, DIAGNOSIS, FINGERPRINT, QueryField};
+use super::query::{self, BASE, BASE_CHECKS, BASE_HISTORY, BRANCH_RULES, DETAIL, DIAGNOSIS, FINGERPRINT, QueryField};
 use super::{Client, Failure, FailureScope, fingerprint};
 
 /// A list longer than this many pages is reported as unread rather than followed for ever.
@@ -29,19 +30,6 @@ pub(crate) struct FetchedWithFingerprint {
     pub(crate) fingerprint: String,
     /// When the read began. Of two reads, the one that began later is the truth.
     pub(crate) began_at: Timestamp,
-}
-
-impl FetchedWithFingerprint {
-    /// The failed runs of an open PR.
-    fn failures(&mut self) -> impl Iterator<Item = &mut Check> {
-        let Snapshot { pull, checks, .. } = &mut self.fetched.fresh;
-        checks.runs.iter_mut().filter(|run| pull.state == State::Open && run.outcome == Outcome::Failed)
-    }
-
-    /// The failures whose steps and annotations have yet to be read.
-    pub(crate) fn undiagnosed(&mut self) -> impl Iterator<Item = &mut Check> {
-        self.failures().filter(|run| run.diagnosis.is_none() && run.node_id.is_some())
-    }
 }
 
 struct Fetch<'a> {
@@ -67,7 +55,12 @@ impl Client<'_> {
         let was_failing =
             earlier.is_some_and(|earlier| earlier.checks.runs.iter().any(|run| run.outcome == Outcome::Failed));
         let (fetch, mut detail) = self.unexplained(pr, earlier, priority, was_failing)?;
-        match self.diagnose(detail.undiagnosed().collect(), fetch.priority).and_then(|()| fetch.add_base(&mut detail)) {
+        let priority = fetch.priority;
+        let diagnose = |fetched: &mut Fetched| {
+            earlier.into_iter().for_each(|earlier| fetched.reuse_diagnoses(earlier));
+            self.diagnose(fetched.undiagnosed().collect(), priority)
+        };
+        match fetch.add_base(&mut detail.fetched, earlier).and_then(|()| diagnose(&mut detail.fetched)) {
             Err(Failure::Failed { cause: FailureCause::Outage, .. }) if allow_partial => {
                 detail.fetched.fresh.unavailable.insert(Part::Other);
             }
@@ -79,7 +72,7 @@ impl Client<'_> {
     /// Reads a PR of which nothing is known, and leaves [`Client::diagnose`] to the caller, who can do many at once.
     pub(crate) fn undiagnosed_detail(&self, pr: &PrRef) -> Result<FetchedWithFingerprint, Failure> {
         let (fetch, mut detail) = self.unexplained(pr, None, Priority::Asked, true)?;
-        fetch.add_base(&mut detail).map(|()| detail)
+        fetch.add_base(&mut detail.fetched, None).map(|()| detail)
     }
 
     /// Adds the steps and annotations of failed runs.
@@ -120,8 +113,8 @@ impl Client<'_> {
             fetch.priority = Priority::Due(PollRate::Hot);
         }
         for field in fields {
-            if !fetch.unavailable.contains(&field.part) && !fetch.later_pages(pull, field)? {
-                fetch.unavailable.insert(field.part);
+            if field.part.is_none_or(|part| !fetch.unavailable.contains(&part)) && !fetch.later_pages(pull, field)? {
+                fetch.unavailable.extend(field.part);
             }
         }
         if !fetch.long_threads(pull)? {
@@ -130,17 +123,22 @@ impl Client<'_> {
 
         let fresh = parse::snapshot(&repository, pr, fetch.unavailable.clone(), self.settings);
         let mut fresh = fresh.ok_or_else(|| Failure::outage("GitHub's reply does not describe that pull request"))?;
-        if let Some(earlier) = earlier.filter(|earlier| !earlier.pull.node_id.is_empty()) {
-            if earlier.pull.node_id != fresh.pull.node_id && earlier.pull.opened_at != fresh.pull.opened_at {
-                return Err(Failure::new(
-                    FailureCause::Hidden,
-                    FailureScope::Request,
-                    "another repository has taken its name",
-                ));
-            }
-            fresh.checks.inherit(&earlier.checks);
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.pull.node_id.is_empty())
+            && earlier.pull.node_id != fresh.pull.node_id
+            && earlier.pull.opened_at != fresh.pull.opened_at
+        {
+            return Err(Failure::new(
+                FailureCause::Hidden,
+                FailureScope::Request,
+                "another repository has taken its name",
+            ));
         }
-        Ok((fetch, FetchedWithFingerprint { fetched: Fetched { fresh, base_runs: None }, fingerprint, began_at }))
+        fetch.add_stack_rules(&mut fresh)?;
+        let base_runs =
+            fresh.merge.is_some().then(|| parse::runs(&repository["pullRequest"], parse::MERGE_PARENT_CHECKS));
+        let mut fetched = Fetched { fresh, base_runs };
+        earlier.into_iter().for_each(|earlier| fetched.reuse_diagnoses(earlier));
+        Ok((fetch, FetchedWithFingerprint { fetched, fingerprint, began_at }))
     }
 }
 
@@ -163,7 +161,7 @@ impl Fetch<'_> {
             let failed: Vec<&QueryField> = fields.iter().copied().filter(|field| has_failed(&reply, field)).collect();
             // The base is no part of the PR, and is asked for again if it is needed.
             let is_own = |field: &&QueryField| field.key != BASE.key;
-            self.unavailable.extend(failed.iter().copied().filter(is_own).map(|field| field.part));
+            self.unavailable.extend(failed.iter().filter_map(|field| field.part));
             if reply.data["repository"]["pullRequest"].is_object() && !reply.has_stray_error() {
                 let base = reply.data["repository"]["pullRequest"].get_mut(BASE.key).map(Value::take);
                 self.base = base.filter(|_| !has_failed(&reply, &BASE)).map(|base| json!({BASE.key: base}));
@@ -246,14 +244,35 @@ impl Fetch<'_> {
         Ok(true)
     }
 
-    /// Adds the base's runs, if anything has failed and they can be read.
-    fn add_base(mut self, detail: &mut FetchedWithFingerprint) -> Result<(), Failure> {
-        if detail.failures().next().is_some()
+    /// Adds the base's runs, if an open PR has a failure and they can be read.
+    fn add_base(mut self, fetched: &mut Fetched, earlier: Option<&Snapshot>) -> Result<(), Failure> {
+        if fetched.fresh.pull.state == State::Open
+            && fetched.fresh.failures().next().is_some()
             && let Some(mut base) =
                 self.base.take().map_or_else(|| self.page(&BASE, &Value::Null), |base| Ok(Some(base)))?
             && self.later_pages(&mut base, &BASE)?
         {
-            detail.fetched.base_runs = Some(parse::runs(&base, BASE_CHECKS));
+            fetched.base_runs = Some(parse::runs(&base, BASE_CHECKS));
+        }
+        if fetched.needs_base_history(earlier)
+            && let Some(pull) = self.fetch(&query::page(&BASE_HISTORY), &self.variables, "/repository/pullRequest")?
+        {
+            let commits = parse::nodes(&pull, "/history/target/history").skip(1);
+            fetched
+                .add_base_history(commits.map(|commit| parse::runs(commit, "/statusCheckRollup/contexts")).collect());
+        }
+        Ok(())
+    }
+
+    /// GitHub judges each PR of its own stacks by the rules of the stack's base.
+    fn add_stack_rules(&self, fresh: &mut Snapshot) -> Result<(), Failure> {
+        let is_above_base = |branch: &Text| fresh.pull.state == State::Open && *branch != fresh.pull.base_ref;
+        let Some(stack) = fresh.stack_base.as_mut().filter(|stack| is_above_base(&stack.branch)) else { return Ok(()) };
+        let (owner, name) = (&self.variables["owner"], &self.variables["name"]);
+        let variables = json!({"owner": owner, "name": name, "branch": format!("refs/heads/{}", stack.branch)});
+        match self.fetch(BRANCH_RULES, &variables, "/repository")? {
+            Some(repository) => stack.required = parse::required(&repository),
+            None => drop(fresh.unavailable.insert(Part::Rules)),
         }
         Ok(())
     }

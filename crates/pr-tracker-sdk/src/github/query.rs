@@ -1,6 +1,6 @@
 //! The GraphQL. A PR is asked for in pieces, so that one which a server lacks or refuses can be left out.
 
-use pr_tracker_core::github::parse::{CHECKS, SUITES};
+use pr_tracker_core::github::parse::{CHECKS, MERGE_CHECKS, MERGE_PARENT_CHECKS, QUEUE_CHECKS, SUITES};
 use pr_tracker_core::pr::snapshot::Part;
 use serde_json::Value;
 
@@ -10,8 +10,8 @@ use super::client::{Client, Reply};
 pub(super) struct QueryField {
     /// Its key in the reply.
     pub(super) key: &'static str,
-    /// What is unknown if it fails.
-    pub(super) part: Part,
+    /// What is unknown if it fails. `None` for an extra, without which a read still counts as whole.
+    pub(super) part: Option<Part>,
     selection: &'static str,
     /// Where its pages are, as a JSON pointer from the PR.
     pub(super) pages: Option<&'static str>,
@@ -20,7 +20,11 @@ pub(super) struct QueryField {
 }
 
 const fn field(key: &'static str, part: Part, selection: &'static str) -> QueryField {
-    QueryField { key, part, selection, pages: None, recent: &[] }
+    QueryField { part: Some(part), ..extra(key, selection) }
+}
+
+const fn extra(key: &'static str, selection: &'static str) -> QueryField {
+    QueryField { key, part: None, selection, pages: None, recent: &[] }
 }
 
 impl QueryField {
@@ -52,6 +56,9 @@ pub(super) const FINGERPRINT: &[QueryField] = &[
         "comments(first: 1, orderBy: {field: UPDATED_AT, direction: DESC}) { totalCount nodes { id updatedAt } }",
     ),
     field("lastReview", Part::Other, "reviews(last: 1) { totalCount nodes { id state updatedAt } }"),
+    extra("mergeRollup", "mergeCommit { statusCheckRollup { state } }"),
+    // `headRefOid` stands still once a PR has merged.
+    extra("branchTip", "headRef { target { oid } }"),
     // The last run's id shows a re-run that began and ended between two reads.
     field(
         "headCommit",
@@ -86,7 +93,7 @@ pub(super) const DETAIL: &[QueryField] = &[
     field(
         "suites",
         Part::Checks,
-        "commits(last: 1) { nodes { commit { oid checkSuites(first: 100, after: AFTER) { PAGE nodes { status conclusion SUITE } } } } }",
+        "commits(last: 1) { nodes { commit { oid checkSuites(first: 100, after: AFTER) { PAGE nodes { status conclusion createdAt SUITE } } } } }",
     )
     .paged(SUITES),
     field("comments", Part::Comments, "comments(first: 100, after: AFTER) { PAGE nodes { COMMENT_FIELDS isMinimized } }").paged("/comments"),
@@ -115,22 +122,65 @@ pub(super) const DETAIL: &[QueryField] = &[
     field(
         "removed",
         Part::Queue,
-        "timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes { ... on RemovedFromMergeQueueEvent { id reason } } }",
+        "timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes { ... on RemovedFromMergeQueueEvent { id reason
+           beforeCommit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } } }",
     )
+    .paged(QUEUE_CHECKS)
     .recent(&["REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"]),
+    extra(
+        "forcePushes",
+        "timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
+           nodes { ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } afterCommit { oid } } } }",
+    ),
+    extra("stack", "stack { baseRefName }").recent(&["\"stack\"", "'stack'"]),
+    extra("mergedAt", "mergedAt"),
+    extra(
+        "merge",
+        "mergeCommit { oid statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } }
+           checkSuites(first: 100) { nodes { status conclusion createdAt SUITE } } }",
+    )
+    .paged(MERGE_CHECKS),
+    extra(
+        "mergeParent",
+        "mergeCommit { parents(first: 1) { nodes {
+           statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
+    )
+    .paged(MERGE_PARENT_CHECKS),
+    extra(
+        "deployed",
+        "mergeCommit { deployments(last: 20) { nodes { environment latestStatus { state logUrl description } } } }",
+    ),
+    extra(
+        "branch",
+        "headRef { target { oid } refUpdateRule { pattern } associatedPullRequests(states: OPEN) { totalCount } }",
+    )
+    .recent(&["refUpdateRule"]),
 ];
 
 /// Asked for only where a failure is known or likely.
-pub(super) const BASE: QueryField = field(
+pub(super) const BASE: QueryField = extra(
     "base",
-    Part::Other,
     "baseRef { target { ... on Commit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
 )
 .paged(BASE_CHECKS);
 
+/// Asked for only where the base's tip has no result for a check that failed.
+pub(super) const BASE_HISTORY: QueryField = extra(
+    "history",
+    "baseRef { target { ... on Commit { history(first: 6) { nodes { statusCheckRollup { contexts(first: 100) { nodes { CONTEXT } } } } } } } }",
+);
+
+/// The rules of a branch that is not the PR's own base, under the keys that a PR's have.
+pub(super) const BRANCH_RULES: &str =
+    "query Rules($owner: String!, $name: String!, $branch: String!) { rateLimit { cost }
+    repository(owner: $owner, name: $name) {
+      protection: ref(qualifiedName: $branch) { refUpdateRule { requiredStatusCheckContexts } }
+      rulesets: ref(qualifiedName: $branch) { rules(first: 100) {
+        nodes { parameters { ... on RequiredStatusChecksParameters { requiredStatusChecks { context } } } } } } } }";
+
 pub(super) const DIAGNOSIS: &str =
     "query Diagnosis($ids: [ID!]!) { rateLimit { cost } nodes(ids: $ids) { ... on CheckRun {
-    title summary steps(first: 100) { nodes { name conclusion } }
+    title summary text steps(first: 100) { nodes { name conclusion } }
     annotations(first: 50) { nodes { path message annotationLevel location { start { line } } } } } } }";
 
 /// Shorthands, each of which may use the ones after it.
@@ -174,8 +224,10 @@ pub(super) fn detail(fields: &[&QueryField], with_viewer: bool) -> String {
 }
 
 pub(super) fn page(field: &QueryField) -> String {
+    // GitHub refuses a variable that the query does not use.
+    let after = if field.pages.is_some() { ", $after: String" } else { "" };
     format!(
-        "query Page($owner: String!, $name: String!, $number: Int!, $after: String) {{ rateLimit {{ cost }}
+        "query Page($owner: String!, $name: String!, $number: Int!{after}) {{ rateLimit {{ cost }}
            repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {} }} }} }}",
         field.text("$after")
     )

@@ -1,5 +1,7 @@
 //! The sessions' queues, and what became of each event.
 
+use std::collections::BTreeSet;
+
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::message::QUEUE_LIMIT;
 use pr_tracker_core::event::{EventKind, StoredEvent};
@@ -76,14 +78,6 @@ impl Ledger {
         self.all(sql, (pr, session), |row| Ok((json(row, 0)?, time(row, 1)?)))
     }
 
-    /// Adds the log lines that have come in for an event's failures.
-    pub(crate) fn fill_logs(&self, queued: &mut Queued) -> Result<()> {
-        for quote in &mut queued.event.evidence {
-            quote.log = quote.job.map(|job| self.job_log(queued.pr_id, job)).transpose()?.flatten().unwrap_or_default();
-        }
-        Ok(())
-    }
-
     /// The sessions that have a queue, each with its length.
     pub(crate) fn queue_lengths(&self) -> Result<Vec<(String, u32)>> {
         let sql = "SELECT sessions.id, count(*) FROM sessions CROSS JOIN events ON session_id = sessions.id
@@ -143,6 +137,12 @@ impl Ledger {
         self.state.mark(session)
     }
 
+    /// Replaces a queued event, which keeps its id and its place.
+    pub(crate) fn update_event(&self, queued: &Queued, event: &StoredEvent) -> Result<()> {
+        self.run("UPDATE events SET event = ? WHERE id = ?", (Json(event), queued.id))?;
+        self.state.mark(&queued.session)
+    }
+
     /// Stores an event for the log, without queueing it.
     pub(crate) fn suppress(
         &self,
@@ -199,17 +199,19 @@ impl Ledger {
             (status, now.millis(), session, lease),
             |row| Ok((row.get(0)?, json(row, 1)?, row.get(2)?)),
         )?;
-        let mut wakes: Vec<(PrId, bool)> = fate
-            .iter()
-            .filter(|(.., woke)| *woke)
-            .map(|(pr, event, _)| (*pr, event.kind == EventKind::Feedback))
-            .collect();
-        wakes.sort_unstable();
-        wakes.dedup();
-        for (pr, is_feedback) in &wakes {
-            self.count_wake(*pr, session, *is_feedback)?;
+        let woke = || fate.iter().filter(|(.., woke)| *woke).map(|(pr, event, _)| (*pr, event));
+        let mut counted = BTreeSet::new();
+        for (pr, event) in woke() {
+            let round = event.round.as_deref();
+            if !round.map_or(Ok(false), |round| self.is_round_counted(pr, session, round))? {
+                counted.insert((pr, event.kind == EventKind::Feedback));
+            }
         }
-        if !wakes.is_empty() {
+        counted.into_iter().try_for_each(|(pr, is_feedback)| self.count_wake(pr, session, is_feedback))?;
+        for (pr, round) in woke().filter_map(|(pr, event)| Some((pr, event.round.as_ref()?))) {
+            self.run("UPDATE links SET woken_round = ? WHERE pr_id = ? AND session_id = ?", (round, pr, session))?;
+        }
+        if woke().next().is_some() {
             self.run(
                 "UPDATE sessions SET woke_at = ?, rearmed = 0, mid_turn = 1 WHERE id = ?",
                 (now.millis(), session),

@@ -41,6 +41,12 @@ impl Ledger {
         self.all(sql, [pr], |row| Ok((row.get(0)?, WakeCount { feedback: row.get(1)?, other: row.get(2)? })))
     }
 
+    /// Whether a wake for this commit and attempt has been counted against the session's limit.
+    pub(crate) fn is_round_counted(&self, pr: PrId, session: &str, round: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM links WHERE pr_id = ? AND session_id = ? AND woken_round = ? AND wakes_other > 0";
+        self.exists(sql, (pr, session, round))
+    }
+
     pub(crate) fn follower(&self, pr: PrId, session: &str) -> Result<Option<Follower>> {
         self.one(&format!("{SELECT} AND session_id = ?"), (pr, session), |row| Ok(link(self, row)?.follower))
     }
@@ -89,7 +95,7 @@ impl Ledger {
     /// Moves a PR to another session, with what the first was told and its pending events.
     pub(crate) fn hand_over(&self, pr: PrId, from: &str, to: &str) -> Result<()> {
         self.run("DELETE FROM links WHERE pr_id = ? AND session_id = ?", (pr, to))?;
-        self.run("UPDATE links SET session_id = ?3, wakes_feedback = 0, wakes_other = 0 WHERE pr_id = ?1 AND session_id = ?2", (pr, from, to))?;
+        self.run("UPDATE links SET session_id = ?3, wakes_feedback = 0, wakes_other = 0, woken_round = NULL WHERE pr_id = ?1 AND session_id = ?2", (pr, from, to))?;
         let sql = "UPDATE events SET session_id = ?3, lease = NULL, leased_until = NULL
                    WHERE pr_id = ?1 AND session_id = ?2 AND status = 'queued'";
         if self.run(sql, (pr, from, to))? > 0 {
@@ -127,9 +133,12 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether the session has an open PR, or awaits one.
+    /// Whether the session has a PR that is open or still watched after its merge, or awaits one.
     pub(crate) fn has_work(&self, session: &str, now: Timestamp) -> Result<bool> {
+        let merged = "SELECT 1 FROM prs CROSS JOIN links ON pr_id = id AND session_id = ?
+                      WHERE due_at IS NOT NULL AND +state = 'merged' AND role = 'follows'";
         Ok(self.followed_open_prs(session)?.iter().any(|row| row.due_at.is_some())
+            || self.exists(merged, [session])?
             || self.lookups(now)?.iter().any(|pending| pending.session == session))
     }
 

@@ -1,10 +1,10 @@
-//! Pull requests, their snapshots and their logs.
+//! Pull requests and their snapshots.
 
-use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::alert::{Alert, alert_for};
 use pr_tracker_core::polling::read_failure::ReadFailure;
 use pr_tracker_core::polling::schedule::JUST_AFTER;
+use pr_tracker_core::pr::sharing::Outline;
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Repo};
 use rusqlite::{Row, params};
@@ -52,6 +52,7 @@ pub(crate) struct PrRow {
     pub(crate) due_at: Option<Timestamp>,
     pub(crate) read_failure: Option<ReadFailure>,
     pub(crate) terminal_at: Option<Timestamp>,
+    pub(crate) judge_at: Option<Timestamp>,
 }
 
 /// When a PR was fetched, and when it is due next.
@@ -65,7 +66,7 @@ pub(crate) struct Schedule {
 const COLUMNS: &str = "id, host, repo, number, prs.created_at, local_path, stack_id, stack_pos, paused_until, node_id, state,
     is_draft, title, body, head_ref, head_sha, from_fork, base_ref, default_branch, mergeable, review_state, checks_rollup,
     checks_pass, checks_fail, checks_pending, checks_skip, unread, alert, fingerprint, read_at, detail_at, changed_at,
-    hot_until, due_at, trouble, terminal_at, reread";
+    hot_until, due_at, trouble, terminal_at, reread, judge_at";
 
 /// Reads host, repository and number from three columns. What is not canonical is never polled or shown.
 pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
@@ -113,6 +114,7 @@ fn pr_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<PrRow> {
         read_failure: ledger.optional_json(row, 34)?,
         terminal_at: maybe_time(row, 35)?,
         refetch: row.get(36)?,
+        judge_at: maybe_time(row, 37)?,
     })
 }
 
@@ -187,8 +189,14 @@ impl Ledger {
         Ok(self.one("SELECT count(*) FROM prs", [], |row| row.get(0))?.unwrap_or(0))
     }
 
-    pub(crate) fn has_open_pr(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM prs WHERE due_at IS NOT NULL AND state = 'open'", [])
+    /// Whether a PR is still read that is open, or merged lately.
+    pub(crate) fn has_watched_pr(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM prs WHERE due_at IS NOT NULL AND +state != 'closed'", [])
+    }
+
+    /// The merged PRs that are still read.
+    pub(crate) fn watched_merged_prs(&self) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE due_at IS NOT NULL AND +state = 'merged'", [])
     }
 
     /// The times at which PRs come due, earliest first.
@@ -270,6 +278,15 @@ impl Ledger {
             .map(drop)
     }
 
+    /// Has a PR's failures judged again at `judge_at`, which is when it is next read at the latest.
+    pub(crate) fn set_deadline(&self, id: PrId, judge_at: Option<Timestamp>) -> Result<()> {
+        self.run(
+            "UPDATE prs SET judge_at = ?2 WHERE id = ?1 AND judge_at IS NOT ?2",
+            (id, judge_at.map(Timestamp::millis)),
+        )?;
+        judge_at.map_or(Ok(()), |judge_at| self.bring_forward(id, judge_at))
+    }
+
     pub(crate) fn set_stack(&self, id: PrId, stack: &str, position: usize) -> Result<()> {
         self.run("UPDATE prs SET stack_id = ?, stack_pos = ? WHERE id = ?", (stack, position as i64, id)).map(drop)
     }
@@ -311,33 +328,14 @@ impl Ledger {
         self.run(
             "UPDATE prs SET repo = ?, node_id = ?, state = ?, is_draft = ?, title = ?, body = ?, head_ref = ?, head_sha = ?,
                from_fork = ?, base_ref = ?, default_branch = ?, mergeable = ?, review_state = ?, checks_rollup = ?, checks_pass = ?,
-               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, alert = ? WHERE id = ?",
+               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, alert = ?, sharing = ? WHERE id = ?",
             params![
                 snapshot.pr.repo().full_name(), pull.node_id, pull.state.name(), pull.draft, pull.title.as_str(), pull.body.as_deref(),
                 pull.head_ref.as_str(), pull.head_sha, pull.from_fork, pull.base_ref.as_str(), pull.default_branch.as_deref(),
                 snapshot.mergeable(), snapshot.review_state(), snapshot.rollup(), tally.pass as i64, tally.fail as i64,
                 tally.pending as i64, tally.skip as i64, (!unavailable.is_empty()).then(|| unavailable.join(", ")),
-                alert_for(snapshot).map(Json), id,
+                alert_for(snapshot).map(Json), Outline::of(snapshot).map(Json), id,
             ],
-        )?;
-        let jobs: Vec<u64> = snapshot.checks.runs.iter().filter_map(|run| run.log_job()).collect();
-        self.run("DELETE FROM logs WHERE pr_id = ? AND job NOT IN (SELECT value FROM json_each(?))", (id, Json(jobs)))
-            .map(drop)
-    }
-
-    pub(crate) fn job_log(&self, id: PrId, job: u64) -> Result<Option<Vec<Text>>> {
-        self.one("SELECT lines FROM logs WHERE pr_id = ? AND job = ?", (id, job.cast_signed()), |row| json(row, 0))
-    }
-
-    pub(super) fn job_logs(&self, id: PrId) -> Result<Vec<Vec<Text>>> {
-        self.all("SELECT lines FROM logs WHERE pr_id = ?", [id], |row| json(row, 0))
-    }
-
-    /// Does nothing if the PR was forgotten while its log came in.
-    pub(crate) fn store_job_log(&self, id: PrId, job: u64, lines: &[Text]) -> Result<()> {
-        self.run(
-            "INSERT OR REPLACE INTO logs SELECT id, ?, ? FROM prs WHERE id = ?",
-            (job.cast_signed(), Json(lines), id),
         )
         .map(drop)
     }

@@ -2,6 +2,7 @@
 
 use pr_tracker_core::base::time::{Timestamp, days};
 use pr_tracker_core::polling::branch_lookup::LIFETIME;
+use pr_tracker_core::pr::checks::HISTORY;
 use pr_tracker_core::settings::Settings;
 
 use super::Ledger;
@@ -42,6 +43,8 @@ impl Ledger {
         if self.time(SWEPT_AT)?.is_none_or(|at| at <= a_day_ago || at > now) {
             self.run("DELETE FROM alerts WHERE seen_at <= ?", [(now - days(30)).millis()])?;
             self.run("DELETE FROM untracked WHERE created_at <= ?", [(now - days(365)).millis()])?;
+            self.run("DELETE FROM causes WHERE failed_at <= ?", [(now - HISTORY).millis()])?;
+            self.run("DELETE FROM base_logs WHERE created_at <= ?", [(now - days(7)).millis()])?;
             self.set_time(SWEPT_AT, now)?;
         }
         Ok(())

@@ -47,7 +47,6 @@ impl Ledger {
             ("prs", &|| self.open_prs().map(drop)),
             ("snapshots", &|| open.iter().try_for_each(|&pr| self.snapshot(pr).map(drop))),
             ("links", &|| open.iter().try_for_each(|&pr| self.links(pr).map(drop))),
-            ("logs", &|| open.iter().try_for_each(|&pr| self.job_logs(pr).map(drop))),
             ("events", &|| queues.iter().try_for_each(|(session, _)| self.queue(session).map(drop))),
             ("sessions", &|| self.sessions().map(drop)),
             ("session_panes", &|| self.session_panes().map(drop)),

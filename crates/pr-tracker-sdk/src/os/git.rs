@@ -24,17 +24,30 @@ impl Checkout {
 
     /// The branch that is checked out. It is read from the file where it can be, since the hook asks.
     pub(crate) fn branch(&self) -> Option<String> {
-        let dot_git = self.root.join(".git");
-        let pointer = read_short(&dot_git);
-        let git_dir =
-            pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")).map(|dir| self.root.join(dir.trim()));
-        let head = read_short(&git_dir.unwrap_or(dot_git).join("HEAD"))?;
+        let head = read_short(&self.git_dir().join("HEAD"))?;
         let branch = match head.trim().strip_prefix("ref: refs/heads/")? {
             // A reftable repository keeps its refs where only git can read them.
             ".invalid" => self.git(&["branch", "--show-current"]).trim().to_owned(),
             branch => branch.to_owned(),
         };
         is_branch(&branch).then_some(branch)
+    }
+
+    /// The commit of a local branch, if git keeps it in a file of its own, as it does after a commit.
+    pub(crate) fn tip_of(&self, branch: &str) -> Option<String> {
+        let git_dir = self.git_dir();
+        let common = read_short(&git_dir.join("commondir")).map_or(git_dir.clone(), |dir| git_dir.join(dir.trim()));
+        let tip = read_short(&common.join("refs/heads").join(branch)).filter(|_| is_branch(branch))?;
+        Some(tip.trim().to_owned()).filter(|tip| tip.len() >= 40 && tip.bytes().all(|b| b.is_ascii_hexdigit()))
+    }
+
+    fn git_dir(&self) -> PathBuf {
+        let dot_git = self.root.join(".git");
+        let pointer = read_short(&dot_git);
+        pointer
+            .as_deref()
+            .and_then(|text| text.strip_prefix("gitdir:"))
+            .map_or(dot_git, |dir| self.root.join(dir.trim()))
     }
 
     /// The name that `branch` has on its remote, if that is another.

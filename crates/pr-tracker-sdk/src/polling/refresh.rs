@@ -1,5 +1,6 @@
 //! Reading the PRs that are due.
 
+mod batch;
 mod lookups;
 mod pass;
 
@@ -22,7 +23,7 @@ use crate::error::Result;
 use crate::github::Account;
 use crate::ledger::{LAST_TICK, Ledger, PrRow};
 use crate::os::files::open_private;
-pub(crate) use crate::store::apply::{Applier, Logs};
+pub(crate) use crate::store::apply::Applier;
 use crate::store::open_ledger;
 
 /// How long a watcher's pass may go on with first reads before it looks again at what is due.
@@ -151,7 +152,7 @@ fn fetch_prs(
     Ok(())
 }
 
-/// Every open PR, and the closed ones that could yet be reopened.
+/// Every open PR, the merged ones that are still watched, and the closed ones that could yet be reopened.
 fn forced(ledger: &Ledger, now: Timestamp) -> Result<Vec<PrRow>> {
     let mut rows = ledger.prs_due_by(now + REOPEN_WINDOW * 30)?;
     rows.retain(|row| row.state != State::Open);

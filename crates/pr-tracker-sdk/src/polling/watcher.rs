@@ -134,7 +134,7 @@ pub(crate) fn ensure_watcher(tracker: &Tracker, ledger: &Ledger, settings: &Sett
 }
 
 fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
-    Ok(ledger.has_open_pr()? || !ledger.lookups(tracker.now())?.is_empty())
+    Ok(ledger.has_watched_pr()? || !ledger.lookups(tracker.now())?.is_empty())
 }
 
 fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {

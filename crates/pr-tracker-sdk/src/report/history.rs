@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::message::evidence_lines;
-use pr_tracker_core::delivery::wake;
-use pr_tracker_core::event::EventKind;
+use pr_tracker_core::event::{CheckVerdict, EventKind};
 use pr_tracker_core::reference::PrRef;
 use serde::Serialize;
 
@@ -57,6 +56,8 @@ pub struct LogEntry {
     pub detail: String,
     /// Its evidence, which is from GitHub.
     pub evidence: Vec<String>,
+    /// How each of its checks was judged.
+    pub verdicts: Vec<CheckVerdict>,
     /// When it was raised.
     pub created_at: i64,
     /// `queued`, `delivered`, `drained`, `flushed`, `withdrawn`, `suppressed` or `dropped`.
@@ -95,13 +96,13 @@ impl Tracker {
         ledger.read(|| {
             let mut recipients = Recipients::new(&ledger, None, now)?;
             let mut entries = Vec::new();
-            for (mut queued, mut fate) in
+            for (queued, mut fate) in
                 ledger.history(pr.map(|row| row.id), options.session.as_deref(), options.limit.unwrap_or(200))?
             {
                 if fate.status == "queued" {
                     let session = ledger.session(&queued.session)?;
                     let liveness = session.as_ref().map(|row| row.liveness()).unwrap_or_default();
-                    let reason = match wake::no_wake_reason(&queued.event, recipients.of(&queued)?, &settings) {
+                    let reason = match recipients.no_wake_reason(&queued, &settings)? {
                         Some(no_wake_reason) => no_wake_reason.reason(),
                         None if !liveness.is_live(now) => "its session has ended",
                         None if !liveness.has_waiter && liveness.has_server => {
@@ -114,13 +115,13 @@ impl Tracker {
                     };
                     fate.reason = Some(reason.to_owned());
                 }
-                ledger.fill_logs(&mut queued)?;
                 entries.push(LogEntry {
                     id: queued.id,
                     pr: queued.pr,
                     kind: queued.event.kind,
                     evidence: queued.event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
                     detail: queued.event.detail,
+                    verdicts: queued.event.verdicts,
                     session_id: queued.session,
                     created_at: queued.created_at.seconds(),
                     woke: fate.woke && fate.status == "delivered",

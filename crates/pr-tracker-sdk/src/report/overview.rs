@@ -145,16 +145,16 @@ impl Tracker {
         let (row, detail) = ledger.read(|| {
             let row = ledger.find_pr(pr)?.ok_or_else(unknown)?;
             let Some(snapshot) = ledger.snapshot(row.id)? else { return Ok((row, None)) };
-            let mut logs = Vec::new();
-            for job in snapshot.checks.runs.iter().filter_map(|run| run.log_job()) {
-                logs.extend(ledger.job_log(row.id, job)?.map(|lines| (job, lines)));
-            }
             let followers: Vec<String> = ledger.followers(row.id)?.into_iter().map(|(session, _)| session).collect();
             let session = followers.first().map(String::as_str);
-            let recipient =
-                Recipient { session, followers: &followers, comments: &snapshot.comments, settings: &settings };
+            let recipient = Recipient {
+                session,
+                followers: &followers,
+                comments: &snapshot.comments,
+                settings: &settings.for_repo(pr.repo()),
+            };
             let feedback = FeedbackItem::all_for(pr, &recipient);
-            Ok((row, Some(describe(&snapshot, &logs, Some(feedback), true))))
+            Ok((row, Some(describe(&snapshot, Some(feedback), true))))
         })?;
         let latest = LogOptions { reference: Some(pr.url()), limit: Some(TIMELINE_LENGTH), ..LogOptions::default() };
         Ok(Preview {

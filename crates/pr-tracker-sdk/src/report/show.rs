@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::pr::checks::Check;
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Reference};
@@ -15,9 +14,10 @@ use crate::Tracker;
 use crate::error::{ErrorKind, Result};
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrId};
-use crate::polling::refresh::{Applier, Logs};
 use crate::resolve::folder;
 use crate::resolve::resolve_pr;
+use crate::store::apply::{Applier, Read};
+use crate::store::judge::wanted_logs;
 use crate::store::open_ledger;
 
 /// How to show a PR.
@@ -79,7 +79,6 @@ pub struct PrDetail {
 /// A read, once it has been applied.
 pub(crate) struct Applied {
     pub(crate) snapshot: Snapshot,
-    logs: Logs,
     /// `None` if the PR is not tracked.
     pub(crate) followers: Option<Vec<String>>,
 }
@@ -107,12 +106,13 @@ pub(crate) fn fetch_now(
     row_for: impl FnOnce(&PrRef) -> Result<Option<PrId>>,
 ) -> Result<PrDetail, Failure> {
     let client = Client::new(tracker, settings, ledger, Account::for_repo(pr.repo(), settings));
-    let Applied { snapshot, logs, followers } = fetch_and_apply(tracker, &client, ledger, settings, pr, true, row_for)?;
+    let Applied { snapshot, followers } = fetch_and_apply(tracker, &client, ledger, settings, pr, true, row_for)?;
+    let settings = &settings.for_repo(snapshot.pr.repo());
     let sessions = followers.as_deref().unwrap_or_default();
     let recipient =
         Recipient { session: tracker.current_session(), followers: sessions, comments: &snapshot.comments, settings };
     let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &recipient));
-    Ok(describe(&snapshot, &logs, feedback, followers.is_some()))
+    Ok(describe(&snapshot, feedback, followers.is_some()))
 }
 
 /// The read behind [`fetch_now`].
@@ -133,35 +133,31 @@ pub(crate) fn fetch_and_apply(
     let known = ledger.zip(ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
     let earlier = known.map(|(ledger, id)| ledger.snapshot(id)).transpose()?.flatten();
     let detail = client.detail(pr, earlier.as_ref(), Priority::Asked, false)?;
-    let jobs = if with_logs { applier.missing_logs(known, earlier.as_ref(), &detail)? } else { Vec::new() };
-    let mut snapshot = applier.preview(earlier.as_ref(), &detail);
-    let mut logs = client.download_logs(snapshot.pr.repo(), &jobs).in_time();
+    let mut snapshot = Snapshot::updated(earlier.as_ref(), detail.fetched.clone(), settings, tracker.now());
+    let (mut logs, wanted) = if with_logs { wanted_logs(ledger, &snapshot)? } else { Default::default() };
+    let downloads = client.downloads(snapshot.pr.repo());
+    downloads.add(&wanted);
+    logs.extend(downloads.in_time());
+    snapshot.add_logs(&logs);
+    snapshot.judge(settings, tracker.now());
 
     let mut followers = None;
     if let Some(ledger) = ledger {
         let stored = ledger.write(|| {
             let Some(id) = row_for(pr)? else { return Ok(()) };
-            applier.apply(ledger, id, detail, &logs)?;
+            applier.apply(ledger, vec![Read { id, detail: Some(detail) }], &logs)?;
             let id = ledger.find_pr(&snapshot.pr)?.map_or(id, |row| row.id);
             snapshot = ledger.snapshot(id)?.unwrap_or_else(|| snapshot.clone());
-            for job in snapshot.checks.runs.iter().filter_map(Check::log_job) {
-                logs.extend(ledger.job_log(id, job)?.map(|lines| (job, lines)));
-            }
             followers = Some(ledger.followers(id)?.into_iter().map(|(session, _)| session).collect::<Vec<_>>());
             Ok(())
         });
         // Reading still works in a sandbox that lets GitHub be asked.
         stored.or_else(|error| if error.kind() == ErrorKind::ReadOnly { Ok(()) } else { Err(error) })?;
     }
-    Ok(Applied { snapshot, logs, followers })
+    Ok(Applied { snapshot, followers })
 }
 
-pub(super) fn describe(
-    snapshot: &Snapshot,
-    logs: &Logs,
-    feedback: Option<Vec<FeedbackItem>>,
-    tracked: bool,
-) -> PrDetail {
+pub(super) fn describe(snapshot: &Snapshot, feedback: Option<Vec<FeedbackItem>>, tracked: bool) -> PrDetail {
     let pull = &snapshot.pull;
     PrDetail {
         pr: snapshot.pr.clone(),
@@ -175,7 +171,7 @@ pub(super) fn describe(
         head_sha: pull.head_sha.clone(),
         base_ref: pull.base_ref.to_string(),
         checks_rollup: snapshot.rollup().map(str::to_owned),
-        checks: CheckDetail::all_of(snapshot, logs),
+        checks: CheckDetail::all_of(snapshot),
         review_state: snapshot.review_state().to_owned(),
         mergeable: snapshot.mergeable().to_owned(),
         merge_state: snapshot.merge_state.clone(),

@@ -1,32 +1,56 @@
 //! Every read of a PR ends here, whoever made it. Snapshot, fingerprint and events are committed together.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::concern::open_feedback;
-use pr_tracker_core::diff::{Context, diff};
-use pr_tracker_core::event::{EventKind, StoredEvent};
+use pr_tracker_core::event::EventKind;
 use pr_tracker_core::polling::budget::{Priority, extra_fetch};
 use pr_tracker_core::polling::read_failure::{FailureCause, ReadFailure};
 use pr_tracker_core::polling::schedule::{self, PollRate, REOPEN_WINDOW};
-use pr_tracker_core::pr::authorship::attribute;
-use pr_tracker_core::pr::comment::Recipient;
-use pr_tracker_core::pr::snapshot::{Snapshot, State, TimelineEvent};
+use pr_tracker_core::pr::log_excerpt::Output;
+use pr_tracker_core::pr::merge::READ_AFTER_MERGE;
+use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::settings::Settings;
 
+use super::judge::judge;
+use super::relatives::{share, tell_children};
+use super::tell::tell_followers;
 use crate::Tracker;
 use crate::error::Result;
 use crate::github::{Account, Failure, FetchedWithFingerprint};
 use crate::ledger::{Ledger, PrId, PrRow, Schedule};
 
-/// Logs fetched with one read. More would not fit in a message.
-const MAX_LOGS: usize = 4;
 /// For this long, a thread whose feedback is still queued is watched for being resolved.
 const FRESH_FEEDBACK: Duration = Duration::from_mins(10);
 
-/// Log excerpts by job.
-pub(crate) type Logs = Vec<(u64, Vec<Text>)>;
+/// A PR to judge.
+pub(crate) struct Read {
+    pub(crate) id: PrId,
+    /// Its full read, or `None` to judge what is stored, because a log has come or a deadline has passed.
+    pub(crate) detail: Option<FetchedWithFingerprint>,
+}
+
+/// A read whose snapshot is stored, and whose events are still to be raised.
+struct Stored {
+    /// As it was before the read.
+    row: PrRow,
+    /// It was fetched just now, so a new follower may take it as its first read.
+    is_fresh: bool,
+    /// It has merged, closed or been force-pushed.
+    concerns_children: bool,
+    /// It had no snapshot before.
+    is_first: bool,
+    /// `None` if the stored snapshot is not this read's.
+    fetch: Option<Fetch>,
+}
+
+struct Fetch {
+    fingerprint: String,
+    began_at: Timestamp,
+    changed_at: Timestamp,
+}
 
 /// Writes reads to the ledger. The PRs that one of these handles come due together.
 #[derive(Clone)]
@@ -58,87 +82,144 @@ impl Applier {
         }
     }
 
-    /// What is known of a PR once `detail` is added, without storing it.
-    pub(crate) fn preview(&self, earlier: Option<&Snapshot>, detail: &FetchedWithFingerprint) -> Snapshot {
-        Snapshot::advance(earlier, detail.fetched.clone(), &self.settings, self.tracker.now())
-    }
-
-    /// The failed jobs whose logs are wanted and not yet stored.
-    pub(crate) fn missing_logs(
-        &self,
-        stored: Option<(&Ledger, PrId)>,
-        earlier: Option<&Snapshot>,
-        detail: &FetchedWithFingerprint,
-    ) -> Result<Vec<u64>> {
-        let mut jobs = Vec::new();
-        for job in detail.fetched.failed_jobs(earlier, self.tracker.now()) {
-            if jobs.len() < MAX_LOGS
-                && stored.map(|(ledger, id)| ledger.job_log(id, job)).transpose()?.flatten().is_none()
-            {
-                jobs.push(job);
-            }
-        }
-        Ok(jobs)
-    }
-
-    /// Applies a full read, unless a newer one got there first. Call it under the write lock. Returns the events queued.
-    pub(crate) fn apply(&self, ledger: &Ledger, id: PrId, detail: FetchedWithFingerprint, logs: &Logs) -> Result<u32> {
+    /// Judges `reads` together, with `logs`. Call it under the write lock. Returns the events queued.
+    pub(crate) fn apply(&self, ledger: &Ledger, reads: Vec<Read>, logs: &[(u64, Output)]) -> Result<u32> {
         let now = self.tracker.now();
-        let Some(row) = self.row_under_current_name(ledger, id, &detail)? else { return Ok(0) };
-        let earlier = ledger.snapshot(row.id)?;
-        // A time in the future means that the clock was set back, not that the read is newer.
-        if let Some(newer) =
-            earlier.as_ref().filter(|_| row.detail_at.is_some_and(|at| at > detail.began_at && at <= now))
-        {
-            return self.tell_followers(ledger, &row, newer.clone(), true);
+        let stored = reads.into_iter().filter_map(|read| self.store(ledger, read, logs).transpose());
+        let stored: Vec<Stored> = stored.collect::<Result<_>>()?;
+
+        let (mut others, mut repos) = (Vec::new(), Vec::new());
+        for read in &stored {
+            others.extend(self.tell_stack(ledger, read)?);
+            repos.extend(Some(read.row.pr.repo()).filter(|repo| !repos.contains(repo)));
         }
-        let snapshot = Snapshot::advance(earlier.as_ref(), detail.fetched, &self.settings, now);
-        let outline = |s: &Snapshot| (s.pull.updated_at, s.pull.head_sha.clone(), s.checks.tally());
+        for repo in repos {
+            others.extend(share(ledger, repo, &self.settings, now)?);
+        }
+
+        let mut to_tell: BTreeMap<PrId, Option<&Stored>> = others.into_iter().map(|id| (id, None)).collect();
+        for read in &stored {
+            // One PR can be both fetched and judged again in one batch.
+            let known = to_tell.entry(read.row.id).or_default();
+            *known = known.filter(|known| known.is_fresh).or(Some(read));
+        }
+        let mut events = 0;
+        for (id, read) in to_tell {
+            let row = read.map_or_else(|| ledger.pr(id), |read| Ok(Some(read.row.clone())))?;
+            let Some((row, snapshot)) = row.zip(ledger.snapshot(id)?) else { continue };
+            events += tell_followers(
+                ledger,
+                &row,
+                snapshot.clone(),
+                read.is_some_and(|read| read.is_fresh),
+                &self.settings,
+                now,
+            )?;
+            if let Some(fetch) = read.and_then(|read| read.fetch.as_ref()) {
+                self.schedule_after(ledger, &row, &snapshot, fetch)?;
+            }
+            ledger.set_deadline(id, snapshot.next_deadline(now))?;
+        }
+        Ok(events)
+    }
+
+    /// Judges one read and stores its snapshot, unless a newer read got there first.
+    fn store(&self, ledger: &Ledger, read: Read, logs: &[(u64, Output)]) -> Result<Option<Stored>> {
+        let now = self.tracker.now();
+        let row = match &read.detail {
+            Some(detail) => self.row_under_current_name(ledger, read.id, detail)?,
+            None => ledger.pr(read.id)?,
+        };
+        let Some(row) = row else { return Ok(None) };
+        let (earlier, is_fresh) = (ledger.snapshot(row.id)?, read.detail.is_some());
+        // A time in the future means that the clock was set back, not that the stored read is newer.
+        let is_newest = |detail: &FetchedWithFingerprint| {
+            earlier.is_none() || !row.detail_at.is_some_and(|at| at > detail.began_at && at <= now)
+        };
+        let (mut snapshot, fetched) = match (read.detail.filter(is_newest), &earlier) {
+            (Some(FetchedWithFingerprint { fetched, fingerprint, began_at }), _) => {
+                (Snapshot::updated(earlier.as_ref(), fetched, &self.settings, now), Some((fingerprint, began_at)))
+            }
+            (None, Some(stored)) => (stored.clone(), None),
+            (None, None) => return Ok(None),
+        };
+        for link in ledger.links(row.id)? {
+            let seen_by_hook = link.follower.forced_push(&snapshot);
+            snapshot.force_push = snapshot.force_push.take().into_iter().chain(seen_by_hook).max_by_key(|push| push.at);
+        }
+        judge(ledger, &mut snapshot, logs, &self.settings, now)?;
+        if is_fresh || Some(&snapshot) != earlier.as_ref() {
+            ledger.store_snapshot(row.id, &snapshot)?;
+        }
+
+        let outline = |s: &Snapshot| {
+            (
+                s.pull.updated_at,
+                s.pull.head_sha.clone(),
+                s.checks.tally(),
+                s.merge.as_ref().map(|merge| merge.checks.tally()),
+            )
+        };
         let changed_at = match earlier.as_ref().zip(row.changed_at) {
             Some((earlier, changed_at)) if outline(earlier) == outline(&snapshot) => changed_at,
             Some(_) => now,
             None => schedule::last_activity(&snapshot, now),
         };
-
-        ledger.store_snapshot(row.id, &snapshot)?;
-        for (job, lines) in logs {
-            ledger.store_job_log(row.id, *job, lines)?;
-        }
-        let mut events = self.tell_followers(ledger, &row, snapshot.clone(), true)?;
-        if snapshot.pull.state == State::Merged && row.state != State::Merged {
-            events += self.tell_children(ledger, &snapshot)?;
-        }
-        for parent in if earlier.is_none() {
-            ledger.prs_from_branch(snapshot.pr.repo(), &snapshot.pull.base_ref)?
-        } else {
-            Vec::new()
-        } {
-            let merged_meanwhile = parent.state == State::Merged && parent.terminal_at >= Some(row.created_at);
-            if let Some(parent) = ledger.snapshot(parent.id)?.filter(|_| merged_meanwhile) {
-                events += self.tell_children(ledger, &parent)?;
-            }
-        }
         // GitHub retargets a child as its parent merges, and the child may be read first.
         if let Some((former, _)) = snapshot.former_base.as_ref().filter(|(_, changed_at)| *changed_at == now) {
-            ledger
-                .prs_from_branch(snapshot.pr.repo(), former)?
-                .iter()
-                .try_for_each(|parent| ledger.bring_forward(parent.id, now))?;
+            let parents = ledger.prs_from_branch(snapshot.pr.repo(), former)?;
+            parents.iter().try_for_each(|parent| ledger.bring_forward(parent.id, now))?;
         }
+        Ok(Some(Stored {
+            is_fresh,
+            concerns_children: snapshot.concerns_children(earlier.as_ref())
+                && (earlier.is_some() || row.state == State::Open),
+            is_first: earlier.is_none(),
+            fetch: fetched.map(|(fingerprint, began_at)| Fetch { fingerprint, began_at, changed_at }),
+            row,
+        }))
+    }
 
-        let hot_until = schedule::hot_until(&snapshot, changed_at);
+    /// Passes a parent's change on to its children. Returns those that it concerns.
+    fn tell_stack(&self, ledger: &Ledger, read: &Stored) -> Result<Vec<PrId>> {
+        let mut parents = Vec::from_iter(read.concerns_children.then_some(read.row.id));
+        // A parent may have merged between this PR's recording and its first read.
+        if read.is_first
+            && let Some(base) = ledger.pr(read.row.id)?.and_then(|row| row.base_ref)
+        {
+            let merged_meanwhile =
+                |parent: &PrRow| parent.state == State::Merged && parent.terminal_at >= Some(read.row.created_at);
+            parents.extend(
+                ledger
+                    .prs_from_branch(read.row.pr.repo(), &base)?
+                    .into_iter()
+                    .filter(merged_meanwhile)
+                    .map(|row| row.id),
+            );
+        }
+        let mut children = Vec::new();
+        for parent in parents.into_iter().filter_map(|id| ledger.snapshot(id).transpose()) {
+            children.extend(tell_children(ledger, &parent?, self.tracker.now())?);
+        }
+        Ok(children)
+    }
+
+    fn schedule_after(&self, ledger: &Ledger, row: &PrRow, snapshot: &Snapshot, fetch: &Fetch) -> Result<()> {
+        let now = self.tracker.now();
+        let hot_until = schedule::hot_until(snapshot, fetch.changed_at);
         let hot_until =
             if row.hot_until <= now + schedule::JUST_AFTER { hot_until.max(row.hot_until) } else { hot_until };
-        let fingerprint = snapshot.unavailable.is_empty().then_some(&detail.fingerprint);
-        let refetch = snapshot.wants_refetch() || self.followers_want_refetch(ledger, &row, &snapshot, hot_until)?;
-        ledger.set_detail(row.id, fingerprint.map(String::as_str), refetch, detail.began_at, changed_at)?;
-        self.reschedule(ledger, &row, snapshot.pull.state, hot_until)?;
-        Ok(events)
+        let fingerprint = snapshot.unavailable.is_empty().then_some(fetch.fingerprint.as_str());
+        let refetch = snapshot.wants_refetch(now) || self.followers_want_refetch(ledger, row, snapshot, hot_until)?;
+        ledger.set_detail(row.id, fingerprint, refetch, fetch.began_at, fetch.changed_at)?;
+        let merged_at = snapshot.merge.as_ref().map(|merge| merge.at);
+        self.reschedule(ledger, row, snapshot.pull.state, hot_until, merged_at).map(drop)
     }
 
     /// Runs the rules again on what is stored, because something on this machine has changed their result.
     pub(crate) fn reconsider(&self, ledger: &Ledger, row: &PrRow) -> Result<u32> {
-        ledger.snapshot(row.id)?.map_or(Ok(0), |snapshot| self.tell_followers(ledger, row, snapshot, false))
+        let tell = |snapshot| tell_followers(ledger, row, snapshot, false, &self.settings, self.tracker.now());
+        ledger.snapshot(row.id)?.map_or(Ok(0), tell)
     }
 
     /// Notes that these PRs' fingerprints have not changed. Returns those to read in full all the same.
@@ -151,10 +232,14 @@ impl Applier {
                 if row.read_failure.is_some() {
                     self.reconsider(ledger, &row)?;
                 }
-                let poll_rate = self.reschedule(ledger, &row, row.state, row.hot_until)?;
+                let poll_rate = self.reschedule(ledger, &row, row.state, row.hot_until, None)?;
+                if let Some(judge_at) = row.judge_at.filter(|&at| at > self.tracker.now()) {
+                    ledger.bring_forward(row.id, judge_at)?;
+                }
                 let age = |time: Option<Timestamp>| self.tracker.now().since(time.unwrap_or_default());
                 let extra = extra_fetch(row.refetch, poll_rate, age(row.changed_at), age(row.detail_at));
-                sweeps.extend(extra.filter(|_| row.state == State::Open).map(|priority| (row, priority)));
+                sweeps
+                    .extend(extra.filter(|_| row.state == State::Open || row.refetch).map(|priority| (row, priority)));
             }
             Ok(sweeps)
         })
@@ -206,7 +291,14 @@ impl Applier {
         Ok(PollRate::of(hot_until, listening, now))
     }
 
-    fn reschedule(&self, ledger: &Ledger, row: &PrRow, state: State, hot_until: Timestamp) -> Result<PollRate> {
+    fn reschedule(
+        &self,
+        ledger: &Ledger,
+        row: &PrRow,
+        state: State,
+        hot_until: Timestamp,
+        merged_at: Option<Timestamp>,
+    ) -> Result<PollRate> {
         let now = self.tracker.now();
         if row.read_failure.is_some() {
             self.tracker.write_log(&format!("{} is readable again", row.pr));
@@ -215,8 +307,12 @@ impl Applier {
         let period = schedule::period(state, poll_rate, &self.settings, self.jitter, self.budget_is_low);
         let from = if now.since(self.began_at) < period / 2 { self.began_at } else { now };
         let terminal_at = (state != State::Open).then(|| row.terminal_at.filter(|_| row.state == state).unwrap_or(now));
-        let is_read = state == State::Open
-            || state == State::Closed && terminal_at.is_some_and(|at| now.since(at) < REOPEN_WINDOW);
+        let ended_for = now.since(merged_at.or(terminal_at).unwrap_or(now));
+        let is_read = match state {
+            State::Open => true,
+            State::Closed => ended_for < REOPEN_WINDOW,
+            State::Merged => ended_for < READ_AFTER_MERGE && !ledger.followers(row.id)?.is_empty(),
+        };
         let due_at = is_read.then(|| schedule::next_due(from, period, &self.due_times));
         log::debug!("{} is {poll_rate:?}, and due {}", row.pr, due_at.map_or("never".to_owned(), Timestamp::iso));
         ledger.set_schedule(row.id, &Schedule { read_at: now, hot_until, due_at, terminal_at })?;
@@ -237,64 +333,6 @@ impl Applier {
         let (kept, merged) = if twin.id < row.id { (twin, row) } else { (row, twin) };
         ledger.merge_prs(merged.id, kept.id)?;
         Ok(Some(kept))
-    }
-
-    /// A follower's first read must be a fresh one, so it is left out unless `is_fresh`.
-    fn tell_followers(&self, ledger: &Ledger, row: &PrRow, mut snapshot: Snapshot, is_fresh: bool) -> Result<u32> {
-        let now = self.tracker.now();
-        let links = ledger.links(row.id)?;
-        let followers: Vec<String> = links.iter().map(|link| link.session.clone()).collect();
-        let (ids, mut seen_posts): (Vec<i64>, Vec<_>) = ledger.seen_posts()?.into_iter().unzip();
-        attribute(&mut snapshot, &mut seen_posts, &followers);
-        let matched: Vec<i64> =
-            ids.into_iter().zip(&seen_posts).filter(|(_, s)| !s.matched.is_empty()).map(|(id, _)| id).collect();
-        if !matched.is_empty() {
-            matched.into_iter().try_for_each(|id| ledger.delete_seen_post(id))?;
-            ledger.store_snapshot(row.id, &snapshot)?;
-        }
-        let (session, comments) = (followers.first().map(String::as_str), &snapshot.comments);
-        let recipient = Recipient { session, followers: &followers, comments, settings: &self.settings };
-        ledger.set_open_feedback(row.id, open_feedback(&recipient))?;
-
-        let mut count = 0;
-        for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {
-            let (session, mut follower) = (&link.session, link.follower.clone());
-            let (ids, queued): (Vec<i64>, Vec<StoredEvent>) =
-                ledger.queued_about(row.id, session)?.into_iter().map(|q| (q.id, q.event)).unzip();
-            let context =
-                Context { session, followers: &followers, settings: &self.settings, last_read_at: row.read_at };
-            let changes = diff(&snapshot, &mut follower, &queued, &context);
-            for position in changes.withdrawn {
-                ledger.withdraw(ids[position], "it was no longer true", now)?;
-                ledger.tidy_marker(session);
-            }
-            for (event, why) in &changes.suppressed {
-                ledger.suppress(row.id, session, event, why, now)?;
-            }
-            ledger.enqueue(row.id, session, &changes.raised, now)?;
-            if follower != link.follower {
-                ledger.save_follower(row.id, session, &follower)?;
-            }
-            count += changes.raised.len() as u32;
-        }
-        Ok(count)
-    }
-
-    fn tell_children(&self, ledger: &Ledger, parent: &Snapshot) -> Result<u32> {
-        let mut events = 0;
-        for row in ledger.open_prs()?.iter().filter(|row| row.pr.repo() == parent.pr.repo()) {
-            let child = ledger.snapshot(row.id)?.filter(|child| child.is_child_of(parent, self.tracker.now()));
-            let id = parent.pr.number().to_string();
-            if let Some(mut child) =
-                child.filter(|child| child.parent_merged.as_ref().is_none_or(|known| known.id != id))
-            {
-                let head_sha = child.pull.head_sha.clone();
-                child.parent_merged = Some(TimelineEvent { id, about: Text::default(), head_sha });
-                ledger.store_snapshot(row.id, &child)?;
-                events += self.tell_followers(ledger, row, child, false)?;
-            }
-        }
-        Ok(events)
     }
 
     /// The fingerprint misses a resolved thread, a re-run that ends as before, and a push that never shows.

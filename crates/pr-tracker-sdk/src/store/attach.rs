@@ -56,7 +56,12 @@ pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], 
             Action::Created(pr) => created.push(pr.clone()),
             Action::CreatedUnseen(place) => lookups.push(lookup_at(tracker, place, Purpose::Created, caller)),
             Action::Pushed(place) => lookups.push(lookup_of_push(tracker, place, pushes, caller)),
-            Action::Reran { place, run } => reruns.push(Rerun { repo: place.repo.clone(), run: *run }),
+            Action::Reran { place, run } => {
+                reruns.push(Rerun { repo: place.repo.clone(), run: *run, was_refused: false })
+            }
+            Action::RerunRefused { place, run } => {
+                reruns.push(Rerun { repo: place.repo.clone(), run: *run, was_refused: true });
+            }
             Action::SubmittedStack(place) => lookups.push(lookup_at(tracker, place, Purpose::Stack, caller)),
             _ => {}
         }

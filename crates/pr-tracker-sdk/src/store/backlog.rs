@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use self::file::Lines;
 use super::attach::attach_created;
-use super::pushes::{mark_followed_pushed, record_rerun};
+use super::pushes::{mark_followed_pushed, record_refusal, record_rerun};
 use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::{Caller, Ledger};
@@ -45,6 +45,8 @@ pub(crate) struct Recording {
 pub(crate) struct Rerun {
     pub(crate) repo: Option<String>,
     pub(crate) run: Option<u64>,
+    #[serde(default)]
+    pub(crate) was_refused: bool,
 }
 
 /// Says that an agent has received a lease's events.
@@ -126,7 +128,10 @@ fn record_late(tracker: &Tracker, ledger: &Ledger, recording: &Recording) -> Res
     for lookup in lookups.iter().filter(|lookup| lookup.purpose == Purpose::Pushed) {
         mark_followed_pushed(tracker, ledger, &tracker.settings(), session, lookup)?;
     }
-    reruns.iter().try_for_each(|rerun| record_rerun(tracker, ledger, session, rerun.repo.as_deref(), rerun.run))?;
+    for rerun in reruns {
+        let record = if rerun.was_refused { record_refusal } else { record_rerun };
+        record(tracker, ledger, session, rerun.repo.as_deref(), rerun.run)?;
+    }
     let with_time_left = (*at).max(tracker.now() - LIFETIME / 2);
     lookups.iter().try_for_each(|lookup| ledger.add_lookup(session, lookup, with_time_left))
 }

@@ -1,11 +1,13 @@
 //! Recording a session's pushes and re-runs, which change what a PR's checks mean to it. Call these under the write lock.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use pr_tracker_core::diff::{Follower, Push, Start};
 use pr_tracker_core::event::EventKind;
 use pr_tracker_core::polling::branch_lookup::Lookup;
 use pr_tracker_core::polling::schedule::PUSH_DELAY;
+use pr_tracker_core::pr::checks::{Check, Outcome, Progress};
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
@@ -14,6 +16,7 @@ use super::apply::Applier;
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};
+use crate::os::git::Checkout;
 
 /// Records a push to the branch of `lookup`. Returns whether the ledger already has that branch's PR.
 pub(crate) fn record_push(
@@ -36,6 +39,35 @@ pub(crate) fn record_push(
     let known =
         rows.iter().find(|row| row.head_ref.is_some() && row.head_ref == lookup.branch && is_this_checkout(row));
     known.map_or(Ok(false), |row| follow(row).map(|()| true))
+}
+
+/// Tells the session at once if it pushed to the branch of a PR that has merged. It asks GitHub nothing.
+pub(crate) fn report_stranded(tracker: &Tracker, ledger: &Ledger, session: &str, lookup: &Lookup) -> Result<()> {
+    let Some((repo, branch)) = lookup.repo.as_deref().and_then(Repo::parse).zip(lookup.branch.as_ref()) else {
+        return Ok(());
+    };
+    let mut rows = ledger.prs_with_head(branch)?;
+    // A push may name a fork, so the owner is ignored for a PR from one.
+    rows.retain(|row| {
+        *row.pr.repo() == repo || row.from_fork && row.pr.repo().name().eq_ignore_ascii_case(repo.name())
+    });
+    let is_merged = |row: &&PrRow| row.state == State::Merged && row.default_branch.as_ref() != Some(branch);
+    let merged = rows.last().filter(is_merged).filter(|_| rows.iter().all(|row| row.state != State::Open));
+    let Some((row, snapshot)) = merged.zip(merged.map(|row| ledger.snapshot(row.id)).transpose()?.flatten()) else {
+        return Ok(());
+    };
+    // A branch that was deleted at the merge comes back as a new one, and git's report then names no commit.
+    let local_tip = || Checkout::around(Path::new(&lookup.dir))?.tip_of(branch);
+    let commit = lookup.push.as_ref().map(|push| push.commit().to_owned()).or_else(local_tip);
+    if !snapshot.is_stranded(commit.as_deref()) {
+        return Ok(());
+    }
+    for link in ledger.links(row.id)?.iter().filter(|_| commit.is_some()) {
+        ledger.update_follower(row.id, &link.session, |follower| {
+            follower.heard_of_stranded(commit.as_deref().unwrap_or_default())
+        })?;
+    }
+    ledger.enqueue(row.id, session, &[snapshot.stranded_push(commit.as_deref())], tracker.now())
 }
 
 /// Notes the push on each of the session's open PRs that it could have moved, and returns them.
@@ -120,6 +152,31 @@ pub(crate) fn record_rerun(
     for (row, checks, has_that_run) in prs {
         if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
             ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
+            ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
+        }
+    }
+    Ok(())
+}
+
+/// Records that GitHub refused a re-run, so that the session is told when the run ends.
+pub(crate) fn record_refusal(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    session: &str,
+    repo: Option<&str>,
+    run: Option<u64>,
+) -> Result<()> {
+    let now = tracker.now();
+    for row in open_prs_in(ledger, session, repo)? {
+        let checks = ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
+        // `gh run rerun --job` names no run, so each that has a failure and has not ended may be meant.
+        let is_meant = |check: &&Check| match run {
+            Some(_) => check.workflow_run == run,
+            None => check.outcome == Outcome::Failed && check.progress != Progress::Ended,
+        };
+        let runs: BTreeSet<u64> = checks.iter().filter(is_meant).filter_map(|check| check.workflow_run).collect();
+        for run in runs {
+            ledger.update_follower(row.id, session, |follower| follower.was_refused(run, now))?;
             ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         }
     }

@@ -15,6 +15,9 @@ use crate::reference::PrRef;
 use crate::shell::Call;
 use crate::shell::value::{is_known, known};
 
+/// GitHub's words for a re-run that comes before the run has ended.
+pub(super) const STILL_RUNNING: &str = "is already running";
+
 const MAX_ACTIONS: usize = 1_000;
 /// Bounds the runs times the size of their calls, which a loop multiplies.
 const MAX_BYTES: usize = 128 << 20;
@@ -79,6 +82,10 @@ fn actions(run: &Run<'_>, models: &[OutputModel<'_>], output: &Output) -> Vec<Ac
                 actions.extend(
                     places.into_iter().filter_map(|place| findable(place, call, invocation)).map(Action::Pushed),
                 );
+            }
+            ToolEffect::Reruns if was_refused(call, invocation, output) => {
+                let (place, run) = workflow_run(call, invocation);
+                actions.push(Action::RerunRefused { place, run });
             }
             ToolEffect::Reruns if worked => {
                 let (place, run) = workflow_run(call, invocation);
@@ -162,6 +169,18 @@ fn workflow_run(call: &Call, invocation: &Invocation<'_>) -> (Place, Option<u64>
         None => (None, invocation.operands.first().copied()),
     };
     (invocation.place(call, repo, None), run.and_then(|run| run.parse().ok()))
+}
+
+/// Whether GitHub refused this call's re-run. gh names the run in its error, and `gh api` does not.
+fn was_refused(call: &Call, invocation: &Invocation<'_>, output: &Output) -> bool {
+    let run = workflow_run(call, invocation).1.map(|run| format!("run {run} "));
+    let is_about_it = |line: &str| !line.contains("run ") || run.as_ref().is_none_or(|run| line.contains(run));
+    // With `--job`, gh gives no reason.
+    let is_about_a_job = |line: &str| run.is_none() && line.starts_with("job ") && line.ends_with("cannot be rerun");
+    output
+        .lines
+        .iter()
+        .any(|line| line.text.contains(STILL_RUNNING) && is_about_it(&line.text) || is_about_a_job(&line.text))
 }
 
 fn own_command(effect: ToolEffect, call: &Call, invocation: &Invocation<'_>) -> Action {

@@ -50,6 +50,9 @@ pub fn classify_mcp(tool_name: &str, input_json: &str, output: &str, failed: boo
             // Reviewers are requested once the PR exists.
             None => (is_findable && (!failed || output.contains("reviewers"))).then_some(Action::CreatedUnseen(place)),
         },
+        ToolEffect::Reruns if failed && output.contains(super::effects::STILL_RUNNING) => {
+            Some(Action::RerunRefused { place, run: number(&["run_id", "runId"]) })
+        }
         _ if failed => None,
         ToolEffect::Pushes => is_findable.then_some(Action::Pushed(place)),
         ToolEffect::Reruns if method.is_none_or(|method| method.starts_with("rerun")) => {

@@ -51,6 +51,7 @@ const PHRASES: &[(ErrorLine, &[&str])] = &[
             "^gh: ",
             "^post \"https://",
             "gh auth login",
+            "cannot be rerun",
             "error connecting to",
             "none of the git remotes",
             "no git remotes",

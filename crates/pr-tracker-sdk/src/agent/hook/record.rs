@@ -31,7 +31,7 @@ use crate::polling::watcher::ensure_watcher;
 use crate::resolve::find_tracked;
 use crate::store::attach::{attach_created, command_folder, defer_prs, lookup_at, lookup_of_push};
 use crate::store::create_ledger;
-use crate::store::pushes::{mark_pushed, open_prs_in, record_push, record_rerun};
+use crate::store::pushes::{mark_pushed, open_prs_in, record_push, record_refusal, record_rerun, report_stranded};
 use crate::tracking::{attach_adopted, untrack_row, untrack_session};
 
 /// Of a longer file, only the end is read.
@@ -90,7 +90,9 @@ fn record_actions(
     let caller = caller();
     let works = work_in(tracker, &actions, caller.cwd.as_deref(), &settings);
     let starts_a_ledger = |action: &Action| match action {
-        Action::Reran { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => false,
+        Action::Reran { .. } | Action::RerunRefused { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => {
+            false
+        }
         Action::WorkedOn(_) => !works.is_empty(),
         Action::Pushed(place) => {
             place.repo.is_some() || Checkout::around(&command_folder(tracker, place, caller.cwd.as_deref())).is_some()
@@ -174,6 +176,9 @@ impl Recorder<'_> {
             Action::Reran { place, run } => {
                 record_rerun(self.tracker, self.ledger, session, place.repo.as_deref(), *run)
             }
+            Action::RerunRefused { place, run } => {
+                record_refusal(self.tracker, self.ledger, session, place.repo.as_deref(), *run)
+            }
             Action::Posted(post) => self.posted(post),
             Action::Adopted { target, session, wake_on_green } => {
                 self.adopted(target, session.as_deref(), *wake_on_green)
@@ -200,7 +205,11 @@ impl Recorder<'_> {
         // In `git push && gh pr create`, the PR is found by the second command.
         let creates_too = self.all.iter().any(|action| matches!(action, Action::Created(_) | Action::CreatedUnseen(_)))
             && self.all.iter().filter(|action| matches!(action, Action::Pushed(_))).count() == 1;
-        if is_known || creates_too { Ok(()) } else { self.look_for(&self.caller.id, lookup) }
+        if is_known || creates_too {
+            return Ok(());
+        }
+        report_stranded(self.tracker, self.ledger, &self.caller.id, &lookup)?;
+        self.look_for(&self.caller.id, lookup)
     }
 
     fn mark_pushed(&self, rows: &[PrRow], push: Option<&Push>) -> Result<()> {
@@ -246,7 +255,7 @@ impl Recorder<'_> {
         };
         let applier = Applier::offline(self.tracker, self.settings);
         rows.iter()
-            .filter(|row| row.state == State::Open)
+            .filter(|row| row.state == State::Open || row.due_at.is_some())
             .try_for_each(|row| applier.reconsider(self.ledger, row).map(drop))
     }
 

@@ -1,27 +1,29 @@
 //! One account's requests in one refresh: fingerprints first, then detail for what changed.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::PollRate;
+use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::settings::Settings;
 
-use super::{Applier, Logs, PollGroup, Refreshed};
+use super::batch::Batch;
+use super::{Applier, PollGroup, Refreshed};
 use crate::Tracker;
 use crate::error::Result;
 use crate::github::{Account, BATCH, Client, Failure, FailureScope};
 use crate::ledger::{Ledger, PrRow};
-use crate::store::create_ledger;
+use crate::store::apply::Read;
+use crate::store::judge::wanted_logs;
 
 /// This many failed requests in a row are an outage, not one repository's fault.
 const OUTAGE_FAILURES: u32 = 8;
 /// This many failed requests about single PRs are the fault of their repository.
 const REPOSITORY_FAILURES: u32 = 2;
-/// PRs that may be waiting for their logs at once.
+/// Batches that may be waiting for their logs at once.
 const MAX_WAITING: usize = 4;
 
 struct Due {
@@ -31,16 +33,10 @@ struct Due {
     is_extra: bool,
 }
 
-/// A read that is applied by its own thread once its logs are in, so that they delay no other PR.
-struct Waiting {
-    /// The number of events, and whether a large log is still coming in.
-    applied: mpsc::Receiver<Result<(u32, bool)>>,
-    thread: JoinHandle<()>,
-}
-
 pub(super) struct Pass<'a> {
     client: Client<'a>,
     ledger: &'a Ledger,
+    settings: &'a Settings,
     applier: Applier,
     forced: bool,
     yields_at: Option<Instant>,
@@ -49,7 +45,7 @@ pub(super) struct Pass<'a> {
     failures_by_repository: BTreeMap<String, u32>,
     failed_repositories: BTreeMap<String, Failure>,
     failed_account: Option<Failure>,
-    waiting: VecDeque<Waiting>,
+    waiting: VecDeque<Batch>,
     large_logs: Vec<JoinHandle<()>>,
     done: Refreshed,
 }
@@ -67,6 +63,7 @@ impl<'a> Pass<'a> {
             applier: Applier::new(tracker, ledger, settings, &account)?,
             client: Client::new(tracker, settings, Some(ledger), account),
             ledger,
+            settings,
             forced,
             yields_at,
             batch_size: BATCH,
@@ -166,6 +163,15 @@ impl<'a> Pass<'a> {
         self.done.read += rows.len() as u32;
         let extras = self.applier.unchanged(self.ledger, &rows)?.into_iter();
         sweeps.extend(extras.map(|(row, priority)| Due { is_extra: true, ..self.due(row, priority) }));
+        let now = self.applier.tracker.now();
+        for row in rows {
+            // A forced refresh also applies settings that have changed.
+            let is_due = row.judge_at.is_some_and(|at| at <= now || self.forced)
+                || self.forced && row.checks_fail + row.checks_skip > 0;
+            if is_due && let Some(snapshot) = self.ledger.snapshot(row.id)? {
+                self.apply_with_others(Read { id: row.id, detail: None }, &snapshot)?;
+            }
+        }
         Ok(Vec::new())
     }
 
@@ -184,46 +190,43 @@ impl<'a> Pass<'a> {
         };
         self.consecutive_failures = 0;
         self.done.read += u32::from(!due.is_extra);
-        let jobs = self.applier.missing_logs(Some((self.ledger, row.id)), earlier.as_ref(), &detail)?;
-        if jobs.is_empty() {
-            self.done.events += self.ledger.write(|| self.applier.apply(self.ledger, row.id, detail, &Logs::new()))?;
-            return Ok(());
+        let snapshot = Snapshot::updated(earlier.as_ref(), detail.fetched.clone(), self.settings, detail.began_at);
+        let read = Read { id: row.id, detail: Some(detail) };
+        if snapshot.failures().next().is_some() || snapshot.concerns_children(earlier.as_ref()) {
+            return self.apply_with_others(read, &snapshot);
         }
+        self.done.events += self.ledger.write(|| self.applier.apply(self.ledger, vec![read], &[]))?;
+        Ok(())
+    }
+
+    /// Applies a read whose meaning depends on the repository's other PRs, once those and its logs are in.
+    fn apply_with_others(&mut self, read: Read, snapshot: &Snapshot) -> Result<()> {
+        let repo = snapshot.pr.repo();
+        let (logs, wanted) = wanted_logs(Some(self.ledger), snapshot)?;
+        let refused = match self.waiting.iter().rfind(|batch| batch.is_for(repo)) {
+            Some(batch) => batch.add(read, logs, &wanted),
+            None => Some((read, logs)),
+        };
+        let Some((read, logs)) = refused else { return Ok(()) };
         if self.waiting.len() >= MAX_WAITING {
             self.await_oldest()?;
         }
-        let downloads = self.client.download_logs(detail.fetched.fresh.pr.repo(), &jobs);
-        let (applier, id) = (self.applier.clone(), row.id);
-        let (sender, applied) = mpsc::channel();
-        let thread = thread::spawn(move || {
-            let logs = downloads.in_time();
-            let ledger = create_ledger(&applier.tracker);
-            let events = ledger
-                .as_ref()
-                .map_err(Clone::clone)
-                .and_then(|ledger| ledger.write(|| applier.apply(ledger, id, detail, &logs)));
-            let _ = sender.send(events.map(|events| (events, downloads.is_flowing())));
-            if let Ok(ledger) = &ledger {
-                for (job, lines) in downloads.late() {
-                    let _ = ledger.write(|| ledger.store_job_log(id, job, &lines));
-                }
-            }
-        });
-        self.waiting.push_back(Waiting { applied, thread });
+        let downloads = self.client.downloads(repo);
+        downloads.add(&wanted);
+        self.waiting.push_back(Batch::start(self.applier.clone(), downloads, repo.clone(), read, logs));
         Ok(())
     }
 
     fn await_oldest(&mut self) -> Result<()> {
-        let Some(Waiting { applied, thread }) = self.waiting.pop_front() else { return Ok(()) };
-        if let Ok(result) = applied.recv() {
-            let (events, is_flowing) = result?;
-            self.done.events += events;
-            self.large_logs.extend(is_flowing.then_some(thread));
-        }
+        let Some(batch) = self.waiting.pop_front() else { return Ok(()) };
+        let (events, large_logs) = batch.finish()?;
+        self.done.events += events;
+        self.large_logs.extend(large_logs);
         Ok(())
     }
 
     fn finish(mut self, total: &mut Refreshed) -> Result<()> {
+        self.waiting.iter_mut().for_each(Batch::close);
         while !self.waiting.is_empty() {
             self.await_oldest()?;
         }

@@ -1,0 +1,135 @@
+//! A PR's way into its base: its removal from the merge queue, and what follows its merge.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::text::Text;
+use crate::base::time::Timestamp;
+use crate::pr::checks::{BlockedBy, Check, Checks, Outcome};
+
+/// How long a merged PR's comments and branch are still read.
+pub const READ_AFTER_MERGE: Duration = Duration::from_hours(24);
+/// How long the merge commit's checks and deployments are watched, at most.
+const LONGEST_WATCH: Duration = Duration::from_hours(2);
+/// How long after the merge, or the last result, more checks or deployments may still start.
+const QUIET_PERIOD: Duration = Duration::from_mins(5);
+
+/// A removal from the merge queue. A new head puts it in the past.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Removal {
+    /// Tells it from another.
+    pub id: String,
+    /// GitHub's reason, such as `failed_checks`.
+    #[serde(rename = "about")]
+    pub reason: Text,
+    /// The PR's head at the time.
+    pub head_sha: String,
+    /// The checks of the merge group's commit, which also holds the PRs ahead.
+    pub checks: Checks,
+}
+
+impl Removal {
+    /// Whether the PR left the queue by merging. The entry goes a moment before the PR shows as merged.
+    pub fn is_merge(&self) -> bool {
+        ["merged", "merge", "already_merged"].iter().any(|reason| self.reason.eq_ignore_ascii_case(reason))
+    }
+
+    /// Whether a person took the PR out, or cleared the queue.
+    pub fn is_by_hand(&self) -> bool {
+        ["manual", "queue_cleared"].iter().any(|reason| self.reason.eq_ignore_ascii_case(reason))
+    }
+}
+
+/// A merge, and what has happened since.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Merge {
+    /// The merge commit; empty if it could not be read.
+    pub commit: String,
+    /// When the PR merged.
+    pub at: Timestamp,
+    /// The merge commit's checks, as of the last read while they were watched.
+    pub checks: Checks,
+    /// The newest deployment of the merge commit to each environment.
+    pub deployments: Vec<Deployment>,
+    /// The PR's branch is the default one or is protected, so it moves on without anything being lost.
+    pub is_branch_long_lived: bool,
+    /// The commit that the PR's branch has moved on to, if no open PR has it.
+    pub stranded: Option<String>,
+}
+
+/// A deployment of a merge commit.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Deployment {
+    /// Where it goes.
+    pub environment: Text,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What it says of itself.
+    pub description: Option<Text>,
+    /// Its log.
+    pub url: Option<Text>,
+}
+
+impl Merge {
+    /// The merge commit, by seven characters.
+    pub fn short_commit(&self) -> &str {
+        self.commit.get(..7).unwrap_or(&self.commit)
+    }
+
+    /// When the watch on the merge commit ends, whatever is still running.
+    pub fn watch_ends_at(&self) -> Timestamp {
+        self.at + LONGEST_WATCH
+    }
+
+    /// Whether a check or deployment of the merge commit is running, and still watched.
+    pub fn is_running(&self, now: Timestamp) -> bool {
+        let is_deploying = self.deployments.iter().any(|deployment| deployment.outcome == Outcome::Pending);
+        now < self.watch_ends_at() && (self.checks.is_running() || self.checks.awaits_suite || is_deploying)
+    }
+
+    /// The failed checks that are a person's to judge: deployments, and those that may not be the merge's fault.
+    pub fn doubtful_checks(&self) -> impl Iterator<Item = &Check> {
+        let has_failed = |run: &&Check| run.outcome == Outcome::Failed && run.gate_of.is_empty() && !run.is_ignored;
+        let is_inherited = |run: &Check| run.blocked_by == Some(BlockedBy::Base) && run.presumed_at.is_none();
+        self.checks.runs.iter().filter(has_failed).filter(move |run| !run.broke_base() && !is_inherited(run))
+    }
+
+    /// The first thing that failed after the merge and is a person's to judge.
+    pub fn first_doubt(&self) -> Option<Text> {
+        let deployment = self.deployments.iter().find(|deployment| deployment.outcome == Outcome::Failed);
+        deployment.map(Deployment::name).or_else(|| Some(self.doubtful_checks().next()?.name.clone()))
+    }
+
+    /// Until when the merge commit may get another result, as far as can be told `now`.
+    pub fn watched_until(&self, now: Timestamp) -> Timestamp {
+        let last = self.checks.runs.iter().filter_map(|run| run.changed_at).fold(self.at, Timestamp::max);
+        if self.is_running(now) { self.watch_ends_at() } else { (last + QUIET_PERIOD).min(self.watch_ends_at()) }
+    }
+}
+
+impl Check {
+    /// Whether this check of a merge commit failed for a reason that the merge must have brought.
+    ///
+    /// A deployment never counts, since only a person should decide to deploy again.
+    pub fn broke_base(&self) -> bool {
+        let is_deployment = ["deploy", "release", "publish"].iter().any(|word| self.job.to_lowercase().contains(word));
+        self.is_own_failure()
+            && self.outcome == Outcome::Failed
+            && self.base_passed
+            && self.gate_of.is_empty()
+            && !self.is_ci_fault()
+            && self.flake.is_none()
+            && !is_deployment
+    }
+}
+
+impl Deployment {
+    /// What to call it beside checks.
+    pub fn name(&self) -> Text {
+        Text::line(&format!("deployment to {}", self.environment), 300)
+    }
+}

@@ -1,0 +1,122 @@
+//! The merge queue's failures, and what follows a merge.
+
+use pr_tracker_core::delivery::alert::alert_for;
+use pr_tracker_core::diff::Push;
+use pr_tracker_core::event::Closing;
+use pr_tracker_core::event::EventKind::{BrokeBase, ChecksBlocked, Merged, PushStranded};
+use pr_tracker_core::pr::checks::Outcome::{Failed, Passed, Pending};
+use pr_tracker_core::pr::checks::{Check, Checks};
+use pr_tracker_core::pr::merge::{Deployment, Merge, Removal};
+use pr_tracker_core::pr::snapshot::State;
+
+use crate::world::{NOTHING, World, failing, logged, run, text};
+
+fn checks(runs: Vec<Check>) -> Checks {
+    Checks::latest_runs(runs, &[], &[])
+}
+
+fn merged() -> World {
+    let mut world = World::watching();
+    world.github.pull.state = State::Merged;
+    world.github.merge = Some(Merge { commit: "e".repeat(40), at: world.now, ..Merge::default() });
+    assert_eq!(world.hear(), [Merged]);
+    world
+}
+
+fn merge(world: &mut World) -> &mut Merge {
+    world.github.merge.as_mut().unwrap()
+}
+
+#[test]
+fn a_removal_carries_the_merge_groups_failure_judged_by_the_table() {
+    for (check, said, closing) in [
+        (failing("test", 9, &["together"]), "a PR ahead of it may be at fault", Closing::Fix),
+        (logged("test", 9, "##[error]The runner has received a shutdown signal."), "queued again", Closing::EndTurn),
+        (failing("test", 9, &["on_base"]), "the base's newest finished run", Closing::EndTurn),
+    ] {
+        let mut world = World::watching();
+        world.base = Some(vec![failing("test", 90, &["on_base"])]);
+        let (reason, head_sha) = (text("failed_checks"), world.github.pull.head_sha.clone());
+        world.github.dequeued = Some(Removal { id: "1".into(), reason, head_sha, checks: checks(vec![check]) });
+        let event = world.deliver().remove(0);
+        assert!(event.detail.contains(said) && event.quiet.is_none() && event.evidence.len() == 2, "{event:?}");
+        assert_eq!(event.closing(), closing);
+    }
+}
+
+#[test]
+fn a_removal_by_hand_does_not_wake() {
+    let mut world = World::watching();
+    let head_sha = world.github.pull.head_sha.clone();
+    world.github.dequeued = Some(Removal { id: "1".into(), reason: text("MANUAL"), head_sha, ..Removal::default() });
+    assert!(world.deliver()[0].quiet.is_some());
+}
+
+#[test]
+fn a_failure_on_the_merge_commit_wakes_only_if_the_parent_passed() {
+    for (name, parent, heard, alerts) in [
+        ("smoke", vec![run("smoke", 90, Passed)], vec![BrokeBase], false),
+        ("smoke", vec![failing("smoke", 90, &["a"])], vec![], false),
+        ("smoke", vec![run("smoke", 90, Pending)], vec![ChecksBlocked], true),
+        ("smoke", vec![], vec![ChecksBlocked], true),
+        ("deploy", vec![run("deploy", 90, Passed)], vec![ChecksBlocked], true),
+    ] {
+        let mut world = merged();
+        world.base = Some(parent);
+        merge(&mut world).checks = checks(vec![failing(name, 9, &["a"])]);
+        assert_eq!([world.hear(), world.hear()].concat(), heard);
+        assert_eq!(alert_for(world.known.as_ref().unwrap()).is_some(), alerts);
+    }
+}
+
+#[test]
+fn a_broken_base_asks_for_a_new_pr_once_for_each_cause() {
+    let mut world = merged();
+    world.base = Some(vec![run("s1", 90, Passed), run("s2", 91, Passed)]);
+    merge(&mut world).checks = checks(vec![failing("s1", 9, &["a"]), run("s2", 10, Pending)]);
+    assert_eq!(world.deliver()[0].closing(), Closing::AfterMerge);
+    merge(&mut world).checks = checks(vec![failing("s1", 9, &["a"]), failing("s2", 10, &["a"])]);
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_failed_deployment_goes_to_the_person() {
+    let mut world = merged();
+    merge(&mut world).deployments =
+        vec![Deployment { environment: text("prod"), outcome: Failed, ..Deployment::default() }];
+    assert_eq!(world.hear(), [ChecksBlocked]);
+    assert!(alert_for(world.known.as_ref().unwrap()).unwrap().text.contains("deployment to prod"));
+}
+
+#[test]
+fn the_merge_commit_is_watched_for_two_hours_at_most() {
+    let mut world = merged();
+    world.base = Some(vec![run("smoke", 90, Passed)]);
+    merge(&mut world).checks = checks(vec![run("smoke", 9, Pending)]);
+    for (minutes, is_watched) in [(110, true), (10, false)] {
+        world.wait(minutes);
+        world.read();
+        assert_eq!(world.known.as_ref().unwrap().wants_refetch(world.now), is_watched);
+    }
+    merge(&mut world).checks = checks(vec![failing("smoke", 9, &["a"])]);
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_stranded_push_is_told_once_whoever_sees_it_first() {
+    let mut world = merged();
+    merge(&mut world).stranded = Some("b".repeat(40));
+    assert!(world.deliver()[0].detail.contains("bbbbbbb on topic"));
+    assert_eq!(world.hear(), NOTHING);
+    world.follower.heard_of_stranded("ccccccc");
+    merge(&mut world).stranded = Some("c".repeat(40));
+    assert_eq!(world.hear(), NOTHING);
+}
+
+#[test]
+fn a_push_that_the_merge_missed_is_stranded() {
+    let mut world = World::watching();
+    world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
+    (world.github.pull.state, world.github.merge) = (State::Merged, Some(Merge::default()));
+    assert_eq!([world.hear(), world.hear()].concat(), [Merged, PushStranded]);
+}
