@@ -43,6 +43,8 @@ export interface Attention {
 
 /** One check. */
 export interface CheckDetail {
+  /** The evidence for that verdict, in a few words. */
+  basis: string | null;
   /** Annotations, summary and log lines, all from GitHub. */
   evidence: string[];
   /** `WORKFLOW / JOB`, or the bare name outside Actions. */
@@ -57,6 +59,18 @@ export interface CheckDetail {
   step: string | null;
   /** Its page. */
   url: string | null;
+  /** The row of the table of verdicts that decided a failure, as in `CheckVerdict`(crate::CheckVerdict). */
+  verdict: string | null;
+}
+
+/** Which row of the table of verdicts decided a failed check, and on what evidence. */
+export interface CheckVerdict {
+  /** The evidence, in a few words. */
+  basis: string;
+  /** The check's name. */
+  check: string;
+  /** `ignored`, `person`, `gate`, `base`, `probably_base`, `base_recovered`, `repeat`, `advisory`, `ci_fault`, `flaky`, `shared` or `own`. */
+  verdict: string;
 }
 
 /** Text for a host. Pass it to `acknowledge` once the host has it, or else to `release`. If neither happens, its events are queued again after fifteen seconds. */
@@ -114,7 +128,7 @@ export interface Event {
 }
 
 /** A kind of news. */
-export type EventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | (string & {});
+export type EventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | "rerun_ready" | "broke_base" | "push_stranded" | "parent_changed" | (string & {});
 
 /** A source that keeps failing. */
 export interface FailureStreak {
@@ -407,6 +421,8 @@ export interface LogEntry {
   status: string;
   /** The PR. */
   url: string;
+  /** How each of its checks was judged. */
+  verdicts: CheckVerdict[];
   /** It started or continued a turn. */
   woke: boolean;
 }

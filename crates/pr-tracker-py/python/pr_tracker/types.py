@@ -50,6 +50,8 @@ class Attention(TypedDict):
 class CheckDetail(TypedDict):
     """One check."""
 
+    basis: "str | None"
+    """The evidence for that verdict, in a few words."""
     evidence: "list[str]"
     """Annotations, summary and log lines, all from GitHub."""
     name: "str"
@@ -64,6 +66,19 @@ class CheckDetail(TypedDict):
     """The step that failed."""
     url: "str | None"
     """Its page."""
+    verdict: "str | None"
+    """The row of the table of verdicts that decided a failure, as in `CheckVerdict`(crate::CheckVerdict)."""
+
+
+class CheckVerdict(TypedDict):
+    """Which row of the table of verdicts decided a failed check, and on what evidence."""
+
+    basis: "str"
+    """The evidence, in a few words."""
+    check: "str"
+    """The check's name."""
+    verdict: "str"
+    """`ignored`, `person`, `gate`, `base`, `probably_base`, `base_recovered`, `repeat`, `advisory`, `ci_fault`, `flaky`, `shared` or `own`."""
 
 
 class Claim(TypedDict):
@@ -126,7 +141,7 @@ class Event(TypedDict):
     """Its kind wakes a session under the default settings."""
 
 
-EventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request"] | str
+EventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request", "rerun_ready", "broke_base", "push_stranded", "parent_changed"] | str
 """A kind of news."""
 
 
@@ -441,6 +456,8 @@ class LogEntry(TypedDict):
     """`queued`, `delivered`, `drained`, `flushed`, `withdrawn`, `suppressed` or `dropped`."""
     url: "str"
     """The PR."""
+    verdicts: "list[CheckVerdict]"
+    """How each of its checks was judged."""
     woke: "bool"
     """It started or continued a turn."""
 
