@@ -232,6 +232,7 @@ fn stored_variants() -> Value {
         "start": of::<diff::Start>(), "state": of::<snapshot::State>(), "tool": of::<mcp::SessionTool>(),
         "urgency": of::<event::Urgency>(), "verdict": of::<comment::ReviewState>(), "voice": of::<comment::AuthorTrust>(),
         "feedback": of::<feedback_queue::FeedbackKind>(), "origin": of::<feedback_queue::Origin>(),
+        "says": of::<comment::Says>(), "answer": of::<comment::SessionAnswer>(),
     })
 }
 

@@ -33,6 +33,7 @@ mod plugin;
 mod recording;
 mod references;
 mod restraint;
+mod reviews;
 mod sdk;
 mod sessions;
 mod settings;

@@ -6,6 +6,7 @@ pub mod cause;
 pub mod chatter;
 pub mod checks;
 pub mod comment;
+pub mod feedback;
 pub mod log_excerpt;
 pub mod markdown;
 pub mod merge;

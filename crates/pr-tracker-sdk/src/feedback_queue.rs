@@ -8,7 +8,7 @@ mod types;
 
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::feedback_queue::{Identity, Origin, Outcome, Record, TickState, WHOLE_CHARS};
-use pr_tracker_core::pr::comment::{Comment, body_digest, visible_up_to};
+use pr_tracker_core::pr::comment::{Comment, body_digest};
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::settings::Settings;
@@ -74,7 +74,8 @@ impl Tracker {
             // An edit between the two reads would put one text under another's key.
             is_cut = body_digest(&raw) != comment.body_digest;
             is_stale |= is_cut;
-            record.body = if is_cut { record.body } else { Some(visible_up_to(&raw, WHOLE_CHARS)) };
+            record.body =
+                if is_cut { record.body } else { Some(comment.quote(&raw, WHOLE_CHARS, &settings.for_repo(repo))) };
         }
         let rows = seen_rows(ledger.as_ref(), session.as_deref())?;
         let seen = rows.iter().find(|row| row.is_of(&snapshot)).map(|row| &row.seen);

@@ -1,5 +1,6 @@
 //! Opening the ledger, and the writes that span several of its tables.
 
+pub(crate) mod answers;
 pub(crate) mod apply;
 pub(crate) mod attach;
 pub(crate) mod backlog;

@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::Text;
 use crate::feedback_queue::Origin;
 use crate::pr::checks::{BlockedBy, Check, Checks, Diagnosis, Heard, Outcome, Verdict, verdict};
-use crate::pr::comment::{Author, AuthorTrust, Comment, Recipient, Relevance, Thread};
+use crate::pr::comment::{Author, AuthorTrust, Comment, Reading, Recipient, Relevance, Says, Thread, body_digest};
+use crate::pr::feedback::Standing;
 use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
-use crate::settings::Settings;
 
 const NAME_CHARS: usize = 300;
 const LINE_CHARS: usize = 1000;
+const BODY_CHARS: usize = 8000;
 const CHECK_ORDER: [&str; 7] = ["failed", "blocked", "cancelled", "missing", "pending", "passed", "skipped"];
 
 /// One check.
@@ -137,11 +138,11 @@ impl FeedbackItem {
     pub fn all_for(pr: &PrRef, recipient: &Recipient<'_>) -> Vec<Self> {
         let item = |comment: &Comment| {
             let relevance = comment.relevance(recipient);
-            matches!(relevance, Relevance::Feedback | Relevance::Note).then(|| Self {
+            matches!(relevance, Relevance::Feedback | Relevance::Replied | Relevance::Note).then(|| Self {
                 reply_to: comment.reply_id(),
                 source: comment.source.into(),
                 author: comment.author.login.to_string(),
-                actionable: relevance == Relevance::Feedback,
+                actionable: relevance == Relevance::Feedback && Standing::of(comment, recipient).answer.is_none(),
                 path: comment.thread.as_ref().map(|thread| thread.path.to_string()),
                 line: comment.thread.as_ref().and_then(|thread| thread.line),
                 url: comment.url(pr),
@@ -151,7 +152,7 @@ impl FeedbackItem {
         recipient.comments.iter().filter_map(item).collect()
     }
 
-    pub(super) fn comment(&self, settings: &Settings) -> Comment {
+    pub(super) fn comment(&self) -> Comment {
         // It has been weighed already. These voices keep the weight that it was given.
         let trust = match (&self.body, self.actionable) {
             (None, _) => AuthorTrust::Outsider,
@@ -175,7 +176,15 @@ impl FeedbackItem {
             ..Comment::default()
         };
         match &self.body {
-            Some(body) => comment.with_body(body, settings),
+            Some(body) => Comment {
+                body: Some(Text::block(body, BODY_CHARS)),
+                body_digest: body_digest(body),
+                reading: Some(Reading {
+                    says: if self.actionable { Says::Request } else { Says::Report },
+                    ..Reading::default()
+                }),
+                ..comment
+            },
             // A remark with no digest would pass for an empty one.
             None => Comment { body_digest: "withheld".to_owned(), ..comment },
         }

@@ -88,7 +88,7 @@ pub struct Event {
 pub fn diff_events(before: &PrReading, after: &PrReading) -> Vec<Event> {
     let settings = Settings::default();
     let has_comments = before.feedback.is_some() && after.feedback.is_some();
-    let (earlier, mut later) = (before.snapshot(has_comments, &settings), after.snapshot(has_comments, &settings));
+    let (earlier, mut later) = (before.snapshot(has_comments), after.snapshot(has_comments));
     later.head_confirmed = before.head_sha == after.head_sha;
     if before.in_merge_queue && !after.in_merge_queue && later.knows(Part::Queue) {
         later.dequeued = Some(Removal { head_sha: later.pull.head_sha.clone(), ..Removal::default() });
@@ -127,7 +127,7 @@ impl PrReading {
         }
     }
 
-    fn snapshot(&self, with_comments: bool, settings: &Settings) -> Snapshot {
+    fn snapshot(&self, with_comments: bool) -> Snapshot {
         use Part::{Checks, Comments, Decision, Mergeability, Queue, Reviews, Rules, Threads};
         let pull = Pull {
             state: self.state,
@@ -147,7 +147,7 @@ impl PrReading {
         snapshot.merge_state.clone_from(&self.merge_state);
         snapshot.in_queue = self.in_merge_queue;
         let comments = self.feedback.iter().flatten().filter(|_| with_comments);
-        snapshot.comments = comments.map(|comment| comment.comment(settings)).collect();
+        snapshot.comments = comments.map(FeedbackItem::comment).collect();
         snapshot
     }
 }

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use crate::base::time::{Timestamp, seconds};
 use crate::delivery::alert::{Alert, AlertKind};
-use crate::pr::comment::{AuthorTrust, Comment, Recipient, Relevance, ReviewState};
+use crate::pr::feedback::unanswered;
+use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
 use crate::settings::Settings;
 
@@ -144,21 +145,9 @@ pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
     all
 }
 
-/// How many threads and comments await an answer from the reader.
-///
-/// Nothing resolves a comment outside a thread, so any later word from an agent is taken to settle it.
-pub fn open_feedback(recipient: &Recipient<'_>) -> u32 {
-    let is_agents = |comment: &&Comment| match &comment.posted_by {
-        Some(poster) => recipient.followers.contains(poster),
-        None => comment.trust == AuthorTrust::Viewer && comment.signed,
-    };
-    let last_word = recipient.comments.iter().filter(is_agents).map(|comment| comment.published_at).max();
-    let open = recipient.comments.iter().filter(|comment| {
-        (comment.thread.is_some() || Some(comment.changed_at()) > last_word)
-            && comment.review_state != Some(ReviewState::Approved)
-            && comment.relevance(recipient) == Relevance::Feedback
-    });
-    let subjects: BTreeSet<&str> =
-        open.map(|comment| comment.thread.as_ref().map_or(comment.id.as_str(), |thread| &thread.id)).collect();
+/// How many threads and comments await an answer.
+pub fn open_feedback(snapshot: &Snapshot, followers: &[String], settings: &Settings) -> u32 {
+    let open = unanswered(snapshot, followers, settings);
+    let subjects: BTreeSet<&str> = open.iter().map(|comment| comment.thread_id().unwrap_or(&comment.id)).collect();
     subjects.len() as u32
 }

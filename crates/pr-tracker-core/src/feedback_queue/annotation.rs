@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{FeedbackKind, Identity, KEY_CHARS, Origin, Record};
+use super::{Identity, KEY_CHARS, Origin, Record};
 use crate::base::digest::digest;
 use crate::base::text::Text;
 use crate::pr::checks::Check;
 use crate::pr::comment::Lifecycle;
+use crate::pr::feedback::FeedbackKind;
 use crate::pr::snapshot::Snapshot;
 
 /// How much a check makes of an annotation.
@@ -61,11 +62,13 @@ pub fn annotation_records(snapshot: &Snapshot, run: &Check, annotations: &[Annot
             identity: Identity { pr: snapshot.pr.clone(), origin: Origin::CheckAnnotation, id },
             // The same complaint about a new commit means that the fix did not work, which is news.
             update_key: key(format!("{}\n{}", snapshot.pull.head_sha, note.message)),
+            former_key: None,
             state_key: if actionable { "active" } else { "noted" }.to_owned(),
             author: run.name.clone(),
             lifecycle: Lifecycle::Active,
             kind: if actionable { FeedbackKind::Finding } else { FeedbackKind::Info },
             actionable,
+            is_pushed_over: false,
             path: note.is_about_a_file().then(|| note.path.clone()),
             line: note.line.filter(|_| note.is_about_a_file()),
             url: format!("{}/checks?check_run_id={}", snapshot.pr.url(), run.run),

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Origin, Outcome, Record};
+use super::{Identity, Origin, Outcome, Record, former_key, update_key};
+use crate::pr::comment::Comment;
 
 const QUEUE_LIMIT: usize = 20;
 const FAILURE_LIMIT: u32 = 3;
@@ -83,19 +84,29 @@ impl Entry {
         update_key.map_or(self.acknowledged || self.is_pending(), |key| key == self.update_key)
     }
 
+    /// Whether it is about the text that `comment` has now.
+    pub fn is_about(&self, comment: &Comment) -> bool {
+        self.update_key == update_key(comment.text_key()) || former_key(comment).as_ref() == Some(&self.update_key)
+    }
+
+    fn has_text_of(&self, record: &Record) -> bool {
+        self.update_key == record.update_key || record.former_key.as_ref() == Some(&self.update_key)
+    }
+
     /// The outcome, if it was given for this very text.
     pub fn outcome_for(&self, record: &Record) -> Option<&Outcome> {
-        self.outcome.as_ref().filter(|_| self.update_key == record.update_key)
+        self.outcome.as_ref().filter(|_| self.has_text_of(record))
     }
 
     /// Takes the record as it is now. A new text is not acknowledged.
     pub fn observe(&mut self, record: &Record) {
-        if self.update_key != record.update_key {
+        if !self.has_text_of(record) {
             let change = self.change.map(|_| Change::Edited);
             *self = Self { identity: self.identity.clone(), change, ..Self::new(record) };
         }
+        self.update_key.clone_from(&record.update_key);
         self.state_key.clone_from(&record.state_key);
-        self.pending.take_if(|_| !record.actionable);
+        self.pending.take_if(|_| !record.actionable && !record.is_pushed_over);
     }
 }
 
@@ -246,10 +257,9 @@ pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, tick_state
 
 fn candidates(index: usize, inventory: &Inventory, mode: Mode) -> Vec<Queued> {
     let retained = inventory.seen.values().filter(|entry| inventory.unavailable.contains(&entry.identity.origin));
-    let records = inventory.records.iter().chain(retained.filter_map(|entry| entry.pending.as_ref()));
     let candidate = |record: &Record| {
         let entry = inventory.seen.get(&record.identity.within_pr());
-        let same_text = entry.filter(|entry| entry.update_key == record.update_key);
+        let same_text = entry.filter(|entry| entry.has_text_of(record));
         let change = match (entry, same_text) {
             (Some(_), None) => Change::Edited,
             _ => same_text.and_then(|entry| entry.change).unwrap_or(Change::New),
@@ -257,21 +267,24 @@ fn candidates(index: usize, inventory: &Inventory, mode: Mode) -> Vec<Queued> {
         let is_done = same_text.is_some_and(|entry| entry.acknowledged);
         let is_fresh = !is_done && !same_text.is_some_and(Entry::is_pending);
         let identity = entry.map_or(&record.identity, |entry| &entry.identity).clone();
-        (!is_done || mode == Mode::Recheck).then(|| Queued {
+        // An agent that pushes a fix for one pending record has not thereby judged the others.
+        let is_due = record.actionable || mode == Mode::Recheck || same_text.is_some_and(Entry::is_pending);
+        (is_due && (!is_done || mode == Mode::Recheck)).then(|| Queued {
             inventory: index,
             record: Record { identity, ..record.clone() },
             change,
             is_fresh,
         })
     };
-    records.filter(|record| record.actionable).filter_map(candidate).collect()
+    let open = inventory.records.iter().filter(|record| record.actionable || record.is_pushed_over);
+    open.chain(retained.filter_map(|entry| entry.pending.as_ref())).filter_map(candidate).collect()
 }
 
 impl Inventory {
     fn is_unchanged(&self) -> bool {
         self.records.iter().all(|record| {
             let entry = self.seen.get(&record.identity.within_pr());
-            entry.is_some_and(|entry| entry.update_key == record.update_key && entry.state_key == record.state_key)
+            entry.is_some_and(|entry| entry.has_text_of(record) && entry.state_key == record.state_key)
         })
     }
 
@@ -287,7 +300,7 @@ impl Inventory {
                 self.seen.extend((!record.actionable).then(|| (record.identity.within_pr(), Entry::new(record))));
                 continue;
             };
-            let is_edited = entry.update_key != record.update_key;
+            let is_edited = !entry.has_text_of(record);
             if is_edited && record.actionable {
                 continue;
             }

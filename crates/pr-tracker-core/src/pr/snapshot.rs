@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::checks::{Check, Checks};
-use crate::pr::comment::{Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
+use crate::pr::comment::{self, Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
 use crate::pr::merge::{Merge, Removal};
 use crate::pr::stack::{ForcePush, ParentEvent, StackBase};
 use crate::reference::PrRef;
@@ -237,10 +237,7 @@ impl Snapshot {
             next.checks.read_at = now;
         }
         next.update_base(earlier, fetched.base_runs.as_deref());
-        for comment in &mut next.comments {
-            comment.trust = comment.author.trust(next.pull.private, &next.requested, settings);
-            comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
-        }
+        comment::weigh(&mut next.comments, |author| author.trust(next.pull.private, &next.requested, settings));
         if next.pull.author.trust(next.pull.private, &next.requested, settings) == AuthorTrust::Outsider {
             next.pull.body = None;
             next.pull.title = Text::line(WITHHELD_TITLE, WITHHELD_TITLE.len());
@@ -266,13 +263,9 @@ impl Snapshot {
 
         let unavailable = &self.unavailable;
         self.comments.retain(|comment| !unavailable.contains(&Part::of(comment.source)));
-        for known in earlier.comments.iter().filter(|known| known.posted_by.is_some()) {
-            if let Some(comment) = self.comments.iter_mut().find(|comment| comment.id == known.id) {
-                comment.posted_by.clone_from(&known.posted_by);
-            }
-        }
         self.comments
             .extend(earlier.comments.iter().filter(|known| unavailable.contains(&Part::of(known.source))).cloned());
+        comment::carry_over(&mut self.comments, &earlier.comments, &self.pull.head_sha, now);
         self.requested.extend(earlier.requested.iter().cloned());
         self.requested.sort();
         self.requested.dedup();

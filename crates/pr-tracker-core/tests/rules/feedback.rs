@@ -3,39 +3,46 @@ use std::time::Duration;
 use pr_tracker_core::diff::Start;
 use pr_tracker_core::event::EventKind::{self, Feedback, Note, ReviewChanged};
 use pr_tracker_core::pr::authorship::{SeenPost, refusal};
+use pr_tracker_core::pr::bots;
 use pr_tracker_core::pr::comment::{Author, Comment, Lifecycle, ReviewState, Source, Thread, body_digest};
 use pr_tracker_core::pr::snapshot::{Part, State};
+use pr_tracker_core::settings::Settings;
 
 use crate::world::{NOTHING, START, World, settings, text};
 
-const SIGNATURE: &str = "🤖 Generated with [Claude Code](https://claude.com/claude-code)";
+pub(crate) const SIGNATURE: &str = "🤖 Generated with [Claude Code](https://claude.com/claude-code)";
 
-/// `me` is the user, `ann` a member, and `*-bot` a bot.
-fn say<'a>(world: &'a mut World, login: &str, body: &str) -> &'a mut Comment {
+/// `me` is the user, `ann` a member, and `*-bot` or a known login a bot.
+pub(crate) fn say<'a>(world: &'a mut World, login: &str, body: &str) -> &'a mut Comment {
     let number = world.github.comments.len() as u64 + 1;
     let author = Author {
         login: text(login),
-        is_bot: login.ends_with("-bot"),
+        is_bot: login.ends_with("-bot") || bots::known(login).is_some(),
         is_viewer: login == "me",
         is_insider: login == "ann",
     };
     let comment = Comment { id: format!("R{number}"), number, author, published_at: world.now, ..Comment::default() };
-    world.github.comments.push(comment.with_body(body, &world.settings));
+    world.github.comments.push(comment.with_body(body, &["me"], &world.settings));
     world.github.comments.last_mut().unwrap()
 }
 
-fn inline(comment: &mut Comment, opener: u64) {
+pub(crate) fn inline(comment: &mut Comment, opener: u64) {
     comment.source = Source::InlineReview;
     comment.thread = Some(Thread { id: format!("T{opener}"), path: text("a.rs"), line: Some(3), opener });
+    if comment.author.is_bot {
+        // What a bot's text amounts to depends on where it sits.
+        let body = comment.body.clone().unwrap();
+        *comment = comment.clone().with_body(&body, &["me"], &Settings::default());
+    }
 }
 
-fn review(world: &mut World, login: &str, review_state: ReviewState) {
+pub(crate) fn review(world: &mut World, login: &str, review_state: ReviewState) {
     let comment = say(world, login, "");
     (comment.source, comment.review_state) = (Source::ReviewSummary, Some(review_state));
 }
 
-fn edit(world: &mut World, body: &str) {
-    let comment = world.github.comments.remove(0).with_body(body, &world.settings);
+pub(crate) fn edit(world: &mut World, body: &str) {
+    let comment = world.github.comments.remove(0).with_body(body, &["me"], &world.settings);
     world.github.comments.insert(0, Comment { edited_at: Some(world.now), ..comment });
 }
 
@@ -47,7 +54,7 @@ fn seen_post(world: &World, session: &str) -> SeenPost {
 fn whose_words_count() {
     let signed = format!("Done\n\n{SIGNATURE}");
     let quoting = format!("> {SIGNATURE}\n\nNo, it is not done");
-    let rows: [(&str, &str, &str, &[EventKind]); 17] = [
+    let rows: [(&str, &str, &str, &[EventKind]); 20] = [
         ("", "ann", "Rename this", &[Feedback]),
         ("muted = ['Ann']", "ann", "Rename this", &[]),
         ("", "me", "Rename this", &[Feedback]),
@@ -65,6 +72,9 @@ fn whose_words_count() {
         ("", "ann", "ok?", &[Feedback]),
         ("", "ann", "テストを追加して", &[Feedback]),
         ("", "ann", " \n", &[]),
+        ("", "ann", "<!-- marker -->", &[]),
+        ("", "ann", "cc @bob", &[Note]),
+        ("", "ann", "cc @me", &[Feedback]),
     ];
     for (notify, login, body, heard) in rows {
         let mut world = World::watching();
@@ -103,7 +113,7 @@ fn a_bot_is_heard_for_findings_only_and_its_edits_of_reports_never() {
     let mut world = World::watching();
     say(&mut world, "lint-bot", "91%");
     inline(say(&mut world, "lint-bot", "Unused import"), 2);
-    inline(say(&mut world, "lint-bot", "Still unused"), 2);
+    inline(say(&mut world, "lint-bot", "Thanks!"), 2);
     review(&mut world, "lint-bot", ReviewState::ChangesRequested);
     assert_eq!(world.hear(), [Note, Feedback, Note, Feedback]);
     edit(&mut world, "92%");

@@ -9,6 +9,7 @@ mod merging;
 mod message;
 mod pacing;
 mod parents;
+mod reviews;
 mod sharing;
 mod stack;
 mod wake;

@@ -10,6 +10,7 @@ use super::{FeedbackAckOptions, FeedbackAcked, pending};
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::SeenRow;
+use crate::store::answers::answer_by_ack;
 use crate::store::create_ledger;
 
 impl Tracker {
@@ -69,6 +70,7 @@ impl Tracker {
                 }
                 if !keys.is_empty() {
                     ledger.save_feedback_seen(&session, row)?;
+                    answer_by_ack(&ledger, &settings, &row.pr, &row.seen, &keys)?;
                 }
             }
             Ok(FeedbackAcked { acknowledged, outcome: outcome.as_ref().map(|outcome| outcome.name().to_owned()) })

@@ -212,11 +212,12 @@ impl<'a> Survey<'a> {
         };
         let unavailable: BTreeMap<Origin, Error> = Origin::ALL.into_iter().filter_map(lacking).collect();
         let followers = followers.unwrap_or_default();
+        let settings = self.settings.for_repo(snapshot.pr.repo());
         let recipient = Recipient {
             session: self.session,
             followers: &followers,
             comments: &snapshot.comments,
-            settings: self.settings,
+            settings: &settings,
         };
         let mut records = comment_records(&snapshot.pr, &recipient);
         // The snapshot holds these from an earlier read.

@@ -12,6 +12,7 @@ use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
 
+use super::answers::answer_by_push;
 use super::apply::Applier;
 use crate::Tracker;
 use crate::error::Result;
@@ -119,6 +120,7 @@ pub(crate) fn mark_pushed(
     for row in rows {
         ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         ledger.update_follower(row.id, session, |follower| follower.pushed(push.cloned(), now))?;
+        answer_by_push(ledger, settings, row.id, session, push, now)?;
         let queued = ledger.queued_about(row.id, session)?;
         if push.is_some() && !queued.is_empty() {
             // Queued events may be about the commit that the push replaced, or about the push itself.

@@ -5,10 +5,10 @@ use pr_tracker_core::delivery::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::StoredEvent;
 use pr_tracker_core::pr::authorship::attribute;
-use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::settings::Settings;
 
+use super::answers::answer_by_posts;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};
 
@@ -32,11 +32,10 @@ pub(super) fn tell_followers(
         ids.into_iter().zip(&seen_posts).filter(|(_, s)| !s.matched.is_empty()).map(|(id, _)| id).collect();
     if !matched.is_empty() {
         matched.into_iter().try_for_each(|id| ledger.delete_seen_post(id))?;
+        answer_by_posts(ledger, row.id, &mut snapshot, &seen_posts)?;
         ledger.store_snapshot(row.id, &snapshot)?;
     }
-    let (session, comments) = (followers.first().map(String::as_str), &snapshot.comments);
-    let recipient = Recipient { session, followers: &followers, comments, settings };
-    ledger.set_open_feedback(row.id, open_feedback(&recipient))?;
+    ledger.set_open_feedback(row.id, open_feedback(&snapshot, &followers, settings))?;
 
     let mut count = 0;
     for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {

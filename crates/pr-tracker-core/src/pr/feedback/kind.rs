@@ -65,7 +65,6 @@ impl FeedbackKind {
             (!counts, Self::Info),
             (comment.review_state == Some(ReviewState::ChangesRequested), Self::Blocking),
             (!approves && !is_waived && prose.has(ALARMS), Self::Blocking),
-            (is_bot && approves, Self::Approval),
             (is_bot && has_patch, Self::Suggestion),
             (is_bot, Self::Finding),
             (is_waived && !approves, Self::Suggestion),

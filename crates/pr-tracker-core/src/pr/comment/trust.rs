@@ -1,0 +1,69 @@
+//! Whose text is kept.
+
+use super::{Author, AuthorTrust, Comment};
+use crate::pr::bots;
+use crate::settings::Settings;
+
+impl Author {
+    /// What this author is to us, on a PR whose review was ever requested of `requested`.
+    pub fn trust(&self, private: bool, requested: &[String], settings: &Settings) -> AuthorTrust {
+        let listed = self.is_in(&settings.notify.trusted);
+        let has_standing = self.is_insider || private || listed || self.is_in(requested);
+        // An app was installed by someone with a standing. A plain account need not have been invited at all.
+        let is_plain_reporter = !self.is_in(&settings.notify.bots)
+            && bots::known(&self.login).is_some_and(|bot| bot.has_plain_account(&self.login) && !bot.is_reviewer());
+        match self {
+            Self { is_viewer: true, .. } => AuthorTrust::Viewer,
+            Self { is_bot: true, .. } if listed => AuthorTrust::TrustedBot,
+            Self { is_bot: true, .. } if has_standing || !is_plain_reporter => AuthorTrust::Bot,
+            _ if has_standing => AuthorTrust::Collaborator,
+            _ => AuthorTrust::Outsider,
+        }
+    }
+}
+
+/// Gives each comment its trust, and drops strangers' text. A bot's answer to a stranger is a stranger's text.
+pub(crate) fn weigh(comments: &mut [Comment], trust_of: impl Fn(&Author) -> AuthorTrust) {
+    for comment in comments.iter_mut() {
+        comment.trust = trust_of(&comment.author);
+        comment.prompted_by.take_if(|asker| trust_of(asker) != AuthorTrust::Outsider);
+    }
+    let is_stranger = |comment: &&Comment| comment.trust == AuthorTrust::Outsider && !comment.author.is_bot;
+    let strangers: Vec<&Comment> = comments.iter().filter(is_stranger).collect();
+    let asker = |comment: &Comment| {
+        let may_answer = comment.author.is_bot && comment.prompted_by.is_none() && !strangers.is_empty();
+        may_answer.then(|| stranger_behind(comment, &strangers, comments).cloned()).flatten()
+    };
+    let askers: Vec<Option<Author>> = comments.iter().map(asker).collect();
+    for (comment, asker) in comments.iter_mut().zip(askers) {
+        comment.prompted_by = comment.prompted_by.take().or(asker);
+        if comment.prompted_by.is_some() {
+            comment.trust = AuthorTrust::Outsider;
+        }
+        comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
+        comment.reading.iter_mut().for_each(|reading| reading.mentions.clear());
+    }
+}
+
+/// The stranger whom a bot mentions, who wrote before it in its thread, or whose call it is the first to follow.
+fn stranger_behind<'a>(answer: &Comment, strangers: &[&'a Comment], all: &'a [Comment]) -> Option<&'a Author> {
+    let addressed = strangers.iter().copied().find(|stranger| {
+        stranger.author.is_in(mentions(answer)) || stranger.shares_thread_with(answer) && stranger.precedes(answer)
+    });
+    let bot = &answer.author.login;
+    let is_its_name = |name: &String| {
+        name.eq_ignore_ascii_case(bot)
+            || bots::called(name).zip(bots::known(bot)).is_some_and(|(a, b)| a.logins().eq(b.logins()))
+    };
+    let caller = || {
+        let beside = all.iter().filter(|other| other.source == answer.source && other.precedes(answer));
+        let exchange = beside.filter(|other| other.author.login == *bot || mentions(other).iter().any(is_its_name));
+        let last = exchange.max_by_key(|other| (other.published_at, other.number));
+        last.filter(|call| call.trust == AuthorTrust::Outsider && !call.author.is_bot)
+    };
+    addressed.or_else(|| answer.thread.is_none().then(caller).flatten()).map(|comment| &comment.author)
+}
+
+fn mentions(comment: &Comment) -> &[String] {
+    comment.reading.as_ref().map_or(&[], |reading| &reading.mentions)
+}
