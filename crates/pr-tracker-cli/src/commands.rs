@@ -100,7 +100,7 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
             say(error.render().ansi().to_string().trim_end())?;
             return Ok(ExitCode::SUCCESS);
         }
-        // Not clap's status 2, which an agent host reads as "block".
+        // A usage error exits 1, since an agent reads clap's status 2 as "block".
         Err(error) => {
             return Err(Failure::Message(error.to_string().trim_start_matches("error: ").trim_end().to_owned()));
         }
@@ -147,7 +147,8 @@ pub(crate) fn tracker() -> Result<Tracker, pr_tracker_sdk::Error> {
     .inspect(crate::trace::start)
 }
 
-/// The path that we were run by, where that was one. A package manager's link outlives the file behind it.
+/// This executable's path as it was typed, if it was run by a path. A package manager's link outlives the file behind
+/// it.
 fn executable() -> Option<PathBuf> {
     let called = env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
     called.and_then(|path| absolute(path).ok()).or_else(|| env::current_exe().ok())

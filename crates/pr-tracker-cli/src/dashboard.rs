@@ -66,7 +66,7 @@ async fn accept(listener: TcpListener, router: Router) -> io::Result<()> {
             continue;
         };
         open.retain(|connection| !connection.is_finished());
-        // The oldest makes way. Refusing the newest would let idle sockets lock the user out.
+        // Close the oldest connection. Refusing the newest would let idle sockets lock the user out.
         if open.len() >= MAX_CONNECTIONS {
             open.pop_front().inspect(JoinHandle::abort);
         }

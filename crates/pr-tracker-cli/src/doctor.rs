@@ -1,4 +1,4 @@
-//! The checks behind `pr-tracker doctor`, in the order in which news travels.
+//! The checks behind `pr-tracker doctor`, in the order in which an event travels.
 
 mod login;
 mod state;
@@ -13,7 +13,7 @@ use crate::setup::python_tool;
 
 type Check = fn(&Tracker, &Machine) -> Vec<Finding>;
 
-/// Lazy, so that each finding can be shown while a slow check is still to come.
+/// Runs the checks lazily, so that each finding can be shown while a slow check is still to come.
 pub(crate) fn examine(tracker: &Tracker, machine: &Machine) -> impl Iterator<Item = Finding> {
     let checks: [Check; 4] = [
         |tracker, _| login::check(tracker),
@@ -36,7 +36,7 @@ fn installation(machine: &Machine) -> Vec<Finding> {
     findings
 }
 
-/// The SDK's messages give the cause, a semicolon, and what to do.
+/// Makes a finding of an SDK error, whose message is the cause, a semicolon, and what to do.
 fn failure_from(subject: &str, message: &str, usual_fix: &str) -> Finding {
     let (detail, fix) = message.split_once("; ").unwrap_or((message, usual_fix));
     Finding::failure(subject, detail, fix)

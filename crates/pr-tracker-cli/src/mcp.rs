@@ -18,7 +18,7 @@ use self::stdio::Stdio;
 use crate::os::signals;
 use crate::output::warn;
 
-/// The server's name, in the protocol and in each host's settings.
+/// The server's name, in the protocol and in each agent's settings.
 pub(crate) const NAME: &str = "pr-tracker";
 
 /// Returns once the client has gone. A server that `is_spare` has a twin in the same client, and does nothing.

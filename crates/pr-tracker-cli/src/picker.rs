@@ -30,9 +30,9 @@ use crate::output::say;
 
 /// How often the ledger's file is looked at.
 const POLL: Duration = Duration::from_millis(400);
-/// A PR goes stale, and a process dies, without a write.
+/// How often to read an unchanged ledger, since a PR goes stale and a process dies without a write.
 const REREAD: Duration = Duration::from_mins(1);
-/// Reading may take at most one part in this many of the time, however busy the ledger.
+/// Reading the ledger may take at most 1/DUTY of the time, however often it changes.
 const DUTY: u32 = 10;
 
 /// What wakes the picker.

@@ -1,4 +1,4 @@
-//! Going to a session. Ids and folders are only ever arguments.
+//! Going to a session's pane, or resuming it. Ids and folders are only ever passed as arguments, never to a shell.
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::os::process::exec;
 use crate::output::say;
 
-/// Goes there. Where that takes the terminal, this process becomes the agent or tmux.
+/// Follows a route. Where that takes the terminal, this process becomes the agent or tmux.
 pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
     let (multiplexer, id, socket, place) = match route {
         Route::Resume(mut command) => return Err(cannot_run(&exec(&mut command), &command)),
@@ -30,7 +30,7 @@ pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
         run(&mut tmux("select-pane"))?;
         let ours = env::var("TMUX").unwrap_or_default();
         if ours.rsplitn(3, ',').nth(2) == socket.as_deref() {
-            // This fails only where no client is attached, and the pane is already selected for the next.
+            // `switch-client` fails only if no client is attached, and the pane is already selected for the next one.
             let _ = run(&mut tmux("switch-client"));
         } else if io::stdin().is_terminal() && io::stdout().is_terminal() {
             let mut attach = tmux("attach-session");

@@ -1,6 +1,6 @@
-//! Wiring pr-tracker into agent hosts, and taking it out again.
+//! Wiring pr-tracker into coding agents, and taking it out again.
 //!
-//! A host (`agents`) names the files that it needs. Each is a `ManagedFile`, which only turns text into text.
+//! An agent (`agents`) names the files that it needs. Each is a `ManagedFile`, which only turns text into text.
 //! `change` works out what that means for the disk, and `plan` gathers the changes, shows them and applies them.
 
 pub(crate) mod agent_files;

@@ -33,7 +33,7 @@ pub(crate) struct Connections {
 #[derive(Default)]
 pub(crate) struct Memory {
     pub(crate) tokens: BTreeMap<Account, (String, Instant)>,
-    /// The pieces of a query that a host's schema lacks.
+    /// The query fields that each host's schema lacks.
     pub(crate) unsupported: BTreeMap<String, BTreeSet<&'static str>>,
     /// Until when an account's REST quota, which only logs use, is spent.
     pub(crate) rest_limited: BTreeMap<Account, Instant>,

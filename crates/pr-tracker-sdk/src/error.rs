@@ -73,7 +73,7 @@ impl Error {
         Self { may_pass, ..self }
     }
 
-    /// Whether it comes of a lock or a full disk, so that the same call may work later.
+    /// Whether the cause is a lock or a full disk, so that the same call may work later.
     pub(crate) fn may_pass(&self) -> bool {
         self.may_pass
     }

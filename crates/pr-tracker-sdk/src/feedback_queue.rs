@@ -160,7 +160,7 @@ fn seen_rows(ledger: Option<&Ledger>, session: Option<&str>) -> Result<Vec<SeenR
     ledger.zip(session).map_or(Ok(Vec::new()), |(ledger, session)| ledger.feedback_seen(session))
 }
 
-/// Those whose watch has ended are left out.
+/// The open PRs that a session follows, less those whose watch has ended.
 fn open_prs_of(ledger: &Ledger, session: &str) -> Result<Vec<PrRef>> {
     let rows = ledger.followed_open_prs(session)?.into_iter();
     Ok(rows.filter(|row| row.due_at.is_some()).map(|row| row.pr).collect())

@@ -20,7 +20,7 @@ pub(crate) use self::logs::{Downloads, Logs, WantedLogs};
 pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
 
-/// How much else a failed request says will fail.
+/// Which other requests a failed one rules out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FailureScope {
     /// This request, for all we know.
@@ -34,7 +34,7 @@ pub(crate) enum FailureScope {
 /// Why a request gave nothing.
 #[derive(Debug, Clone)]
 pub(crate) enum Failure {
-    /// It was not made, or GitHub said to wait.
+    /// The budget refused the request, or GitHub said to wait.
     Denied(Denial),
     /// The repository is visible and the PR is not in it.
     Missing,

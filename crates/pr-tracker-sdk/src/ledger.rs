@@ -73,7 +73,7 @@ impl Ledger {
                 ledger = connected()?;
                 upgrade = ledger.migrate(now)?;
             }
-            // A journal that is kept saves allocating its blocks at every write, and hinders no reader.
+            // Keeping the journal file saves allocating its blocks at every write, and hinders no reader.
             ledger.db.execute_batch(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = PERSIST;
                  PRAGMA journal_size_limit = 262144",
@@ -175,7 +175,8 @@ pub(crate) const LAST_TICK: &str = "last_tick_at";
 pub(crate) const PAUSED_UNTIL: &str = "paused_until";
 
 fn connect(state: &StateDir) -> Result<Connection> {
-    // Closing any descriptor of a file drops the process's locks on it, so no other thread may have it open yet.
+    // Closing any descriptor of a file drops the process's locks on it, so no other thread may connect while this one
+    // creates the file.
     static CREATING: Mutex<()> = Mutex::new(());
     let path = state.ledger();
     let creating = CREATING.lock().unwrap_or_else(PoisonError::into_inner);

@@ -40,9 +40,9 @@ pub struct ScanPanesOptions {
 pub struct PaneScan {
     /// Every open pane.
     pub panes: Vec<PaneInfo>,
-    /// The ids of those that the classifier was asked about.
+    /// The ids of the panes that the classifier was asked about.
     pub asked: Vec<String>,
-    /// The ids of those whose screen is new, but is still changing or is held back by a limit.
+    /// The ids of the panes whose screen is new, but is still changing or is held back by a limit.
     pub waiting: Vec<String>,
     /// One line for each thing that failed.
     pub problems: Vec<String>,

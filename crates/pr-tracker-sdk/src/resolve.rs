@@ -25,12 +25,12 @@ pub(crate) struct Place {
 pub(crate) enum Found {
     Prs(Vec<PrRef>),
     NotYet,
-    /// Looking again would not help.
+    /// There is no such PR, and looking again would not help.
     Never,
 }
 
 impl Place {
-    /// `named` is a repository that the command gave, which goes before the remotes.
+    /// The checkout around `dir`. `named` is a repository that the command gave, which goes before the remotes.
     pub(crate) fn new(tracker: &Tracker, settings: &Settings, dir: &Path, named: Option<&str>) -> Self {
         let is_allowed = |host: &str| tracker.is_allowed_host(host, settings);
         let checkout = std::path::absolute(dir).ok().and_then(|dir| Checkout::around(&dir));
@@ -83,7 +83,7 @@ pub(crate) fn resolve_pr(
     }
 }
 
-/// The tracked PR that a reference names. It never asks GitHub. The PRs of `session` settle a tie.
+/// The tracked PR that a reference names. It never asks GitHub. The PRs of `session` break a tie.
 pub(crate) fn find_tracked(
     tracker: &Tracker,
     ledger: &Ledger,
@@ -164,7 +164,7 @@ pub(crate) fn find_by_branch(
         for repo in &place.repos {
             let client = Client::new(tracker, settings, ledger, Account::for_repo(repo, settings));
             match client.branch_prs(repo, name, priority) {
-                // A branch that tracks the default one was cut from it, and is not pushed to it.
+                // An upstream that is the default branch is where this branch was cut from, not where it is pushed.
                 Ok(found) if found.is_default_branch && name != branch => {}
                 Ok(found) => {
                     may_come |= name == branch && !found.is_default_branch;
@@ -177,7 +177,7 @@ pub(crate) fn find_by_branch(
         if let Some(chosen) = choose(&candidates, &ours, anyones) {
             return Ok(Found::Prs(vec![chosen.pr.clone()]));
         }
-        // Only a person's own question follows the tracking branch, which may be the parent of a stack.
+        // Try the upstream's name only when a person asked, since that branch may be the parent in a stack.
         if !anyones {
             break;
         }

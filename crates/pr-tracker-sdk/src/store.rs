@@ -33,7 +33,7 @@ pub(crate) fn open_ledger(tracker: &Tracker) -> Result<Option<Ledger>> {
     match fs::metadata(&path) {
         Ok(_) => create_ledger(tracker).map(Some),
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-        // A ledger that may not be looked at is not an empty one.
+        // A ledger that cannot be accessed must not pass for a missing one.
         Err(error) => Err(Error::io(&path)(error)),
     }
 }

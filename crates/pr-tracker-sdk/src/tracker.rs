@@ -182,7 +182,7 @@ impl Tracker {
         session.map(str::to_owned).ok_or_else(|| Error::new(ErrorKind::NoSession, missing))
     }
 
-    /// Whether a token may go to this host. A URL in tool output must never draw one.
+    /// Whether a token may go to this host. A URL in tool output must never be enough to send one.
     pub(crate) fn is_allowed_host(&self, host: &str, settings: &Settings) -> bool {
         endpoints::is_listed(host, settings) || self.logged_in_hosts().iter().any(|known| known == host)
     }

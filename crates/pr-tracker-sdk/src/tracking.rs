@@ -144,7 +144,7 @@ impl Tracker {
             check_host(self, pr, &settings)?;
         }
         let ledger = create_ledger(self)?;
-        // This comes first so that a sandbox, which has no network either, is reported as what it is.
+        // Write before resolving, so that a sandbox, which has no network either, is reported as read-only.
         ledger.write(|| ledger.touch_session(&caller, self.now()))?;
         let pr = resolve_pr(self, Some(&ledger), &settings, &reference, folder(&options.cwd))?;
         adopt_resolved(self, &ledger, &settings, pr, &caller, options.wake_on_green)
@@ -171,7 +171,7 @@ impl Tracker {
     }
 }
 
-/// The session must be in the ledger.
+/// Has the caller's session follow `pr`, and fetches its baseline. The session must already be in the ledger.
 pub(crate) fn adopt_resolved(
     tracker: &Tracker,
     ledger: &Ledger,
@@ -215,7 +215,7 @@ pub(crate) fn attach_adopted(
     Ok(id)
 }
 
-/// With no session, the PR is forgotten. Returns whether it had been tracked.
+/// Detaches a PR from a session, or with no session forgets it. Returns whether it had been tracked.
 pub(crate) fn untrack_row(tracker: &Tracker, ledger: &Ledger, row: &PrRow, session: Option<&str>) -> Result<bool> {
     ledger.mark_untracked(&row.pr, session, tracker.now())?;
     match session {

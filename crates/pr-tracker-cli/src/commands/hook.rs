@@ -10,9 +10,9 @@ use std::time::Duration;
 use pr_tracker_sdk::internal::limits;
 use pr_tracker_sdk::{Claim, HookMode, HookOptions, Tracker, WaitOptions};
 
-/// How much of a payload past the limit is thrown away, so that its host does not write to a closed pipe.
+/// How much of a payload past the limit is read and thrown away, so that the agent does not write to a closed pipe.
 const MAX_DISCARDED_BYTES: u64 = 1 << 30;
-/// The status with which a waiter wakes its host.
+/// The exit status with which a waiter wakes its agent.
 const WAKE: u8 = 2;
 
 /// Record and deliver, as an agent's hook; the payload is JSON on stdin
@@ -85,7 +85,7 @@ pub(crate) fn run(arguments: &[OsString]) -> ExitCode {
 }
 
 fn answer(arguments: &[OsString]) -> Option<ExitCode> {
-    // Read first, so that the host never writes to a closed pipe.
+    // Read the payload first, so that the agent never writes to a closed pipe.
     let (payload, tracker) = (read_payload(), super::tracker().ok()?);
     let payload = payload
         .inspect_err(|error| tracker.note_hook_failure(None, &format_args!("cannot read the payload: {error}")))
@@ -102,7 +102,7 @@ fn answer(arguments: &[OsString]) -> Option<ExitCode> {
         }
         Call::Wait(options) => {
             let claim = tracker.wait(&payload, &options, &|| false).ok()??;
-            // A headless host reads only stderr, and an adapter may read only stdout.
+            // A headless agent reads only stderr, and an adapter may read only stdout.
             let delivered = write(io::stdout(), claim.text()) | write(io::stderr(), claim.text());
             settle(&tracker, &claim, delivered);
             delivered.then_some(ExitCode::from(WAKE))
@@ -123,7 +123,8 @@ fn write(mut stream: impl Write, text: &str) -> bool {
     stream.write_all(format!("{text}\n").as_bytes()).and_then(|()| stream.flush()).is_ok()
 }
 
-/// If this fails, the lease lapses and the events come again.
+/// Acknowledges a claim that was delivered, or else releases it. If that fails, the lease lapses and the events come
+/// again.
 fn settle(tracker: &Tracker, claim: &Claim, delivered: bool) {
     if let Err(error) = if delivered { tracker.acknowledge(claim) } else { tracker.release(claim) } {
         tracker.note_hook_failure(None, &format_args!("a message may come again: {error}"));

@@ -42,7 +42,7 @@ fn programs() -> impl Iterator<Item = Command> {
 }
 
 pub(crate) fn completions(args: CompletionsArgs) -> Result<ExitCode, Failure> {
-    // The generator panics if it cannot write, so it does not get the pipe.
+    // Generate into memory, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     for mut program in programs() {
         let name = program.get_name().to_owned();

@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut options = RefreshOptions::default();
     options.force = args.force;
     let done = tracker.refresh(&options)?;
-    // Without --force this is cron's, and anything printed becomes mail.
+    // Without --force, cron may be the caller, and would mail anything printed.
     if args.force && !tracker.settings().refresh.enabled {
         warn("refresh.enabled is off, so GitHub was not asked");
     } else if args.force && done.failed > 0 {
@@ -60,7 +60,8 @@ fn watch(tracker: &Tracker) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The ledger is safe whenever the process ends, so a signal need not wait for a request to finish.
+/// Logs a signal or a panic, and exits at once. The ledger is safe whenever the process ends, so no request need
+/// finish.
 fn log_sudden_exits(tracker: &Tracker) -> Result<(), Failure> {
     let (on_signal, on_panic) = (tracker.clone(), tracker.clone());
     let handled = signals::on_stop(move |signal| {

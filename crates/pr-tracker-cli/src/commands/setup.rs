@@ -98,12 +98,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A closed pipe must not end setup early with a status that says it worked.
+/// Prints lines and ignores a closed pipe, which must not end setup early with a status that says it worked.
 fn tell(lines: impl IntoIterator<Item = impl Display>) {
     _ = lines.into_iter().try_for_each(say);
 }
 
-/// With nobody to ask, the answer is no and the run fails.
+/// Asks whether to apply the plan. With nobody to ask, the answer is no and the run fails.
 fn ask(plan: &mut Plan<'_>) -> bool {
     if !io::stdin().is_terminal() {
         plan.problems.push("there is no terminal to ask on; pass --yes to make these changes".into());

@@ -16,7 +16,8 @@ use serde_json::json;
 
 use super::search;
 
-/// How long an unwritten ledger is taken to mean an unchanged state. A process can end without a write.
+/// How long an ETag stays valid while the ledger is not written. It must expire, since a process can end without a
+/// write.
 const TAG_LIFETIME: Duration = Duration::from_secs(3);
 const JSON: &str = "application/json";
 
@@ -25,7 +26,7 @@ struct Api {
     latest: Mutex<Option<Tagged>>,
 }
 
-/// The last state that was worked out.
+/// The ETag of the last reply, and the ledger's revision when it was made.
 struct Tagged {
     tag: String,
     revision: Revision,
@@ -87,7 +88,7 @@ async fn preview(State(api): State<Arc<Api>>, Query(OnePr { url }): Query<OnePr>
     off_thread(move || Ok(reply(&api.tracker.preview(&url)?))).await
 }
 
-/// The ledger may be locked for a while, and the page's files should not wait for it.
+/// Runs `work` on another thread. The ledger may be locked for a while, and the page's files should not wait for it.
 async fn off_thread(work: impl FnOnce() -> pr_tracker_sdk::Result<Response> + Send + 'static) -> Response {
     match tokio::task::spawn_blocking(work).await {
         Ok(Ok(response)) => response,

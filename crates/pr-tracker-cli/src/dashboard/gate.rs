@@ -73,7 +73,7 @@ impl Gate {
         }
     }
 
-    /// Any other name that resolves to loopback is somebody else's site.
+    /// Whether a request names this server. Any other name that resolves to loopback is somebody else's site.
     fn is_ours(&self, authority: &str) -> bool {
         let (name, port) = authority.rsplit_once(':').unwrap_or((authority, "80"));
         let is_name = |known: &str| known.eq_ignore_ascii_case(name);
@@ -83,7 +83,7 @@ impl Gate {
         })
     }
 
-    /// Takes as long wherever the first difference is.
+    /// Whether a request has the token. The comparison takes constant time.
     fn admits(&self, authorization: &str) -> bool {
         let (scheme, token) = authorization.split_once(' ').unwrap_or_default();
         let difference = token.bytes().zip(self.token.bytes()).fold(0, |sum, (a, b)| std::hint::black_box(sum | a ^ b));

@@ -9,7 +9,7 @@ use crate::setup::finding::Finding;
 const SUBJECT: &str = "Login";
 
 pub(super) fn check(tracker: &Tracker) -> Vec<Finding> {
-    // That setting stops all traffic, this too. It is reported with the others.
+    // `refresh.enabled = false` stops these requests too, and is reported with the other settings.
     if !tracker.settings().refresh.enabled {
         return Vec::new();
     }

@@ -1,4 +1,4 @@
-//! Sends an event through a host's own hook and waiter commands, on a ledger made for the purpose.
+//! Sends an event through an agent's own hook and waiter commands, on a ledger made for the purpose.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -82,7 +82,7 @@ impl Scratch {
         let folder = tempfile::Builder::new().prefix("pr-tracker-doctor-").tempdir()?;
         let scratch = Self { folder, home: machine.home.clone() };
         fs::write(scratch.path("settings.toml"), SETTINGS)?;
-        // The real one would refuse a session that it has never heard of.
+        // A stand-in for `codex`, since the real one would refuse a session that it has never heard of.
         write_script(&scratch.path("codex"), "#!/bin/sh\necho \"$@\" >\"$0.log\"\n")?;
         Ok(scratch)
     }
@@ -91,7 +91,7 @@ impl Scratch {
         self.folder.path().join(name)
     }
 
-    /// Returns the line that should come out.
+    /// Queues the test event, and returns the line that the hook should print.
     fn queue_event(&self) -> Result<String, String> {
         let tracker = Tracker::builder().state_dir(self.path("state")).build();
         tracker
@@ -99,7 +99,8 @@ impl Scratch {
             .map_err(|error| format!("cannot queue it: {error}"))
     }
 
-    /// Through a shell, as a host does, but with none of the variables of a session that doctor may be running in.
+    /// Runs a hook through a shell, as an agent does, but with none of the variables of a session that doctor may be
+    /// running in.
     fn run(&self, hook: &WiredHook, mut payload: Value) -> Result<Finished, String> {
         payload["session_id"] = SESSION.into();
         payload["hook_event_name"] = hook.event.as_str().into();

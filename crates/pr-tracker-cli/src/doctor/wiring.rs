@@ -1,4 +1,4 @@
-//! Whether each host has the hooks that setup would give it.
+//! Whether each agent has the hooks that setup would give it.
 
 use super::test_event;
 use crate::setup::agent_files;
@@ -17,7 +17,7 @@ pub(super) fn check(machine: &Machine) -> Vec<Finding> {
         let fix = "install one and run `pr-tracker setup`";
         return vec![Finding::failure("agents", format!("found none of {}", agents::titles()), fix)];
     }
-    // Leaving one host out is a choice; having none wired is not.
+    // An unwired agent may be the user's choice, but having none wired is a failure.
     let (wired, unwired): (Vec<_>, Vec<_>) = installed.into_iter().partition(|agent| !is_untouched(*agent, machine));
     let not_wired = if wired.is_empty() { Finding::failure } else { Finding::warning };
     let mut findings: Vec<_> = wired
@@ -91,7 +91,7 @@ fn judge(agent: &dyn Agent, file: &HooksFile, wired: &[WiredHook], machine: &Mac
     }
 }
 
-/// Time limits and wording are the user's to change.
+/// Whether a wired hook does the job of the expected one. Time limits and wording are the user's to change.
 fn serves_as(wired: &WiredHook, hook: &Hook) -> bool {
     let runs_alike = BACKGROUND_KEYS
         .iter()

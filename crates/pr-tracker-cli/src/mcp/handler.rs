@@ -41,7 +41,8 @@ impl Shared {
         Self { tracker, is_spare, client: OnceLock::new(), claims: Mutex::default() }
     }
 
-    /// Settles the events of a request's reply. If that fails their lease lapses, and they come again.
+    /// Acknowledges the events of a reply that was written, or else releases them. If that fails their lease lapses,
+    /// and they come again.
     pub(super) fn settle(&self, request: &RequestId, was_written: bool) {
         let Some(claim) = self.claims().remove(request) else { return };
         let _ = match (claim, was_written) {
@@ -56,14 +57,14 @@ impl Shared {
         let unwritten: Vec<_> = self.claims().keys().cloned().collect();
         unwritten.iter().for_each(|request| self.settle(request, false));
         let Some(client) = self.client.get().filter(|_| !self.is_spare) else { return };
-        // Logging would make a state folder again that has been removed.
+        // Writing the log would create a removed state folder again.
         if self.tracker.log_path().exists() {
             self.tracker.write_log(&format!("MCP server exits: {reason}"));
         }
         let _ = client.close();
     }
 
-    /// The first call starts the work that goes on between calls.
+    /// The client. The first call creates it, and starts the work that goes on between calls.
     fn client(&self, info: Option<&Implementation>, peer: &Peer<RoleServer>) -> Arc<McpClient> {
         let start = || {
             let name = info.map_or("unknown", |info| &info.name);
@@ -73,7 +74,7 @@ impl Shared {
             }
             let (peer, runtime) = (peer.clone(), Handle::current());
             keep_running(&client, move |client| {
-                // A push is best effort: the events stay queued whatever becomes of it.
+                // A notification is best effort: the events stay queued even if it is lost.
                 client.listen(
                     &|notification| drop(runtime.block_on(peer.send_notification(push(notification)))),
                     &|| false,
@@ -169,7 +170,7 @@ impl ServerHandler for Handler {
         Ok(result.into())
     }
 
-    /// A client ignores the reply to a request that it has cancelled.
+    /// Releases the events of a cancelled request, since the client ignores its reply.
     async fn on_cancelled(&self, notice: CancelledNotificationParam, _: NotificationContext<RoleServer>) {
         if let Some(request) = notice.request_id {
             self.0.settle(&request, false);

@@ -47,7 +47,7 @@ impl Transport<RoleServer> for Stdio {
         let shared = Arc::clone(&self.shared);
         let sent = tokio::task::spawn_blocking(move || {
             if let Err(error) = write_line(&message) {
-                // Nothing more can reach the client. This releases what the reply held.
+                // Nothing more can reach the client. Ending releases the events that the reply held.
                 shared.end(&format!("the client stopped reading ({error})"));
                 process::exit(0);
             }
@@ -84,7 +84,7 @@ fn write_line(message: &impl Serialize) -> io::Result<()> {
     stdout.write_all(&line).and_then(|()| stdout.flush())
 }
 
-/// A request or notification, nothing for what must not be answered, or else the error to reply with.
+/// Parses a line: a request or notification, `None` for what must not be answered, or else the error to reply with.
 fn understand(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Value> {
     let refusal = |id: &Value, code: ErrorCode, message: String| {
         let id = if id.is_string() || id.is_number() { id } else { &Value::Null };
@@ -105,7 +105,7 @@ fn understand(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Value> {
     match serde_json::from_str(text) {
         Ok(request @ JsonRpcMessage::Request(_)) => Ok(Some(request)),
         Ok(notification @ JsonRpcMessage::Notification(_)) if !has("id") => Ok(Some(notification)),
-        // The server asks nothing, so no response is awaited.
+        // Ignore a response, since the server sends no requests.
         _ if !has("method") && (has("result") || has("error")) => Ok(None),
         _ if value["method"].is_string() && !has("id") => Ok(None),
         _ => {

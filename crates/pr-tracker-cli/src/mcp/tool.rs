@@ -43,7 +43,7 @@ pub(super) struct Parameter {
 pub(super) enum Shape {
     /// A string. A model may send a PR's number bare, so that is taken too.
     Text,
-    /// A string that the tracker itself checks against these.
+    /// A string from this list. The tracker checks it, not the argument parser.
     OneOf(&'static [&'static str]),
     Texts,
     Flag,
@@ -54,7 +54,7 @@ pub(super) struct Arguments(JsonObject);
 
 pub(super) struct Answer {
     pub(super) value: Value,
-    /// For a client that shows no structured result; by default the value as JSON.
+    /// The text for a client that shows no structured result; by default the value as JSON.
     pub(super) text: Option<String>,
     pub(super) claim: Option<Carried>,
 }
@@ -104,7 +104,7 @@ impl Tool {
             .with_annotations(annotations)
     }
 
-    /// An error is for the model to read, and to act on.
+    /// Runs the tool. Its error is written for the model to read and act on.
     pub(super) fn call(&self, client: &McpClient, call: &McpCall, arguments: JsonObject) -> Result<Answer, String> {
         (self.run)(client, call, &self.check(arguments)?).map_err(|error| error.to_string())
     }

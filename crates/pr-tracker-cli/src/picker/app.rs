@@ -1,4 +1,4 @@
-//! What each key, click and piece of news does.
+//! What the picker does at each key, click and message from a thread.
 
 use std::sync::mpsc::Sender;
 use std::thread;
@@ -17,7 +17,7 @@ use super::theme::Theme;
 use super::{Message, desktop};
 use crate::output::count;
 
-/// Opening more than this many at once is asked about.
+/// The picker asks before it opens more tabs than this at once.
 const MANY_TABS: usize = 20;
 const MAX_SEARCH_BYTES: usize = 300;
 
@@ -55,7 +55,7 @@ pub(super) struct Geometry {
     pub(super) preview: Rect,
     pub(super) first_row: usize,
     pub(super) preview_scroll: usize,
-    /// With the width that they were fitted to. Dropped when the view's PRs change.
+    /// The columns, and the width that they were fitted to. They are dropped when the view's PRs change.
     pub(super) columns: Option<(u16, Columns)>,
 }
 
@@ -153,7 +153,7 @@ impl App {
         self.list.move_to(0);
     }
 
-    /// Any key that an overlay has no use for closes it.
+    /// Handles a key while an overlay is open. A key that the overlay has no use for closes it.
     fn answer(&mut self, overlay: Overlay, key: KeyCode, action: Option<Action>) -> Next {
         match (overlay, key, action) {
             (Overlay::Help { scroll }, _, Some(Action::Move(step @ (-1 | 1)))) => {

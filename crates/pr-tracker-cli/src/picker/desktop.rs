@@ -13,13 +13,13 @@ const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" }
 const COPIERS: [&[&str]; 4] =
     [&["pbcopy"], &["wl-copy"], &["xclip", "-selection", "clipboard"], &["xsel", "--clipboard", "--input"]];
 
-/// In a group of its own, a program outlives the popup that the picker may be in.
+/// Starts a program in a process group of its own, so that it outlives the popup that the picker may be in.
 fn start(words: &[&str], stdin: Stdio) -> io::Result<Child> {
     let mut command = Command::new(words[0]);
     spawn_in_own_group(command.args(&words[1..]).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()))
 }
 
-/// This can last as long as the browser does.
+/// Opens URLs in the browser. This can block for as long as the browser runs.
 pub(super) fn open(urls: &[String]) -> Result<(), String> {
     let problem = |why: String| format!("{OPENER} {why}; y copies the URL instead");
     let children: io::Result<Vec<Child>> = urls.iter().map(|url| start(&[OPENER, url], Stdio::null())).collect();
@@ -28,7 +28,8 @@ pub(super) fn open(urls: &[String]) -> Result<(), String> {
     if failures.count() == 0 { Ok(()) } else { Err(problem("found no browser".to_owned())) }
 }
 
-/// Returns whether the text is known to be on the clipboard. A terminal that is asked gives no answer.
+/// Copies text, and returns whether it is known to be on the clipboard. The last resort, asking the terminal, gives no
+/// answer.
 pub(super) fn copy(text: &str) -> io::Result<bool> {
     let takes_it = |words: &[&str]| {
         start(words, Stdio::piped()).is_ok_and(|mut child| {
@@ -39,7 +40,7 @@ pub(super) fn copy(text: &str) -> io::Result<bool> {
     if !is_remote() && COPIERS.into_iter().any(takes_it) {
         return Ok(true);
     }
-    // By default tmux ignores a program's own request, but passes this one on.
+    // By default tmux ignores a program's OSC 52 request, but `load-buffer -w` reaches the terminal.
     if std::env::var_os("TMUX").is_some() {
         takes_it(&["tmux", "load-buffer", "-w", "-"]);
     }

@@ -25,9 +25,9 @@ pub(super) const GETTING_STARTED: [&str; 5] = [
 
 /// From this width on, the preview is beside the list.
 const SIDE_BY_SIDE: u16 = 170;
-/// Below this height there is no room for both.
+/// Below this height there is no room for both the list and the preview.
 const MIN_SHARED_HEIGHT: u16 = 12;
-/// For the cursor and the mark.
+/// The columns left of each row, for the cursor and the mark.
 const GUTTER: u16 = 3;
 
 pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
@@ -76,7 +76,7 @@ fn draw_body(frame: &mut Frame<'_>, app: &mut App, body: Rect) {
         PreviewSize::Whole => Layout::vertical([Length(1), Fill(1)]).areas(body),
         PreviewSize::Shared if is_wide => Layout::horizontal([Fill(1), Percentage(38)]).areas(body),
         PreviewSize::Shared if body.height >= MIN_SHARED_HEIGHT => {
-            // By the view and not by its rows, so that folding and searching move nothing.
+            // Size the list by the PRs in view and not by its rows, so that folding and searching move nothing.
             let most = (app.list.in_view().count() * 3 / 2).min(usize::from(body.height) * 11 / 20);
             Layout::vertical([Length(most as u16), Fill(1)]).areas(body)
         }

@@ -55,7 +55,7 @@ pub(super) enum Item {
 
 pub(super) struct Row {
     pub(super) item: Item,
-    /// The lines that lead to it from its parent.
+    /// The tree lines that lead to the row from its parent.
     pub(super) branches: String,
 }
 
@@ -73,7 +73,7 @@ impl Row {
     }
 }
 
-/// PRs are remembered by URL, which outlasts a reload.
+/// The picker's list. Marks and folds are kept by URL, which outlasts a reload.
 pub(super) struct List {
     pub(super) overview: Overview,
     pub(super) session: Option<String>,
@@ -88,7 +88,7 @@ pub(super) struct List {
 }
 
 impl List {
-    /// An empty view widens its state filter before it gives up the session.
+    /// Opens on the first view that is not empty: it widens the state filter first, and then drops the session.
     pub(super) fn new(overview: Overview, session: Option<String>) -> Self {
         let mut list = Self {
             overview,
@@ -252,7 +252,8 @@ impl List {
         depths
     }
 
-    /// By the forms of `who`; failing that, by words; failing that, by their letters in order.
+    /// The PRs that a search finds: by the forms of `who`; failing that, by words; failing that, by their letters in
+    /// order.
     fn matching(&self, listed: &[usize], search: &str) -> Vec<usize> {
         let (prs, query) = (&self.overview.prs, Query::parse(search));
         let mut found: Vec<usize> = listed.iter().copied().filter(|&i| query.matches(&prs[i].pr, None)).collect();

@@ -11,7 +11,7 @@ use super::row::{concern_style, presence, state};
 use super::text::{ago, wrap};
 use super::theme::Theme;
 
-/// The rest of a long comment is on GitHub.
+/// How much of a comment is shown. The rest is on GitHub.
 const MAX_COMMENT_LINES: usize = 12;
 
 struct Page<'a> {
@@ -66,7 +66,7 @@ impl Page<'_> {
         self.add((" ", Style::new()), text, self.theme.faint);
     }
 
-    /// Every line of text from GitHub has a bar before it, so that it cannot pass for ours.
+    /// Adds text from GitHub with a bar before every line, so that it cannot pass for ours.
     fn quote(&mut self, text: &str, max_lines: usize) {
         let mut lines = wrap(text, self.width.saturating_sub(4));
         if lines.len() > max_lines {

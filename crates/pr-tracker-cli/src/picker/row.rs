@@ -27,7 +27,7 @@ enum Detail {
 /// The widths that a view's rows share.
 pub(super) struct Columns {
     detail: Detail,
-    /// For the branches, state, name and title.
+    /// The width for the tree lines, state, name and title.
     lead: usize,
     groups: [usize; 4],
     /// The view has more than one repository.
@@ -187,7 +187,7 @@ fn people(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
 
 /// The most pressing reasons, then the marks. A `+` says that the preview has more.
 fn problems(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
-    // The delivered count has said that there is news, so it is named only when nothing else is.
+    // The row's delivered count already shows undelivered events, so name them only if they are the first reason.
     let reasons = pr.attention.iter().enumerate().filter(|(at, one)| *at == 0 || one.kind != ConcernKind::Undelivered);
     let reasons = reasons.map(|(_, concern)| (concern.kind.label(), concern_style(concern.kind, theme)));
     let marks =

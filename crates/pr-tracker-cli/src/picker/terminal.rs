@@ -26,7 +26,7 @@ impl Screen {
         let screen =
             Self { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?) };
         let report = panic::take_hook();
-        // A panic on another thread ends the picker too, which could not go on with the terminal given back.
+        // A panic on any thread ends the picker, which cannot go on once the terminal is restored.
         panic::set_hook(Box::new(move |info| {
             give_back();
             report(info);
@@ -40,7 +40,7 @@ impl Screen {
         self.terminal.draw(|frame| draw(frame, app)).map(drop)
     }
 
-    /// Has the next draw paint every cell.
+    /// Makes the next draw paint every cell.
     pub(super) fn forget(&mut self) -> io::Result<()> {
         let area = self.terminal.size()?.into();
         self.terminal.resize(area)
@@ -60,7 +60,7 @@ impl Drop for Screen {
     }
 }
 
-/// With bracketed paste, pasted text never acts as keys.
+/// Takes over the terminal. Bracketed paste keeps pasted text from acting as keys.
 fn take() -> io::Result<()> {
     enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)

@@ -36,7 +36,7 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
     for line in text.lines().map(printable) {
         let mut rest = line.trim_end();
         loop {
-            // Two columns always hold a character.
+            // Allow at least two columns, which hold any character, so that the loop advances.
             let fitting = start(rest, width.max(2));
             if fitting.len() == rest.len() || fitting.is_empty() {
                 break lines.push(fitting.to_owned());
@@ -50,7 +50,7 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-/// In no finer steps than an idle screen is redrawn.
+/// How long ago, in steps no finer than an idle screen is redrawn.
 pub(super) fn ago(seconds: i64) -> String {
     match SystemTime::now().duration_since(UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs())) {
         Ok(span) if span >= Duration::from_mins(2) => format!("{} ago", brief_span(span)),

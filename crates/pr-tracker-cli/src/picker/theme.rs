@@ -8,7 +8,7 @@ use pr_tracker_sdk::Settings;
 use ratatui::style::{Color, Style};
 use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
-/// Each symbol says its meaning without colour.
+/// The symbols. Each says its meaning without colour.
 pub(super) struct Icons {
     pub(super) open: &'static str,
     pub(super) draft: &'static str,
@@ -65,7 +65,7 @@ pub(super) struct Theme {
 }
 
 impl Theme {
-    /// This may ask the terminal, so call it before anything reads keys.
+    /// Chooses the theme. This may query the terminal, so call it before anything reads keys.
     pub(super) fn detect(settings: &Settings) -> Self {
         let plain = Self::for_printing(settings);
         if variable("NO_COLOR").is_some() {
@@ -77,7 +77,7 @@ impl Theme {
             .or_else(from_theme_monitor)
             .or_else(from_macos)
             .or_else(|| terminal_colorsaurus::theme_mode(QueryOptions::default()).ok());
-        // Of the 256 colours, which every terminal has and no colour scheme moves.
+        // These are from the 256-colour palette, which every terminal has and no colour scheme changes.
         let [good, bad, warn, accent, merged, faint, text, highlight] = match mode {
             Some(ThemeMode::Light) => [28, 160, 130, 25, 91, 242, 234, 254],
             Some(ThemeMode::Dark) => [114, 210, 179, 111, 183, 246, 255, 237],
@@ -96,7 +96,7 @@ impl Theme {
         }
     }
 
-    /// In the terminal's own colours.
+    /// The theme for printed output, in the terminal's own colours.
     pub(super) fn for_printing(settings: &Settings) -> Self {
         Self {
             icons: if settings.picker.icons == "nerd" { &NERD } else { &PLAIN },
@@ -127,7 +127,7 @@ fn named(name: &str) -> Option<ThemeMode> {
     }
 }
 
-/// Over SSH, this machine's appearance says nothing about the screen.
+/// Whether this is an SSH session, where this machine's appearance says nothing about the screen.
 pub(super) fn is_remote() -> bool {
     variable("SSH_CONNECTION").or_else(|| variable("SSH_TTY")).is_some()
 }

@@ -1,4 +1,4 @@
-//! A host's hooks and other parts, gathered by the file that holds them.
+//! An agent's hooks and other parts, gathered by the file that holds them.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::files::parts::{Purpose, SetupItem};
 use super::finding::Finding;
 use super::machine::Machine;
 
-/// Every file that setup edits for a host, each once, and the one with its hooks first.
+/// Every file that setup edits for an agent, each once, and the one with its hooks first.
 pub(crate) fn files(agent: &dyn Agent, machine: &Machine, add_guard: bool, approve: bool) -> Vec<Box<dyn ManagedFile>> {
     let hooks = agent.files(machine, add_guard).into_iter();
     let hooks = hooks.map(|file| SetupItem { purpose: Purpose::Hooks, file, is_wanted: true });
@@ -23,7 +23,8 @@ pub(crate) fn files(agent: &dyn Agent, machine: &Machine, add_guard: bool, appro
     files.into_iter().map(|file| Box::new(file) as _).collect()
 }
 
-/// For `doctor`. News reaches an agent without any of these, so none is a failure.
+/// Checks an agent's MCP server, approvals and skills for `doctor`. Events reach an agent without them, so none is a
+/// failure.
 pub(crate) fn check(agent: &dyn Agent, machine: &Machine) -> Option<Finding> {
     let (parts, fix) = (agent.parts(machine), agent.setup_command());
     let subject = format!("{} tools", agent.title());

@@ -1,4 +1,4 @@
-//! The agent hosts that setup can wire. To add one, write a module that implements `Agent` and list it in `ALL`.
+//! The agents that setup can wire. To add one, write a module that implements `Agent` and list it in `ALL`.
 
 mod claude;
 mod codex;
@@ -24,13 +24,13 @@ pub(crate) const ALL: &[&dyn Agent] =
     &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
 
 const HOOK_SECONDS: u32 = 10;
-/// A week, so that a session still listens on Monday after a Friday's turn.
+/// How long a waiter may run: a week, so that a session still listens on Monday after a Friday's turn.
 const WAITER_SECONDS: u32 = 7 * 24 * 60 * 60;
-/// The waiter ends itself this long before the host would kill it without a word.
+/// The waiter ends itself this long before the agent would kill it without a word.
 const WAITER_MARGIN_SECONDS: u32 = 300;
 
 pub(crate) trait Agent {
-    /// The value of `--agent`, and the name of the host's program.
+    /// The value of `--agent`, and the name of the agent's program.
     fn name(&self) -> &'static str;
 
     fn title(&self) -> &'static str;
@@ -47,7 +47,7 @@ pub(crate) trait Agent {
         None
     }
 
-    /// For a host that runs commands as hooks. `doctor` checks these and sends a test event through them.
+    /// The hooks file of an agent that runs commands as hooks. `doctor` checks it, and sends a test event through it.
     fn hooks_file(&self, machine: &Machine) -> Option<HooksFile>;
 
     /// The files that give it hooks.
@@ -76,10 +76,10 @@ pub(crate) trait Agent {
         None
     }
 
-    /// What `doctor` should know of this host beyond its hooks file.
+    /// What `doctor` should know of this agent beyond its hooks file.
     fn checks(&self, machine: &Machine) -> Vec<Finding>;
 
-    /// The command that removes the Python tool's plugin, if the host has it enabled.
+    /// The command that removes the Python tool's plugin, if the agent has it enabled.
     fn retire_python_plugin(&self, _machine: &Machine) -> Option<String> {
         None
     }
@@ -94,7 +94,7 @@ pub(crate) fn titles() -> String {
     ALL.iter().map(|agent| agent.title()).collect::<Vec<_>>().join(", ")
 }
 
-/// `timeout` is in the host's own unit.
+/// One hook for an agent. `timeout` is in that agent's own unit.
 fn hook(agent: &dyn Agent, event: &'static str, timeout: u32) -> Hook {
     let arguments = format!("hook --agent {}", agent.name());
     Hook { event, role: Role::Hook, arguments, matcher: None, options: vec![("timeout", timeout.into())] }
@@ -105,7 +105,7 @@ fn guard(agent: &dyn Agent, event: &'static str, shell_tool: &'static str, timeo
     Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(agent, event, timeout) }
 }
 
-/// `background` is the handler's keys that keep it from holding up the turn.
+/// A waiter for an agent. `background` is the handler's keys that keep it from holding up the turn.
 fn waiter(agent: &dyn Agent, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
     let mode = if role == Role::QueueWaiter { "wait --queue" } else { "wait" };
     let arguments = format!("hook {mode} --agent {} --for {}", agent.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);

@@ -1,4 +1,4 @@
-//! One file's way from what it is to what it should be.
+//! A planned change to one file: working it out, applying it, and backing the file up.
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -7,12 +7,12 @@ use super::files::disk::{self, Access, BYTE_ORDER_MARK, body};
 use super::files::managed::{Entry, ManagedFile};
 use super::receipts::{Receipt, Receipts};
 
-/// In `before` and `after`, `None` is no file.
+/// A change to one file. In `before` and `after`, `None` means that there is no file.
 pub(super) struct Change {
     pub(super) path: PathBuf,
     before: Option<String>,
     after: Option<String>,
-    /// What to remember. `None` for a removal, which forgets.
+    /// The receipt to keep for `--remove`. A removal has none, and deletes the earlier one.
     receipt: Option<Receipt>,
     pub(super) removed: Vec<String>,
     pub(super) added: Vec<String>,
@@ -29,7 +29,7 @@ impl Change {
         }
         let original = without_our_part(file, before.as_deref(), earlier)?;
         let receipt = Receipt { original, written: written.clone(), created_folders };
-        // Nothing of ours is wanted in it, and nothing else is there.
+        // The file can go if nothing of ours is wanted in it, and nothing else is there.
         let is_spent = written.is_empty() && before.as_ref().is_none_or(|text| !text.is_empty());
         Self::new(file, before, (!is_spent).then_some(written), Some(receipt))
     }
@@ -75,7 +75,7 @@ impl Change {
         }
     }
 
-    /// Returns the backup, if it made one.
+    /// Writes the change, and returns the backup's path if it made one.
     pub(super) fn apply(&self, receipts: &mut Receipts) -> io::Result<Option<PathBuf>> {
         let backup = if self.is_needed() { self.write(receipts)? } else { None };
         if self.receipt.is_none() {
@@ -85,7 +85,7 @@ impl Change {
     }
 
     fn write(&self, receipts: &mut Receipts) -> io::Result<Option<PathBuf>> {
-        // The user may have taken minutes to answer, and hosts write their own settings.
+        // The user may have taken minutes to answer, and agents write their own settings.
         if disk::read(&self.path)? != self.before {
             return Err(io::Error::other("it changed while setup was waiting"));
         }
@@ -126,7 +126,7 @@ impl Change {
         Ok(())
     }
 
-    /// Beside the link rather than its target, which is often in a repository of dotfiles.
+    /// The backup goes beside a symbolic link rather than its target, which is often in a repository of dotfiles.
     fn backup_path(&self) -> PathBuf {
         self.path.with_added_extension("pr-tracker.bak")
     }
@@ -152,7 +152,7 @@ fn keeping_mark(text: &str, edit: impl FnOnce(&str) -> Result<String, String>) -
     Ok(if text.starts_with(BYTE_ORDER_MARK) { format!("{BYTE_ORDER_MARK}{edited}") } else { edited })
 }
 
-/// Each entry of `others` cancels one of `entries`, so that a doubled hook shows.
+/// The lines of `entries` that `others` lacks. Each of `others` cancels only one, so that a doubled hook shows.
 fn lines_only_in(entries: &[Entry], others: &[Entry]) -> Vec<String> {
     let mut unmatched: Vec<_> = others.iter().collect();
     let mut lines = Vec::new();

@@ -9,7 +9,7 @@ use crate::output::{BAD, GOOD, WARN, paint};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Ok,
-    /// Worth knowing, but news still reaches the agent.
+    /// Worth knowing, but events still reach the agent.
     Warning,
     Failure,
 }
@@ -35,7 +35,7 @@ impl Finding {
         Self { verdict: Verdict::Failure, fix: Some(fix.into()), ..Self::ok(subject, detail) }
     }
 
-    /// The same finding where nothing is being judged, as after `setup`.
+    /// The same finding as a warning, for output that has no verdict, as after `setup`.
     pub(crate) fn into_warning(self) -> Self {
         Self { verdict: Verdict::Warning, ..self }
     }

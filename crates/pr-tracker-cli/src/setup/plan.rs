@@ -13,7 +13,7 @@ use super::service::Service;
 use crate::output::{BAD, BOLD, GOOD, paint};
 
 pub(crate) struct Request<'a> {
-    /// Empty for every host that is installed.
+    /// The agents to wire. Empty means every one that is installed.
     pub(crate) agents: Vec<&'static dyn Agent>,
     pub(crate) guard: bool,
     /// Let the agent use our MCP tools without asking.
@@ -28,7 +28,7 @@ pub(crate) struct Plan<'a> {
     receipts: Receipts,
     is_removal: bool,
     steps: Vec<Step>,
-    /// What could not be done. It never holds up the rest.
+    /// What could not be done. A problem never holds up the other changes.
     pub(crate) problems: Vec<String>,
     /// What the user should know or do afterwards.
     pub(crate) notes: Vec<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Plan<'a> {
 struct Step {
     title: &'static str,
     change: Change,
-    /// To start after the change, or to stop before a removal.
+    /// The service to start after the change, or to stop before a removal.
     service: Option<Service>,
     note: Option<&'static str>,
 }
@@ -55,14 +55,14 @@ impl<'a> Plan<'a> {
                 agents::ALL[0].name()
             ));
         }
-        // One that is already there is kept up to date, or it would go on running an executable that has moved.
+        // An installed service is kept up to date, or it would go on running an executable that has moved.
         let service = if request.service { Some(Service::available(machine)?) } else { Service::installed(machine) };
 
         let mut plan = Self::new(machine, request, false);
         let can_wire_any = chosen.iter().any(|agent| agent.obstacle(machine).is_none());
         for agent in chosen {
             if let Some(obstacle) = agent.obstacle(machine) {
-                // A host that merely happens to be installed does not fail the run.
+                // An agent that merely happens to be installed does not fail the run.
                 let told = if request.agents.is_empty() && can_wire_any { &mut plan.notes } else { &mut plan.problems };
                 told.push(format!("{} is not wired: {obstacle}, then run setup again", agent.title()));
                 continue;
@@ -70,7 +70,7 @@ impl<'a> Plan<'a> {
             for (position, file) in
                 agent_files::files(agent, machine, request.guard, request.approve).iter().enumerate()
             {
-                // A host whose hooks are left alone is left alone altogether.
+                // If an agent's hooks file cannot be edited, its other files are left alone too.
                 if plan.add(agent.title(), file.as_ref(), agent.next_step()).is_none() && position == 0 {
                     break;
                 }

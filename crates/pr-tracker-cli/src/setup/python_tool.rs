@@ -73,7 +73,8 @@ fn refreshes_with_another_executable(job: &str, machine: &Machine) -> bool {
     !job.contains(WATCH) && words.windows(2).any(|pair| pair[1] == "refresh" && is_another(&pair[0]))
 }
 
-/// Hooks go by absolute path, but an agent that types `pr-tracker adopt` gets whatever comes first on `PATH`.
+/// Reports another `pr-tracker` that comes first on `PATH`. Hooks go by absolute path, but an agent that types
+/// `pr-tracker adopt` would get that one.
 fn executable(machine: &Machine) -> Option<Finding> {
     let first = machine.find_program(PROGRAM).filter(|path| !machine.is_this_executable(path))?;
     let (shown, script) = (machine.show(&first), opening_of(&first));
@@ -89,7 +90,8 @@ pub(crate) fn put_first_on_path(machine: &Machine) -> String {
     format!("add to your shell's profile: export PATH={}:\"$PATH\"", quote(&folder.to_string_lossy()))
 }
 
-/// An installer shows in where the script really is, or in the interpreter that it names.
+/// The command that uninstalls the Python tool. Its installer shows in the script's real path, or in the interpreter
+/// that it names.
 fn uninstall(path: &Path, script: &str) -> String {
     let clues = format!("{} {script}", path.canonicalize().unwrap_or_default().display());
     let installers = [("/uv/tools/", "uv tool"), ("/pipx/", "pipx"), ("/Cellar/pr-tracker/", "brew")];

@@ -15,7 +15,7 @@ pub(super) struct Receipt {
     /// The file without our part. `None` if setup created it.
     pub(super) original: Option<String>,
     pub(super) written: String,
-    /// Innermost first.
+    /// The folders that setup created, innermost first.
     pub(super) created_folders: Vec<PathBuf>,
 }
 
@@ -25,7 +25,7 @@ pub(super) struct Receipts {
 }
 
 impl Receipts {
-    /// Receipts that are lost or damaged cost only exactness: removal then edits the files as they are.
+    /// Reads the receipts. If they are lost or damaged, removal edits the files as they are and is only less exact.
     pub(super) fn load(state_dir: &Path) -> Self {
         let path = state_dir.join("setup.json");
         let by_file = disk::read(&path).ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
@@ -54,7 +54,7 @@ impl Receipts {
         saved.map_err(|error| io::Error::new(error.kind(), format!("cannot update {}: {error}", self.path.display())))
     }
 
-    /// Private, because a host's settings may hold keys.
+    /// Writes the receipts for their owner alone, because an agent's settings may hold keys.
     fn write(&self) -> io::Result<()> {
         if let Some(state_dir) = self.path.parent() {
             create_private_dir(state_dir)?;

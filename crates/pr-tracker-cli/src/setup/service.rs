@@ -47,7 +47,7 @@ pub(crate) struct Service {
 }
 
 impl Service {
-    /// The one that this machine can run.
+    /// The kind of service that this machine can run.
     pub(crate) fn available(machine: &Machine) -> Result<Self, String> {
         Self::each(machine).find(|service| service.control.is_some()).ok_or_else(|| {
             let job = format!("* * * * * {} refresh", quote(&machine.executable).replace('%', "\\%"));
@@ -55,7 +55,7 @@ impl Service {
         })
     }
 
-    /// The one that setup has written, if any.
+    /// The service that setup has written, if any.
     pub(crate) fn installed(machine: &Machine) -> Option<Self> {
         Self::each(machine).find(|service| disk::read_body(&service.path).is_ok_and(|text| text.contains(MARK)))
     }
@@ -85,7 +85,7 @@ impl Service {
         .is_ok()
     }
 
-    /// Starts it from the file as it now is, and at every login.
+    /// Starts the service from its file as it now is, and at every login.
     pub(super) fn start(&self) -> Result<(), String> {
         match self.manager {
             Manager::Launchd => {
@@ -169,7 +169,8 @@ fn launchd_target() -> String {
 }
 
 fn environment(machine: &Machine) -> Vec<(&'static str, String)> {
-    // Not the whole PATH, which differs from shell to shell and would make every run of setup a change.
+    // Pass only these programs' folders. The whole PATH differs from shell to shell, and would make every run of setup
+    // a change.
     let programs = ["gh", "git", "codex"].into_iter().filter_map(|name| machine.find_program(name));
     let found = programs.chain([machine.executable.clone().into()]);
     let mut folders: Vec<String> = Vec::new();

@@ -34,17 +34,17 @@ pub struct HookOptions {
 }
 
 impl Tracker {
-    /// Handles one hook payload, and returns the host's reply if there is one. Its events count as delivered.
+    /// Handles one hook payload, and returns the agent's reply if there is one. Its events count as delivered.
     ///
     /// A payload that makes no sense or is past a limit is no error: it gives `None`, and [`Tracker::status`] says why.
     pub fn hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Value>> {
         let Some(claim) = self.claim_hook(payload, options)? else { return Ok(None) };
-        // If this fails the message will come again, which is better than not at all.
+        // If acknowledging fails, the message comes again, which is better than not at all.
         let _ = self.acknowledge(&claim);
         Ok(claim.reply())
     }
 
-    /// As [`Tracker::hook`], but the events are only claimed, for a caller whose hand-over to the host can fail.
+    /// As [`Tracker::hook`], but the events are only claimed, for a caller whose hand-over to the agent can fail.
     pub fn claim_hook(&self, payload: &str, options: &HookOptions) -> Result<Option<Claim>> {
         noting_failures(self, payload, |payload| handle(self, payload, options))
     }

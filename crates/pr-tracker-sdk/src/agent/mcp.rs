@@ -31,9 +31,9 @@ use crate::store::{create_ledger, open_ledger};
 pub struct McpCall {
     /// The session that makes it.
     pub session: Option<String>,
-    /// The id that the host's hooks will give it.
+    /// The id that the agent's hooks will give the call.
     pub id: Option<String>,
-    /// A subagent makes it, and so it must leave its parent's watches and events alone.
+    /// A subagent makes the call, which must therefore leave its parent's watches and events alone.
     pub is_subagent: bool,
 }
 
@@ -79,7 +79,7 @@ impl Tracker {
         let agent = known_agent.or(named.and_then(|(_, setter)| *setter)).unwrap_or("mcp");
         let project = environment.project_dirs.iter().find(|dir| dir.is_dir()).map_or(Path::new("."), PathBuf::as_path);
         let folder = project.canonicalize().unwrap_or_else(|_| "/".into());
-        // A Claude Code that another one started passes the outer one's variable on, so the parent is believed first.
+        // Prefer the parent process to `CLAUDE_PID`, which a nested Claude Code inherits from the outer one.
         let agent_process = match known_agent {
             Some("claude") => Some(process::parent_id()),
             _ => environment.claude_pid.filter(|_| agent == "claude"),
@@ -161,7 +161,8 @@ impl McpClient {
         self.first_session.as_deref().unwrap_or(&self.anonymous_session)
     }
 
-    /// Call this under the write lock. Only a call shows that a session which ended while we ran is back.
+    /// Notes that this server serves `session`. A session that ended while the server ran comes back only with a call
+    /// (`is_call`). Call this under the write lock.
     fn attach(&self, ledger: &Ledger, session: &str, is_call: bool) -> Result<Caller> {
         let (mut caller, now) = (self.caller(session), self.tracker.now());
         let row = ledger.session(session)?;
@@ -171,7 +172,7 @@ impl McpClient {
             }
             ledger.touch_served_session(&caller, now)?;
         }
-        // A client that never names a session has one at a time.
+        // A client that never names a session has one session at a time.
         if self.memory().named.is_empty() {
             ledger.move_server(self.server.token, session)?;
         }
@@ -185,7 +186,7 @@ impl McpClient {
         Ok(caller)
     }
 
-    /// Notes a lookup, which whoever refreshes will carry out.
+    /// Asks the next refresh to look for the PR of the session's branch, once for each session.
     fn discover(&self, ledger: &Ledger, caller: &Caller, named: Option<&str>) -> Result<()> {
         let (settings, key) = (self.tracker.settings(), named.map(str::to_owned));
         if self.memory().discovered.contains(&key) || !settings.sessions.discover || !settings.refresh.enabled {

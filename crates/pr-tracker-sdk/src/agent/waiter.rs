@@ -48,7 +48,7 @@ pub struct WaitOptions {
     pub queue: bool,
     /// Wait even where Claude Code says that nobody attends the session.
     pub unattended: bool,
-    /// The caller is inside the host and waits in its background. Any `agent` that it names can be waited for, and
+    /// The caller is inside the agent and waits in its background. Any `agent` that it names can be waited for, and
     /// when the time is up the agent is not woken to ask for a new waiter.
     pub embedded: bool,
 }
@@ -78,8 +78,8 @@ struct Waiter<'a> {
 impl Tracker {
     /// Blocks until the payload's session has news worth waking for, and claims all that is queued.
     ///
-    /// It returns `None` once there is nothing to wait for, the session or its host has ended, a newer waiter
-    /// has started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
+    /// It returns `None` once there is nothing to wait for, the session or its agent has ended, a newer waiter has
+    /// started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
     pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
         noting_failures(self, payload, |payload| wait_for(self, payload, options, cancelled))
     }
@@ -102,7 +102,7 @@ fn wait_for(
     };
     let Some(agent) = wiring.agent_to_wait_for(payload.agent()) else { return Ok(None) };
     let caller = caller_of(tracker, payload, agent);
-    // Claude Code named its process, and that has gone already.
+    // The Claude Code that `CLAUDE_PID` names has already exited.
     if agent == "claude" && tracker.env().claude_pid.is_some() && caller.agent_process.is_none() {
         return Ok(None);
     }
@@ -132,7 +132,7 @@ impl Waiter<'_> {
             let now = poll.now;
             let is_time_up = now.since(self.began_at) >= self.options.timeout;
             if poll.has_changed || poll.is_due || is_time_up {
-                // A ledger that is locked now may not be in a moment.
+                // Try again soon after an error, since the ledger may only be locked.
                 let look = self.look(poll.has_changed, is_time_up).unwrap_or_else(|error| {
                     log::debug!("waiter of {} will try again: {error}", self.session);
                     Look::Again(Duration::from_secs(1))

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Client, Failure};
 
-// A popular repository has many PRs from forks' `main` or `patch-1`, so the newest hundred are asked for.
+// Asks for a branch's newest hundred PRs, since a popular repository has many from forks' `main` or `patch-1`.
 const QUERY: &str = "query Branch($owner: String!, $name: String!, $branch: String!) { rateLimit { cost }
     repository(owner: $owner, name: $name) { nameWithOwner defaultBranchRef { name } ...Open parent { ...Open } } }
   fragment Open on Repository {

@@ -20,9 +20,9 @@ use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 
-/// GitHub itself gives up after ten seconds.
+/// A request's time limit. GitHub itself gives up after ten seconds.
 const TIMEOUT: Duration = Duration::from_secs(11);
-/// Once a request has hung, the search for the repository at fault must not take minutes.
+/// The time limit once a request has hung, so that the search for the repository at fault does not take minutes.
 const TIMEOUT_AFTER_A_HANG: Duration = Duration::from_secs(4);
 
 /// Asks one host with one account, a request at a time.
@@ -245,7 +245,7 @@ impl Reply {
         self.errors.iter().filter(|error| error["path"].as_array().is_some_and(|found| found.starts_with(path)))
     }
 
-    /// Whether an error names no place, so that any null in the data may be its doing.
+    /// Whether an error has no path, so that it may be the cause of any null in the data.
     pub(super) fn has_stray_error(&self) -> bool {
         self.errors.iter().any(|error| error["path"].as_array().is_none_or(Vec::is_empty))
     }

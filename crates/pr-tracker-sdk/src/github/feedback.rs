@@ -12,7 +12,7 @@ use super::{Client, Failure};
 
 const RUNS_A_REQUEST: usize = 100;
 
-// Not the search API, whose index lags and stops at a thousand.
+// The viewer's open PRs. The search API is not used, since its index lags and stops at a thousand.
 const MINE: &str = "query Mine($after: String) { rateLimit { cost } viewer { login
     pullRequests(states: OPEN, first: 100, after: $after, orderBy: {field: CREATED_AT, direction: ASC}) {
       pageInfo { hasNextPage endCursor } nodes { url } } } }";
@@ -69,7 +69,7 @@ impl Client<'_> {
         Ok(runs.ok_or_else(|| reply.failure())?.iter().map(|run| run["annotations"].clone()).collect())
     }
 
-    /// A remark's text as it was posted, not yet cleaned.
+    /// A comment's text as it was posted, not yet cleaned.
     pub(crate) fn raw_body(&self, node_id: &str) -> Result<String, Failure> {
         let reply = self.post(BODY, &json!({"id": node_id}), Priority::Asked, 1)?;
         reply.data["node"]["body"].as_str().map(str::to_owned).ok_or_else(|| reply.failure())

@@ -1,4 +1,4 @@
-//! The cheap read, which only says whether a PR has changed.
+//! Fetching fingerprints: the cheap request that only says whether a PR has changed.
 
 use pr_tracker_core::base::digest::digest;
 use pr_tracker_core::polling::budget::Priority;

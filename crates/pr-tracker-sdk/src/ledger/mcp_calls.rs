@@ -19,7 +19,7 @@ pub(crate) enum Undo {
         before: Option<SavedLink>,
         added_pr: bool,
     },
-    /// `withdrawn` is the events that were queued.
+    /// `withdrawn` holds the ids of the events that were queued until the call.
     Unsubscribed {
         pr: PrId,
         before: Option<SavedLink>,
@@ -138,7 +138,7 @@ impl Ledger {
                 self.run(sql, (row.pr.url(), session, was_shunned))?;
                 let Some(link) = before else { return Ok(()) };
                 self.restore_link(*pr, session, link)?;
-                // A read in the meantime told this session nothing, so the next must be a full one.
+                // A fetch since the call raised nothing for this session, so make the next fetch a full one.
                 self.run("UPDATE prs SET fingerprint = NULL WHERE id = ?", [pr])?;
                 self.put_back(
                     session,
@@ -164,7 +164,8 @@ impl Ledger {
             self.unfollow(pr, session, now)?;
             return before.map_or(Ok(()), |link| self.restore_link(pr, session, link));
         };
-        // What the call's read found is queued, so the rest of the follower must stay as it is now.
+        // The events of the call's own fetch stay queued, so keep the current follower and restore only
+        // `wake_on_green`.
         let current = self.follower(pr, session)?;
         self.restore_link(pr, session, followed)?;
         match current.zip(self.follower(pr, session)?) {

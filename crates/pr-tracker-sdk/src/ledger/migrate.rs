@@ -33,7 +33,8 @@ impl Format {
     }
 }
 
-/// A backup cannot be made inside a transaction, so upgraders take turns by a lock of their own.
+/// Takes the lock that lets one process upgrade at a time. SQLite's own cannot serve, since a backup cannot be made
+/// inside a transaction.
 pub(super) fn take_turn(state: &StateDir) -> Result<fs::File> {
     let lock = open_private(&state.0.join("upgrade.lock"))?;
     let busy = "the ledger prs.db is being upgraded by another process; try again";
@@ -113,14 +114,16 @@ impl Ledger {
         })
     }
 
-    /// This folds in a log that was left behind. It needs every other connection closed, and SQLite does not wait.
+    /// Switches to a rollback journal, folding in any write-ahead log. It retries, because SQLite needs every other
+    /// connection closed and does not wait for that.
     fn leave_write_ahead_mode(&self) -> Result<()> {
         Ok(retry_for(LOCK_WAIT, || self.db.execute_batch("PRAGMA journal_mode = DELETE"))?)
     }
 
-    /// SQLite ignores a failure to remove these, and would take a stale log for this ledger's. Call this under the write lock.
+    /// Removes leftover write-ahead files. SQLite ignores its own failure to remove them, and would take a stale log
+    /// for this ledger's. Call this under the write lock.
     fn remove_write_ahead_files(&self) -> Result<()> {
-        // The Python tool may have come back since, and then they are in use.
+        // If the Python tool has switched back to WAL since, the files are in use.
         if self.db.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0))? == "wal" {
             return Ok(());
         }
@@ -128,7 +131,8 @@ impl Ledger {
         paths.iter().filter(|path| path.exists()).try_for_each(|path| fs::remove_file(path).map_err(Error::io(path)))
     }
 
-    /// The copy gets its name only once it is whole, and leaves the first few that differ from it alone.
+    /// Copies the ledger to `prs.db.LABEL.bak`. The copy gets its name only once it is whole, and the first few earlier
+    /// copies that differ are kept.
     fn back_up(&self, label: &str) -> Result<()> {
         let partial = self.state.0.join("prs.db.partial");
         let _ = fs::remove_file(&partial);

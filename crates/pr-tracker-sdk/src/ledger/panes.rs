@@ -46,7 +46,8 @@ pub(crate) struct PaneWork {
 }
 
 impl Ledger {
-    /// Before a session's links go: a PR that only it and a pane had becomes the pane's alone. Returns whether one did.
+    /// Marks the PRs that only this session and a pane have as the pane's alone, and returns whether there were any.
+    /// Call it before deleting the session's links.
     pub(crate) fn leave_to_panes(&self, session: &str, only: Option<PrId>) -> Result<bool> {
         let sql = "INSERT OR IGNORE INTO pane_only SELECT pr_id FROM links JOIN pane_prs USING (pr_id)
                    WHERE session_id = ?1 AND coalesce(?2, pr_id) = pr_id
@@ -171,7 +172,7 @@ impl Ledger {
         Ok(self.all("SELECT pr_id FROM pane_only", [], |row| row.get(0))?.into_iter().collect())
     }
 
-    /// The panes' part of making one PR of two rows.
+    /// Moves the panes' work from one PR row to another, when the two are merged.
     pub(super) fn merge_pane_work(&self, from: PrId, into: PrId) -> Result<()> {
         self.run("UPDATE OR IGNORE pane_prs SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
         self.run("DELETE FROM pane_only WHERE pr_id = ?2 AND ?1 NOT IN (SELECT pr_id FROM pane_only)", (from, into))

@@ -48,7 +48,7 @@ impl Ledger {
             .map(drop)
     }
 
-    /// The command that wrote to `output_path`, which is then forgotten.
+    /// Takes out the background command that wrote to `output_path`.
     pub(crate) fn take_task(&self, output_path: &str, session: &str) -> Result<Option<String>> {
         let sql = "DELETE FROM tasks WHERE output_path = ? AND session_id = ? RETURNING command";
         self.one(sql, (output_path, session), |row| row.get(0))

@@ -1,4 +1,4 @@
-//! Who has each PR and where they are, read for many PRs at once.
+//! The sessions that follow or worked on each PR, and their panes, read for many PRs at once.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,7 +36,8 @@ impl Ledger {
         Ok(self.db.last_insert_rowid())
     }
 
-    /// Notes that the session worked on the PR. A follower stays one, and keeps its turn.
+    /// Notes that the session worked on the PR. If it follows the PR, it still does, and keeps its place among the
+    /// followers.
     pub(crate) fn note_work(&self, pr: PrId, session: &str, now: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO links (pr_id, session_id, role, source, created_at, turn) VALUES (?1, ?2, 'worked_on', 'work', ?3, ?3)

@@ -17,7 +17,8 @@ pub(crate) struct Server {
 }
 
 impl Ledger {
-    /// Adds a session that no hook has seen, or notes that one is live. What a hook said about it stands.
+    /// Adds a session that only an MCP server has seen, or notes that one is live. What a hook recorded about it is
+    /// kept.
     pub(crate) fn touch_served_session(&self, caller: &Caller, now: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, hookless) VALUES (?1, ?2, ?3, ?4, ?4, 1)

@@ -42,7 +42,7 @@ impl Ledger {
         let open: Vec<PrId> = self.all("SELECT id FROM prs WHERE state = 'open'", [], |row| row.get(0))?;
         let queues = self.queue_lengths()?;
         let feedback: Vec<String> = self.all("SELECT session_id FROM feedback_queues", [], |row| row.get(0))?;
-        // Each reads every row once, with the query that the rest of the tracker uses.
+        // Each closure reads every row of its table once, with the query that the rest of the tracker uses.
         let tables: [(&str, &dyn Fn() -> Result<()>); _] = [
             ("prs", &|| self.open_prs().map(drop)),
             ("snapshots", &|| open.iter().try_for_each(|&pr| self.snapshot(pr).map(drop))),

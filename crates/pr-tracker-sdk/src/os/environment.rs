@@ -72,7 +72,8 @@ impl Environment {
         }
     }
 
-    /// Read only when GitHub is first asked, so that the hook never pays for it.
+    /// The proxy that the variables name. It is read only when GitHub is first asked, so that the hook never pays for
+    /// it.
     pub(crate) fn proxy(&self) -> Option<ureq::Proxy> {
         self.is_inherited.then(ureq::Proxy::try_from_env)?
     }

@@ -77,7 +77,7 @@ pub(crate) fn read_tail(path: &Path, max_bytes: u64) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Tries again and again, for up to `limit`.
+/// Repeats `attempt` until it succeeds, for up to `limit`.
 pub(crate) fn retry_for<E>(limit: Duration, attempt: impl Fn() -> Result<(), E>) -> Result<(), E> {
     let deadline = Instant::now() + limit;
     loop {

@@ -22,7 +22,7 @@ impl Checkout {
         dir.ancestors().find(|dir| dir.join(".git").exists()).map(|root| Self { root: root.to_owned() })
     }
 
-    /// The branch that is checked out. It is read from the file where it can be, since the hook asks.
+    /// The branch that is checked out. It is read from `HEAD` where possible, to spare the hook a run of git.
     pub(crate) fn branch(&self) -> Option<String> {
         let head = read_short(&self.git_dir().join("HEAD"))?;
         let branch = match head.trim().strip_prefix("ref: refs/heads/")? {
@@ -58,7 +58,7 @@ impl Checkout {
 
     /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
     pub(crate) fn remotes(&self, is_allowed: impl Fn(&str) -> bool) -> Vec<Repo> {
-        // The first lists URLs as they were written, and the second after `insteadOf`.
+        // `git config` lists the URLs as they were written, and `git remote` after `insteadOf`.
         let written = self.git(&["config", "--get-regexp", r"^remote\..*\.(push)?url$"]);
         let rewritten = self.git(&["remote", "-v"]);
         let mut remotes: Vec<(&str, &str)> =
@@ -84,7 +84,7 @@ impl Checkout {
         self.git(&["worktree", "list", "--porcelain"]).split("\n\n").filter_map(worktree).collect()
     }
 
-    /// Whether git says that nothing is changed or untracked. Asked plainly, it would rewrite the index.
+    /// Whether git says that nothing is changed or untracked. A plain `git status` would rewrite the index.
     pub(crate) fn is_clean(&self) -> bool {
         let status =
             ["--no-optional-locks", "-c", "core.fsmonitor=", "status", "--porcelain", "--untracked-files=normal"];

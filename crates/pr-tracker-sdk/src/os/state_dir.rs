@@ -64,22 +64,23 @@ impl StateDir {
         open_private(&self.markers_ready()).map(drop)
     }
 
-    /// Call this inside the transaction that queues the event.
+    /// Creates the session's marker, and signals its waiter. Call this inside the transaction that queues the event.
     pub(crate) fn mark(&self, session: &str) -> Result<()> {
         open_private(&self.marker(session))?;
         self.signal(session);
         Ok(())
     }
 
-    /// Call this only under the write lock, with the queue empty.
+    /// Removes the session's marker. Call this only under the write lock, with the queue empty.
     pub(crate) fn unmark(&self, session: &str) {
         let _ = fs::remove_file(self.marker(session));
     }
 
-    /// A waiter that misses this still looks every few seconds, so failing is no error.
+    /// Tells the session's waiter to look at the ledger. A waiter that misses this still looks now and then, so failing
+    /// is no error.
     pub(crate) fn signal(&self, session: &str) {
         if let Ok(signal_file) = OpenOptions::new().write(true).open(self.signal_file(session)) {
-            // Unlike a write, this needs no free block.
+            // Changing the length needs no free block, as a write would.
             let _ = signal_file.metadata().and_then(|file| signal_file.set_len((file.len() + 1) % 4096));
         }
     }

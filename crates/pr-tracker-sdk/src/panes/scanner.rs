@@ -1,4 +1,5 @@
-//! One look at every pane, and at most one question. Screens live only here, in memory.
+//! One step of a scan: capturing every pane, and asking the classifier about at most one. Screens are kept only in
+//! memory.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -23,7 +24,7 @@ use crate::polling::watcher::ensure_watcher;
 use crate::report::panes::{all_panes, sessions_in};
 use crate::store::{create_ledger, open_ledger};
 
-/// How long a folder's origin, or its lack of one, is believed.
+/// How long a folder's origin, or its lack of one, is cached.
 const ORIGIN_LIFETIME: Duration = Duration::from_mins(1);
 /// How far behind a busy pane's row may fall. Some titles change many times a second.
 const ROW_LAG: Duration = Duration::from_secs(30);
@@ -108,7 +109,7 @@ impl<'a> Scanner<'a> {
             let Some(mut pane) = known.or_else(|| Watched::new(&listed)) else { continue };
             let (now, quiet_from) = (self.tracker.now(), listed.quiet_from);
             pane.listed = listed;
-            // A window that has printed nothing since the last capture costs no other.
+            // Skip the capture if the window has printed nothing since the last one.
             if pane.captured_at.is_none_or(|at| at < quiet_from)
                 && let Some(screen) = self.tmux.capture(&pane.listed, 0)
             {
@@ -153,7 +154,7 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// Takes the pane's turn under the write lock, so that the limits hold across scanners.
+    /// Reserves a call of the classifier for a pane, under the write lock so that the limits hold across scanners.
     fn claim(&self, ledger: &Ledger, row: &PaneRow, settings: &Settings) -> Result<bool> {
         ledger.write(|| {
             let now = self.tracker.now();
@@ -167,7 +168,8 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// Returns why the classifier failed, if it did. Then the pane's PRs are as they were.
+    /// Asks the classifier about a pane and stores its PRs. Returns why that failed, if it did; the pane's PRs are then
+    /// unchanged.
     fn ask(
         &mut self,
         ledger: &Ledger,
@@ -188,7 +190,8 @@ impl<'a> Scanner<'a> {
         let Some(current) = self.tmux.capture(&pane.listed, scrollback) else { return Ok(None) };
         let question = Question { origin: origin.as_ref(), earlier: &pane.earlier, current: &current };
 
-        // In a project's folder, an agent would load that project's instructions and settings.
+        // Run the classifier in a folder of its own: in a project's, an agent would load that project's instructions
+        // and settings.
         let folder = tracker.state().0.join("classifier");
         create_private_dir(&folder).map_err(Error::io(&folder))?;
         let answer = classifier::run(&settings.panes, &folder, question.prompt(), cancelled)
@@ -203,7 +206,7 @@ impl<'a> Scanner<'a> {
         Ok(None)
     }
 
-    /// The ledger's panes that are this server's.
+    /// The ledger's panes that belong to this tmux server.
     pub(super) fn own_panes(&self) -> Result<Vec<PaneInfo>> {
         let mut panes = all_panes(self.tracker)?;
         panes.retain(|info| self.panes.get(&info.id).is_some_and(|pane| pane.listed.socket == info.socket));
@@ -233,7 +236,7 @@ impl Watched {
         (&self.listed.socket, &self.listed.id, &self.root) == (&row.facts.socket, &row.facts.name, &row.facts.root)
     }
 
-    /// A blank screen is not worth a call, unless there is scrollback that has never been read.
+    /// Whether the screen is worth a new call. A blank one is not, unless there is scrollback that has never been read.
     fn differs_from(&self, row: &PaneRow) -> bool {
         let has_text = !self.screen.is_blank() || row.answered.is_none() && self.listed.history > 0;
         has_text && row.answered.as_ref() != Some(&self.screen.digest())

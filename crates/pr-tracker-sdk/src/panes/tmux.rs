@@ -36,7 +36,7 @@ pub(super) struct Listed {
     pub(super) height: u32,
     pub(super) history: u32,
     pub(super) history_limit: u32,
-    /// Nothing in its window has printed since.
+    /// Nothing in the pane's window has printed since this time.
     pub(super) quiet_from: Timestamp,
     pub(super) cwd: String,
     pub(super) command: String,
@@ -49,7 +49,7 @@ pub(super) struct Tmux(pub(super) Option<PathBuf>);
 impl Tmux {
     /// Every pane, once. With no server there are none.
     pub(super) fn list(&self) -> Result<Vec<Listed>> {
-        // A folder's name or a title can hold any fixed separator.
+        // The separator is random, since a folder's name or a title can hold any fixed one.
         let separator = format!("|{:032x}|", fastrand::u128(..));
         let format: String = FIELDS.iter().map(|field| format!("#{{{field}}}{separator}")).collect();
         let printed = match self.run(&["list-panes", "-a", "-F", &format]) {

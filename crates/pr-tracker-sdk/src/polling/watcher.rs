@@ -140,7 +140,7 @@ fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
 fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {
     let path = tracker.state().watcher_pid();
     let file = open_private(&path)?;
-    // Whoever checks for a watcher holds the lock for a moment too.
+    // Retry, since a process that only checks for a watcher holds the lock for a moment too.
     let is_ours = (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
     if is_ours {
         file.set_len(0).map_err(Error::io(&path))?;
@@ -263,7 +263,7 @@ impl<'a> Watcher<'a> {
         }
         let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
         let due = ledger.due_times()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
-        // What is overdue was left to the slow group, or for the next round.
+        // Overdue work was left to the slow group or to the next round, so come back shortly.
         Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
     }
 }

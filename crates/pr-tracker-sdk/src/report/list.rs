@@ -202,7 +202,7 @@ fn listed(ledger: &Ledger, scope: Scope, session: Option<&str>) -> Result<Vec<Pu
         .collect())
 }
 
-/// A parent that is not among `rows` still keeps its child from being an orphan.
+/// The known parents of `rows` that are not among them. Such a parent still keeps its child from being an orphan.
 pub(super) fn unlisted_parents(ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<PrRow>> {
     let mut heads: BTreeSet<_> = rows.iter().map(|row| (row.pr.repo().to_string(), member(row).head)).collect();
     let mut parents = Vec::new();

@@ -32,7 +32,7 @@ pub enum Role {
 pub struct SessionInfo {
     /// Its id; `None` for a pane that no hook reports.
     pub session_id: Option<String>,
-    /// Its host, such as `claude`.
+    /// Its agent, such as `claude`.
     pub agent: Option<String>,
     /// The folder that it began in.
     pub cwd: Option<String>,
@@ -44,7 +44,7 @@ pub struct SessionInfo {
     pub multiplexer: Option<Multiplexer>,
     /// The socket of that pane's server.
     pub socket: Option<String>,
-    /// Its host's process id, while that runs and where it is known.
+    /// Its agent's process id, while that runs and where it is known.
     pub pid: Option<u32>,
     /// It has not ended.
     pub live: bool,
@@ -97,7 +97,7 @@ fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInf
     let pid = row.agent_process.as_ref().filter(|_| is_running).map(|agent_process| agent_process.pid);
     let is_there = |pane: &&Pane| (pid.is_some() || liveness.is_live(now)) && process::is_running(&pane.root);
     let open_pane = pane.filter(is_there).map(|pane| &pane.name);
-    // A host whose process we do not know went with its pane.
+    // If the agent's process is unknown and its pane has closed, the session has ended.
     let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !liveness.has_waiter;
     SessionInfo {
         session_id: Some(row.id.clone()),

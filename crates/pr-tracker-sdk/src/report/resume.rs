@@ -1,4 +1,5 @@
-//! The way back to a session, and how one is named to a person. Ids and folders are only ever arguments.
+//! How to reach or resume a session, and how to name it to a person. Ids and folders are only ever passed as arguments,
+//! never to a shell.
 
 use std::path::Path;
 use std::process::Command;
@@ -21,7 +22,7 @@ pub enum Route {
 }
 
 impl Route {
-    /// Fails for a session that runs in no known pane, since a second copy would fight it.
+    /// The route to a session. It fails for a live session in no known pane, since resuming would start a second copy.
     pub fn to(session: &SessionInfo) -> Result<Self, String> {
         let (name, place) = (session.name(), session.location());
         if let Some((id, multiplexer)) = session.pane.clone().zip(session.multiplexer) {
@@ -44,7 +45,7 @@ impl Route {
             (Some((program, arguments)), Some(cwd)) => {
                 let mut command = Command::new(program);
                 command.args(arguments).current_dir(cwd).env("PWD", cwd);
-                // Ours would send the resumed agent's commands to another session.
+                // This process's session variables would send the resumed agent's commands to another session.
                 for (name, _) in session_variables() {
                     command.env_remove(name);
                 }
@@ -74,7 +75,7 @@ pub fn choose_session<'a>(matches: &'a [Match], wanted: Option<&str>) -> Result<
     }
 }
 
-/// Whether news would reach a session, in words.
+/// Whether events would reach a session, in words.
 pub fn presence(live: bool, listening: bool) -> &'static str {
     match (listening, live) {
         (true, _) => "listening",

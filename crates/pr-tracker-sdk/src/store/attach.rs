@@ -17,18 +17,18 @@ use crate::ledger::{Caller, Ledger};
 use crate::os::git::Checkout;
 use crate::store::backlog::{DeferredWrite, Recording, Rerun};
 
-/// Call this under the write lock.
+/// Has the caller's session follow a PR that its call created. Call this under the write lock.
 pub(crate) fn attach_created(ledger: &Ledger, pr: &PrRef, caller: &Caller, source: &str, at: Timestamp) -> Result<()> {
     let id = ledger.add_pr(pr, caller.cwd.as_deref(), at)?;
     let mut follower = Follower::new(Start::Recorded, at);
-    // One that a session follows was there before this call, and so were its comments.
+    // If the PR already has a follower, this call did not create it, so its existing comments are not new.
     follower.is_creator = ledger.followers(id)?.is_empty();
     // A submit command that reports a PR it already had has pushed to it.
     ledger.update_follower(id, &caller.id, |follower| follower.pushed(None, at))?;
     ledger.follow(id, &caller.id, source, &follower, at)
 }
 
-/// Where a command ran. A host may give the folder that the command ended in, so a `cd` can be done already.
+/// Where a command ran. An agent may give the folder that the command ended in, so a `cd` can be done already.
 pub(crate) fn command_folder(tracker: &Tracker, place: &Place, cwd: Option<&str>) -> PathBuf {
     let cwd = Path::new(cwd.unwrap_or("/"));
     let moved = place.dir.as_deref().map(|dir| cwd.join(expand_home(Path::new(dir), tracker.env().home.as_deref())));
@@ -48,7 +48,8 @@ pub(crate) fn lookup_of_push(tracker: &Tracker, place: &Place, pushes: &[Push], 
     Lookup { push, ..lookup_at(tracker, place, Purpose::Pushed, caller) }
 }
 
-/// Each branch is read now, since the checkout may have moved on by the time that the ledger takes it.
+/// Puts a call's PRs in the backlog. Each branch is read now, since the checkout may have changed by the time of the
+/// replay.
 pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], caller: &Caller, source: &str) {
     let (mut created, mut lookups, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
     for action in actions {
@@ -71,7 +72,7 @@ pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], 
         let Caller { id: session, agent, cwd, agent_process } = caller.clone();
         let (source, at) = (source.to_owned(), tracker.now());
         let recording = Recording { session, agent, cwd, agent_process, source, at, created, lookups, reruns };
-        // The hook reports the ledger's own error either way.
+        // If the backlog fails too, the hook still reports the ledger's own error.
         let _ = defer(tracker, &DeferredWrite::Recording(recording));
     }
 }

@@ -60,7 +60,7 @@ pub(crate) struct Acknowledgement {
 }
 
 impl Acknowledgement {
-    /// Call this under the write lock.
+    /// Marks the lease's events as delivered. Call this under the write lock.
     pub(crate) fn write_to(&self, ledger: &Ledger) -> Result<()> {
         ledger.acknowledge(&self.session, self.lease, &self.status, self.dropped, self.at)
     }
@@ -102,7 +102,8 @@ pub(crate) fn unknown_lines(tracker: &Tracker) -> u32 {
     backlog_file(tracker).read().iter().filter(|line| is_from_another_version(line)).count() as u32
 }
 
-/// Call this under the write lock before a claim, so that it repeats nothing whose acknowledgement still waits.
+/// Makes a session's deferred acknowledgements, so that a claim does not repeat their events. Call this under the write
+/// lock.
 pub(crate) fn acknowledge_deferred(tracker: &Tracker, ledger: &Ledger, session: &str) -> Result<()> {
     deferred_writes(tracker).try_for_each(|deferred| match deferred {
         DeferredWrite::Acknowledgement(deferred) if deferred.session == session => deferred.write_to(ledger),

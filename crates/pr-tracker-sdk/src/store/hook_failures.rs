@@ -1,4 +1,4 @@
-//! The trace that a hook leaves when it cannot do its work. It is kept outside the ledger, which may be the cause.
+//! The note that a hook leaves when it cannot do its work. It is kept outside the ledger, which may be the cause.
 
 use std::fmt::Display;
 use std::fs;
@@ -27,7 +27,7 @@ impl Tracker {
         if append_rotating(&notes_path(self), &Note::new(now, session, &why.to_string()).to_line(), MAX_BYTES).is_err()
             && let Ok(mark) = open_private(&unwritten_path(self))
         {
-            // An empty file needs no free block, and its time says when.
+            // An empty file needs no free block, and its modification time records when the hook failed.
             let _ = mark.set_modified(UNIX_EPOCH + now.since(Timestamp::default()));
         }
     }

@@ -8,7 +8,7 @@ use crate::os::child;
 /// The arguments that start a watcher.
 pub(crate) const WATCH: [&str; 2] = ["refresh", "--watch"];
 
-/// Does nothing if the tracker was given no executable. A failure goes to the log.
+/// Starts `pr-tracker ARGUMENTS`, if the tracker was given an executable. A failure goes to the log.
 pub(crate) fn start_in_background(tracker: &Tracker, arguments: &[&str]) {
     let Some(executable) = tracker.executable() else { return };
     let mut command = Command::new(executable);

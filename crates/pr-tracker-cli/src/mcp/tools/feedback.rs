@@ -96,7 +96,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ],
         result: &[("acknowledged", "array"), ("outcome", "string or null")],
         effect: ToolAccess::Adds,
-        // About a record that no tick has shown.
+        // Acknowledging a record that no tick has shown needs a fetch.
         asks_github: true,
         run: |client, call, arguments| {
             let ((tracker, _), mut options) = (client.tracker_for(call), FeedbackAckOptions::default());

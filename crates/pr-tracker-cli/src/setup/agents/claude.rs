@@ -22,7 +22,7 @@ impl ClaudeCode {
         self.folder(machine).join("settings.json")
     }
 
-    /// Its servers are in a file beside its folder, or inside one that was moved.
+    /// Claude Code keeps its MCP servers in a file beside its folder, or inside the folder if that was moved.
     pub(super) fn server(&self, machine: &Machine) -> ServerEntry {
         let path = machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json");
         ServerEntry::new(path, Comments::Refused, &machine.executable)
@@ -45,12 +45,12 @@ impl Agent for ClaudeCode {
     fn hooks_file(&self, machine: &Machine) -> Option<HooksFile> {
         let background = [
             ("asyncRewake", true.into()),
-            // Without these, a wake reads as a hook's error, both to the model and to the user.
+            // Without these keys, a wake reads as a hook's error, both to the model and to the user.
             ("rewakeMessage", "News from pr-tracker:".into()),
             ("rewakeSummary", "Pull request update".into()),
         ];
         let mut hooks: Vec<_> = EVENTS.map(|event| hook(self, event, HOOK_SECONDS)).into();
-        // A resumed session has had no Stop yet.
+        // A waiter starts at SessionStart too, since a resumed session has had no Stop yet.
         hooks.extend(["SessionStart", "Stop"].map(|event| waiter(self, event, Role::Waiter, &background)));
         hooks.push(guard(self, "PreToolUse", "Bash", HOOK_SECONDS));
         Some(HooksFile::new(self.settings_path(machine), Comments::Refused, machine, hooks))

@@ -15,7 +15,7 @@ use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];
-/// Codex allows no more, and warns about a hook that asks for it.
+/// The longest time limit that Codex allows a SessionEnd hook. It warns about a longer one.
 const SESSION_END_SECONDS: u32 = 3;
 
 pub(super) struct Codex;
@@ -71,7 +71,7 @@ impl Agent for Codex {
             SetupItem::new(Purpose::Approval, Approvals { path: path(), server: SERVER }, !has_plugin),
             SetupItem::new(Purpose::Approval, Approvals { path: path(), server: PLUGIN_SERVER }, has_plugin),
         ];
-        // Not `~/.agents/skills`, where other hosts would find a second copy.
+        // Not `~/.agents/skills`, where other agents would find a second copy.
         parts.extend(skills(self.folder(machine).join("skills"), !has_plugin));
         parts
     }

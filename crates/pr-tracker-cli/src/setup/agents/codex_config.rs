@@ -65,7 +65,7 @@ impl ManagedFile for Server {
     }
 }
 
-/// A mode that the user has chosen for a tool is kept.
+/// The approvals for our tools. A mode that the user has chosen for a tool is kept.
 pub(super) struct Approvals {
     pub(super) path: PathBuf,
     pub(super) server: &'static [&'static str],
@@ -116,7 +116,7 @@ impl ManagedFile for Approvals {
     }
 }
 
-/// The very same text, unless `change` changes something.
+/// Applies `change` to TOML text. If it changes nothing, the text comes back byte for byte.
 fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(), String>) -> Result<String, String> {
     let mut document = parse(text)?;
     let before = document.to_string();

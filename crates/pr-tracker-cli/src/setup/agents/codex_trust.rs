@@ -63,7 +63,7 @@ fn list_hooks(codex: &Path, folder: &Path) -> io::Result<Value> {
         .stderr(Stdio::null())
         .spawn()?;
     let listing = converse(&mut server, folder);
-    // Its stdin is closed by now, which asks it to exit. Having to kill it does not spoil the answer.
+    // The server's stdin is closed by now, which asks it to exit. Having to kill it does not spoil the answer.
     _ = Runner::within(TIME_TO_EXIT).wait(&mut server);
     listing
 }

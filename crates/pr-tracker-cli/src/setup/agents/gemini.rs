@@ -1,4 +1,4 @@
-//! Gemini CLI. It has no background hooks, so it hears news at its next tool call or prompt.
+//! Gemini CLI. It has no background hooks, so it gets events at its next tool call or prompt.
 
 use std::path::PathBuf;
 
@@ -34,7 +34,7 @@ impl Agent for GeminiCli {
         "Gemini CLI"
     }
 
-    /// Its variable stands in for the home folder, not for `.gemini`.
+    /// Gemini CLI's variable replaces the home folder, not `.gemini`.
     fn folder(&self, machine: &Machine) -> PathBuf {
         machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
     }
@@ -47,7 +47,7 @@ impl Agent for GeminiCli {
 
     fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let mut server = ServerEntry::new(self.settings_path(machine), Comments::Allowed, &machine.executable);
-        // It hides from a server every variable that looks like a secret, unless the entry names it.
+        // Gemini CLI hides from a server every variable that looks like a secret, unless the entry names it.
         server.defaults.push(("env", json!({"GH_TOKEN": "${GH_TOKEN}", "GITHUB_TOKEN": "${GITHUB_TOKEN}"})));
         let tools: Vec<_> = approved_tools().collect();
         let rule = |tool| {

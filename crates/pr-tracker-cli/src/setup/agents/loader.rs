@@ -1,4 +1,4 @@
-//! A two-line module in a host's own folder, which loads one from the npm package.
+//! A two-line module in an agent's own folder, which loads one from the npm package.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ impl Loader {
         Self { path, module: package.map(|package| package.module(module)) }
     }
 
-    /// One that is only written on request, and kept up to date from then on.
+    /// The loader, if it is requested or already installed. So it is only written on request, and then kept up to date.
     pub(super) fn optional(self, is_requested: bool) -> Option<Box<dyn ManagedFile>> {
         (is_requested || self.loaded_package().is_some()).then(|| Box::new(self) as _)
     }

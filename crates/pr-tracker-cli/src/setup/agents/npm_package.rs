@@ -28,12 +28,12 @@ Promise.all([load("index.mjs"), load("hosts/session.mjs")]).then(async ([{ Track
 
 #[derive(Clone)]
 pub(super) struct NpmPackage {
-    /// Text, because it goes into JSON and JavaScript.
+    /// The package's folder. It is text, because it goes into JSON and JavaScript.
     pub(super) root: String,
 }
 
 impl NpmPackage {
-    /// The one that this executable came in, else the first whose executable is on `PATH`.
+    /// The package that this executable came in, else the first whose executable is on `PATH`.
     pub(super) fn find(machine: &Machine) -> Option<Self> {
         let executables = [PathBuf::from(&machine.executable)].into_iter().chain(machine.find_programs(PROGRAM));
         executables.filter_map(|path| path.canonicalize().ok()).find_map(|path| {
@@ -59,7 +59,7 @@ impl NpmPackage {
         self.folder().join("dist/pr-tracker.node").is_file()
     }
 
-    /// Whether it works, for the host that `wired_in` makes load it.
+    /// Checks that the package works, for the agent whose file `wired_in` loads it.
     pub(super) fn check(&self, title: &str, wired_in: &Path, setup: &str, machine: &Machine) -> Finding {
         let loads = format!("{} loads {}", machine.show(wired_in), machine.show(Path::new(&self.root)));
         let reinstall = format!("install the npm package again, then {setup}");
@@ -71,7 +71,8 @@ impl NpmPackage {
         let (theirs, ours) = (manifest["version"].as_str().unwrap_or("unknown"), env!("CARGO_PKG_VERSION"));
         match outcome {
             Some(Err(reason)) => Finding::failure(title, format!("{loads}, which does not work ({reason})"), reinstall),
-            // The newer of the two upgrades the ledger, and the older then refuses it.
+            // If the package and the executable differ in version, the newer upgrades the ledger and the older then
+            // refuses it.
             _ if theirs != ours => {
                 let detail = format!("{loads}, which is version {theirs}; this executable is {ours}");
                 Finding::warning(title, detail, "upgrade the older one")
@@ -81,7 +82,7 @@ impl NpmPackage {
         }
     }
 
-    /// With a ledger and settings of its own, so that nothing is left behind and no watcher starts.
+    /// Runs the test event on a scratch ledger and settings, so that nothing is left behind and no watcher starts.
     fn send_test_event(&self, node: &Path) -> Result<(), String> {
         let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
         let mut command = Command::new(node);

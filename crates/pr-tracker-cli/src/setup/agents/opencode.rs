@@ -54,7 +54,7 @@ impl Agent for Opencode {
         [Box::new(self.plugin(machine)) as _].into_iter().chain(guard).collect()
     }
 
-    /// It asks before an MCP tool only if the user has told it to.
+    /// opencode needs no approvals: it asks before an MCP tool only if the user has told it to.
     fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let server = ServerEntry {
             path: self.folder(machine).join("opencode.json"),

@@ -41,7 +41,7 @@ impl Agent for Pi {
         machine.folder("PI_CODING_AGENT_DIR", ".pi/agent")
     }
 
-    /// Other programs are called `pi` too, and this one makes its folder when it first runs.
+    /// Other programs are called `pi` too, so look for Pi's folder, or for its package in the program's path.
     fn is_installed(&self, machine: &Machine) -> bool {
         let program = machine.find_program(self.name()).and_then(|path| path.canonicalize().ok());
         self.folder(machine).is_dir() || program.is_some_and(|path| path.iter().any(|part| part == "pi-coding-agent"))
@@ -152,7 +152,7 @@ impl ManagedFile for Settings {
         let mut ours = ours.into_iter();
         match ours.next() {
             Some((_, source)) if self.resolve(&source) == Path::new(&package.root) => {}
-            // An object also holds the user's filters, which stay.
+            // An entry that is an object also holds the user's filters, which stay.
             Some((element, _)) => match element.as_object().and_then(|object| object.get("source")) {
                 Some(property) => property.set_value(wanted),
                 None => _ = element.as_string_lit().and_then(|literal| literal.replace_with(wanted)),

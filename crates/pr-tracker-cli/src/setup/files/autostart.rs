@@ -24,7 +24,7 @@ impl ManagedFile for Autostart {
             return Ok(text.to_owned());
         }
         let Some(table) = document.get_mut(TABLE) else {
-            // Appended as text: the editor would put a new table above the comments that end the file.
+            // Append the table as text: the TOML editor would put it above the comments that end the file.
             let gap = match text.chars().last() {
                 None => "",
                 Some('\n') => "\n",
@@ -41,7 +41,7 @@ impl ManagedFile for Autostart {
             return Ok(text.to_owned());
         }
         let (mut document, earlier) = (parse(text)?, parse(original)?);
-        // If it is no longer on, that is the user's doing.
+        // If autostart is no longer on, the user has changed it, and it is left alone.
         let is_still_ours = is_on(&document);
         let Some(table) = document.get_mut(TABLE).and_then(Item::as_table_like_mut).filter(|_| is_still_ours) else {
             return Ok(text.to_owned());

@@ -19,7 +19,7 @@ pub(crate) enum Access<'a> {
     Mode(u32),
 }
 
-/// `None` if there is no such file.
+/// A file's text, or `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> io::Result<Option<String>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -58,7 +58,7 @@ pub(crate) fn missing_folders(path: &Path) -> Vec<PathBuf> {
     folder_of(path).ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect()
 }
 
-/// A reader sees the old text or the new, never a part of either, even after a crash.
+/// Replaces a file so that a reader sees the old text or the new, never a part of either, even after a crash.
 pub(crate) fn write_atomically(path: &Path, text: &str, access: Access<'_>) -> io::Result<()> {
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;

@@ -15,12 +15,13 @@ const SILENCERS: [&str; 2] = ["|| true", "2>/dev/null"];
 #[derive(Debug, PartialEq)]
 pub(crate) struct HookCommand {
     pub(crate) program: String,
-    /// From `hook` on.
+    /// The arguments, from `hook` on.
     pub(crate) arguments: String,
 }
 
 impl HookCommand {
-    /// `executable` is this one, which may have been installed under another name.
+    /// Parses a command line, if it runs the hook. `executable` is this program, which may have been installed under
+    /// another name.
     pub(crate) fn recognise(command: &str, executable: &str) -> Option<Self> {
         let command = SILENCERS.iter().fold(command.trim(), |rest, end| rest.trim_end_matches(end).trim_end());
         let words = shlex::split(command)?;

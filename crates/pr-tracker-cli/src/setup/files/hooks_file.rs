@@ -24,7 +24,7 @@ pub(crate) enum Role {
     Guard,
 }
 
-/// A hook that a host should have.
+/// A hook that an agent should have.
 pub(crate) struct Hook {
     pub(crate) event: &'static str,
     pub(crate) role: Role,
@@ -39,7 +39,7 @@ pub(crate) struct Hook {
 pub(crate) struct WiredHook {
     pub(crate) event: String,
     pub(crate) command: HookCommand,
-    /// The command as the host's shell gets it.
+    /// The command as the agent's shell gets it.
     pub(crate) command_line: String,
     pub(crate) matcher: Option<String>,
     pub(crate) handler: Value,
@@ -219,7 +219,7 @@ impl Slot {
     }
 }
 
-/// Every handler in the file. Anything of another shape is the host's business, and is passed over.
+/// Every handler in the file. Anything of another shape is the agent's business, and is passed over.
 fn slots(root: &CstRootNode) -> Vec<Slot> {
     let objects = |list: &CstArray| list.elements().into_iter().filter_map(|element| element.as_object());
     let mut slots = Vec::new();

@@ -14,7 +14,8 @@ pub(crate) enum Comments {
     Refused,
 }
 
-/// Refuses the parser's other liberties: a file that needs them is one that its host cannot read.
+/// Parses JSON, with comments if allowed. The parser's other extensions are refused, since the agent could not read
+/// such a file.
 pub(crate) fn parse(text: &str, comments: Comments) -> Result<CstRootNode, String> {
     let options = ParseOptions {
         allow_comments: true,
@@ -40,13 +41,13 @@ fn has_comment(node: &CstNode) -> bool {
     node.is_comment() || node.children().iter().any(has_comment)
 }
 
-/// For a look at another program's settings. A file that is missing or broken is null.
+/// Reads another program's settings. A file that is missing or broken is null.
 pub(crate) fn peek(path: &Path) -> Value {
     let root = disk::read_body(path).and_then(|text| parse(&text, Comments::Allowed));
     root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
-/// Parsers disagree on which of two equal keys wins, so an edit might go to the one that is ignored.
+/// Fails if a key is repeated. Parsers disagree on which one wins, so an edit might go to the one that is ignored.
 pub(crate) fn refuse_repeated_key(object: &CstObject, key: &str) -> Result<(), String> {
     match object.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count() {
         0 | 1 => Ok(()),

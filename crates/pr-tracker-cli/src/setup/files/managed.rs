@@ -28,7 +28,7 @@ pub(crate) trait ManagedFile {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Entry {
     pub(crate) line: String,
-    /// What else must be the same for two entries to be one.
+    /// What else must match, besides the line, for two entries to be equal.
     pub(crate) details: String,
 }
 

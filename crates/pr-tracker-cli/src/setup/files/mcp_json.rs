@@ -1,4 +1,4 @@
-//! The MCP server, and approval for its tools, in a host's JSON settings.
+//! The MCP server, and approval for its tools, in an agent's JSON settings.
 
 use std::path::{Path, PathBuf};
 
@@ -15,14 +15,14 @@ pub(crate) struct ServerEntry {
     pub(crate) path: PathBuf,
     pub(crate) comments: Comments,
     pub(crate) table: &'static str,
-    /// Kept up to date.
+    /// The keys that setup keeps up to date.
     pub(crate) fields: Vec<(&'static str, Value)>,
-    /// Written once, and then the user's to change.
+    /// The keys that setup writes once, and that are then the user's to change.
     pub(crate) defaults: Vec<(&'static str, Value)>,
 }
 
 impl ServerEntry {
-    /// The shape that Claude Code began.
+    /// An entry in Claude Code's form, which other agents have copied.
     pub(crate) fn new(path: PathBuf, comments: Comments, executable: &str) -> Self {
         let fields = vec![("command", executable.into()), ("args", ["mcp"].into())];
         Self { path, comments, table: "mcpServers", fields, defaults: Vec::new() }

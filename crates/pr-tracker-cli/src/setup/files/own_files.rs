@@ -29,14 +29,14 @@ impl OwnFile {
         Self { path, text: format!("# {MARK}\n{body}"), entry }
     }
 
-    /// Nothing, if the file is the user's.
+    /// The file as a setup item, or `None` if the user wrote a file of that name.
     pub(crate) fn part(self, purpose: Purpose, is_wanted: bool) -> Option<SetupItem> {
         let is_users = disk::read(&self.path).ok().flatten().is_some_and(|text| !text.contains(MARK));
         (!is_users).then(|| SetupItem::new(purpose, self, is_wanted))
     }
 }
 
-/// Each skill, as `NAME/SKILL.md` in a host's folder of skills.
+/// Each skill, as `NAME/SKILL.md` in an agent's folder of skills.
 pub(crate) fn skills(folder: PathBuf, is_wanted: bool) -> impl Iterator<Item = SetupItem> {
     SKILLS.iter().filter_map(move |(name, body)| {
         let (text, entry) = (format!("{body}\n<!-- {MARK} -->\n"), format!("{:<18}  {name}", "Skill"));

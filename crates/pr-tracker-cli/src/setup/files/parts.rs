@@ -1,11 +1,11 @@
-//! What a host gets besides its hooks: the MCP server, approval for its tools, and the skills.
+//! What an agent gets besides its hooks: the MCP server, approval for its tools, and the skills.
 
 use super::managed::{Entry, ManagedFile};
 use crate::mcp::tools;
 
-/// The plugin, as both hosts that take it name it.
+/// The plugin, as both agents that take it name it.
 pub(crate) const OUR_PLUGIN: &str = "pr-tracker@pr-tracker";
-/// The Python tool's.
+/// The Python tool's plugin.
 pub(crate) const PYTHON_PLUGIN: &str = "pr-tracker@ai-toolkit";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub(crate) enum Purpose {
 pub(crate) struct SetupItem {
     pub(crate) purpose: Purpose,
     pub(crate) file: Box<dyn ManagedFile>,
-    /// One that is not wanted is taken out, as when the plugin brings the same.
+    /// An item that is not wanted is taken out, as when the plugin brings the same.
     pub(crate) is_wanted: bool,
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn approved_tools() -> impl Iterator<Item = &'static str> {
     tools::all().map(|tool| tool.name).filter(|name| *name != "subscribe")
 }
 
-/// How approval for these tools is shown. `place` tells the server's from the plugin's.
+/// The entry that shows approval for these tools. `place` tells the server's approvals from the plugin's.
 pub(crate) fn approval_entry(tools: &[&str], place: &str) -> Vec<Entry> {
     (!tools.is_empty()).then(|| Entry { line: approval_line(tools), details: place.to_owned() }).into_iter().collect()
 }

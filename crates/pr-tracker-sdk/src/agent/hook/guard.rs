@@ -8,7 +8,8 @@ use super::record::post_bodies;
 use crate::Tracker;
 use crate::delivery::claim::Claim;
 
-/// What cannot be read is allowed: a false refusal stalls work, and a miss costs at most one wake.
+/// Refuses a call that would post an unsigned comment. A body that cannot be read is allowed: a false refusal stalls
+/// work, and a miss costs at most one wake.
 pub(super) fn guard_post(tracker: &Tracker, payload: &Payload<'_>) -> Option<Claim> {
     let posts = planned_posts(&payload.command(Mode::Auto)?);
     let settings = (!posts.is_empty()).then(|| tracker.settings())?;

@@ -1,4 +1,4 @@
-//! Sessions and turns, beginning and ending.
+//! What the hook does when a session or a turn begins or ends.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,10 +17,11 @@ use crate::os::git::Checkout;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::{create_ledger, open_ledger};
 
-/// Where the host's process is unknown, a `/clear` is only matched to a session that ended this recently.
+/// Where the agent's process is unknown, a `/clear` is only matched to a session that ended this recently.
 const CLEAR_GAP: Duration = Duration::from_secs(30);
 
-/// The hook and the waiter both run at SessionStart, in either order, so each does all of this.
+/// Handles SessionStart: takes over a cleared session's PRs, and starts discovery. The hook and the waiter both call
+/// this, in either order.
 pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<()> {
     let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
     let discovers = settings.sessions.discover && !payload.is_compaction();
@@ -34,7 +35,7 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
     };
     ledger.write(|| {
         let cleared = if payload.is_clear() { cleared_session(tracker, &ledger, &caller)? } else { None };
-        // The host keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
+        // The agent keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
         let agent_process = caller.agent_process.as_ref().filter(|_| !payload.is_startup());
         let servers = ledger.servers_of(cleared.as_ref().map(|row| row.id.as_str()), agent_process)?;
         let served = servers.first().filter(|_| payload.is_clear()).map(|&server| ledger.served_by(server));
@@ -43,7 +44,7 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
         if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
             return Ok(());
         }
-        // A resumed session has a new host, even if we cannot see which.
+        // A resumed session runs in a new process, even if the hook cannot see which.
         ledger.forget_agent_process(&caller.id)?;
         mark_session_seen(tracker, &ledger, &caller)?;
         servers.iter().try_for_each(|&server| ledger.move_server(server, &caller.id))?;
@@ -66,7 +67,7 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
 /// The session that `/clear` has just replaced with this one.
 fn cleared_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Result<Option<SessionRow>> {
     let is_previous = |row: &SessionRow| match (&caller.agent_process, &row.agent_process) {
-        // Its SessionEnd may not have run yet, or may not be wired.
+        // The cleared session's SessionEnd may not have run yet, or may not be wired.
         (Some(ours), Some(theirs)) => ours == theirs && (row.cleared || row.ended_at.is_none()),
         _ => {
             row.cleared
@@ -78,7 +79,8 @@ fn cleared_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Resul
     };
     let mut candidates = Vec::new();
     for row in ledger.sessions()?.into_iter().filter(|row| row.id != caller.id && is_previous(row)) {
-        // One that has handed over already may have been marked again by a late SessionEnd.
+        // Prefer a session that still follows PRs: a late SessionEnd may mark as cleared one that has already handed
+        // over.
         candidates.push((!ledger.followed_prs(&row.id)?.is_empty(), row));
     }
     let latest =
@@ -114,7 +116,7 @@ pub(super) fn end_session(tracker: &Tracker, payload: &Payload<'_>) -> Result<()
     ledger.write(|| ledger.end_session(&payload.session_id, payload.is_clear(), tracker.now()))
 }
 
-/// A session that has never had to do with a PR leaves no trace.
+/// The ledger, if it knows the payload's session. A session that never had a PR gets no row.
 pub(crate) fn ledger_knowing(tracker: &Tracker, payload: &Payload<'_>) -> Result<Option<Ledger>> {
     let Some(ledger) = open_ledger(tracker)? else { return Ok(None) };
     Ok(ledger.session(&payload.session_id)?.map(|_| ledger))

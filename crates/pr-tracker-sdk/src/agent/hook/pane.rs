@@ -1,4 +1,4 @@
-//! Finding the pane that a hook's host runs in.
+//! Finding the pane that a hook's agent runs in.
 
 use pr_tracker_core::agent::location::{Ancestor, Pane, enclosing_pane};
 
@@ -9,7 +9,7 @@ use crate::os::process;
 
 const MAX_ANCESTORS: usize = 32;
 
-/// Notes that a hook's session is live, and where. Call this under the write lock.
+/// Notes that a hook's session is live, and which pane it is in. Call this under the write lock.
 pub(super) fn mark_session_seen(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Result<()> {
     ledger.touch_session(caller, tracker.now())?;
     ledger.set_session_pane(&caller.id, pane_of(tracker, caller).as_ref())

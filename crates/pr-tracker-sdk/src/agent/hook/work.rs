@@ -27,7 +27,7 @@ pub(super) enum Work {
     Run(u64),
 }
 
-/// This may run git, so call it before taking the write lock.
+/// What a call's actions worked on. This may run git, so call it before taking the write lock.
 pub(super) fn work_in(tracker: &Tracker, actions: &[Action], cwd: Option<&str>, settings: &Settings) -> Vec<Work> {
     let subject =
         |target: &Target, is_pr| work_subject(tracker, target.reference.as_ref()?, &target.place, is_pr, cwd, settings);
@@ -72,7 +72,7 @@ fn work_subject(
     Some(Work::Branch { repos: repos(), lookup, ask_github: is_pr })
 }
 
-/// Call this under the write lock.
+/// Notes that the session worked on the PRs that `work` names. Call this under the write lock.
 pub(super) fn note_work(tracker: &Tracker, ledger: &Ledger, caller: &Caller, work: &Work) -> Result<()> {
     let now = tracker.now();
     let ids = match work {
@@ -81,7 +81,7 @@ pub(super) fn note_work(tracker: &Tracker, ledger: &Ledger, caller: &Caller, wor
         Work::Run(run) => ledger.open_prs_with_run(*run)?,
         Work::Branch { repos, lookup, ask_github } => {
             let mut rows = ledger.prs_with_head(lookup.branch.as_deref().unwrap_or_default())?;
-            // Anyone's fork may have a `main`, so its name alone says nothing.
+            // A PR from a fork's default branch is never matched by name, since anyone's fork may have a `main`.
             rows.retain(|row| {
                 row.state == State::Open && repos.contains(row.pr.repo()) && row.head_ref != row.default_branch
             });

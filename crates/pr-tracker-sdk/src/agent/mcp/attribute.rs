@@ -67,6 +67,6 @@ fn redo_call(tracker: &Tracker, ledger: &Ledger, undo: &Undo, served: &str, sess
     if let Undo::FeedbackReset { .. } = undo {
         ledger.reset_feedback(session)?;
     }
-    // The other session may be live, since one opencode runs several through one server.
+    // Undo the call for the session that was served, which may be live: one opencode runs several through one server.
     if is_anonymous(served) { Ok(()) } else { ledger.undo_call(served, undo, now) }
 }

@@ -1,4 +1,4 @@
-//! What a server does between calls: it discovers, keeps its PRs fresh, and points to news.
+//! What an MCP server does between calls: discovery, fallback polling, and notifying its client of events.
 
 use std::collections::BTreeSet;
 use std::thread;
@@ -19,14 +19,14 @@ use crate::store::{create_ledger, open_ledger};
 
 /// How often the ledger file is looked at. This is one `stat`.
 const POLL: Duration = Duration::from_millis(250);
-/// How often it is read while events are queued, since a lease or a pause can run out.
+/// How often the ledger is read while events are queued, since a lease or a pause can run out.
 const QUEUED_LOOK: Duration = Duration::from_secs(5);
 const IDLE_LOOK: Duration = Duration::from_mins(1);
 /// How long discovery leaves the SessionStart hook to name the session's folder, which may be a worktree.
 const HOOK_HEAD_START: Duration = Duration::from_millis(1500);
 const HEARTBEAT: Duration = Duration::from_hours(1);
 
-/// A notice that there is news. It holds none of the news, and leaves it queued.
+/// A notice that events are waiting. It holds none of them, and leaves them queued.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Notification {
@@ -36,14 +36,14 @@ pub struct Notification {
     pub prs: Vec<PrRef>,
 }
 
-/// Which events have been pointed to.
+/// Which events the client has been notified of.
 #[derive(Default)]
 struct Notifier {
     told: BTreeSet<i64>,
     told_at: Timestamp,
     /// When an event that is not in `told` was first seen.
     seen_at: Option<Timestamp>,
-    /// For the sessions without hooks. The others' pushes count as wakes in the ledger.
+    /// The notifications sent to sessions without hooks. Those to other sessions count as wakes in the ledger.
     counts: PushCounts,
 }
 
@@ -61,7 +61,7 @@ impl McpClient {
         poll_as_fallback(&self.tracker, &has_work, cancelled);
     }
 
-    /// Joins the session and discovers its PR. Then, until `cancelled` says so, calls `push` for news that is worth
+    /// Joins the session and discovers its PR. Then, until `cancelled` says so, calls `push` for events that are worth
     /// a wake and that no waiter is there to bring.
     pub fn listen(&self, push: &dyn Fn(Notification), cancelled: &dyn Fn() -> bool) {
         let tracker = &self.tracker;
@@ -80,14 +80,15 @@ impl McpClient {
                     }
                     self.look(&ledger, &mut notifier, push)
                 };
-                // Whoever uses a failing ledger reports it.
+                // A failing ledger is reported by the next tool call, so this only tries again.
                 let wait = open_ledger(tracker).and_then(|ledger| ledger.map_or(Ok(IDLE_LOOK), look));
                 poller.handled(poll, now + wait.unwrap_or(QUEUED_LOOK));
             }
         }
     }
 
-    /// Without an id, the client is taken for its stand-in if that exists, and discovery waits for the first call.
+    /// Registers this server for its session. A client that names none joins its anonymous session if that exists, and
+    /// its discovery waits for the first call.
     fn join(&self) -> Result<()> {
         if self.first_session.is_none() {
             let Some(ledger) = open_ledger(&self.tracker)? else { return Ok(()) };
@@ -109,7 +110,7 @@ impl McpClient {
         self.discover(&ledger, &caller, None)
     }
 
-    /// Returns how long to leave the ledger if it does not change.
+    /// Notifies the client of new events. Returns when to look again if the ledger does not change.
     fn look(&self, ledger: &Ledger, notifier: &mut Notifier, push: &dyn Fn(Notification)) -> Result<Duration> {
         let (settings, now) = (self.tracker.settings(), self.tracker.now());
         let (mut news, mut hookless, mut has_queue) = (Vec::<Queued>::new(), BTreeSet::new(), false);
@@ -119,7 +120,7 @@ impl McpClient {
                     continue;
                 }
                 has_queue = true;
-                // In the middle of a turn the hooks deliver, and a pointer would lead to nothing.
+                // In the middle of a turn the hooks deliver, so a notification would find the queue empty.
                 let idle = ledger.session(&session)?.filter(|row| row.hookless || !row.mid_turn);
                 hookless.extend(idle.as_ref().filter(|row| row.hookless).map(|row| row.id.clone()));
                 if idle.map(|row| row.liveness()).is_some_and(|s| s.is_live(now) && !s.has_waiter) {
@@ -142,7 +143,7 @@ impl McpClient {
         if now < due {
             return Ok(due.since(now));
         }
-        // News that was pointed to before has been counted.
+        // Count a wake only for events that no earlier notification covered.
         let mut fresh: Vec<&Queued> = news.iter().filter(|event| !notifier.told.contains(&event.id)).collect();
         let key = |queued: &&Queued| (queued.session.clone(), queued.pr_id, queued.event.kind == EventKind::Feedback);
         fresh.sort_by_key(key);

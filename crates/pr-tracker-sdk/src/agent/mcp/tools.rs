@@ -78,13 +78,13 @@ impl Subscription {
 pub struct PendingEvents {
     /// The events, oldest first.
     pub events: Vec<PendingEvent>,
-    /// The same with their evidence, as `drain` prints them.
+    /// The events with their evidence, as `drain` prints them.
     pub message: String,
-    /// How many were lost at the queue's limit since that was last said.
+    /// How many events were lost at the queue's limit since the last report of that.
     pub dropped: u64,
     /// How many are left for the next call.
     pub remaining: usize,
-    /// To acknowledge once the client has the reply, or else to release.
+    /// The claim to acknowledge once the client has the reply, or else to release.
     #[serde(skip)]
     pub claim: Option<Claim>,
 }
@@ -123,7 +123,7 @@ impl McpClient {
         self.noted(call, SessionTool::Unsubscribe, |ledger, caller| {
             refuse_subagent(call, OWN_WATCHES)?;
             let (reference, session) = (Reference::parse(reference)?, caller.id.as_str());
-            // Or discovery could bring the PR in just after this.
+            // Wait for discovery, or it could attach the PR just after it was untracked.
             self.await_discovery(ledger, session)?;
             let Some(row) = find_tracked(&self.tracker, ledger, &reference, folder_of(caller), Some(session))? else {
                 let pr = if let Reference::Exact(pr) = reference { Some(pr) } else { None };
@@ -208,7 +208,8 @@ impl McpClient {
         })
     }
 
-    /// A call that fails or changes nothing is noted too, or its hook could be matched with an earlier one.
+    /// Runs a tool and stores how to undo it. A call that fails or changes nothing is stored too, or its hook could be
+    /// matched with an earlier call.
     fn noted<T>(
         &self,
         call: &McpCall,
@@ -223,7 +224,7 @@ impl McpClient {
         let Caller { id: session, cwd, .. } = caller;
         let is_guess = call.session.is_none() && self.first_session.is_none();
         let served = ServedCall { tool, id: call.id.clone(), session, is_guess, cwd, at: self.tracker.now() };
-        // The call has taken effect, so its caller must hear that whatever becomes of the note.
+        // The call has taken effect, so its result is returned even if storing the undo fails.
         let _ = ledger.write(|| ledger.add_call(self.server.token, &served, &undo));
         result
     }
@@ -235,7 +236,8 @@ impl McpClient {
         loop {
             let (is_busy, is_over) = ledger.read(|| {
                 let mut lookups = ledger.lookups(self.tracker.now())?;
-                // Taken once the read has begun, so that a PR which was added just before it counts as due.
+                // Read the clock after the transaction has begun, so that a PR which was added just before counts as
+                // due.
                 let now = self.tracker.now();
                 lookups.retain(|pending| pending.session == session);
                 let mut is_busy = lookups.iter().any(|pending| pending.due_at == pending.created_at);

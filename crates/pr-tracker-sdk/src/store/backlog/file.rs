@@ -29,7 +29,7 @@ impl Lines {
         String::from_utf8_lossy(&used).lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect()
     }
 
-    /// Takes the space, unless that has been done.
+    /// Allocates the file's space, unless that has been done.
     pub(super) fn reserve(&self) -> io::Result<()> {
         let missing = |size: u64| RESERVED_BYTES.saturating_sub(size as usize);
         if self.0.metadata().is_ok_and(|file| missing(file.len()) == 0) {
