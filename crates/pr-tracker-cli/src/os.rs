@@ -1,5 +1,6 @@
 //! Files, processes and signals: everything in the command that depends on the platform.
 
+pub(crate) mod desktop;
 pub(crate) mod files;
 pub(crate) mod process;
 pub(crate) mod signals;

@@ -7,9 +7,9 @@ use crossterm::clipboard::CopyToClipboard;
 use crossterm::execute;
 
 use super::theme::is_remote;
+use crate::os::desktop::OPENER;
 use crate::os::process::spawn_in_own_group;
 
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 const COPIERS: [&[&str]; 4] =
     [&["pbcopy"], &["wl-copy"], &["xclip", "-selection", "clipboard"], &["xsel", "--clipboard", "--input"]];
 

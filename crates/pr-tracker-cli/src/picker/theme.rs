@@ -1,12 +1,13 @@
 //! Colours and symbols.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::{env, fs};
 
 use pr_tracker_sdk::Settings;
 use ratatui::style::{Color, Style};
 use terminal_colorsaurus::{QueryOptions, ThemeMode};
+
+use crate::os::desktop::macos_interface_style;
 
 /// The symbols. Each says its meaning without colour.
 pub(super) struct Icons {
@@ -140,8 +141,6 @@ fn from_theme_monitor() -> Option<ThemeMode> {
 }
 
 fn from_macos() -> Option<ThemeMode> {
-    let mut defaults = (cfg!(target_os = "macos") && !is_remote()).then(|| Command::new("/usr/bin/defaults"))?;
-    let answer = defaults.args(["read", "-g", "AppleInterfaceStyle"]).output().ok()?;
-    // In light mode the key is absent.
-    named(&String::from_utf8_lossy(&answer.stdout)).or(Some(ThemeMode::Light))
+    let style = (!is_remote()).then(macos_interface_style)??;
+    named(&style).or(Some(ThemeMode::Light))
 }
