@@ -309,7 +309,7 @@ export interface FeedbackTransition {
 export interface Holder {
   /** When it was last seen at work. */
   active_at: number;
-  /** Its host, such as `claude`. */
+  /** Its agent, such as `claude`. */
   agent: string | null;
   /** The folder that it began in. */
   cwd: string | null;
@@ -323,7 +323,7 @@ export interface Holder {
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
   pane_title: string | null;
-  /** Its host's process id, while that runs and where it is known. */
+  /** Its agent's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
   resume: string[] | null;
@@ -431,7 +431,7 @@ export interface LogEntry {
 export interface Match {
   /** When it was last seen at work. */
   active_at: number;
-  /** Its host, such as `claude`. */
+  /** Its agent, such as `claude`. */
   agent: string | null;
   /** The folder that it began in. */
   cwd: string | null;
@@ -445,7 +445,7 @@ export interface Match {
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
   pane_title: string | null;
-  /** Its host's process id, while that runs and where it is known. */
+  /** Its agent's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
   resume: string[] | null;
@@ -524,13 +524,13 @@ export interface PanePr {
 
 /** What a scan found. A failing classifier is no error: `problems` says why. */
 export interface PaneScan {
-  /** The ids of those that the classifier was asked about. */
+  /** The ids of the panes that the classifier was asked about. */
   asked: string[];
   /** Every open pane. */
   panes: PaneInfo[];
   /** One line for each thing that failed. */
   problems: string[];
-  /** The ids of those whose screen is new, but is still changing or is held back by a limit. */
+  /** The ids of the panes whose screen is new, but is still changing or is held back by a limit. */
   waiting: string[];
 }
 
@@ -779,7 +779,7 @@ export type Role = "follows" | "worked_on" | (string & {});
 export interface SessionInfo {
   /** When it was last seen at work. */
   active_at: number;
-  /** Its host, such as `claude`. */
+  /** Its agent, such as `claude`. */
   agent: string | null;
   /** The folder that it began in. */
   cwd: string | null;
@@ -793,7 +793,7 @@ export interface SessionInfo {
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
   pane_title: string | null;
-  /** Its host's process id, while that runs and where it is known. */
+  /** Its agent's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
   resume: string[] | null;
@@ -926,7 +926,7 @@ export interface TickedPr {
 export interface Told {
   /** When it was last seen at work. */
   active_at: number;
-  /** Its host, such as `claude`. */
+  /** Its agent, such as `claude`. */
   agent: string | null;
   /** The folder that it began in. */
   cwd: string | null;
@@ -942,7 +942,7 @@ export interface Told {
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
   pane_title: string | null;
-  /** Its host's process id, while that runs and where it is known. */
+  /** Its agent's process id, while that runs and where it is known. */
   pid: number | null;
   /** The command that resumes it in `cwd`, as a program and its arguments. */
   resume: string[] | null;
