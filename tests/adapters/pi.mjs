@@ -121,7 +121,7 @@ test("only a typed prompt renews the allowance of wakes", async (t) => {
   for (const [source, renews] of [["extension", false], ["interactive", true]]) {
     await pi.emit("input", { source });
     await pi.emit("message_end", { message: { role: "custom", ...(await pi.prompt())?.message } });
-    await fail(source);
+    await fail(source, { sha: source.length.toString(16).repeat(40) });
     assert.equal((await pi.finish())?.continue ?? false, renews, source);
   }
 });

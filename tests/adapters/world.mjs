@@ -25,8 +25,8 @@ export async function world() {
   return {
     tracker,
     url: `https://github.com/acme/web/pull/${number}`,
-    fail: async (name = "test") => {
-      await github({ checks: [{ name, conclusion: "failure" }] });
+    fail: async (name = "test", more = {}) => {
+      await github({ checks: [{ name, conclusion: "failure" }], ...more });
       await tracker.refresh({ force: true });
     },
     pending: async () => (await tracker.status()).pending_events,

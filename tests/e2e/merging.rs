@@ -88,8 +88,8 @@ fn a_closed_pr_is_read_rarely_and_a_reopening_resumes_the_watch() {
 }
 
 #[test]
-fn a_merged_pr_is_never_read_again_nor_a_closed_one_after_a_day() {
-    for (state, after) in [("merged", 6 * HOUR), ("closed", 2 * DAY)] {
+fn a_merged_or_closed_pr_is_not_read_after_a_day() {
+    for (state, after) in [("merged", 2 * DAY), ("closed", 2 * DAY)] {
         let rig = watching();
         rig.change(1, json!({"state": state}));
         let clock = Clock::new(&rig);

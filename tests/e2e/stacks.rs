@@ -80,5 +80,5 @@ fn a_closed_parent_is_not_a_merged_one() {
     let rig = rig();
     open(&rig, &[(1, "a", "main"), (2, "b", "a")]);
     rig.change(1, json!({"state": "closed"}));
-    told_quietly(&rig, "PR #1 was closed").lacks("parent of");
+    rig.woken().has("parent of #2 was closed without merging: #1").lacks("was merged");
 }

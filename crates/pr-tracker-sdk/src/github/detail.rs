@@ -246,15 +246,20 @@ impl Fetch<'_> {
 
     /// Adds the base's runs, if an open PR has a failure and they can be read.
     fn add_base(mut self, fetched: &mut Fetched, earlier: Option<&Snapshot>) -> Result<(), Failure> {
+        let mut has_ci = false;
         if fetched.fresh.pull.state == State::Open
             && fetched.fresh.failures().next().is_some()
             && let Some(mut base) =
                 self.base.take().map_or_else(|| self.page(&BASE, &Value::Null), |base| Ok(Some(base)))?
             && self.later_pages(&mut base, &BASE)?
         {
-            fetched.base_runs = Some(parse::runs(&base, BASE_CHECKS));
+            let runs = parse::runs(&base, BASE_CHECKS);
+            // Many repositories run nothing on the base, and its history would be asked for in vain at every failure.
+            has_ci = !runs.is_empty() || base["base"]["target"]["parents"]["nodes"][0]["statusCheckRollup"].is_object();
+            fetched.base_runs = Some(runs);
         }
-        if fetched.needs_base_history(earlier)
+        if has_ci
+            && fetched.needs_base_history(earlier)
             && let Some(pull) = self.fetch(&query::page(&BASE_HISTORY), &self.variables, "/repository/pullRequest")?
         {
             let commits = parse::nodes(&pull, "/history/target/history").skip(1);

@@ -122,8 +122,7 @@ impl Downloads {
 
     /// Whether the logs that are still to come are large or many, rather than stalled.
     pub(crate) fn is_flowing(&self) -> bool {
-        !self.progress().waiting.is_empty()
-            || self.source.as_ref().is_some_and(|source| source.is_flowing.load(Ordering::Relaxed))
+        self.source.as_ref().is_some_and(|source| source.is_flowing.load(Ordering::Relaxed))
     }
 
     fn next_by(&self, deadline: Instant) -> Option<Ended> {
@@ -144,6 +143,7 @@ impl Downloads {
                     result => break result.ok(),
                 }
             };
+            source.is_flowing.fetch_or(log.is_some() && !self.progress().waiting.is_empty(), Ordering::Relaxed);
             source.tracker.connections().memory().downloading.remove(&source.url(job));
             let _ = self.sender.send((job, log));
         }

@@ -160,7 +160,8 @@ pub(super) const DETAIL: &[QueryField] = &[
 /// Asked for only where a failure is known or likely.
 pub(super) const BASE: QueryField = extra(
     "base",
-    "baseRef { target { ... on Commit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
+    "baseRef { target { ... on Commit { statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } }
+       parents(first: 1) { nodes { statusCheckRollup { state } } } } } }",
 )
 .paged(BASE_CHECKS);
 
