@@ -1,6 +1,7 @@
 //! What is known of a pull request, whichever API it came from.
 
 pub mod authorship;
+pub mod auto_merge;
 pub mod bots;
 pub mod cause;
 pub mod chatter;

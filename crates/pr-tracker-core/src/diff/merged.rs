@@ -19,7 +19,7 @@ pub(super) const STRANDED: &str = "stranded";
 pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
     let Some(merge) = &input.snapshot.merge else { return };
     let key = |run: &Check| format!("{BROKE}{}\n", run.name);
-    let broken = || merge.checks.runs.iter().filter(|run| run.broke_base());
+    let broken = || merge.broken_checks();
     let told: Vec<&Check> = broken().filter(|run| facts.reported(&key(run)).is_some()).collect();
     let told_causes: BTreeSet<&str> = told.iter().flat_map(|run| run.causes()).map(|cause| cause.id.as_str()).collect();
     let mut runs = Vec::new();

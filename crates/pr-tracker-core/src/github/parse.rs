@@ -80,6 +80,9 @@ pub fn snapshot(
     snapshot.in_queue = json["queue"].is_object();
     snapshot.dequeued = merging::removal(json, head_sha);
     snapshot.merge = (snapshot.pull.state == State::Merged).then(|| merging::merge(json, &snapshot.pull));
+    snapshot.auto_merge.is_on = json["autoMerge"].is_object();
+    snapshot.has_merge_queue = json["hasQueue"] == true || snapshot.in_queue;
+    snapshot.parent = merging::parent(json, &snapshot.pull);
     snapshot.force_push = merging::force_push(json);
     snapshot.stack_base = merging::native_stack(json);
     Some(snapshot)

@@ -54,6 +54,8 @@ pub struct Merge {
     pub checks: Checks,
     /// The newest deployment of the merge commit to each environment.
     pub deployments: Vec<Deployment>,
+    /// A later commit of the base is green.
+    pub is_base_green: bool,
     /// The PR's branch is the default one or is protected, so it moves on without anything being lost.
     pub is_branch_long_lived: bool,
     /// The commit that the PR's branch has moved on to, if no open PR has it.
@@ -89,6 +91,11 @@ impl Merge {
     pub fn is_running(&self, now: Timestamp) -> bool {
         let is_deploying = self.deployments.iter().any(|deployment| deployment.outcome == Outcome::Pending);
         now < self.watch_ends_at() && (self.checks.is_running() || self.checks.awaits_suite || is_deploying)
+    }
+
+    /// The checks that the merge broke, unless the base has recovered since.
+    pub fn broken_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.runs.iter().filter(|run| run.broke_base() && !self.is_base_green)
     }
 
     /// The failed checks that are a person's to judge: deployments, and those that may not be the merge's fault.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
+use crate::pr::auto_merge::AutoMerge;
 use crate::pr::checks::{Check, Checks};
 use crate::pr::comment::{self, Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
 use crate::pr::merge::{Merge, Removal};
@@ -179,6 +180,24 @@ pub struct Snapshot {
     pub base: Option<Vec<Check>>,
     /// Its merge, and what followed.
     pub merge: Option<Merge>,
+    /// The open PR whose branch is its base.
+    pub parent: Option<u32>,
+    /// Its auto-merge.
+    #[serde(default)]
+    pub auto_merge: AutoMerge,
+    /// Its base has a merge queue.
+    #[serde(default)]
+    pub has_merge_queue: bool,
+    /// Since when it has been in the merge queue.
+    pub queued_at: Option<Timestamp>,
+    /// The last push, or other change that starts checks: leaving draft, reopening or a new base.
+    pub pushed_at: Option<Timestamp>,
+    /// No check is required, and none started in the minutes after `pushed_at`.
+    #[serde(default)]
+    pub has_no_ci: bool,
+    /// When [`Snapshot::judge`] was last called.
+    #[serde(default)]
+    pub judged_at: Timestamp,
     /// Its previous base, and when that changed. GitHub retargets a child as its parent merges.
     pub former_base: Option<(Text, Timestamp)>,
 }
@@ -215,6 +234,13 @@ impl Snapshot {
             stack_base: None,
             base: None,
             merge: None,
+            parent: None,
+            auto_merge: AutoMerge::default(),
+            has_merge_queue: false,
+            queued_at: None,
+            pushed_at: None,
+            has_no_ci: false,
+            judged_at: Timestamp::default(),
             former_base: None,
         }
     }
@@ -236,6 +262,9 @@ impl Snapshot {
         if next.has_fresh_checks() && next.pull.state == State::Open {
             next.checks.read_at = now;
         }
+        // A PR changes with each push, so at a first read that is the latest time at which one can have come.
+        next.pushed_at.get_or_insert(if earlier.is_some() { now } else { next.pull.updated_at.min(now) });
+        next.queued_at = next.in_queue.then(|| earlier.and_then(|earlier| earlier.queued_at).unwrap_or(now));
         next.update_base(earlier, fetched.base_runs.as_deref());
         comment::weigh(&mut next.comments, |author| author.trust(next.pull.private, &next.requested, settings));
         if next.pull.author.trust(next.pull.private, &next.requested, settings) == AuthorTrust::Outsider {
@@ -272,6 +301,10 @@ impl Snapshot {
 
         self.carry_over_queue(earlier, now);
         self.carry_over_merge(earlier, now);
+        self.auto_merge.turn.clone_from(&earlier.auto_merge.turn);
+        let (pull, before) = (&self.pull, &earlier.pull);
+        let starts_nothing = (pull.draft, pull.state, &pull.base_ref) == (before.draft, before.state, &before.base_ref);
+        self.pushed_at = earlier.pushed_at.filter(|_| same_head && starts_nothing);
         self.parent_merged.clone_from(&earlier.parent_merged);
         self.parent_changed.clone_from(&earlier.parent_changed);
         self.force_push =
@@ -304,7 +337,7 @@ impl Snapshot {
     fn carry_over_merge(&mut self, earlier: &Self, now: Timestamp) {
         let Some((merge, known)) = self.merge.as_mut().zip(earlier.merge.as_ref()) else { return };
         if merge.commit.is_empty() || now >= known.watch_ends_at() {
-            *merge = Merge { stranded: merge.stranded.take(), ..known.clone() };
+            *merge = Merge { stranded: merge.stranded.take(), is_base_green: merge.is_base_green, ..known.clone() };
         } else {
             merge.checks.inherit(&known.checks);
         }
@@ -344,6 +377,11 @@ impl Snapshot {
     /// Whether the head commit is green.
     pub fn is_green(&self) -> bool {
         self.all_passing() && self.head_confirmed
+    }
+
+    /// Whether it is green, or has no CI.
+    pub fn is_passing(&self) -> bool {
+        self.is_green() || self.has_no_ci
     }
 
     /// `SUCCESS`, `FAILURE` or `PENDING`; `None` where there are no checks to speak of.
@@ -394,7 +432,7 @@ impl Snapshot {
 
     /// Whether nothing but its checks could stand between this PR and its base.
     pub fn is_mergeable_now(&self) -> bool {
-        matches!(self.merge_state.as_deref(), Some("CLEAN" | "HAS_HOOKS"))
+        matches!(self.merge_state.as_deref(), Some("CLEAN" | "HAS_HOOKS" | "UNSTABLE"))
             && self.pull.state == State::Open
             && !self.pull.draft
             && !self.in_queue
@@ -411,7 +449,10 @@ impl Snapshot {
             State::Open => {
                 unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty()
             }
-            State::Merged => self.merge.as_ref().is_some_and(|merge| now < merge.watched_until(now)),
+            State::Merged => self
+                .merge
+                .as_ref()
+                .is_some_and(|merge| now < merge.watched_until(now) || merge.broken_checks().next().is_some()),
             State::Closed => false,
         }
     }

@@ -6,15 +6,14 @@
 
 -- A log's excerpt now lives with its check in the snapshot, and in each event that quotes it.
 UPDATE events SET event = json_set(event, '$.evidence', json((
-  SELECT json_group_array(json_set(quote.value, '$.log', json(coalesce(
-    (SELECT lines FROM logs WHERE logs.pr_id = events.pr_id AND job = quote.value ->> 'job' AND json_valid(lines)), '[]'))))
-  FROM json_each(event, '$.evidence') AS quote)))
+  SELECT json_group_array(iif(lines IS NULL, json(quote.value), json_set(quote.value, '$.log', json(lines))))
+  FROM json_each(event, '$.evidence') AS quote
+  LEFT JOIN logs ON logs.pr_id = events.pr_id AND job = quote.value ->> 'job' AND json_valid(lines))))
 WHERE pr_id IN (SELECT pr_id FROM logs) AND iif(json_valid(event), event ->> 'kind', NULL) = 'checks_failed';
 UPDATE snapshots SET snapshot = json_set(snapshot, '$.checks.runs', json((
-  SELECT json_group_array(json_set(run.value, '$.log', json(
-    (SELECT json_object('excerpt', json(lines)) FROM logs
-     WHERE logs.pr_id = snapshots.pr_id AND job = run.value ->> 'run' AND json_valid(lines)))))
-  FROM json_each(snapshot, '$.checks.runs') AS run)))
+  SELECT json_group_array(iif(lines IS NULL, json(run.value), json_set(run.value, '$.log.excerpt', json(lines))))
+  FROM json_each(snapshot, '$.checks.runs') AS run
+  LEFT JOIN logs ON logs.pr_id = snapshots.pr_id AND job = run.value ->> 'run' AND json_valid(lines))))
 WHERE pr_id IN (SELECT pr_id FROM logs) AND json_valid(snapshot);
 DROP TABLE logs;
 

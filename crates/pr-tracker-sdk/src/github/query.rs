@@ -134,6 +134,13 @@ pub(super) const DETAIL: &[QueryField] = &[
     ),
     extra("stack", "stack { baseRefName }").recent(&["\"stack\"", "'stack'"]),
     extra("mergedAt", "mergedAt"),
+    extra("autoMerge", "autoMergeRequest { enabledAt }"),
+    extra("hasQueue", "isMergeQueueEnabled").recent(&["isMergeQueueEnabled"]),
+    extra(
+        "baseTip",
+        "baseRef { target { oid ... on Commit { statusCheckRollup { state } } }
+           associatedPullRequests(states: OPEN, first: 1) { nodes { number } } }",
+    ),
     extra(
         "merge",
         "mergeCommit { oid statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } }
@@ -142,7 +149,7 @@ pub(super) const DETAIL: &[QueryField] = &[
     .paged(MERGE_CHECKS),
     extra(
         "mergeParent",
-        "mergeCommit { parents(first: 1) { nodes {
+        "mergeCommit { parents(first: 1) { nodes { oid
            statusCheckRollup { contexts(first: 100, after: AFTER) { PAGE nodes { CONTEXT } } } } } }",
     )
     .paged(MERGE_PARENT_CHECKS),

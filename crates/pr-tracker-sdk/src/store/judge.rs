@@ -37,10 +37,11 @@ pub(super) fn judge(
         ledger.store_base_log(&repo, *job, log, now)?;
     }
     snapshot.add_logs(logs);
+    let parent = open_parent(ledger, &repo, &snapshot.pull.base_ref)?;
+    snapshot.parent = snapshot.parent.or(parent.as_ref().map(|row| row.pr.number()));
     if !snapshot.is_in_native_stack() {
-        let parent =
-            open_parent(ledger, &repo, &snapshot.pull.base_ref)?.map(|row| ledger.snapshot(row.id)).transpose()?;
-        snapshot.stack_base = parent.flatten().map(|parent| parent.stack_base_for_child());
+        let parent = parent.map(|row| ledger.snapshot(row.id)).transpose()?.flatten();
+        snapshot.stack_base = parent.map(|parent| parent.stack_base_for_child());
     }
     snapshot.judge(settings, now);
 

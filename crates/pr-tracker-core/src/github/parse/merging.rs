@@ -35,6 +35,9 @@ pub(super) fn merge(json: &Value, pull: &Pull) -> Merge {
         at: time(&json["mergedAt"]).unwrap_or(pull.updated_at),
         checks: checks(json, MERGE_CHECKS, "/merge/checkSuites", &[], MERGE_TRIGGERS),
         deployments: deployments.into_values().collect(),
+        is_base_green: json["baseTip"]["target"]["statusCheckRollup"]["state"] == "SUCCESS"
+            && json["baseTip"]["target"]["oid"] != merge_commit
+            && json["baseTip"]["target"]["oid"] != json["mergeParent"]["parents"]["nodes"][0]["oid"],
         is_branch_long_lived: !is_topic,
         stranded: tip.filter(|tip| *tip != merge_commit).map(str::to_owned),
     }
@@ -64,4 +67,13 @@ pub(super) fn force_push(json: &Value) -> Option<ForcePush> {
 
 pub(super) fn native_stack(json: &Value) -> Option<StackBase> {
     maybe_name(&json["stack"]["baseRefName"]).map(|branch| StackBase { branch, required: Vec::new(), is_native: true })
+}
+
+/// A long-lived branch can have an open PR of its own, such as a release, without being the bottom of a stack.
+pub(super) fn parent(json: &Value, pull: &Pull) -> Option<u32> {
+    let is_long_lived = pull.default_branch.as_ref() == Some(&pull.base_ref)
+        || json["protection"]["refUpdateRule"].is_object()
+        || !super::required(json).is_empty();
+    let parent = nodes(json, "/baseTip/associatedPullRequests").next().filter(|_| !is_long_lived)?;
+    parent["number"].as_u64()?.try_into().ok()
 }

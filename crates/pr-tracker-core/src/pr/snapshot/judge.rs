@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Fetched, Snapshot, State};
+use super::{Fetched, Part, Snapshot, State};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::checks::{Check, Checks, Outcome, newest_finished};
 use crate::pr::log_excerpt::Output;
+use crate::pr::sharing::Sharing;
 use crate::settings::Settings;
 
 /// The logs that one read fetches of the PR's own failures, and of the base's.
@@ -14,6 +15,10 @@ const MAX_LOGS: usize = 50;
 const MAX_BASE_LOGS: usize = 10;
 /// How long a log that is not written yet is asked for again. After that, only a full read asks.
 const LOG_RETRIES: Duration = Duration::from_mins(10);
+/// How long after a push checks may still start.
+const CI_START: Duration = Duration::from_mins(5);
+/// How often a PR that waits for another is judged again.
+const OTHERS_PERIOD: Duration = Duration::from_mins(1);
 
 impl Snapshot {
     /// The checks that are judged now: the head's and a merge group's while it is open, then the merge commit's.
@@ -47,15 +52,27 @@ impl Snapshot {
         }
         self.judged_checks_mut().for_each(|checks| checks.judge(base.as_deref(), &settings, now));
         self.base = base;
+        self.has_no_ci = self.no_ci_at().is_some_and(|at| at <= now);
+        self.judged_at = now;
+    }
+
+    /// When it will count as having no CI, if no check starts. GitHub runs no workflow for a PR that conflicts.
+    fn no_ci_at(&self) -> Option<Timestamp> {
+        let checks = &self.checks;
+        let has_none = checks.runs.iter().all(|run| run.counts_as() == Outcome::Skipped)
+            && checks.missing.is_empty()
+            && !checks.awaits_suite;
+        let is_known = self.has_fresh_checks() && self.knows(Part::Rules) && self.conflicts != Some(true);
+        self.pushed_at.filter(|_| has_none && is_known && self.pull.state == State::Open).map(|at| at + CI_START)
     }
 
     /// The next time at which a deadline passes, or a missing log should be asked for again.
     pub fn next_deadline(&self, now: Timestamp) -> Option<Timestamp> {
-        self.judged_checks()
-            .flat_map(Checks::deadlines)
-            .chain(self.log_retry_at(now))
-            .filter(|deadline| *deadline > now)
-            .min()
+        // What it waits for is decided on another PR, or by another session's turn ending.
+        let is_held = self.checks.own_failures().any(|run| run.sharing.as_ref().is_some_and(Sharing::is_held));
+        let others = (is_held && self.pull.state == State::Open || self.awaits_turn()).then(|| now + OTHERS_PERIOD);
+        let own = [self.log_retry_at(now), self.no_ci_at(), others].into_iter().flatten();
+        self.judged_checks().flat_map(Checks::deadlines).chain(own).filter(|deadline| *deadline > now).min()
     }
 
     /// The Actions jobs whose logs are wanted: the PR's own failures, and then the base's that they are compared with.

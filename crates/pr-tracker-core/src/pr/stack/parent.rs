@@ -110,7 +110,10 @@ impl Snapshot {
             is_closed: parent.pull.state == State::Closed,
             is_native: self.is_in_native_stack() || parent.is_in_native_stack(),
         };
-        let before = (self.parent_merged.clone(), self.parent_changed.clone());
+        let before = (self.parent, self.parent_merged.clone(), self.parent_changed.clone());
+        if self.pull.base_ref == event.branch {
+            self.parent = (parent.pull.state == State::Open).then(|| parent.pr.number());
+        }
         let was_restacked =
             |push: &ForcePush| self.force_push.as_ref().is_some_and(|own| own.at + ONE_RESTACK >= push.at);
         match (parent.pull.state, &parent.force_push) {
@@ -127,7 +130,7 @@ impl Snapshot {
             }
             (State::Open, _) => {}
         }
-        before != (self.parent_merged.clone(), self.parent_changed.clone())
+        before != (self.parent, self.parent_merged.clone(), self.parent_changed.clone())
     }
 
     /// The parent's merge, if this PR has not moved since. GitHub moves the PRs of its own stacks itself.
