@@ -147,5 +147,19 @@ fn a_bot_that_keeps_insisting_stops_waking() {
         rig.woken().has(body);
     }
     rig.change(1, inline("lint[bot]", "It is still not fixed"));
-    told_quietly(&rig, "still not fixed");
+    assert_eq!(rig.woken(), "");
+    assert_eq!(json_of(&rig, &["status"])["attention"][0]["kind"], "capped");
+    rig.told().has("still not fixed");
+}
+
+#[test]
+fn a_request_that_comes_with_the_merge_or_after_it_wakes() {
+    let rig = reviewed();
+    rig.github(1, inline("ann", ASK));
+    rig.change(1, json!({"state": "merged"}));
+    rig.woken().has(ASK).has("the PR is merged").lacks("fix and push");
+    rig.change(1, comment("ann", "Thanks!"));
+    told_quietly(&rig, "Thanks!");
+    rig.change(1, comment("ann", "This broke the export"));
+    rig.woken().has("broke the export");
 }
