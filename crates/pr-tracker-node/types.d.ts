@@ -33,6 +33,8 @@ export interface Adopted {
 export interface Attention {
   /** Its kind. */
   kind: ConcernKind;
+  /** That PR's next move. */
+  next_move: NextMove | null;
   /** One line for a person. */
   text: string;
   /** Something is broken. News that is on its way, or a merge, can wait behind that. */
@@ -94,7 +96,7 @@ export interface Concern {
 }
 
 /** A kind of reason, the most pressing first. */
-export type ConcernKind = "unreachable" | "login" | "blocked" | "capped" | "checks_failed" | "conflict" | "changes_requested" | "feedback" | "ready" | "unheard" | "undelivered" | (string & {});
+export type ConcernKind = "unreachable" | "login" | "blocked" | "capped" | "checks_failed" | "conflict" | "changes_requested" | "feedback" | "ready" | "unheard" | "undelivered" | "stalled" | "deferred" | "behind" | (string & {});
 
 /** One thing that a command did. Whatever the command and its output do not say is absent. */
 export interface Effect {
@@ -128,7 +130,7 @@ export interface Event {
 }
 
 /** A kind of news. */
-export type EventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | "rerun_ready" | "broke_base" | "push_stranded" | "parent_changed" | (string & {});
+export type EventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | "rerun_ready" | "broke_base" | "push_stranded" | "parent_changed" | "deferral_ended" | (string & {});
 
 /** A source that keeps failing. */
 export interface FailureStreak {
@@ -466,6 +468,18 @@ export interface Match {
 /** A program that keeps terminals in panes. */
 export type Multiplexer = "tmux" | "herdr" | (string & {});
 
+/** What has to happen next to a PR, and who must do it. */
+export interface NextMove {
+  /** One line for a person. It can hold the names of checks and branches, and an agent's reason for deferring. */
+  detail: string;
+  /** Who must act. */
+  owner: Owner;
+  /** Why. */
+  reason: Reason;
+  /** Since when, in Unix seconds. */
+  since: number;
+}
+
 /** When to tick again. */
 export interface NextTick {
   /** `hot`, `warm` or `cold`. */
@@ -478,9 +492,11 @@ export interface NextTick {
 
 /** The result of `overview`. */
 export interface Overview {
+  /** Everything that needs the person, as `Status::attention`(super::Status::attention) lists it. */
+  attention: Attention[];
   /** When a refresh last read something. */
   last_tick_at: number | null;
-  /** What needs a person and is about no one PR, such as a failing login. */
+  /** What needs a person and is about no one PR, such as a failing login or a broken base. */
   notices: Concern[];
   /** Every open pane that has been scanned. */
   panes: PaneInfo[];
@@ -491,6 +507,9 @@ export interface Overview {
   /** Every session that has one of them, the most recently active first. */
   sessions: SessionInfo[];
 }
+
+/** Who must make a PR's next move, in the order that the board shows them. */
+export type Owner = "you" | "agent" | "other_pr" | "ci" | "reviewer" | "merge" | "nobody" | (string & {});
 
 /** An open tmux pane, as the last scan saw it. */
 export interface PaneInfo {
@@ -600,8 +619,14 @@ export interface PrOverview {
   draft: boolean;
   /** Its branch. */
   head_ref: string | null;
+  /** If it has stalled, the start of its agent's last message. */
+  last_message: string | null;
   /** When it was last read. */
   last_refreshed_at: number | null;
+  /** Its move is in `Overview::attention`: it is the person's, and not paused, a draft or dismissed. */
+  needs_you: boolean;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
   /** Its number. */
   number: number;
   /** Its base is neither the default branch nor another known PR's head. */
@@ -682,6 +707,8 @@ export interface PullRequest {
   mergeable: string | null;
   /** It has not been read from GitHub yet. In JSON, 1 or 0. */
   needs_hydrate: number;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
   /** Its number. */
   number: number;
   /** Its base is neither the default branch nor another tracked PR's head. */
@@ -747,6 +774,9 @@ export interface QueuedFeedback {
   /** Its link. */
   url: string;
 }
+
+/** Why a PR's next move is its owner's. */
+export type Reason = "done" | "paused" | "unreadable" | "deferred" | "stalled" | "unattended" | "capped" | "failing" | "conflict" | "feedback" | "restack" | "behind" | "dequeued" | "broke_base" | "stranded" | "blocked" | "base" | "shared" | "running" | "reviewing" | "parent" | "draft" | "review" | "queued" | "auto_merge" | "ready" | (string & {});
 
 /** PRs in one repository that cannot be read, wholly or in part, for one reason. */
 export interface RefreshFailure {
@@ -900,6 +930,8 @@ export interface Summary {
   conflicting: number;
   /** With a failing check. */
   failing: number;
+  /** The things that need the person, as `Status::attention` lists them. */
+  needs_you: number;
   /** All of them. */
   open: number;
   /** Green and ready to merge. */

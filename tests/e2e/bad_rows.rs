@@ -106,7 +106,6 @@ fn no_bad_column_fails_a_command() {
         ("sessions", "host", "sessions"),
         ("sessions", "active_at", "sessions"),
         ("servers", "process", "sessions"),
-        ("prs", "alert", "prs"),
         ("prs", "created_at", "prs"),
         ("snapshots", "snapshot", "snapshots"),
         ("links", "follower", "links"),

@@ -8,7 +8,6 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use pr_tracker_core::agent::location;
 use pr_tracker_core::agent::{mcp, session};
-use pr_tracker_core::delivery::alert;
 use pr_tracker_core::polling::read_failure;
 use pr_tracker_core::polling::{branch_lookup, budget};
 use pr_tracker_core::pr::{authorship, snapshot};
@@ -133,7 +132,6 @@ fn every_stored_value_is_read_without_loss() {
         for (table, name) in [("sessions", "host"), ("sessions", "waiter"), ("servers", "process"), ("panes", "root")] {
             check::<session::Process>(db, table, name);
         }
-        check::<alert::Alert>(db, "prs", "alert");
         check::<read_failure::ReadFailure>(db, "prs", "trouble");
         check::<snapshot::Snapshot>(db, "snapshots", "snapshot");
         check::<diff::Follower>(db, "links", "follower");
@@ -180,18 +178,15 @@ fn queued_news_is_delivered_once_and_work_goes_on() {
 fn what_was_told_is_not_news_again() {
     for opened in every_format() {
         let (db, settings) = (opened.db(), opened.tracker.settings());
-        let sql = "SELECT json_array(session_id, json(follower), json(snapshot), json(alert))
+        let sql = "SELECT json_array(session_id, json(follower), json(snapshot))
                    FROM links JOIN snapshots USING (pr_id) JOIN prs ON prs.id = pr_id WHERE role = 'follows'";
         let links = column(&db, sql);
         assert!(links.len() > 3, "{links:?}");
         for link in links {
-            let (session, mut follower, snapshot, alert): (String, diff::Follower, _, _) =
-                serde_json::from_str(&link).unwrap();
+            let (session, mut follower, snapshot): (String, diff::Follower, _) = serde_json::from_str(&link).unwrap();
             let followers = std::slice::from_ref(&session);
             let context = diff::Context::new(&session, followers, &settings);
             assert_eq!(diff::diff(&snapshot, &mut follower, &[], &context).raised, []);
-            let key = |alert: Option<alert::Alert>| alert.map(|alert| alert.key);
-            assert_eq!(key(alert::alert_for(&snapshot)), key(alert));
         }
     }
 }
@@ -212,6 +207,10 @@ fn every_variant_that_a_release_stored_is_still_known() {
     let known = stored_variants();
     for format in 1..=RELEASED {
         for (name, stored) in expected(&folder_of(format))["variants"].as_object().unwrap() {
+            // Format 2 drops the column that held these, and works the next move out anew.
+            if name == "need" {
+                continue;
+            }
             let known: Vec<&str> = known[name].as_str().unwrap().split(' ').collect();
             let lost: Vec<&str> = stored.as_str().unwrap().split(' ').filter(|one| !known.contains(one)).collect();
             assert_eq!(lost, [""; 0], "{name} of format {format}");
@@ -227,7 +226,7 @@ fn stored_variants() -> Value {
     }
     json!({
         "block": of::<checks::BlockedBy>(), "cause": of::<read_failure::FailureCause>(), "event": of::<event::EventKind>(),
-        "lifecycle": of::<comment::Lifecycle>(), "need": of::<alert::AlertKind>(), "outcome": of::<checks::Outcome>(),
+        "lifecycle": of::<comment::Lifecycle>(), "outcome": of::<checks::Outcome>(),
         "part": of::<snapshot::Part>(), "purpose": of::<branch_lookup::Purpose>(), "source": of::<comment::Source>(),
         "start": of::<diff::Start>(), "state": of::<snapshot::State>(), "tool": of::<mcp::SessionTool>(),
         "urgency": of::<event::Urgency>(), "verdict": of::<comment::ReviewState>(), "voice": of::<comment::AuthorTrust>(),

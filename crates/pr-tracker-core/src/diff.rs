@@ -6,6 +6,7 @@
 
 mod checks;
 mod comments;
+mod efforts;
 mod facts;
 mod failures;
 mod merged;
@@ -18,13 +19,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::efforts::Pusher;
 use self::facts::Facts;
 use self::failures::{FAILED, Streaks, TOLD, Told, Unheard};
 pub use self::push::Push;
 use self::retry::Retry;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::event::{Closing, EventKind, Fact, StoredEvent, Urgency};
+use crate::event::{EventKind, Fact, StoredEvent, Urgency};
 use crate::pr::checks::Check;
 use crate::pr::snapshot::{Part, Snapshot, State};
 use crate::pr::stack::ForcePush;
@@ -88,6 +90,9 @@ pub struct Follower {
     /// It ran checks again and waits for the result.
     #[serde(default)]
     awaits_rerun: bool,
+    /// Who pushed the head, if that was seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    head_by: Option<Pusher>,
     /// When GitHub refused it a re-run, by workflow run.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     refused: BTreeMap<u64, Timestamp>,
@@ -114,6 +119,7 @@ impl Follower {
             push: None,
             retried: BTreeMap::new(),
             awaits_rerun: false,
+            head_by: None,
             refused: BTreeMap::new(),
             streaks: Streaks::default(),
             reported: BTreeMap::new(),
@@ -236,12 +242,14 @@ pub struct Context<'a> {
     pub last_read_at: Option<Timestamp>,
     /// The positions of the queued events that a hook has claimed, which are as good as heard.
     pub claimed: &'a [usize],
+    /// The PR is another author's, and this session did not adopt it.
+    pub is_guest: bool,
 }
 
 impl<'a> Context<'a> {
     /// The context of a PR's first read.
     pub fn new(session: &'a str, followers: &'a [String], settings: &'a Settings) -> Self {
-        Self { session, followers, settings, last_read_at: None, claimed: &[] }
+        Self { session, followers, settings, last_read_at: None, claimed: &[], is_guest: false }
     }
 }
 
@@ -284,6 +292,7 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     if head_moved {
         follower.leave_head(queued);
     }
+    follower.note_pusher(snapshot, head_moved, context);
     // A failure that nobody has heard yet is judged afresh, so that it takes in later jobs, logs and verdicts.
     let is_rebuilt = |&i: &usize| {
         let has_checks = snapshot.has_fresh_checks() && snapshot.pull.state == State::Open;
@@ -324,6 +333,7 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
                 || snapshot.checks.runs.iter().any(|run| checks::is_about(key, run) && retry.may_replace(run))
         });
     }
+    raised.iter_mut().for_each(|event| follower.address(event, snapshot, context));
     let mut updated = Vec::new();
     for position in rebuilt {
         let overlaps = |event: &StoredEvent| event.facts.iter().any(|fact| queued[position].facts.contains(fact));
@@ -333,9 +343,6 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
         }
     }
     withdrawn.sort_unstable();
-    for event in raised.iter_mut().filter(|event| snapshot.merge.is_some() && event.closing() == Closing::Fix) {
-        event.closing = Some(Closing::AfterMerge);
-    }
     let is_result = |event: &StoredEvent| {
         matches!(event.kind, EventKind::ChecksPassed | EventKind::ChecksFailed) && event.quiet.is_none()
     };

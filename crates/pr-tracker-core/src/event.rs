@@ -1,5 +1,6 @@
 //! The kinds of event, and an event as the ledger stores it.
 
+pub mod deferral;
 pub mod tell;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -87,6 +88,8 @@ kinds! {
     PushStranded = "push_stranded", wakes: true, work: true;
     /// Its stack parent was force-pushed or closed.
     ParentChanged = "parent_changed", wakes: true, work: false;
+    /// The PR that its session deferred it until has merged or closed.
+    DeferralEnded = "deferral_ended", wakes: true, work: true;
 }
 
 impl EventKind {
@@ -143,6 +146,8 @@ pub enum Quiet {
     BotCap,
     /// It is an approval that asks for nothing, and `notify.wake_on_approval` is off.
     BareApproval,
+    /// The PR is another author's, and this is not about the session's own commit.
+    OtherAuthor,
     /// A reason that only a later version knows.
     #[serde(other)]
     Unknown,
@@ -159,6 +164,7 @@ impl Quiet {
             Self::ByHand => "a person took the PR out of the queue",
             Self::BotCap => "bots have woken this session as often as they may for this thread or PR",
             Self::BareApproval => "approvals do not wake (notify.wake_on_approval)",
+            Self::OtherAuthor => "the PR is another author's, and this session did not adopt it",
             Self::Unknown => "the version that raised it chose not to",
         }
     }
@@ -170,6 +176,8 @@ impl Quiet {
 pub enum Closing {
     /// To fix and push.
     Fix,
+    /// To pull first, since the head is someone else's commit.
+    PullAndFix,
     /// To open a new PR, since this one has merged.
     AfterMerge,
     /// Only to end its turn, since the event's line says the rest.

@@ -43,6 +43,8 @@ pub mod feedback_queue;
 #[doc(hidden)]
 pub mod github;
 #[doc(hidden)]
+pub mod moves;
+#[doc(hidden)]
 pub mod panes;
 #[doc(hidden)]
 pub mod polling;
@@ -60,5 +62,6 @@ pub use self::api::{
 pub use self::command::CommandLine;
 pub use self::event::{CheckVerdict, EventKind};
 pub use self::feedback_queue::Origin as FeedbackSource;
+pub use self::moves::{NextMove, Owner, Reason};
 pub use self::pr::snapshot::State;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};

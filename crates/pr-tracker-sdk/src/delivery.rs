@@ -3,5 +3,6 @@
 pub(crate) mod alerts;
 pub(crate) mod claim;
 mod cut_off;
+pub(crate) mod moves;
 pub(crate) mod pause;
 pub(crate) mod recipient;

@@ -9,6 +9,7 @@ mod legacy;
 mod links;
 mod mcp_calls;
 mod migrate;
+mod moves;
 mod panes;
 mod pending;
 mod pr_sessions;
@@ -31,8 +32,10 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::events::Queued;
 pub(crate) use self::feedback::SeenRow;
+pub(crate) use self::links::Link;
 pub(crate) use self::mcp_calls::Undo;
 pub(crate) use self::migrate::Upgrade;
+pub(crate) use self::moves::Deferred;
 pub(crate) use self::panes::{PaneFacts, PaneRow};
 pub(crate) use self::pending::PendingLookup;
 pub(crate) use self::prs::{PrId, PrRow, Schedule};

@@ -35,6 +35,7 @@ mod delivery;
 mod error;
 mod feedback_queue;
 mod github;
+mod handing;
 mod ledger;
 mod os;
 mod panes;
@@ -48,9 +49,11 @@ mod tracking;
 pub use pr_tracker_core::agent::hook::{HookFailure, Mode as HookMode};
 pub use pr_tracker_core::agent::location::Multiplexer;
 pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
+pub use pr_tracker_core::delivery::needs_you::Attention;
 pub use pr_tracker_core::settings::{self, Settings};
 pub use pr_tracker_core::{
-    BadReference, CheckDetail, CheckVerdict, EventKind, FeedbackItem, FeedbackSource, PrRef, Repo, State,
+    BadReference, CheckDetail, CheckVerdict, EventKind, FeedbackItem, FeedbackSource, NextMove, Owner, PrRef, Reason,
+    Repo, State,
 };
 
 pub use self::agent::hook::HookOptions;
@@ -63,14 +66,16 @@ pub use self::feedback_queue::{
     FeedbackListOptions, FeedbackRecord, FeedbackReset, FeedbackShowOptions, FeedbackShown, FeedbackStatus,
     FeedbackTick, FeedbackTickOptions, FeedbackTransition, NextTick, QueuedFeedback, TickedPr,
 };
+pub use self::handing::{DeferOptions, DismissOptions};
 pub use self::panes::{PaneScan, ScanPanesOptions};
 pub use self::polling::refresh::{RefreshOptions, Refreshed};
 pub use self::polling::watcher::WatchEnd;
 pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
+pub use self::report::why::{Why, WhyOptions};
 pub use self::report::{
-    AccountStatus, Attention, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview,
-    PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
-    SessionStatus, ShowOptions, SkippedRows, Status, Summary,
+    AccountStatus, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview, PaneInfo, PanePr,
+    PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo, SessionStatus,
+    ShowOptions, SkippedRows, Status, Summary,
 };
 pub use self::tracker::{Tracker, TrackerBuilder};
 pub use self::tracking::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};

@@ -1,6 +1,7 @@
 //! Files, processes and environment variables: everything that depends on the platform.
 
 pub(crate) mod child;
+pub(crate) mod desktop;
 pub(crate) mod environment;
 pub(crate) mod files;
 pub(crate) mod git;

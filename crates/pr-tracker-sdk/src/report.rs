@@ -10,6 +10,7 @@ pub(crate) mod resume;
 pub(crate) mod show;
 mod status;
 pub(crate) mod who;
+pub(crate) mod why;
 
 pub use self::history::{Log, LogEntry, LogOptions};
 pub use self::list::{ListOptions, Listing, ListingConfig, PullRequest, Scope};
@@ -17,4 +18,4 @@ pub use self::overview::{Overview, PrOverview, Preview, Revision};
 pub use self::panes::{PaneInfo, PanePr};
 pub use self::pr_sessions::{Holder, Role, SessionInfo};
 pub use self::show::{Merging, PrDetail, ShowOptions};
-pub use self::status::{AccountStatus, Attention, RefreshFailure, SessionStatus, SkippedRows, Status, Summary};
+pub use self::status::{AccountStatus, RefreshFailure, SessionStatus, SkippedRows, Status, Summary};

@@ -8,6 +8,7 @@ pub(crate) mod hook_failures;
 pub(crate) mod judge;
 pub(crate) mod pushes;
 mod relatives;
+pub(crate) mod situation;
 mod tell;
 mod upgrade;
 

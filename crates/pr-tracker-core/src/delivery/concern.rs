@@ -1,14 +1,13 @@
-//! Why a PR needs attention, as the picker and the dashboard put it.
+//! Everything that is worth a look on one PR, whoever's move it is.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use crate::base::time::{Timestamp, seconds};
-use crate::delivery::alert::{Alert, AlertKind};
+use crate::moves::{Session, Situation};
 use crate::pr::feedback::unanswered;
 use crate::pr::snapshot::Snapshot;
-use crate::reference::PrRef;
 use crate::settings::Settings;
 
 /// A kind of reason, the most pressing first.
@@ -39,6 +38,12 @@ pub enum ConcernKind {
     Unheard,
     /// Events have not reached its agent yet.
     Undelivered,
+    /// Its agent stopped with work standing.
+    Stalled,
+    /// Its agent handed the move back.
+    Deferred,
+    /// It must be brought up to date with its base.
+    Behind,
 }
 
 impl ConcernKind {
@@ -57,6 +62,9 @@ impl ConcernKind {
             Self::Ready => "ready",
             Self::Unheard => "unheard",
             Self::Undelivered => "news",
+            Self::Stalled => "stalled",
+            Self::Deferred => "deferred",
+            Self::Behind => "behind",
         }
     }
 }
@@ -75,22 +83,11 @@ pub struct Concern {
 }
 
 impl Concern {
-    fn new(kind: ConcernKind, text: String) -> Self {
-        let urgent = !matches!(kind, ConcernKind::Ready | ConcernKind::Unheard | ConcernKind::Undelivered);
+    pub(super) fn new(kind: ConcernKind, text: String) -> Self {
+        let urgent =
+            !matches!(kind, ConcernKind::Ready | ConcernKind::Behind | ConcernKind::Unheard | ConcernKind::Undelivered);
         Self { kind, text, urgent }
     }
-}
-
-/// An alert as a reason for attention.
-pub fn concern_of(alert: &Alert) -> Concern {
-    let kind = match alert.kind {
-        AlertKind::Blocked => ConcernKind::Blocked,
-        AlertKind::Capped => ConcernKind::Capped,
-        AlertKind::Login => ConcernKind::Login,
-        AlertKind::Unheard => ConcernKind::Unheard,
-        AlertKind::Ready => ConcernKind::Ready,
-    };
-    Concern::new(kind, alert.text.clone())
 }
 
 /// Whether an open PR has gone without a good read for longer than the settings allow.
@@ -101,8 +98,6 @@ pub fn is_stale(read_at: Timestamp, settings: &Settings, now: Timestamp) -> bool
 /// How an open PR stands.
 #[derive(Debug, Clone, Copy)]
 pub struct Condition<'a> {
-    /// Which PR it is.
-    pub pr: &'a PrRef,
     /// Its failing checks.
     pub failing: u32,
     /// It conflicts with its base.
@@ -117,12 +112,18 @@ pub struct Condition<'a> {
     pub unreachable: Option<&'a str>,
     /// What is wrong with its login.
     pub login: Option<&'a str>,
-    /// What about it needs a person.
-    pub alerts: &'a [Alert],
+    /// Its situation, unless it is paused or has no session.
+    pub situation: Option<&'a Situation>,
+    /// Its session.
+    pub session: Option<&'a Session>,
 }
 
 /// Every reason that an open PR needs attention, the most pressing first.
-pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
+pub fn concerns(condition: &Condition<'_>, now: Timestamp) -> Vec<Concern> {
+    let situation = condition.situation;
+    let queued = || condition.session.into_iter().flat_map(|session| &session.queued);
+    let is_deaf = condition.session.is_some_and(|session| !session.is_listening && !session.is_in_turn(now));
+    let ready = situation.filter(|situation| situation.is_ready());
     let count = |count: u32, noun: &str, rest: &str| {
         (count > 0).then(|| format!("{count} {noun}{} {rest}", if count == 1 { "" } else { "s" }))
     };
@@ -134,13 +135,23 @@ pub fn concerns(condition: &Condition<'_>) -> Vec<Concern> {
         (ConcernKind::ChangesRequested, condition.changes_requested.then(|| "changes requested".to_owned())),
         (ConcernKind::Feedback, count(condition.feedback, "comment", "awaiting an answer")),
         (ConcernKind::Undelivered, count(condition.undelivered, "event", "not yet delivered")),
+        (
+            ConcernKind::Blocked,
+            situation.and_then(|situation| Some(format!("blocked: {}", situation.blocked.as_ref()?))),
+        ),
+        (ConcernKind::Ready, ready.map(|situation| situation.otherwise.detail.clone())),
+        (
+            ConcernKind::Capped,
+            queued()
+                .any(|queued| queued.is_capped)
+                .then(|| "has woken its agent as often as it may, and has more news".to_owned()),
+        ),
+        (
+            ConcernKind::Unheard,
+            (is_deaf && queued().any(|queued| queued.wakes)).then(|| "has news, and no agent is listening".to_owned()),
+        ),
     ];
-    let alerts = condition.alerts.iter().map(|alert| {
-        let text = alert.text.strip_prefix(&format!("{} ", condition.pr)).unwrap_or(&alert.text);
-        (concern_of(alert).kind, Some(text.strip_prefix("is ").unwrap_or(text).to_owned()))
-    });
-    let mut all: Vec<_> =
-        own.into_iter().chain(alerts).filter_map(|(kind, text)| Some(Concern::new(kind, text?))).collect();
+    let mut all: Vec<_> = own.into_iter().filter_map(|(kind, text)| Some(Concern::new(kind, text?))).collect();
     all.sort_by_key(|concern| concern.kind);
     all
 }

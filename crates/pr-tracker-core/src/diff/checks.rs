@@ -82,6 +82,16 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
         return facts.mark_unknown(key);
     }
     let is_silent = follower.is_new() && !follower.has_history();
+    if snapshot.has_no_ci && follower.wake_on_green {
+        // It has a key of its own, so that checks which start after all are still told when they pass.
+        let detail = format!(
+            "no checks on #{} at {}: none is required, and none has started",
+            input.number(),
+            snapshot.short_sha()
+        );
+        let event = StoredEvent { urgency: Urgency::Requested, ..StoredEvent::new(EventKind::ChecksPassed, detail) };
+        return facts.tell(fact(input.key("no_ci", ""), ""), event, true);
+    }
     if !snapshot.is_green() && !(snapshot.all_passing() && (is_silent || facts.reported(&key).is_some())) {
         return;
     }

@@ -79,7 +79,7 @@ impl Facts {
         event.kind == EventKind::Unknown
             || event.facts.iter().all(|fact| match self.true_now.get(&fact.key) {
                 Some((kind, version)) => {
-                    *kind == Some(event.kind) && (fact.version.is_empty() || fact.version == *version)
+                    *kind == Some(event.kind) && (fact.version == *version || fact.version.is_empty())
                 }
                 None => has_prefix(&fact.key, &self.unknown),
             })

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::checks::{check_verdict, names};
 use super::facts::{Facts, fact};
 use super::failures::{quotes, within_one_message};
-use super::{Follower, RuleInput, Start};
-use crate::event::{Closing, EventKind, Quiet, Quote, StoredEvent};
+use super::{Context, Follower, RuleInput, Start};
+use crate::event::{Closing, EventKind, Quiet, Quote, StoredEvent, Urgency};
+use crate::moves::{Efforts, Situation};
 use crate::pr::checks::{Check, Heard, Verdict, verdict};
 use crate::pr::merge::Removal;
 use crate::pr::snapshot::{Snapshot, State};
@@ -46,7 +47,7 @@ pub(super) fn pushed(input: &RuleInput<'_>, facts: &mut Facts) {
             return;
         }
         Some(_) => true,
-        None => !has_just_pushed(input),
+        None => !has_just_pushed(input.follower, input.context),
     };
     facts.tell(fact(HEAD, head), StoredEvent::new(EventKind::Pushed, detail), should_raise && has_moved);
 }
@@ -63,9 +64,8 @@ pub(super) fn shows_push(snapshot: &Snapshot, follower: &Follower) -> bool {
     pull.state == State::Open && follower.push.as_ref().is_some_and(|push| push.made(&pull.head_ref, &pull.head_sha))
 }
 
-fn has_just_pushed(input: &RuleInput<'_>) -> bool {
-    let last_read_at = input.context.last_read_at.unwrap_or_default();
-    input.follower.pushed_at.is_some_and(|pushed_at| pushed_at + PUSH_LAG >= last_read_at)
+pub(super) fn has_just_pushed(follower: &Follower, context: &Context<'_>) -> bool {
+    follower.pushed_at.is_some_and(|pushed_at| pushed_at + PUSH_LAG >= context.last_read_at.unwrap_or_default())
 }
 
 pub(super) fn conflict(input: &RuleInput<'_>, facts: &mut Facts) {
@@ -77,7 +77,7 @@ pub(super) fn conflict(input: &RuleInput<'_>, facts: &mut Facts) {
         let detail = format!("#{} conflicts with {base}", input.number());
         // A format 1 ledger has the base alone as the version.
         let was_told = facts.reported(CONFLICT) == Some(base) && facts.reported(HEAD) == Some(&snapshot.pull.head_sha);
-        let should_raise = !was_told && !(follower.is_new() && follower.start == Start::Upgraded);
+        let should_raise = !(was_told || follower.is_new() && follower.start == Start::Upgraded);
         let version = format!("{base} {}", snapshot.pull.head_sha);
         facts.tell(fact(CONFLICT, version), StoredEvent::new(EventKind::Conflict, detail), should_raise);
     }
@@ -86,7 +86,7 @@ pub(super) fn conflict(input: &RuleInput<'_>, facts: &mut Facts) {
 pub(super) fn dequeued(input: &RuleInput<'_>, facts: &mut Facts) {
     facts.remember_prefix("dequeued");
     let Some(removal) = input.snapshot.standing_removal() else { return };
-    let should_raise = !input.follower.is_new() && !has_just_pushed(input);
+    let should_raise = !input.follower.is_new() && !has_just_pushed(input.follower, input.context);
     facts.tell(fact("dequeued", &removal.id), describe_removal(input, removal), should_raise);
 }
 
@@ -162,23 +162,38 @@ pub(super) fn parent_changed(input: &RuleInput<'_>, facts: &mut Facts) {
 pub(super) fn merge_state(input: &RuleInput<'_>, facts: &mut Facts) {
     let RuleInput { snapshot, follower, .. } = input;
     let (number, ready) = (input.number(), input.key("ready", ""));
-    if snapshot.merge_state.as_deref() == Some("BEHIND") {
-        let detail = format!("#{number} is behind {}", snapshot.pull.base_ref);
-        facts.tell(fact("behind", ""), StoredEvent::new(EventKind::MergeState, detail), !follower.is_new());
+    let base = &snapshot.pull.base_ref;
+    if snapshot.has_turn() && !awaits_push(snapshot, follower) {
+        let detail =
+            format!("#{number} is behind {base}, which is all that stops auto-merge: bring the branch up to date");
+        let event = StoredEvent::new(EventKind::MergeState, detail);
+        let event = StoredEvent { urgency: Urgency::Awaited, closing: Some(Closing::EndTurn), ..event };
+        facts.tell(fact("behind", &snapshot.pull.head_sha), event, !input.context.is_guest);
+    } else if snapshot.is_behind() {
+        let (event, was_told) = (
+            StoredEvent::new(EventKind::MergeState, format!("#{number} is behind {base}")),
+            facts.reported("behind").is_some(),
+        );
+        facts.tell(fact("behind", ""), event, !follower.is_new() && !was_told);
     }
-    let is_passing =
-        snapshot.is_green() || snapshot.all_passing() && (follower.is_new() || facts.reported(&ready).is_some());
-    if awaits_push(snapshot, follower) {
-        facts.remember_prefix(ready);
-    } else if is_passing && snapshot.is_mergeable_now() {
+
+    if is_ready(input, facts.reported(&ready).is_some()) {
         let detail = format!("#{number} is ready to merge; this is not an instruction to merge");
         facts.tell(fact(ready, ""), StoredEvent::new(EventKind::MergeState, detail), !follower.is_new());
-    } else if (snapshot.head_lags || !snapshot.unavailable.is_empty())
-        && snapshot.checks.all_passing()
-        && snapshot.is_mergeable_now()
-    {
-        facts.mark_unknown(ready);
     } else {
         facts.remember_prefix(ready);
     }
+}
+
+/// Whether the next move is `ready`, or will be once a second read has confirmed a head that needs no telling.
+fn is_ready(input: &RuleInput<'_>, was_told: bool) -> bool {
+    let RuleInput { snapshot, follower, context, .. } = input;
+    if !snapshot.is_mergeable_now() || !(snapshot.is_passing() || snapshot.all_passing()) {
+        return false;
+    }
+    let mut efforts = Efforts::default();
+    follower.add_efforts(snapshot, &mut efforts);
+    let head_confirmed = snapshot.head_confirmed || follower.is_new() || was_told;
+    let snapshot = Snapshot { head_confirmed, ..(*snapshot).clone() };
+    Situation::of(&snapshot, (context.followers, &efforts), None, context.settings, snapshot.judged_at).is_ready()
 }

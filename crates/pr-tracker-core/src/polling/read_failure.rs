@@ -85,6 +85,11 @@ impl ReadFailure {
         self.awake_seconds >= PATIENCE.as_secs()
     }
 
+    /// Whether the failures have lasted long enough to make the PR's next move the person's.
+    pub fn needs_person(&self) -> bool {
+        self.awake_seconds >= 60
+    }
+
     /// Whether the watch is over.
     pub fn ends_watch(&self) -> bool {
         self.can_end_watch() && self.is_lasting()

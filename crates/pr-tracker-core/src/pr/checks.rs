@@ -310,6 +310,11 @@ impl Checks {
         }
     }
 
+    /// Whether `run` is not required, while other checks are.
+    pub fn is_optional(&self, run: &Check) -> bool {
+        !run.required && (!self.missing.is_empty() || self.runs.iter().any(|other| other.required))
+    }
+
     /// The failures that are neither ignored nor blocked.
     pub fn own_failures(&self) -> impl Iterator<Item = &Check> {
         self.runs.iter().filter(|run| run.is_own_failure())

@@ -45,3 +45,18 @@ CREATE TABLE base_logs (
   created_at INTEGER NOT NULL,
   PRIMARY KEY (repo, job)
 );
+
+-- The next move. A PR whose situation is null gets one from its snapshot when it is asked for.
+ALTER TABLE prs DROP COLUMN alert;
+ALTER TABLE prs ADD COLUMN situation TEXT;      -- JSON Situation
+ALTER TABLE prs ADD COLUMN auto_merge INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX prs_auto_merge ON prs (repo) WHERE auto_merge;
+ALTER TABLE prs ADD COLUMN dismissal TEXT;      -- JSON Dismissal
+ALTER TABLE prs ADD COLUMN last_message TEXT;   -- how its agent's last turn ended, while work stands
+ALTER TABLE sessions ADD COLUMN turn_ended_at INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE deferrals (
+  pr_id    INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
+  until_id INTEGER REFERENCES prs ON DELETE SET NULL,  -- the PR that it waits for
+  deferral TEXT NOT NULL                               -- JSON Deferral
+);

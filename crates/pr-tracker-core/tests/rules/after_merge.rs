@@ -1,6 +1,5 @@
 //! The merge queue's failures, and what follows a merge.
 
-use pr_tracker_core::delivery::alert::alert_for;
 use pr_tracker_core::diff::Push;
 use pr_tracker_core::event::Closing;
 use pr_tracker_core::event::EventKind::{BrokeBase, ChecksBlocked, Merged, PushStranded};
@@ -65,7 +64,7 @@ fn a_failure_on_the_merge_commit_wakes_only_if_the_parent_passed() {
         world.base = Some(parent);
         merge(&mut world).checks = checks(vec![failing(name, 9, &["a"])]);
         assert_eq!([world.hear(), world.hear()].concat(), heard);
-        assert_eq!(alert_for(world.known.as_ref().unwrap()).is_some(), alerts);
+        assert_eq!(world.next_move() == "you blocked", alerts);
     }
 }
 
@@ -85,7 +84,7 @@ fn a_failed_deployment_goes_to_the_person() {
     merge(&mut world).deployments =
         vec![Deployment { environment: text("prod"), outcome: Failed, ..Deployment::default() }];
     assert_eq!(world.hear(), [ChecksBlocked]);
-    assert!(alert_for(world.known.as_ref().unwrap()).unwrap().text.contains("deployment to prod"));
+    assert!(world.decided().next_move.detail.contains("deployment to prod"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod feedback;
 mod hook;
 mod merging;
 mod message;
+mod moves;
 mod pacing;
 mod parents;
 mod reviews;

@@ -18,7 +18,13 @@ fn rendered(events: &[StoredEvent], audience: Audience, toml: &str) -> Message {
     let pr = pr(7);
     let items: Vec<_> = events
         .iter()
-        .map(|event| Item { event, pr: &pr, wakes: event.kind.wakes_by_default(), is_last_wake: false })
+        .map(|event| Item {
+            event,
+            pr: &pr,
+            wakes: event.kind.wakes_by_default(),
+            is_last_wake: false,
+            is_superseded: false,
+        })
         .collect();
     render(&items, 0, audience, &settings(toml))
 }

@@ -26,7 +26,8 @@ fn the_default_kinds_that_wake() {
             "rerun_ready",
             "broke_base",
             "push_stranded",
-            "parent_changed"
+            "parent_changed",
+            "deferral_ended"
         ]
     );
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::diff::{Context, Follower, Start, diff};
-use pr_tracker_core::event::{EventKind, StoredEvent};
+use pr_tracker_core::event::{EventKind, StoredEvent, Urgency};
+use pr_tracker_core::moves::{Decided, Efforts, Inputs, Queued, Session, Situation, next_move};
 use pr_tracker_core::pr::authorship::{SeenPost, attribute};
 use pr_tracker_core::pr::checks::{Check, Checks, Outcome, PastPass, Suite};
 use pr_tracker_core::pr::log_excerpt::Output;
@@ -70,6 +71,9 @@ pub(crate) struct World {
     pub(crate) queue: Vec<StoredEvent>,
     pub(crate) suppressed: Vec<&'static str>,
     pub(crate) now: Timestamp,
+    pub(crate) is_guest: bool,
+    pub(crate) session: Option<Session>,
+    pub(crate) situation: Situation,
     read_at: Option<Timestamp>,
 }
 
@@ -92,6 +96,9 @@ impl World {
             queue: Vec::new(),
             suppressed: Vec::new(),
             now: START,
+            is_guest: false,
+            session: Some(Session { is_live: true, is_listening: true, ..Session::default() }),
+            situation: Situation::unread(START),
             read_at: None,
         }
     }
@@ -127,7 +134,11 @@ impl World {
     pub(crate) fn tell(&mut self, mut snapshot: Snapshot) {
         let followers = ["s1".to_owned(), "s2".to_owned()];
         attribute(&mut snapshot, &mut self.seen_posts, &followers);
-        let context = Context { last_read_at: self.read_at, ..Context::new("s1", &followers, &self.settings) };
+        let context = Context {
+            last_read_at: self.read_at,
+            is_guest: self.is_guest,
+            ..Context::new("s1", &followers, &self.settings)
+        };
         let changes = diff(&snapshot, &mut self.follower, &self.queue, &context);
         for (position, event) in changes.updated {
             self.queue[position] = event;
@@ -137,6 +148,10 @@ impl World {
         }
         self.queue.extend(changes.raised);
         self.suppressed.extend(changes.suppressed.into_iter().map(|(_, why)| why));
+        let mut efforts = Efforts { is_guest: self.is_guest, ..Efforts::default() };
+        self.follower.add_efforts(&snapshot, &mut efforts);
+        self.situation =
+            Situation::of(&snapshot, (&followers, &efforts), Some(&self.situation), &self.settings, self.now);
         (self.known, self.read_at) = (Some(snapshot), Some(self.now));
     }
 
@@ -158,6 +173,29 @@ impl World {
             event.verdicts.iter().map(|judged| format!("{} {}{mark}", judged.check, judged.verdict)).collect::<Vec<_>>()
         };
         self.deliver().iter().flat_map(of).collect()
+    }
+
+    pub(crate) fn decided_with(&self, change: impl for<'a> FnOnce(Inputs<'a>) -> Decided) -> Decided {
+        let queued = |event: &StoredEvent| {
+            let wakes = wakes(event) || event.urgency != Urgency::Normal;
+            Queued { kind: event.kind, at: self.situation.work_at, wakes, is_capped: false }
+        };
+        let mut session = self.session.clone();
+        session
+            .iter_mut()
+            .for_each(|session| session.queued.extend(self.queue.iter().filter(|e| Queued::counts(e)).map(queued)));
+        let (situation, session) = (&self.situation, session.as_ref());
+        change(Inputs { situation, session, is_paused: false, unreadable: None, deferral: None, dismissal: None })
+    }
+
+    pub(crate) fn decided(&self) -> Decided {
+        self.decided_with(|inputs| next_move(&inputs, self.now))
+    }
+
+    /// The owner and the reason.
+    pub(crate) fn next_move(&self) -> String {
+        let next_move = self.decided().next_move;
+        format!("{} {}", next_move.owner.name(), next_move.reason.name())
     }
 
     pub(crate) fn wait(&mut self, minutes: u64) {

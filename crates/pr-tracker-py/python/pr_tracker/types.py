@@ -39,6 +39,8 @@ class Attention(TypedDict):
 
     kind: "ConcernKind"
     """Its kind."""
+    next_move: "NextMove | None"
+    """That PR's next move."""
     text: "str"
     """One line for a person."""
     urgent: "bool"
@@ -103,7 +105,7 @@ class Concern(TypedDict):
     """Something is broken. News that is on its way, or a merge, can wait behind that."""
 
 
-ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered"] | str
+ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered", "stalled", "deferred", "behind"] | str
 """A kind of reason, the most pressing first."""
 
 
@@ -141,7 +143,7 @@ class Event(TypedDict):
     """Its kind wakes a session under the default settings."""
 
 
-EventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request", "rerun_ready", "broke_base", "push_stranded", "parent_changed"] | str
+EventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request", "rerun_ready", "broke_base", "push_stranded", "parent_changed", "deferral_ended"] | str
 """A kind of news."""
 
 
@@ -503,6 +505,19 @@ Multiplexer = Literal["tmux", "herdr"] | str
 """A program that keeps terminals in panes."""
 
 
+class NextMove(TypedDict):
+    """What has to happen next to a PR, and who must do it."""
+
+    detail: "str"
+    """One line for a person. It can hold the names of checks and branches, and an agent's reason for deferring."""
+    owner: "Owner"
+    """Who must act."""
+    reason: "Reason"
+    """Why."""
+    since: "int"
+    """Since when, in Unix seconds."""
+
+
 class NextTick(TypedDict):
     """When to tick again."""
 
@@ -517,10 +532,12 @@ class NextTick(TypedDict):
 class Overview(TypedDict):
     """The result of `overview`."""
 
+    attention: "list[Attention]"
+    """Everything that needs the person, as `Status::attention`(super::Status::attention) lists it."""
     last_tick_at: "int | None"
     """When a refresh last read something."""
     notices: "list[Concern]"
-    """What needs a person and is about no one PR, such as a failing login."""
+    """What needs a person and is about no one PR, such as a failing login or a broken base."""
     panes: "list[PaneInfo]"
     """Every open pane that has been scanned."""
     paused: "bool"
@@ -529,6 +546,10 @@ class Overview(TypedDict):
     """Every PR that a session follows, has followed or has worked on, each child under its parent."""
     sessions: "list[SessionInfo]"
     """Every session that has one of them, the most recently active first."""
+
+
+Owner = Literal["you", "agent", "other_pr", "ci", "reviewer", "merge", "nobody"] | str
+"""Who must make a PR's next move, in the order that the board shows them."""
 
 
 class PaneInfo(TypedDict):
@@ -644,8 +665,14 @@ class PrOverview(TypedDict):
     """It is a draft."""
     head_ref: "str | None"
     """Its branch."""
+    last_message: "str | None"
+    """If it has stalled, the start of its agent's last message."""
     last_refreshed_at: "int | None"
     """When it was last read."""
+    needs_you: "bool"
+    """Its move is in `Overview::attention`: it is the person's, and not paused, a draft or dismissed."""
+    next_move: "NextMove"
+    """What has to happen next, and who must do it."""
     number: "int"
     """Its number."""
     orphan: "bool"
@@ -728,6 +755,8 @@ class PullRequest(TypedDict):
     """`MERGEABLE`, `CONFLICTING` or `UNKNOWN`."""
     needs_hydrate: "int"
     """It has not been read from GitHub yet. In JSON, 1 or 0."""
+    next_move: "NextMove"
+    """What has to happen next, and who must do it."""
     number: "int"
     """Its number."""
     orphan: "bool"
@@ -793,6 +822,10 @@ class QueuedFeedback(TypedDict):
     """Changes when what it says does."""
     url: "str"
     """Its link."""
+
+
+Reason = Literal["done", "paused", "unreadable", "deferred", "stalled", "unattended", "capped", "failing", "conflict", "feedback", "restack", "behind", "dequeued", "broke_base", "stranded", "blocked", "base", "shared", "running", "reviewing", "parent", "draft", "review", "queued", "auto_merge", "ready"] | str
+"""Why a PR's next move is its owner's."""
 
 
 class RefreshFailure(TypedDict):
@@ -957,6 +990,8 @@ class Summary(TypedDict):
     """With a conflict."""
     failing: "int"
     """With a failing check."""
+    needs_you: "int"
+    """The things that need the person, as `Status::attention` lists them."""
     open: "int"
     """All of them."""
     ready: "int"

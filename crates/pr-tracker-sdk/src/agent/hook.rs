@@ -57,6 +57,7 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
         Moment::BeforeTool => Ok(guard_post(tracker, payload)),
         Moment::AfterTool => {
             record_call(tracker, payload, options.mode, agent)?;
+            tracker.state().note_call(&payload.session_id, tracker.now());
             deliver(tracker, payload, moment, DeliveryMode::Context)
         }
         _ if payload.is_subagent() => Ok(None),

@@ -1,154 +1,65 @@
-//! Telling the person what no agent can deal with.
+//! Notifies the person, once for each thing that needs them.
 
-use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Duration;
 
-use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::{Alert, AlertKind, is_unheard};
-use pr_tracker_core::delivery::wake::NoWakeReason;
-use pr_tracker_core::polling::read_failure::FailureCause;
-use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::delivery::needs_you::{Need, Notification, notifications};
 use pr_tracker_core::settings::Settings;
 
+use super::moves::all_needs;
 use crate::Tracker;
-use crate::delivery::recipient::Recipients;
 use crate::error::Result;
-use crate::ledger::{Ledger, PrRow};
-use crate::os::child;
+use crate::ledger::Ledger;
+use crate::os::{child, desktop};
 
-/// More alerts than this at once become one notification.
-const MAX_NOTIFICATIONS: usize = 5;
-
-/// Everything that needs a person now.
-pub(crate) fn all_alerts(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<Vec<Alert>> {
-    alerts_among(tracker, ledger, settings, &ledger.open_prs()?)
-}
-
-/// As [`all_alerts`], for a caller that has read all the open PRs already.
-pub(crate) fn alerts_among(
-    tracker: &Tracker,
-    ledger: &Ledger,
-    settings: &Settings,
-    rows: &[PrRow],
-) -> Result<Vec<Alert>> {
-    let now = tracker.now();
-    let mut recipients = Recipients::new(ledger, None, now)?;
-    let mut alerts = super::cut_off::cut_off_alerts(ledger, now)?;
-    let mut logins: BTreeMap<String, (Timestamp, String)> = BTreeMap::new();
-    let merged = ledger.watched_merged_prs()?;
-    for row in rows.iter().filter(|row| row.state == State::Open && row.due_at.is_some()).chain(&merged) {
-        if let Some(read_failure) = row
-            .read_failure
-            .as_ref()
-            .filter(|read_failure| matches!(read_failure.cause, FailureCause::Login | FailureCause::Sso))
-        {
-            let text = format!(
-                "GitHub cannot be read: {}; {}",
-                read_failure.message,
-                read_failure.cause.fix(row.pr.repo().host())
-            );
-            let (since, _) = logins.entry(read_failure.message.to_string()).or_insert((read_failure.since, text));
-            *since = read_failure.since.min(*since);
-        }
-        if let Some(alert) = row.alert.clone().filter(|_| !recipients.is_paused(row.paused_until)) {
-            alerts.extend((!ledger.followers(row.id)?.is_empty()).then_some(alert));
-        }
-    }
-    for (since, text) in logins.into_values() {
-        alerts.push(Alert { kind: AlertKind::Login, key: format!("login:{}:{text}", since.millis()), text, url: None });
-    }
-
-    let mut by_pr = BTreeMap::new();
-    for (id, _) in ledger.queue_lengths()? {
-        let Some(session) = ledger.session(&id)? else { continue };
-        let liveness = session.liveness();
-        // A wake is on its way to a session whose waiter has just queued a line.
-        let mid_turn = (session.mid_turn || session.line_sent_at.is_some()) && liveness.is_live(now);
-        for queued in
-            ledger.queue(&id)?.into_iter().filter(|queued| queued.leased_until.is_none_or(|until| until <= now))
-        {
-            let (kind, what) = match recipients.no_wake_reason(&queued, settings)? {
-                Some(NoWakeReason::Capped) => {
-                    (AlertKind::Capped, "has woken its agent as often as it may, and has more news")
-                }
-                None if is_unheard(liveness.is_listening(now), mid_turn, queued.created_at, now) => {
-                    (AlertKind::Unheard, "has news, and no agent is listening")
-                }
-                _ => continue,
-            };
-            by_pr.entry((queued.pr_id, kind)).or_insert_with(|| Alert {
-                kind,
-                key: format!("{kind:?}:{}", queued.id),
-                text: format!("{} {what}: {}", queued.pr, queued.event.detail),
-                url: Some(queued.pr.url()),
-            });
-        }
-    }
-    alerts.extend(by_pr.into_values());
-    Ok(alerts)
-}
-
-/// Sends the alerts that have not been sent before.
+/// Sends the notifications that are due and have not been sent.
 pub(crate) fn send_alerts(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<()> {
-    let mut fresh = Vec::new();
-    for alert in ledger.read(|| all_alerts(tracker, ledger, settings))? {
-        fresh.extend((!ledger.was_alerted(&alert.key)?).then_some(alert));
+    let now = tracker.now();
+    let needs = ledger.read(|| all_needs(ledger, settings, now))?;
+    let (mut notified, mut due): (Vec<&Need>, Vec<&Need>) = Default::default();
+    for need in needs.iter().filter(|need| need.due_at <= now) {
+        let was_sent = need.keys.iter().map(|key| ledger.was_alerted(key)).collect::<Result<Vec<bool>>>()?;
+        if was_sent.contains(&true) { &mut notified } else { &mut due }.push(need);
     }
-    if fresh.is_empty() {
+    if due.is_empty() {
         return Ok(());
     }
-    let mut texts = ledger.write(|| {
-        let mut texts = Vec::new();
-        for Alert { key, text, url, .. } in fresh {
-            texts.extend(
-                ledger
-                    .note_alert(&key, tracker.now())?
-                    .then(|| url.map_or(text.clone(), |url| format!("{text} ({url})"))),
-            );
-        }
-        Ok(texts)
+    // Another process may be sending the same ones.
+    let fresh = ledger.write(|| {
+        let claim = |need: &&'_ Need| ledger.note_alert(&need.keys[0], now);
+        due.iter()
+            .filter_map(|need| claim(need).map(|is_ours| is_ours.then_some(*need)).transpose())
+            .collect::<Result<Vec<_>>>()
     })?;
-    if texts.len() > MAX_NOTIFICATIONS {
-        let rest = texts.split_off(MAX_NOTIFICATIONS - 1).len();
-        texts.push(format!("{rest} more things need you; `pr-tracker status` lists them"));
+    for notification in notifications(&fresh, &notified) {
+        // A machine with no desktop is no fault worth a line for each notification.
+        if let Err(why) = notify(tracker, settings, &notification)
+            && !settings.notify.command.is_empty()
+        {
+            tracker.write_log(&why);
+        }
     }
-    texts.iter().for_each(|text| send_notification(tracker, settings, text));
     Ok(())
 }
 
-/// The text is always an argument of its own, never part of a script.
-fn send_notification(tracker: &Tracker, settings: &Settings, text: &str) {
-    let mut command;
-    if let Some((program, arguments)) = settings.notify.command.split_first() {
-        command = Command::new(program);
-        command.args(arguments).arg(text);
-    } else if !settings.notify.desktop || !tracker.env().is_inherited {
-        return;
-    } else if cfg!(target_os = "macos") {
-        command = Command::new("osascript");
-        command.args([
-            "-e",
-            "on run argv",
-            "-e",
-            "display notification (item 1 of argv) with title \"pr-tracker\"",
-            "-e",
-            "end run",
-            text,
-        ]);
+/// Sends one notification, by `notify.command` or else to the desktop. No text is ever part of a script.
+pub(crate) fn notify(tracker: &Tracker, settings: &Settings, notification: &Notification) -> Result<(), String> {
+    let Notification { headline, reason, pr, title } = notification;
+    let of_repo = pr.as_ref().map(|pr| settings.for_repo(pr.repo()));
+    let notify = &of_repo.as_deref().unwrap_or(settings).notify;
+    let (mut command, what) = if let Some((program, arguments)) = notify.command.split_first() {
+        let mut command = Command::new(program);
+        // A program such as `tmux display-message` interprets its argument, so GitHub's text stays out of that.
+        command.args(arguments).arg(headline).env("PR_TRACKER_REASON", reason);
+        command.env("PR_TRACKER_URL", pr.as_ref().map(|pr| pr.url()).unwrap_or_default());
+        command.env("PR_TRACKER_TITLE", title.as_deref().unwrap_or_default());
+        (command, "notify.command")
+    } else if notify.desktop && tracker.env().is_inherited {
+        let lines =
+            [Some(headline), title.as_ref(), Some(reason)].into_iter().flatten().filter(|line| !line.is_empty());
+        (desktop::notifier(&lines.cloned().collect::<Vec<_>>().join("\n")), "the desktop notification")
     } else {
-        // Notification servers read markup in the body.
-        command = Command::new("notify-send");
-        command.args([
-            "--app-name=pr-tracker",
-            "--",
-            "pr-tracker",
-            &text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
-        ]);
-    }
-    if let Err(error) = child::stdout_of(&mut command, Duration::from_secs(3))
-        && !settings.notify.command.is_empty()
-    {
-        tracker.write_log(&format!("notify.command failed: {error}"));
-    }
+        return Ok(());
+    };
+    child::stdout_of(&mut command, Duration::from_secs(3)).map(drop).map_err(|error| format!("{what} failed: {error}"))
 }

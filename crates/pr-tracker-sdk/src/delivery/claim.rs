@@ -276,7 +276,7 @@ fn compose(
         let wakes = is_wake && no_wake_reason.is_none();
         let is_last_wake =
             wakes && wake::is_last_wake(queued.event.kind, *wake_context, &settings.for_repo(queued.pr.repo()));
-        Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake }
+        Item { event: &queued.event, pr: &queued.pr, wakes, is_last_wake, is_superseded: wake_context.superseded }
     });
     let dropped = ledger.session(session)?.map_or(0, |row| row.dropped);
     Ok((render(&items.collect::<Vec<_>>(), dropped.unsigned_abs(), audience, settings), dropped))

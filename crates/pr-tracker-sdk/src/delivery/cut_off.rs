@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::{Alert, AlertKind};
+use pr_tracker_core::delivery::concern::ConcernKind;
+use pr_tracker_core::delivery::needs_you::Need;
 
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -12,7 +13,7 @@ use crate::os::process;
 
 /// One alert for the sessions that need a prompt, and one for those that need a restart. Each is sent once for an
 /// upgrade, and names a session until that has happened or the session has ended.
-pub(super) fn cut_off_alerts(ledger: &Ledger, now: Timestamp) -> Result<Vec<Alert>> {
+pub(super) fn cut_off_needs(ledger: &Ledger, now: Timestamp) -> Result<Vec<Need>> {
     let (cut_off, mut to_prompt, mut to_restart) = (ledger.cut_off()?, BTreeSet::new(), BTreeSet::new());
     for listener in &cut_off {
         let Some(row) = ledger.session(&listener.session)? else { continue };
@@ -28,7 +29,9 @@ pub(super) fn cut_off_alerts(ledger: &Ledger, now: Timestamp) -> Result<Vec<Aler
     let alert = |(step, sessions, what): (&str, BTreeSet<String>, &str)| {
         let at = cut_off.first().filter(|_| !sessions.is_empty())?.at.millis();
         let text = format!("pr-tracker was upgraded. {what}: {}", Vec::from_iter(sessions).join(", "));
-        Some(Alert { kind: AlertKind::Unheard, key: format!("upgrade:{at}:{step}"), text, url: None })
+        let headline =
+            format!("pr-tracker was upgraded, and some sessions need a {step}; `pr-tracker status` names them");
+        Some(Need::notice(ConcernKind::Unheard, format!("upgrade:{at}:{step}"), headline, text))
     };
     let steps = [
         ("prompt", to_prompt, "Send each of these sessions any prompt, or nothing can wake it"),

@@ -42,12 +42,11 @@ impl<'a> Recipients<'a> {
     }
 
     pub(crate) fn of(&mut self, queued: &Queued) -> Result<WakeContext> {
-        let owner = self.live_follower(queued.pr_id)?;
+        let owner = self.owner(queued.pr_id)?;
         let followers = &self.followers[&queued.pr_id];
         let is_shared = followers.len() > 1;
         let wakes = followers.iter().find(|(session, _)| *session == queued.session).map(|(_, wakes)| *wakes);
-        let owner = owner.as_ref().or(followers.first().map(|(session, _)| session));
-        let mut superseded = owner.is_some_and(|owner| *owner != queued.session);
+        let mut superseded = owner.is_some_and(|owner| owner != queued.session);
         if is_shared && !superseded {
             let others = match self.woke_others.entry((queued.pr_id, queued.session.clone())) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -64,6 +63,11 @@ impl<'a> Recipients<'a> {
     /// Why an event does not wake its session, by the settings of its repository.
     pub(crate) fn no_wake_reason(&mut self, queued: &Queued, settings: &Settings) -> Result<Option<NoWakeReason>> {
         Ok(no_wake_reason(&queued.event, self.of(queued)?, &settings.for_repo(queued.pr.repo())))
+    }
+
+    /// The follower whose PR it is: the latest live one, or else the latest.
+    pub(crate) fn owner(&mut self, pr: PrId) -> Result<Option<String>> {
+        Ok(self.live_follower(pr)?.or_else(|| self.followers[&pr].first().map(|(session, _)| session.clone())))
     }
 
     /// The latest live follower, which is the one to wake. A stand-in comes after every other.

@@ -217,6 +217,9 @@ impl Ledger {
                 (now.millis(), session),
             )?;
         }
+        if !fate.is_empty() {
+            self.state.note_call(session, now);
+        }
         if dropped > 0 && !fate.is_empty() {
             self.run("UPDATE sessions SET dropped = max(0, dropped - ?) WHERE id = ?", (dropped, session))?;
         }

@@ -15,9 +15,11 @@ use crate::error::Result;
 pub(crate) struct Link {
     pub(crate) session: String,
     pub(crate) follower: Follower,
+    /// It follows the PR only because it pushed to its branch.
+    pub(crate) only_pushed: bool,
 }
 
-const SELECT: &str = "SELECT session_id, follower, max(links.created_at, coalesce(detail_at, 0))
+const SELECT: &str = "SELECT session_id, follower, max(links.created_at, coalesce(detail_at, 0)), source = 'push'
     FROM links JOIN prs ON prs.id = pr_id WHERE pr_id = ? AND role = 'follows'";
 
 /// A follower that cannot be decoded starts again from the PR's last full fetch. Skipping it would silence the PR.
@@ -26,7 +28,7 @@ fn link(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<Link> {
         Some(follower) => follower,
         None => Follower::new(Start::Unseen, time(row, 2)?),
     };
-    Ok(Link { session: row.get(0)?, follower })
+    Ok(Link { session: row.get(0)?, follower, only_pushed: row.get(3)? })
 }
 
 impl Ledger {
@@ -47,6 +49,12 @@ impl Ledger {
         self.exists(sql, (pr, session, round))
     }
 
+    /// Whether the PR has yet to be read for the session. It decodes no follower, since every PR may be asked about.
+    pub(crate) fn is_new_follower(&self, pr: PrId, session: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM links WHERE pr_id = ? AND session_id = ? AND iif(json_valid(follower), follower ->> 'primed', NULL) IS NULL";
+        self.exists(sql, (pr, session))
+    }
+
     pub(crate) fn follower(&self, pr: PrId, session: &str) -> Result<Option<Follower>> {
         self.one(&format!("{SELECT} AND session_id = ?"), (pr, session), |row| Ok(link(self, row)?.follower))
     }
@@ -63,7 +71,8 @@ impl Ledger {
         self.run(
             "INSERT INTO links (pr_id, session_id, role, source, created_at, turn, follower)
              VALUES (?1, ?2, 'follows', ?3, ?4, max(?4, coalesce((SELECT max(turn) + 1 FROM links WHERE pr_id = ?1), 0)), ?5)
-             ON CONFLICT DO UPDATE SET role = 'follows', turn = excluded.turn, follower = coalesce(follower, ?5)",
+             ON CONFLICT DO UPDATE SET role = 'follows', turn = excluded.turn, follower = coalesce(follower, ?5),
+               source = iif(source IN ('push', 'work'), ?3, source)",
             (pr, session, source, now.millis(), Json(follower)),
         )
         .map(drop)
@@ -135,10 +144,8 @@ impl Ledger {
 
     /// Whether the session has a PR that is open or still watched after its merge, or awaits one.
     pub(crate) fn has_work(&self, session: &str, now: Timestamp) -> Result<bool> {
-        let merged = "SELECT 1 FROM prs CROSS JOIN links ON pr_id = id AND session_id = ?
-                      WHERE due_at IS NOT NULL AND +state = 'merged' AND role = 'follows'";
         Ok(self.followed_open_prs(session)?.iter().any(|row| row.due_at.is_some())
-            || self.exists(merged, [session])?
+            || !self.followed_merged_prs(session)?.is_empty()
             || self.lookups(now)?.iter().any(|pending| pending.session == session))
     }
 

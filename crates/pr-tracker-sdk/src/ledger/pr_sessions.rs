@@ -66,13 +66,19 @@ impl Ledger {
 
     /// Leaves out the PRs that were only worked on, which are known but not tracked.
     pub(crate) fn tracked_among(&self, mut rows: Vec<PrRow>) -> Result<Vec<PrRow>> {
+        let tracked = self.tracked_ids(&rows)?;
+        rows.retain(|row| tracked.contains(&row.id));
+        Ok(rows)
+    }
+
+    /// The ids of those that [`Ledger::tracked_among`] keeps.
+    pub(crate) fn tracked_ids(&self, rows: &[PrRow]) -> Result<BTreeSet<PrId>> {
         let sql = format!(
             "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id HAVING NOT max(role = 'follows')
              UNION SELECT pr_id FROM pane_only"
         );
-        let aside: BTreeSet<PrId> = self.all(&sql, [ids(&rows)], |row| row.get(0))?.into_iter().collect();
-        rows.retain(|row| !aside.contains(&row.id));
-        Ok(rows)
+        let aside: BTreeSet<PrId> = self.all(&sql, [ids(rows)], |row| row.get(0))?.into_iter().collect();
+        Ok(rows.iter().map(|row| row.id).filter(|id| !aside.contains(id)).collect())
     }
 
     /// The links of some PRs: followers first, and then the latest first.

@@ -1,7 +1,7 @@
 //! Pull requests and their snapshots.
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::{Alert, alert_for};
+use pr_tracker_core::moves::{Dismissal, Situation};
 use pr_tracker_core::polling::read_failure::ReadFailure;
 use pr_tracker_core::polling::schedule::JUST_AFTER;
 use pr_tracker_core::pr::sharing::Outline;
@@ -42,7 +42,9 @@ pub(crate) struct PrRow {
     pub(crate) checks_pending: u32,
     pub(crate) checks_skip: u32,
     pub(crate) unavailable: Option<String>,
-    pub(crate) alert: Option<Alert>,
+    pub(crate) situation: Option<Situation>,
+    pub(crate) dismissal: Option<Dismissal>,
+    pub(crate) last_message: Option<String>,
     pub(crate) fingerprint: Option<String>,
     pub(crate) refetch: bool,
     pub(crate) read_at: Option<Timestamp>,
@@ -65,8 +67,8 @@ pub(crate) struct Schedule {
 
 const COLUMNS: &str = "id, host, repo, number, prs.created_at, local_path, stack_id, stack_pos, paused_until, node_id, state,
     is_draft, title, body, head_ref, head_sha, from_fork, base_ref, default_branch, mergeable, review_state, checks_rollup,
-    checks_pass, checks_fail, checks_pending, checks_skip, unread, alert, fingerprint, read_at, detail_at, changed_at,
-    hot_until, due_at, trouble, terminal_at, reread, judge_at";
+    checks_pass, checks_fail, checks_pending, checks_skip, unread, situation, fingerprint, read_at, detail_at, changed_at,
+    hot_until, due_at, trouble, terminal_at, reread, judge_at, dismissal, last_message";
 
 /// Reads host, repository and number from three columns. What is not canonical is never polled or shown.
 pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
@@ -104,7 +106,9 @@ fn pr_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<PrRow> {
         checks_pending: row.get(24)?,
         checks_skip: row.get(25)?,
         unavailable: row.get(26)?,
-        alert: ledger.optional_json(row, 27)?,
+        situation: ledger.optional_json(row, 27)?,
+        dismissal: ledger.optional_json(row, "dismissal")?,
+        last_message: row.get("last_message")?,
         fingerprint: row.get(28)?,
         read_at: maybe_time(row, 29)?,
         detail_at: maybe_time(row, 30)?,
@@ -192,6 +196,12 @@ impl Ledger {
     /// Whether a PR is still read that is open, or merged lately.
     pub(crate) fn has_watched_pr(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM prs WHERE due_at IS NOT NULL AND +state != 'closed'", [])
+    }
+
+    /// The merged PRs that are still read for a session.
+    pub(crate) fn followed_merged_prs(&self, session: &str) -> Result<Vec<PrRow>> {
+        let condition = "CROSS JOIN links ON pr_id = id AND session_id = ? WHERE due_at IS NOT NULL AND +state = 'merged' AND role = 'follows'";
+        self.prs_where(condition, [session])
     }
 
     /// The merged PRs that are still read.
@@ -328,13 +338,13 @@ impl Ledger {
         self.run(
             "UPDATE prs SET repo = ?, node_id = ?, state = ?, is_draft = ?, title = ?, body = ?, head_ref = ?, head_sha = ?,
                from_fork = ?, base_ref = ?, default_branch = ?, mergeable = ?, review_state = ?, checks_rollup = ?, checks_pass = ?,
-               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, alert = ?, sharing = ? WHERE id = ?",
+               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, auto_merge = ?, sharing = ? WHERE id = ?",
             params![
                 snapshot.pr.repo().full_name(), pull.node_id, pull.state.name(), pull.draft, pull.title.as_str(), pull.body.as_deref(),
                 pull.head_ref.as_str(), pull.head_sha, pull.from_fork, pull.base_ref.as_str(), pull.default_branch.as_deref(),
                 snapshot.mergeable(), snapshot.review_state(), snapshot.rollup(), tally.pass as i64, tally.fail as i64,
                 tally.pending as i64, tally.skip as i64, (!unavailable.is_empty()).then(|| unavailable.join(", ")),
-                alert_for(snapshot).map(Json), Outline::of(snapshot).map(Json), id,
+                snapshot.auto_merge.is_on && pull.state == State::Open, Outline::of(snapshot).map(Json), id,
             ],
         )
         .map(drop)

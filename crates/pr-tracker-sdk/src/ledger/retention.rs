@@ -70,7 +70,7 @@ impl Ledger {
                 self.leave_to_panes(&session.id, None)?;
                 self.run("DELETE FROM sessions WHERE id = ?", [&session.id])?;
                 self.tidy_marker(&session.id);
-                self.state.remove_signal_file(&session.id);
+                self.state.remove_session_files(&session.id);
             }
         }
         Ok(())

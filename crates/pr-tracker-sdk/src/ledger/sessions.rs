@@ -18,6 +18,7 @@ pub(crate) struct SessionRow {
     pub(crate) ended_at: Option<Timestamp>,
     pub(crate) cleared: bool,
     pub(crate) mid_turn: bool,
+    pub(crate) turn_ended_at: Timestamp,
     pub(crate) agent_process: Option<Process>,
     pub(crate) waiter: Option<Process>,
     pub(crate) waiter_token: Option<i64>,
@@ -59,7 +60,7 @@ pub(crate) struct Caller {
 
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
-    woke_at, rearmed, dropped, hookless,
+    woke_at, rearmed, dropped, hookless, turn_ended_at,
     (SELECT json_group_array(CAST(process AS TEXT)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
 fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
@@ -73,6 +74,7 @@ fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         ended_at: maybe_time(row, 4)?,
         cleared: row.get(5)?,
         mid_turn: row.get(6)?,
+        turn_ended_at: time(row, "turn_ended_at")?,
         agent_process: ledger.optional_json(row, 7)?,
         waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
@@ -97,6 +99,7 @@ impl Ledger {
 
     /// Adds a session, or notes that it is live. Its folder stays the one it began in, which is where it resumes.
     pub(crate) fn touch_session(&self, caller: &Caller, now: Timestamp) -> Result<()> {
+        self.state.expect_calls(&caller.id);
         self.run(
             "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, host) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
              ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0, hookless = 0,
@@ -105,6 +108,11 @@ impl Ledger {
             (&caller.id, &caller.agent, &caller.cwd, now.millis(), caller.agent_process.as_ref().map(Json)),
         )
         .map(drop)
+    }
+
+    /// When the session last made a tool call, or was given a prompt or events.
+    pub(crate) fn called_at(&self, id: &str) -> Timestamp {
+        self.state.called_at(id)
     }
 
     pub(crate) fn forget_agent_process(&self, id: &str) -> Result<()> {
@@ -135,8 +143,8 @@ impl Ledger {
         Ok(())
     }
 
-    pub(crate) fn end_turn(&self, id: &str) -> Result<()> {
-        self.run("UPDATE sessions SET mid_turn = 0 WHERE id = ?", [id]).map(drop)
+    pub(crate) fn end_turn(&self, id: &str, now: Timestamp) -> Result<()> {
+        self.run("UPDATE sessions SET mid_turn = 0, turn_ended_at = ? WHERE id = ?", (now.millis(), id)).map(drop)
     }
 
     /// Makes `token` the session's one waiter. An earlier one sees that and exits.

@@ -2,8 +2,10 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
 use pr_tracker_core::base::digest::digest;
+use pr_tracker_core::base::time::Timestamp;
 
 use super::files::open_private;
 use crate::error::Result;
@@ -85,7 +87,36 @@ impl StateDir {
         }
     }
 
+    /// Its time of modification is that of the session's last call, so that a hook notes one without the ledger.
+    fn calls_file(&self, session: &str) -> PathBuf {
+        self.0.join("calls").join(digest(session))
+    }
+
+    /// Has the session's calls noted from now on. Without that it only looks idle sooner, so failing is no error.
+    pub(crate) fn expect_calls(&self, session: &str) {
+        let path = self.calls_file(session);
+        if !path.exists() {
+            let _ = open_private(&path).map(|file| file.set_modified(UNIX_EPOCH));
+        }
+    }
+
+    /// Does nothing for a session that the ledger does not know.
+    pub(crate) fn note_call(&self, session: &str, now: Timestamp) {
+        let time = UNIX_EPOCH + now.since(Timestamp::default());
+        let _ = File::open(self.calls_file(session)).and_then(|file| file.set_modified(time));
+    }
+
+    pub(crate) fn called_at(&self, session: &str) -> Timestamp {
+        let modified = fs::metadata(self.calls_file(session)).and_then(|file| file.modified());
+        Timestamp::default() + modified.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
+    }
+
     pub(crate) fn remove_signal_file(&self, session: &str) {
         let _ = fs::remove_file(self.signal_file(session));
+    }
+
+    pub(crate) fn remove_session_files(&self, session: &str) {
+        self.remove_signal_file(session);
+        let _ = fs::remove_file(self.calls_file(session));
     }
 }

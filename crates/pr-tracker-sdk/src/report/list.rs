@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use pr_tracker_core::StackMember;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::pr::stack::{Member, Placement, arrange};
 use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::{NextMove, StackMember};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Tracker;
+use crate::delivery::moves::Moves;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PrRow};
 use crate::store::open_ledger;
@@ -140,6 +141,8 @@ pub struct PullRequest {
     pub from_fork: bool,
     /// Its repository's default branch.
     pub default_branch: Option<String>,
+    /// What has to happen next, and who must do it.
+    pub next_move: NextMove,
 }
 
 /// The Python tool printed these flags as SQLite holds them.
@@ -164,13 +167,14 @@ impl Tracker {
         let scope = options.scope.unwrap_or(if options.session.is_some() { Scope::Session } else { Scope::Open });
         let session =
             (scope == Scope::Session).then(|| self.session_or_current(options.session.as_deref())).transpose()?;
+        let settings = self.settings();
         let (prs, last_tick_at) = match open_ledger(self)? {
-            Some(ledger) => {
-                ledger.read(|| Ok((listed(&ledger, scope, session.as_deref())?, ledger.time(LAST_TICK)?)))?
-            }
+            Some(ledger) => ledger.read(|| {
+                let moves = Moves::new(&ledger, &settings, self.now())?;
+                Ok((listed(&ledger, moves, scope, session.as_deref())?, ledger.time(LAST_TICK)?))
+            })?,
             None => Default::default(),
         };
-        let settings = self.settings();
         let config = ListingConfig {
             interval_seconds: settings.refresh.interval_seconds,
             jitter_seconds: settings.refresh.jitter_seconds,
@@ -185,7 +189,7 @@ impl Tracker {
     }
 }
 
-fn listed(ledger: &Ledger, scope: Scope, session: Option<&str>) -> Result<Vec<PullRequest>> {
+fn listed(ledger: &Ledger, mut moves: Moves<'_>, scope: Scope, session: Option<&str>) -> Result<Vec<PullRequest>> {
     let mut rows = match session {
         Some(session) => ledger.followed_prs(session)?,
         None if scope == Scope::Open => ledger.tracked_among(ledger.open_prs()?)?,
@@ -196,10 +200,10 @@ fn listed(ledger: &Ledger, scope: Scope, session: Option<&str>) -> Result<Vec<Pu
         rows.extend(unlisted_parents(ledger, &rows)?);
     }
     let members: Vec<Member<'_>> = rows.iter().map(member).collect();
-    Ok(arrange(&members, |index| index < count)
-        .into_iter()
-        .map(|place| describe(rows[place.index].clone(), place))
-        .collect())
+    let listed = |place: Placement| {
+        Ok(describe(rows[place.index].clone(), place, moves.of(&rows[place.index])?.decided.next_move))
+    };
+    arrange(&members, |index| index < count).into_iter().map(listed).collect()
 }
 
 /// The known parents of `rows` that are not among them. Such a parent still keeps its child from being an orphan.
@@ -227,8 +231,9 @@ pub(super) fn member(row: &PrRow) -> Member<'_> {
     }
 }
 
-fn describe(row: PrRow, place: Placement) -> PullRequest {
+fn describe(row: PrRow, place: Placement, next_move: NextMove) -> PullRequest {
     PullRequest {
+        next_move,
         id: row.id,
         repo: row.pr.repo().full_name().to_owned(),
         number: row.pr.number(),

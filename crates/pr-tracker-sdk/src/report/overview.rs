@@ -1,11 +1,12 @@
 //! Every PR with its sessions and what it needs, for a screen. It reads only the ledger.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use pr_tracker_core::FeedbackItem;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::Alert;
-use pr_tracker_core::delivery::concern::{Concern, Condition, concern_of, concerns, is_stale};
+use pr_tracker_core::delivery::concern::{Concern, ConcernKind, Condition, concerns, is_stale};
+use pr_tracker_core::delivery::needs_you::Attention;
+use pr_tracker_core::moves::{NextMove, Reason};
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::State;
@@ -20,7 +21,7 @@ use super::pr_sessions::holders_of;
 use super::show::describe;
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
-use crate::delivery::alerts::alerts_among;
+use crate::delivery::moves::{Move, Moves, needs_among};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::os::files::{Stamp, stamp};
@@ -43,8 +44,10 @@ pub struct Overview {
     pub sessions: Vec<SessionInfo>,
     /// Every open pane that has been scanned.
     pub panes: Vec<PaneInfo>,
-    /// What needs a person and is about no one PR, such as a failing login.
+    /// What needs a person and is about no one PR, such as a failing login or a broken base.
     pub notices: Vec<Concern>,
+    /// Everything that needs the person, as [`Status::attention`](super::Status::attention) lists it.
+    pub attention: Vec<Attention>,
     /// All news is held back.
     pub paused: bool,
     /// When a refresh last read something.
@@ -93,6 +96,12 @@ pub struct PrOverview {
     pub pending_events: u32,
     /// Why it needs attention, the most pressing first. A PR that was only worked on never does.
     pub attention: Vec<Concern>,
+    /// What has to happen next, and who must do it.
+    pub next_move: NextMove,
+    /// Its move is in [`Overview::attention`]: it is the person's, and not paused, a draft or dismissed.
+    pub needs_you: bool,
+    /// If it has stalled, the start of its agent's last message.
+    pub last_message: Option<String>,
     /// Its base is neither the default branch nor another known PR's head.
     pub orphan: bool,
     /// It is open, and its last good read is older than the settings allow.
@@ -178,13 +187,15 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
     let (now, mut rows) = (tracker.now(), ledger.open_prs()?);
     rows.extend(ledger.latest_ended_prs(ENDED_PRS)?);
     rows.sort_by_cached_key(|row| row.id);
-    let (mut notices, mut alerts) = (Vec::new(), BTreeMap::<String, Vec<Alert>>::new());
-    for alert in alerts_among(tracker, ledger, settings, &rows)? {
-        match alert.url.clone() {
-            Some(url) => alerts.entry(url).or_default().push(alert),
-            None => notices.push(concern_of(&alert)),
-        }
-    }
+    let mut finder = Moves::new(ledger, settings, now)?;
+    let moves: Vec<Move> = rows.iter().map(|row| finder.of(row)).collect::<Result<_>>()?;
+    let active = ledger.tracked_ids(&rows)?;
+    let is_active = |row: &PrRow| active.contains(&row.id) && (row.state == State::Open || row.due_at.is_some());
+    let needs = needs_among(ledger, rows.iter().zip(&moves).filter(|(row, _)| is_active(row)), now)?;
+    let attention: Vec<Attention> = needs.into_iter().map(|need| need.attention).collect();
+    let needs_you: Vec<bool> =
+        rows.iter().zip(&moves).map(|(row, found)| is_active(row) && found.decided.needs_you()).collect();
+    let notices = notices(&attention);
     let (mut holders, events, feedback) =
         (holders_of(tracker, ledger, &rows)?, ledger.event_counts(&rows)?, ledger.open_feedback_counts()?);
     let mut seen = BTreeSet::new();
@@ -209,8 +220,9 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
         let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
         let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
         let read_failure = row.read_failure.as_ref();
+        let Move { decided, situation, session } = &moves[index];
+        let session = session.as_ref().map(|(_, session)| session);
         let condition = Condition {
-            pr: &row.pr,
             failing: row.checks_fail,
             conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),
             changes_requested: row.review_state.as_deref() == Some("changes_requested"),
@@ -222,10 +234,14 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
             login: read_failure
                 .filter(|t| matches!(t.cause, FailureCause::Login | FailureCause::Sso))
                 .map(|t| t.message.as_str()),
-            alerts: alerts.get(&row.pr.url()).map_or(&[], Vec::as_slice),
+            situation: session.and(Some(situation)).filter(|_| decided.next_move.reason != Reason::Paused),
+            session,
         };
         Some(PrOverview {
-            attention: if is_open && is_tracked { concerns(&condition) } else { Vec::new() },
+            attention: if is_open && is_tracked { concerns(&condition, now) } else { Vec::new() },
+            next_move: decided.next_move.clone(),
+            needs_you: needs_you[index],
+            last_message: row.last_message.filter(|_| decided.next_move.reason == Reason::Stalled),
             repo: row.pr.repo().full_name().to_owned(),
             number: row.pr.number(),
             pr: row.pr,
@@ -256,7 +272,25 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
         sessions,
         panes: describe_panes(tracker, ledger)?,
         notices,
+        attention,
         paused,
         last_tick_at: ledger.time(LAST_TICK)?.map(Timestamp::seconds),
     })
+}
+
+/// The entries that are about no one PR, and each failing login once.
+fn notices(attention: &[Attention]) -> Vec<Concern> {
+    let mut notices: Vec<Concern> = Vec::new();
+    for Attention { concern, pr, next_move, .. } in attention {
+        let mut notice = concern.clone();
+        match next_move {
+            Some(next_move) if concern.kind == ConcernKind::Login => {
+                notice.text = format!("GitHub cannot be read: {}", next_move.detail)
+            }
+            _ if pr.is_some() => continue,
+            _ => {}
+        }
+        notices.extend((!notices.contains(&notice)).then_some(notice));
+    }
+    notices
 }

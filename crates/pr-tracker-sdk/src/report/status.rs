@@ -6,16 +6,18 @@ use std::path::PathBuf;
 use pr_tracker_core::agent::hook::HookFailure;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::alert::AlertKind;
-use pr_tracker_core::delivery::concern::{Concern, concern_of, is_stale};
+use pr_tracker_core::delivery::concern::is_stale;
+use pr_tracker_core::delivery::needs_you::Attention;
+use pr_tracker_core::moves::Reason;
 use pr_tracker_core::polling::budget::{Denial, Priority};
 use pr_tracker_core::polling::schedule::PollRate;
+use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
 use crate::Tracker;
-use crate::delivery::alerts::all_alerts;
+use crate::delivery::moves::{Move, Moves, active_prs, all_needs, needs_among};
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::polling::watcher::fallback::polling_server;
@@ -142,19 +144,6 @@ pub struct RefreshFailure {
     pub since: Option<i64>,
 }
 
-/// Something that needs a person.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Attention {
-    /// Why.
-    #[serde(flatten)]
-    pub concern: Concern,
-    /// The PR, if it is about one.
-    #[serde(rename = "url")]
-    pub pr: Option<PrRef>,
-}
-
 /// Counts of open PRs, for a status bar.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
@@ -174,6 +163,8 @@ pub struct Summary {
     pub ready: u32,
     /// Whose last good read is older than the settings allow.
     pub stale: u32,
+    /// The things that need the person, as [`Status::attention`] lists them.
+    pub needs_you: u32,
     /// The counts as `pr-tracker statusline` prints them; empty when nothing is open.
     pub text: String,
 }
@@ -215,7 +206,7 @@ impl Tracker {
         ledger.read(|| {
             let open = ledger.tracked_among(ledger.open_prs()?)?;
             let queues: BTreeMap<String, u32> = ledger.queue_lengths()?.into_iter().collect();
-            let alerts = all_alerts(self, &ledger, &settings)?.into_iter();
+            let needs = all_needs(&ledger, &settings, now)?.into_iter();
             Ok(Status {
                 prs: ledger.pr_count()?,
                 open_prs: open.len() as u32,
@@ -230,12 +221,7 @@ impl Tracker {
                 failures: failures(&open),
                 refreshing_server_pid: polling_server(self, &ledger)?
                     .filter(|_| watcher_pid.is_none() && settings.refresh.enabled),
-                attention: alerts
-                    .map(|alert| Attention {
-                        concern: concern_of(&alert),
-                        pr: alert.url.as_deref().and_then(PrRef::from_url),
-                    })
-                    .collect(),
+                attention: needs.map(|need| need.attention).collect(),
                 skipped_rows: skipped_rows(self, &ledger)?,
                 ..bare
             })
@@ -246,18 +232,23 @@ impl Tracker {
     /// It reads only the ledger.
     pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
         let Some(ledger) = open_ledger(self)? else { return Ok(Summary::default()) };
-        let rows = session
-            .or(self.current_session())
-            .map_or_else(|| ledger.tracked_among(ledger.open_prs()?), |session| ledger.followed_open_prs(session))?;
-        let (settings, now) = (self.settings(), self.now());
-        let count = |test: &dyn Fn(&PrRow) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
+        let (settings, now, session) = (self.settings(), self.now(), session.or(self.current_session()));
+        let rows = match session {
+            Some(session) => [ledger.followed_open_prs(session)?, ledger.followed_merged_prs(session)?].concat(),
+            None => active_prs(&ledger)?,
+        };
+        let mut moves = Moves::new(&ledger, &settings, now)?;
+        let moves: Vec<Move> = rows.iter().map(|row| moves.of(row)).collect::<Result<_>>()?;
+        let open = || rows.iter().filter(|row| row.state == State::Open);
+        let count = |test: &dyn Fn(&PrRow) -> bool| open().filter(|row| test(row)).count() as u32;
         let counts = Summary {
             open: count(&|_| true),
             failing: count(&|row| row.checks_fail > 0),
             running: count(&|row| row.checks_rollup.as_deref() == Some("PENDING")),
             changes_requested: count(&|row| row.review_state.as_deref() == Some("changes_requested")),
             conflicting: count(&|row| row.mergeable.as_deref() == Some("CONFLICTING")),
-            ready: count(&|row| row.alert.as_ref().is_some_and(|alert| alert.kind == AlertKind::Ready)),
+            ready: moves.iter().filter(|found| found.decided.next_move.reason == Reason::Ready).count() as u32,
+            needs_you: needs_among(&ledger, rows.iter().zip(&moves), now)?.len() as u32,
             stale: count(&|row| is_stale(row.read_at.unwrap_or(row.created_at), &settings, now)),
             text: String::new(),
         };

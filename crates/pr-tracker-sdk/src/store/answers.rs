@@ -1,7 +1,6 @@
 //! Recording that a session has answered feedback. Call these under the write lock.
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::concern::open_feedback;
 use pr_tracker_core::diff::{Follower, Push};
 use pr_tracker_core::event::StoredEvent;
 use pr_tracker_core::feedback_queue::{Identity, Seen};
@@ -70,7 +69,8 @@ fn listener(ledger: &Ledger, id: PrId, session: &str) -> Result<Option<(Follower
 }
 
 fn store(ledger: &Ledger, settings: &Settings, id: PrId, snapshot: &Snapshot) -> Result<()> {
-    let followers: Vec<String> = ledger.followers(id)?.into_iter().map(|(session, _)| session).collect();
     ledger.store_snapshot(id, snapshot)?;
-    ledger.set_open_feedback(id, open_feedback(snapshot, &followers, &settings.for_repo(snapshot.pr.repo())))
+    // An answer only ends work, so nothing takes its age from this time but the move that follows.
+    let at = ledger.pr(id)?.and_then(|row| row.read_at).unwrap_or(snapshot.judged_at);
+    super::situation::update(ledger, id, snapshot, settings, at)
 }

@@ -15,7 +15,7 @@ use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::settings::Settings;
 
 use super::judge::judge;
-use super::relatives::{share, tell_children};
+use super::relatives::{end_deferrals, share, take_turns, tell_children};
 use super::tell::tell_followers;
 use crate::Tracker;
 use crate::error::Result;
@@ -91,10 +91,14 @@ impl Applier {
         let (mut others, mut repos) = (Vec::new(), Vec::new());
         for read in &stored {
             others.extend(self.tell_stack(ledger, read)?);
+            if read.concerns_children {
+                end_deferrals(ledger, read.row.id, now)?;
+            }
             repos.extend(Some(read.row.pr.repo()).filter(|repo| !repos.contains(repo)));
         }
         for repo in repos {
             others.extend(share(ledger, repo, &self.settings, now)?);
+            others.extend(take_turns(ledger, repo, now)?);
         }
 
         let mut to_tell: BTreeMap<PrId, Option<&Stored>> = others.into_iter().map(|id| (id, None)).collect();
@@ -118,7 +122,6 @@ impl Applier {
             if let Some(fetch) = read.and_then(|read| read.fetch.as_ref()) {
                 self.schedule_after(ledger, &row, &snapshot, fetch)?;
             }
-            ledger.set_deadline(id, snapshot.next_deadline(now))?;
         }
         Ok(events)
     }
@@ -213,7 +216,11 @@ impl Applier {
         let refetch = snapshot.wants_refetch(now) || self.followers_want_refetch(ledger, row, snapshot, hot_until)?;
         ledger.set_detail(row.id, fingerprint, refetch, fetch.began_at, fetch.changed_at)?;
         let merged_at = snapshot.merge.as_ref().map(|merge| merge.at);
-        self.reschedule(ledger, row, snapshot.pull.state, hot_until, merged_at).map(drop)
+        self.reschedule(ledger, row, snapshot.pull.state, hot_until, merged_at)?;
+        ledger
+            .pr(row.id)?
+            .and_then(|row| row.judge_at)
+            .map_or(Ok(()), |judge_at| ledger.bring_forward(row.id, judge_at))
     }
 
     /// Runs the rules again on what is stored, because something on this machine has changed their result.

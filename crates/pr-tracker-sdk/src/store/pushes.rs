@@ -68,6 +68,7 @@ pub(crate) fn report_stranded(tracker: &Tracker, ledger: &Ledger, session: &str,
             follower.heard_of_stranded(commit.as_deref().unwrap_or_default())
         })?;
     }
+    super::situation::update(ledger, row.id, &snapshot, &tracker.settings(), tracker.now())?;
     ledger.enqueue(row.id, session, &[snapshot.stranded_push(commit.as_deref())], tracker.now())
 }
 
@@ -121,16 +122,14 @@ pub(crate) fn mark_pushed(
         ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         ledger.update_follower(row.id, session, |follower| follower.pushed(push.cloned(), now))?;
         answer_by_push(ledger, settings, row.id, session, push, now)?;
-        let queued = ledger.queued_about(row.id, session)?;
-        if push.is_some() && !queued.is_empty() {
-            // Queued events may be about the commit that the push replaced, or about the push itself.
-            Applier::offline(tracker, settings).reconsider(ledger, row)?;
-            continue;
-        }
+        ledger.end_deferral(row.id)?;
         // If the call went on after its push, the watcher may have reported that push as someone else's.
-        for seen in queued.iter().filter(|queued| queued.event.kind == EventKind::Pushed) {
+        let queued = ledger.queued_about(row.id, session)?;
+        for seen in queued.iter().filter(|queued| push.is_none() && queued.event.kind == EventKind::Pushed) {
             ledger.withdraw(seen.id, "this session pushed it", now)?;
         }
+        // Queued events and the work that stands may be about the commit that the push replaced.
+        Applier::offline(tracker, settings).reconsider(ledger, row)?;
     }
     Ok(())
 }
@@ -154,6 +153,7 @@ pub(crate) fn record_rerun(
     for (row, checks, has_that_run) in prs {
         if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
             ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
+            Applier::offline(tracker, &tracker.settings()).reconsider(ledger, &row)?;
             ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         }
     }
@@ -179,6 +179,7 @@ pub(crate) fn record_refusal(
         let runs: BTreeSet<u64> = checks.iter().filter(is_meant).filter_map(|check| check.workflow_run).collect();
         for run in runs {
             ledger.update_follower(row.id, session, |follower| follower.was_refused(run, now))?;
+            Applier::offline(tracker, &tracker.settings()).reconsider(ledger, &row)?;
             ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         }
     }

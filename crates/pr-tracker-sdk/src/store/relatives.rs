@@ -1,18 +1,22 @@
-//! What one PR's change means for others: its children in a stack, and the PRs that share its failures.
+//! What one PR's change means for others: its children in a stack, the PRs that share its failures, and those that wait for it.
 //!
 //! Each function stores the snapshots that it changes and returns their ids. Call them under the write lock.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::event::StoredEvent;
+use pr_tracker_core::event::deferral::deferral_ended;
+use pr_tracker_core::moves::Reason;
+use pr_tracker_core::pr::auto_merge::give_turn;
 use pr_tracker_core::pr::sharing::{self, Member, Outline, Readiness};
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
 
+use super::situation::{queued_state, session_state, situation_of};
 use crate::error::Result;
-use crate::ledger::{Ledger, PrId, PrRow};
+use crate::ledger::{Deferred, Ledger, PrId, PrRow};
 
 /// The open PR whose branch is `base`. A PR from the default branch is nobody's parent.
 pub(super) fn open_parent(ledger: &Ledger, repo: &Repo, base: &str) -> Result<Option<PrRow>> {
@@ -57,24 +61,63 @@ pub(super) fn share(ledger: &Ledger, repo: &Repo, settings: &Settings, now: Time
     Ok(changed)
 }
 
+/// Gives one PR of each base its turn to be brought up to date for auto-merge.
+pub(super) fn take_turns(ledger: &Ledger, repo: &Repo, now: Timestamp) -> Result<Vec<PrId>> {
+    let mut by_base: BTreeMap<String, (Vec<PrId>, Vec<Snapshot>)> = BTreeMap::new();
+    for (id, base) in ledger.auto_merging(repo)? {
+        by_base.entry(base).or_default().extend(ledger.snapshot(id)?.map(|snapshot| (id, snapshot)));
+    }
+    let mut changed = Vec::new();
+    for (ids, mut snapshots) in by_base.into_values() {
+        if let Some(position) = give_turn(&mut snapshots, now) {
+            ledger.store_snapshot(ids[position], &snapshots[position])?;
+            changed.push(ids[position]);
+        }
+    }
+    Ok(changed)
+}
+
+/// If this PR has ended, ends its own deferral and wakes the sessions that deferred others until then.
+pub(super) fn end_deferrals(ledger: &Ledger, id: PrId, now: Timestamp) -> Result<()> {
+    let Some(ended) = ledger.pr(id)?.filter(|row| row.state != State::Open) else { return Ok(()) };
+    ledger.end_deferral(id)?;
+    for (waiting, Deferred { deferral, until }) in ledger.deferrals()? {
+        let Some(row) = ledger.pr(waiting)?.filter(|_| until.is_some_and(|(until, _)| until == id)) else { continue };
+        let event = deferral_ended(row.pr.number(), &ended.pr.to_string(), ended.state.name(), &deferral.text);
+        // A session that was cleared has handed its PRs to another.
+        let followers = ledger.followers(waiting)?;
+        let session = followers.iter().find(|(session, _)| *session == deferral.session).or(followers.first());
+        session.map_or(Ok(()), |(session, _)| ledger.enqueue(waiting, session, &[event], now))?;
+        ledger.end_deferral(waiting)?;
+    }
+    Ok(())
+}
+
 fn member(ledger: &Ledger, row: &PrRow, snapshot: Snapshot, settings: &Settings, now: Timestamp) -> Result<Member> {
-    let (mut readiness, mut told) = (Readiness::Unfollowed, BTreeSet::new());
-    let is_paused = row.paused_until.is_some_and(|until| until > now);
+    let (mut readiness, mut told, mut is_stalled) = (Readiness::Unfollowed, BTreeSet::new(), None);
+    let (is_paused, situation) =
+        (row.paused_until.is_some_and(|until| until > now), situation_of(ledger, row, settings)?);
     for (link, (_, wakes)) in ledger.links(row.id)?.into_iter().zip(ledger.followers(row.id)?) {
-        let Some(session) = ledger.session(&link.session)? else { continue };
-        let liveness = session.liveness();
-        readiness = readiness.max(if is_paused || !liveness.is_live(now) || wakes.other >= settings.notify.max_wakes {
+        let Some(mut session) = ledger.session(&link.session)?.map(|row| session_state(ledger, &row, now)) else {
+            continue;
+        };
+        readiness = readiness.max(if is_paused || !session.is_live || wakes.other >= settings.notify.max_wakes {
             Readiness::Unreachable
-        } else if session.mid_turn || liveness.is_listening(now) {
+        } else if session.is_in_turn(now) || session.is_listening {
             Readiness::Reachable
         } else {
             Readiness::Live
         });
-        let queued: Vec<StoredEvent> =
-            ledger.queued_about(row.id, &link.session)?.into_iter().map(|queued| queued.event).collect();
+        let queued = ledger.queued_about(row.id, &link.session)?;
+        session.queued = queued.iter().filter_map(|queued| queued_state(queued, None)).collect();
+        let has_stopped = situation.has_stalled_on(Reason::Failing, &session, now) && !link.follower.is_new();
+        is_stalled = Some(is_stalled.unwrap_or(true) && has_stopped);
+        let queued: Vec<StoredEvent> = queued.into_iter().map(|queued| queued.event).collect();
         told.extend(link.follower.told_to_fix(&snapshot, &queued));
     }
-    Ok(Member { stack: stack_root(ledger, row)?, snapshot, readiness, told, is_stalled: false })
+    // The stored situation may be from before a push that this refresh has just read.
+    let is_stalled = is_stalled == Some(true) && !told.is_empty();
+    Ok(Member { stack: stack_root(ledger, row)?, snapshot, readiness, told, is_stalled })
 }
 
 /// The number of the PR at the bottom of this one's stack.

@@ -1,7 +1,6 @@
 //! Runs the rules for each session that follows a PR.
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::concern::open_feedback;
 use pr_tracker_core::diff::{Context, diff};
 use pr_tracker_core::event::StoredEvent;
 use pr_tracker_core::pr::authorship::attribute;
@@ -9,6 +8,7 @@ use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::settings::Settings;
 
 use super::answers::answer_by_posts;
+use super::situation::{self, is_guest};
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow};
 
@@ -35,7 +35,6 @@ pub(super) fn tell_followers(
         answer_by_posts(ledger, row.id, &mut snapshot, &seen_posts)?;
         ledger.store_snapshot(row.id, &snapshot)?;
     }
-    ledger.set_open_feedback(row.id, open_feedback(&snapshot, &followers, settings))?;
 
     let mut count = 0;
     for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {
@@ -44,8 +43,12 @@ pub(super) fn tell_followers(
         let queued: Vec<StoredEvent> = rows.iter().map(|row| row.event.clone()).collect();
         let claimed: Vec<usize> =
             (0..rows.len()).filter(|&i| rows[i].leased_until.is_some_and(|until| until > now)).collect();
-        let context =
-            Context { last_read_at: row.read_at, claimed: &claimed, ..Context::new(session, &followers, settings) };
+        let context = Context {
+            last_read_at: row.read_at,
+            claimed: &claimed,
+            is_guest: is_guest(&link, &snapshot),
+            ..Context::new(session, &followers, settings)
+        };
         let changes = diff(&snapshot, &mut follower, &queued, &context);
         for position in changes.withdrawn {
             ledger.withdraw(rows[position].id, "it was no longer true", now)?;
@@ -63,5 +66,6 @@ pub(super) fn tell_followers(
         }
         count += changes.raised.len() as u32;
     }
+    situation::update(ledger, row.id, &snapshot, settings, now)?;
     Ok(count)
 }

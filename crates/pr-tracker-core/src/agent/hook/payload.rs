@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::json::{self, Object};
 use crate::agent::mcp::{SeenCall, SessionTool};
 use crate::base::limits;
+use crate::base::text::Text;
 use crate::command::action::Action;
 use crate::command::{self, CommandLine, Findings};
 use crate::delivery::message::{HEADING, QUEUE_LINE, REARM_LINE};
@@ -227,6 +228,12 @@ impl<'a> Payload<'a> {
     /// Whether a subagent made the call. Events delivered to a subagent would be lost with its context.
     pub fn is_subagent(&self) -> bool {
         ["agent_id", "subagent_id"].iter().any(|key| self.fields.raw(key).is_some_and(|id| id != "\"\""))
+    }
+
+    /// The start of what the agent said as its turn ended, masked.
+    pub fn last_message(&self) -> Option<Text> {
+        let said = ["last_assistant_message", "prompt_response"].iter().find_map(|key| self.fields.text(key))?;
+        Some(Text::line(said.trim(), 300)).filter(|said| !said.is_empty())
     }
 
     /// Whether this turn has already been continued once.

@@ -45,7 +45,7 @@ pub(in crate::diff) struct Told {
 
 impl Told {
     /// What a session that has heard nothing would be told of `run`.
-    pub(super) fn of(run: &Check, verdict: Verdict) -> Self {
+    pub(in crate::diff) fn of(run: &Check, verdict: Verdict) -> Self {
         let stage = match (verdict, run.sharing.as_ref().map(|sharing| &sharing.role)) {
             (Verdict::CiFault | Verdict::Flaky, _) if run.progress == Progress::Running => Stage::AwaitsRunEnd,
             (Verdict::CiFault | Verdict::Flaky, _) => Stage::Rerun,
@@ -116,7 +116,7 @@ impl Streaks {
             .collect();
     }
 
-    pub(super) fn has_two(&self, told: &Told) -> bool {
+    pub(in crate::diff) fn has_two(&self, told: &Told) -> bool {
         told.causes.iter().all(|id| self.0.get(id).is_some_and(|&count| count >= 2))
     }
 }

@@ -48,7 +48,6 @@ pub struct Heard {
 /// What `run`, one of the judged `checks`, is to a session. `None` if it has not failed and is not blocked.
 pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
     let has_failed = run.outcome == Outcome::Failed || run.abandoned;
-    let is_optional = !run.required && (!checks.missing.is_empty() || checks.runs.iter().any(|other| other.required));
     let rows = [
         (run.is_ignored, Verdict::Ignored),
         (run.blocked_by.is_some_and(BlockedBy::needs_person) && run.gate_of.is_empty(), Verdict::Person),
@@ -57,7 +56,7 @@ pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
         (run.blocked_by == Some(BlockedBy::Base), Verdict::ProbablyBase),
         (run.blocked_by == Some(BlockedBy::BaseRecovered), Verdict::BaseRecovered),
         (heard.on_this_commit, Verdict::Repeat),
-        (is_optional && heard.on_last_two_commits, Verdict::Advisory),
+        (checks.is_optional(run) && heard.on_last_two_commits, Verdict::Advisory),
         (run.is_ci_fault() && !run.failed_alike_before, Verdict::CiFault),
         (run.flake.is_some() && !run.failed_alike_before, Verdict::Flaky),
         (run.sharing.as_ref().is_some_and(|sharing| sharing.role != Role::Mention), Verdict::Shared),

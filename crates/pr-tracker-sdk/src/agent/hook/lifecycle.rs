@@ -95,6 +95,7 @@ pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, 
         mark_session_seen(tracker, &ledger, &caller)?;
         ledger.begin_turn(&caller.id, *prompt == Prompt::Typed)
     })?;
+    tracker.state().note_call(&caller.id, tracker.now());
     match prompt {
         Prompt::TaskEnded(output_path) => record_task(tracker, &ledger, &caller, output_path),
         _ => Ok(()),
@@ -106,7 +107,8 @@ pub(super) fn end_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str) ->
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(None) };
     ledger.write(|| {
         mark_session_seen(tracker, &ledger, &caller_of(tracker, payload, agent))?;
-        ledger.end_turn(&payload.session_id)
+        ledger.set_last_message(&payload.session_id, payload.last_message().as_deref())?;
+        ledger.end_turn(&payload.session_id, tracker.now())
     })?;
     Ok(Some(ledger))
 }

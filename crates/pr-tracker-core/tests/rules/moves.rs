@@ -1,0 +1,418 @@
+//! The next move: each row of the table, and each deadline.
+
+use pr_tracker_core::delivery::needs_you::{Need, Tracked, needs_you, notifications};
+use pr_tracker_core::diff::Push;
+use pr_tracker_core::event::EventKind::{self, ChecksPassed, MergeState};
+use pr_tracker_core::event::{Closing, Urgency};
+use pr_tracker_core::moves::{Deferral, Dismissal, Inputs, Owner, Queued, Reason, Session, next_move};
+use pr_tracker_core::pr::auto_merge::give_turn;
+use pr_tracker_core::pr::checks::Outcome::{Failed, Passed, Pending};
+use pr_tracker_core::pr::checks::{BlockedBy, Check, Checks};
+use pr_tracker_core::pr::comment::{Author, Comment};
+use pr_tracker_core::pr::merge::{Merge, Removal};
+use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
+use pr_tracker_core::pr::stack::ParentEvent;
+
+use crate::world::{NOTHING, START, World, failing, logged, pr, run, text};
+
+type Change = fn(&mut World);
+
+/// Green, and GitHub would let it merge. Nothing has been read in that state.
+fn ready() -> World {
+    let mut world = World::new(pr_tracker_core::diff::Start::Recorded);
+    world.github.pull.updated_at = START;
+    world.read();
+    (world.runs, world.github.merge_state) = (vec![run("test", 1, Passed)], Some("CLEAN".into()));
+    world
+}
+
+/// Its failure has been delivered, and its agent is at work.
+fn fixing() -> World {
+    let mut world = ready();
+    world.runs = vec![failing("test", 1, &["a"])];
+    world.deliver();
+    let now = world.now;
+    (session(&mut world).began_turn, session(&mut world).called_at) = (true, now);
+    world
+}
+
+fn session(world: &mut World) -> &mut Session {
+    world.session.as_mut().unwrap()
+}
+
+fn end_turn(world: &mut World) {
+    let now = world.now;
+    (session(world).began_turn, session(world).turn_ended_at) = (false, now);
+}
+
+fn say(world: &mut World, author: Author, body: &str) {
+    let comment = Comment { id: "c".into(), author, published_at: world.now, ..Comment::default() };
+    world.github.comments.push(comment.with_body(body, &[], &world.settings));
+}
+
+fn ask(world: &mut World) {
+    say(world, Author { login: text("ann"), is_insider: true, ..Author::default() }, "Please add a test.");
+}
+
+fn merge(world: &mut World, runs: Vec<Check>) {
+    (world.github.pull.state, world.base) = (State::Merged, Some(vec![run("smoke", 90, Passed)]));
+    let checks = Checks::latest_runs(runs, &[], &[]);
+    world.github.merge = Some(Merge { commit: "e".repeat(40), at: world.now, checks, ..Merge::default() });
+}
+
+fn waiting(name: &str) -> Check {
+    Check { blocked_by: Some(BlockedBy::Approval), ..run(name, 2, Pending) }
+}
+
+#[test]
+fn each_state_of_a_pr_has_its_move_and_only_one_is_ready() {
+    let rows: [(&str, Change); 32] = [
+        ("you ready", |_| {}),
+        ("nobody done", |world| world.github.pull.state = State::Closed),
+        ("nobody done", |world| merge(world, vec![])),
+        ("ci running", |world| merge(world, vec![run("smoke", 9, Pending)])),
+        ("agent broke_base", |world| merge(world, vec![failing("smoke", 9, &["a"])])),
+        ("agent stranded", |world| {
+            merge(world, vec![]);
+            world.github.merge.as_mut().unwrap().stranded = Some("b".repeat(40));
+        }),
+        ("agent failing", |world| world.runs[0].outcome = Failed),
+        ("agent conflict", |world| world.github.conflicts = Some(true)),
+        ("agent feedback", ask),
+        ("agent restack", |world| {
+            let merge = ParentEvent { id: "6".into(), head_sha: "a".repeat(40), ..ParentEvent::default() };
+            world.known.as_mut().unwrap().parent_merged = Some(merge);
+        }),
+        ("agent dequeued", |world| {
+            world.github.dequeued = Some(Removal { id: "1".into(), head_sha: "a".repeat(40), ..Removal::default() });
+        }),
+        ("you blocked", |world| world.runs.push(waiting("deploy"))),
+        ("you draft", |world| {
+            (world.github.pull.draft, world.runs) = (true, vec![waiting("deploy"), run("test", 1, Passed)])
+        }),
+        ("ci running", |world| {
+            (world.required, world.runs) = (vec![text("test")], vec![waiting("preview"), run("test", 1, Pending)])
+        }),
+        ("other_pr base", |world| {
+            (world.runs, world.base) = (vec![failing("test", 1, &["a"])], Some(vec![failing("test", 9, &["a"])]))
+        }),
+        ("ci running", |world| world.runs[0].outcome = Pending),
+        ("ci running", |world| world.runs.clear()),
+        ("ci running", |world| world.required.push(text("e2e"))),
+        ("ci running", |world| world.push('b')),
+        ("ci running", |world| world.github.merge_state = None),
+        ("ci running", |world| {
+            world.runs =
+                vec![logged("e2e", 1, "##[error]The runner has received a shutdown signal."), run("unit", 2, Pending)];
+        }),
+        ("ci reviewing", |world| {
+            say(world, Author { login: text("claude"), is_bot: true, ..Author::default() }, "Claude Code is working…")
+        }),
+        ("other_pr parent", |world| world.github.parent = Some(6)),
+        ("you draft", |world| world.github.pull.draft = true),
+        ("reviewer review", |world| world.github.decision = Some("REVIEW_REQUIRED".into())),
+        ("merge queued", |world| world.github.in_queue = true),
+        ("merge auto_merge", |world| world.github.auto_merge.is_on = true),
+        ("you behind", |world| world.github.merge_state = Some("BEHIND".into())),
+        ("you blocked", |world| world.github.merge_state = Some("BLOCKED".into())),
+        ("you blocked", |world| world.github.unavailable = [Part::Threads].into()),
+        ("you failing", |world| (world.is_guest, world.runs) = (true, vec![failing("test", 1, &["a"])])),
+        ("you ready", |world| {
+            (world.settings, world.github.merge_state) =
+                (crate::world::settings("checks.ignore = ['x']"), Some("UNSTABLE".into()));
+            world.runs.push(run("x", 2, Failed));
+        }),
+    ];
+    for (row, (expected, change)) in rows.into_iter().enumerate() {
+        let mut world = ready();
+        change(&mut world);
+        world.read();
+        assert_eq!(world.next_move(), expected, "row {row}");
+        let was_told = world.queue.iter().any(|event| event.detail.contains("ready to merge"));
+        assert_eq!(was_told, expected == "you ready", "row {row}");
+    }
+}
+
+#[test]
+fn each_wait_ends_at_its_deadline() {
+    let rows: [(u64, &str, &str, Change); 6] = [
+        (5, "ci running", "you ready", |world| world.runs.clear()),
+        (15, "ci running", "you blocked", |world| world.required.push(text("e2e"))),
+        (180, "ci running", "you blocked", |world| world.runs[0].outcome = Pending),
+        (180, "merge queued", "you blocked", |world| world.github.in_queue = true),
+        (20, "ci reviewing", "you ready", |world| {
+            say(world, Author { login: text("claude"), is_bot: true, ..Author::default() }, "Claude Code is working…");
+        }),
+        (120, "ci running", "nobody done", |world| merge(world, vec![run("smoke", 9, Pending)])),
+    ];
+    for (minutes, before, after, change) in rows {
+        let mut world = ready();
+        change(&mut world);
+        world.read();
+        let (snapshot, now) = (world.known.as_ref().unwrap(), world.now);
+        let deadline =
+            snapshot.next_deadline(now).into_iter().chain(world.situation.next_deadline(snapshot, now)).min();
+        assert!(deadline.is_some_and(|at| at.since(now).as_secs() <= minutes * 60), "{before} is looked at in time");
+        for (wait, expected) in [(minutes - 1, before), (1, after)] {
+            world.wait(wait);
+            world.read();
+            assert_eq!(world.next_move(), expected, "after {minutes} minutes");
+        }
+    }
+}
+
+#[test]
+fn no_ci_satisfies_a_wish_for_green_but_a_conflict_is_not_that() {
+    for (conflicts, heard) in [(None, true), (Some(true), false)] {
+        let mut world = ready();
+        (world.runs, world.follower.wake_on_green, world.github.conflicts) = (vec![], true, conflicts);
+        world.wait(5);
+        assert_eq!(
+            world.deliver().iter().any(|event| (event.kind, event.urgency) == (ChecksPassed, Urgency::Requested)),
+            heard
+        );
+    }
+}
+
+#[test]
+fn work_that_was_heard_stalls_when_the_turn_ends_or_falls_silent() {
+    let stops: [Change; 3] = [end_turn, |world| world.wait(30), |world| session(world).is_live = false];
+    for stop in stops {
+        let mut world = fixing();
+        assert_eq!(world.next_move(), "agent failing");
+        stop(&mut world);
+        assert_eq!(world.next_move(), "you stalled");
+    }
+    let mut world = fixing();
+    world.wait(29);
+    session(&mut world).called_at = world.now;
+    world.wait(29);
+    assert_eq!(world.next_move(), "agent failing");
+}
+
+#[test]
+fn a_push_or_rerun_that_awaits_its_result_is_no_stall() {
+    let efforts: [Change; 3] = [
+        |world| world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now),
+        |world| world.follower.pushed(None, world.now),
+        |world| world.follower.reran(&world.runs, None, world.now),
+    ];
+    for effort in efforts {
+        let mut world = fixing();
+        effort(&mut world);
+        end_turn(&mut world);
+        world.read();
+        assert_ne!(world.decided().next_move.owner, Owner::You);
+        world.wait(3);
+        world.deliver();
+        assert_eq!(world.next_move(), "you stalled", "it never showed");
+    }
+}
+
+#[test]
+fn work_that_nobody_will_hear_is_yours() {
+    let rows: [(&str, Change); 7] = [
+        ("agent failing", |_| {}),
+        ("you unattended", |world| world.session = None),
+        ("you unattended", |world| session(world).is_live = false),
+        ("you unattended", |world| session(world).is_listening = false),
+        ("you unattended", |world| world.wait(15)),
+        ("agent failing", |world| {
+            *session(world) = Session { is_live: true, called_at: world.now, ..Session::default() }
+        }),
+        ("you capped", |world| {
+            let queued = Queued { kind: EventKind::ChecksFailed, at: world.now, wakes: false, is_capped: true };
+            (session(world).queued, world.queue) = (vec![queued], Vec::new());
+        }),
+    ];
+    for (row, (expected, change)) in rows.into_iter().enumerate() {
+        let mut world = ready();
+        world.runs[0].outcome = Failed;
+        world.read();
+        change(&mut world);
+        assert_eq!(world.next_move(), expected, "row {row}");
+    }
+}
+
+#[test]
+fn paused_comes_before_unreadable_and_that_before_deferred() {
+    let mut world = fixing();
+    end_turn(&mut world);
+    let deferral = Deferral { session: "s1".into(), text: "I need your decision".into(), at: world.now };
+    let decide = |is_paused, unreadable, until| {
+        let decided = world.decided_with(|inputs| {
+            next_move(&Inputs { is_paused, unreadable, deferral: Some((&deferral, until)), ..inputs }, world.now)
+        });
+        (decided.next_move.owner, decided.next_move.reason, decided.needs_you())
+    };
+    assert_eq!(decide(true, Some(("502", START)), None), (Owner::You, Reason::Paused, false));
+    assert_eq!(decide(false, Some(("502", START)), None), (Owner::You, Reason::Unreadable, true));
+    assert_eq!(decide(false, None, None), (Owner::You, Reason::Deferred, true));
+    assert_eq!(decide(false, None, Some("acme/web#8")), (Owner::OtherPr, Reason::Deferred, false));
+}
+
+#[test]
+fn a_deferral_and_a_dismissal_last_until_new_work_comes() {
+    let mut world = fixing();
+    end_turn(&mut world);
+    let deferral = Deferral { session: "s1".into(), text: "Fixed in #8".into(), at: world.now };
+    let dismissal = Dismissal { key: world.decided().key, at: world.now };
+    let changes: [(bool, Change); 4] = [
+        (true, |world| world.runs.push(failing("shard", 2, &["a"]))),
+        (true, |world| world.runs = vec![run("test", 3, Pending)]),
+        (true, |world| world.runs = vec![failing("test", 3, &["a"])]),
+        (false, ask),
+    ];
+    for (lasts, change) in changes {
+        change(&mut world);
+        world.deliver();
+        end_turn(&mut world);
+        let deferred =
+            world.decided_with(|inputs| next_move(&Inputs { deferral: Some((&deferral, None)), ..inputs }, world.now));
+        let dismissed =
+            world.decided_with(|inputs| next_move(&Inputs { dismissal: Some(&dismissal), ..inputs }, world.now));
+        assert_eq!((deferred.next_move.reason == Reason::Deferred, !dismissed.needs_you()), (lasts, lasts));
+    }
+}
+
+#[test]
+fn work_after_a_merge_ends_with_the_next_pr_a_green_base_or_a_day() {
+    let ends: [Change; 3] = [
+        |world| session(world).opened_pr_at = Some(world.now + std::time::Duration::from_secs(1)),
+        |world| world.github.merge.as_mut().unwrap().is_base_green = true,
+        |world| world.wait(24 * 60),
+    ];
+    for end in ends {
+        let mut world = ready();
+        merge(&mut world, vec![failing("smoke", 9, &["a"])]);
+        world.deliver();
+        assert_eq!(world.next_move(), "you stalled");
+        end(&mut world);
+        world.read();
+        assert_eq!(world.next_move(), "nobody done");
+    }
+}
+
+#[test]
+fn on_another_authors_pr_only_a_failure_of_the_sessions_commit_is_work() {
+    let mut world = ready();
+    world.is_guest = true;
+    ask(&mut world);
+    assert_eq!(world.wakes(), [""; 0]);
+    world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
+    for (digit, is_work) in [('b', true), ('c', false)] {
+        world.push(digit);
+        world.runs = vec![run("test", digit as u64, Failed)];
+        assert_eq!((world.wakes().len(), world.situation.work.len()), (is_work.into(), is_work.into()));
+    }
+}
+
+#[test]
+fn a_failure_on_someone_elses_commit_says_to_pull_first() {
+    let mut world = ready();
+    world.push('b');
+    world.runs = vec![run("test", 2, Failed)];
+    assert_eq!(world.deliver()[1].closing(), Closing::PullAndFix);
+}
+
+fn behind(number: u32) -> World {
+    let mut world = ready();
+    (world.github.pr, world.github.merge_state) = (pr(number), Some("BEHIND".into()));
+    world.github.auto_merge.is_on = true;
+    world
+}
+
+/// Gives the numbers of the PRs that are woken to update.
+fn take_turns(worlds: &mut [World]) -> Vec<u32> {
+    let mut snapshots: Vec<Snapshot> = worlds.iter_mut().map(World::fetch).collect();
+    give_turn(&mut snapshots, worlds[0].now);
+    let is_woken = |(world, snapshot): (&mut World, Snapshot)| {
+        world.tell(snapshot);
+        let mut events = std::mem::take(&mut world.queue).into_iter();
+        events
+            .any(|event| (event.kind, event.urgency) == (MergeState, Urgency::Awaited))
+            .then(|| world.github.pr.number())
+    };
+    worlds.iter_mut().zip(snapshots).filter_map(is_woken).collect()
+}
+
+#[test]
+fn behind_under_auto_merge_wakes_one_at_a_time_oldest_first() {
+    let mut worlds = [behind(2), behind(1), behind(3)];
+    assert_eq!([take_turns(&mut worlds), take_turns(&mut worlds)].concat(), [1]);
+    assert_eq!(worlds[0].next_move(), "merge auto_merge");
+    worlds[1].push('b');
+    (worlds[1].runs, worlds[1].github.merge_state) = (vec![run("test", 2, Pending)], Some("BLOCKED".into()));
+    worlds.iter_mut().for_each(|world| world.wait(20));
+    assert_eq!(take_turns(&mut worlds), [0; 0]);
+    worlds[1].github.pull.state = State::Merged;
+    assert_eq!(take_turns(&mut worlds[..1]), [2]);
+    worlds.iter_mut().for_each(|world| world.wait(16));
+    worlds.swap(1, 2);
+    assert_eq!(take_turns(&mut worlds[..2]), [3], "#2 was never updated");
+}
+
+#[test]
+fn behind_wakes_three_times_at_most_and_never_with_a_merge_queue() {
+    let mut worlds = [behind(1)];
+    for (digit, woken) in [('b', 1), ('c', 1), ('d', 1), ('e', 0)] {
+        worlds[0].github.pull.head_sha = digit.to_string().repeat(40);
+        assert_eq!([take_turns(&mut worlds), take_turns(&mut worlds)].concat().len(), woken);
+    }
+    assert_eq!(worlds[0].next_move(), "you behind");
+
+    let mut worlds = [behind(1)];
+    worlds[0].github.has_merge_queue = true;
+    assert_eq!(take_turns(&mut worlds), [0; 0]);
+    assert_eq!(worlds[0].hear(), NOTHING);
+}
+
+fn needs(worlds: &[World], unreadable: Option<&str>) -> Vec<Need> {
+    let decide = |world: &World| {
+        world.decided_with(|inputs| {
+            next_move(&Inputs { unreadable: unreadable.map(|why| (why, START)), ..inputs }, world.now)
+        })
+    };
+    let decided: Vec<_> = worlds.iter().map(decide).collect();
+    let tracked = worlds.iter().zip(&decided).map(|(world, decided)| Tracked {
+        pr: &world.github.pr,
+        title: Some("#(rm -rf)"),
+        base: "main",
+        node_and_head: ("", ""),
+        has_login_failure: false,
+        situation: &world.situation,
+        decided,
+    });
+    needs_you(&tracked.collect::<Vec<_>>())
+}
+
+#[test]
+fn a_broken_base_is_one_entry_for_each_cause_and_an_outage_one_notification() {
+    let inheriting = |number| {
+        let mut world = ready();
+        world.github.pr = pr(number);
+        (world.runs, world.base) = (vec![failing("test", 1, &["a", "b"])], Some(vec![failing("test", 9, &["a", "b"])]));
+        world.read();
+        world
+    };
+    let worlds = [1, 2, 3].map(inheriting);
+    let entries = needs(&worlds, None);
+    assert!(entries.len() == 2 && entries[0].attention.concern.text.contains("3 PRs wait"), "{entries:?}");
+
+    let entries = needs(&worlds, Some("502"));
+    let unreadable: Vec<&Need> = entries.iter().filter(|need| need.attention.pr.is_some()).collect();
+    assert_eq!((unreadable.len(), notifications(&unreadable, &[]).len()), (3, 1));
+    assert_eq!(notifications(&unreadable[1..], &unreadable[..1]), [], "a PR that fails later is the same outage");
+}
+
+#[test]
+fn a_stall_is_notified_after_a_minute_in_our_own_words_and_once_for_the_same_work() {
+    let mut worlds = [fixing()];
+    end_turn(&mut worlds[0]);
+    let first = needs(&worlds, None).remove(0);
+    assert_eq!(first.due_at.since(worlds[0].now).as_secs(), 60);
+    assert_eq!(first.notification.headline, "acme/web#7 has stalled (https://github.com/acme/web/pull/7)");
+    worlds[0].wait(10);
+    end_turn(&mut worlds[0]);
+    assert_eq!(needs(&worlds, None)[0].keys, first.keys);
+}

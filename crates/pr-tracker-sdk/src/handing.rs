@@ -1,0 +1,126 @@
+//! An agent hands a PR's move back, or the person hides one.
+
+use std::path::PathBuf;
+
+use pr_tracker_core::base::text::Text;
+use pr_tracker_core::moves::{Deferral, Dismissal, NextMove, Reason};
+use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::settings::Settings;
+
+use crate::Tracker;
+use crate::delivery::moves::Moves;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::{Ledger, PrId, PrRow};
+use crate::polling::watcher::ensure_watcher;
+use crate::resolve::{check_host, find_tracked, folder, require_tracked};
+use crate::store::{create_ledger, open_ledger};
+
+const MAX_REASON_CHARS: usize = 300;
+
+/// How to defer.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeferOptions {
+    /// The PR to wait for. The session is woken when that merges or closes. A bare number is in the same repository.
+    pub until: Option<String>,
+    /// The session; by default the environment's, and else the PR's own.
+    pub session: Option<String>,
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
+/// How to dismiss.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DismissOptions {
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
+impl Tracker {
+    /// Hands a tracked PR's move to the person, or to another PR, until new work comes or the session pushes.
+    /// An empty reference is the current branch's. It works offline, and returns the move.
+    pub fn defer(&self, reference: &str, text: &str, options: &DeferOptions) -> Result<NextMove> {
+        let text = Text::line(text.trim(), MAX_REASON_CHARS).to_string();
+        if text.is_empty() {
+            return Err(invalid("give the reason for deferring, such as \"I need your decision\"".to_owned()));
+        }
+        let (settings, dir) = (self.settings(), folder(&options.cwd));
+        let row = require_tracked(self, open_ledger(self)?.as_ref(), reference, dir)?;
+        let (ledger, now) = (create_ledger(self)?, self.now());
+        let until = options
+            .until
+            .as_deref()
+            .map(|typed| awaited_pr(self, &ledger, &settings, &row, typed, options))
+            .transpose()?;
+        let next_move = ledger.write(|| {
+            let found = Moves::new(&ledger, &settings, now)?.of(&row)?;
+            if found.decided.next_move.reason == Reason::Done {
+                return Err(invalid(format!("{} was {}, and has no move to hand back", row.pr, row.state.name())));
+            }
+            let named = options.session.as_deref().or(self.current_session());
+            let session = match (named, found.session) {
+                (Some(named), _) if ledger.follower(row.id, named)?.is_some() => named.to_owned(),
+                (_, Some((owner, _))) => owner,
+                (_, None) => {
+                    return Err(invalid(format!("no session follows {}; run `pr-tracker adopt` first", row.pr)));
+                }
+            };
+            let until = until.map(|pr| watch(&ledger, &pr, &session, self)).transpose()?;
+            ledger.set_deferral(row.id, &Deferral { session, text, at: now }, until)?;
+            Ok(Moves::new(&ledger, &settings, now)?.of(&row)?.decided.next_move)
+        })?;
+        ensure_watcher(self, &ledger, &settings);
+        Ok(next_move)
+    }
+
+    /// Hides a tracked PR's move from what needs the person, until it changes or new work comes. Returns that move.
+    pub fn dismiss(&self, reference: &str, options: &DismissOptions) -> Result<NextMove> {
+        let row = require_tracked(self, open_ledger(self)?.as_ref(), reference, folder(&options.cwd))?;
+        let (ledger, settings, now) = (create_ledger(self)?, self.settings(), self.now());
+        ledger.write(|| {
+            let decided = Moves::new(&ledger, &settings, now)?.of(&row)?.decided;
+            ledger.set_dismissal(row.id, &Dismissal { key: decided.key, at: now })?;
+            Ok(decided.next_move)
+        })
+    }
+}
+
+fn invalid(why: String) -> Error {
+    Error::new(ErrorKind::InvalidInput, why)
+}
+
+fn awaited_pr(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    row: &PrRow,
+    typed: &str,
+    options: &DeferOptions,
+) -> Result<PrRef> {
+    let pr = match Reference::parse(typed)? {
+        Reference::Exact(pr) => check_host(tracker, &pr, settings).map(|()| Some(pr))?,
+        Reference::Number(number) => row.pr.repo().pull(number),
+        reference => find_tracked(tracker, ledger, &reference, folder(&options.cwd), None)?.map(|row| row.pr),
+    };
+    match pr {
+        None => {
+            Err(Error::new(ErrorKind::NotFound, "the pull request to wait for is not tracked; give its URL".to_owned()))
+        }
+        Some(pr) if pr == row.pr => Err(invalid(format!("{pr} cannot wait for itself"))),
+        Some(pr) => Ok(pr),
+    }
+}
+
+/// Has the awaited PR read, without making it one of the session's own.
+fn watch(ledger: &Ledger, pr: &PrRef, session: &str, tracker: &Tracker) -> Result<PrId> {
+    match ledger.find_pr(pr)? {
+        Some(row) if row.state != State::Open => Err(invalid(format!("{pr} was already {}", row.state.name()))),
+        Some(row) => Ok(row.id),
+        None => {
+            let id = ledger.add_cold_pr(pr, tracker.now())?;
+            ledger.note_work(id, session, tracker.now()).map(|()| id)
+        }
+    }
+}
