@@ -6,6 +6,7 @@ mod bad_input;
 mod bad_rows;
 mod blocked;
 mod cadence;
+mod causes;
 mod codex;
 mod commands;
 mod dashboard;
