@@ -83,7 +83,7 @@ fn a_bad_pr_leaves_the_others_watched() {
     rig.watch(2, json!({}));
     sql(
         &rig,
-        "UPDATE prs SET repo = 'no name' WHERE number = 2; UPDATE prs SET alert = '7', trouble = '7' WHERE number = 1",
+        "UPDATE prs SET repo = 'no name' WHERE number = 2; UPDATE prs SET situation = '7', trouble = '7' WHERE number = 1",
     );
     assert_eq!(skipped(&rig), ["prs 3"]);
     rig.change(1, checks([red("test")]));

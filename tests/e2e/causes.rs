@@ -126,7 +126,10 @@ fn a_push_that_brings_a_merged_branch_back_is_told_once_with_its_commit() {
     agent.watch(1, json!({"head": "topic"}));
     rig.change(1, json!({"state": "merged", "headDeleted": true}));
     agent.told();
-    rig.git(&checkout, &["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "More"]);
+    rig.git(
+        &checkout,
+        &["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "More"],
+    );
     let tip = rig.git(&checkout, &["rev-parse", "HEAD"]);
     let report = "To github.com:acme/web.git\n * [new branch]      topic -> topic\n";
     agent.shell("git push", report).has(&tip[..7]).has("new one").lacks("fix and push");

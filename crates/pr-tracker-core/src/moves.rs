@@ -243,7 +243,7 @@ fn unattended(inputs: &Inputs<'_>, work: &[&Step], now: Timestamp) -> Option<Ste
     }
     let (work, queued) = work.iter().find_map(|work| Some((work, session.unheard(work).next()?)))?;
     let will_be_woken = session.is_listening && session.queued.iter().any(|queued| queued.wakes);
-    let is_late = now.since(queued.at) >= UNDELIVERED;
+    let is_late = now.since(queued.at.max(work.since)) >= UNDELIVERED;
     let (reason, why) = match queued {
         _ if (session.is_in_turn(now) || will_be_woken) && !is_late => return None,
         Queued { is_capped: true, .. } => (Reason::Capped, "it has woken its agent as often as it may"),

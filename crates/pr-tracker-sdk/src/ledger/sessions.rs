@@ -112,7 +112,7 @@ impl Ledger {
 
     /// When the session last made a tool call, or was given a prompt or events.
     pub(crate) fn called_at(&self, id: &str) -> Timestamp {
-        self.state.called_at(id)
+        self.state.called_at(id).unwrap_or_default()
     }
 
     pub(crate) fn forget_agent_process(&self, id: &str) -> Result<()> {
@@ -144,6 +144,7 @@ impl Ledger {
     }
 
     pub(crate) fn end_turn(&self, id: &str, now: Timestamp) -> Result<()> {
+        self.state.forget_calls(id);
         self.run("UPDATE sessions SET mid_turn = 0, turn_ended_at = ? WHERE id = ?", (now.millis(), id)).map(drop)
     }
 

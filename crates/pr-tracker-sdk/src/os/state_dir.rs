@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use pr_tracker_core::base::digest::digest;
 use pr_tracker_core::base::time::Timestamp;
@@ -100,15 +100,27 @@ impl StateDir {
         }
     }
 
-    /// Does nothing for a session that the ledger does not know.
+    /// Costs one `stat`, and a write once a minute for a session that the ledger knows.
     pub(crate) fn note_call(&self, session: &str, now: Timestamp) {
-        let time = UNIX_EPOCH + now.since(Timestamp::default());
-        let _ = File::open(self.calls_file(session)).and_then(|file| file.set_modified(time));
+        const PRECISION: Duration = Duration::from_mins(1);
+        if self.called_at(session).is_some_and(|at| now.since(at) >= PRECISION || at > now + PRECISION) {
+            self.set_called_at(session, now);
+        }
     }
 
-    pub(crate) fn called_at(&self, session: &str) -> Timestamp {
-        let modified = fs::metadata(self.calls_file(session)).and_then(|file| file.modified());
-        Timestamp::default() + modified.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
+    /// Makes sure that the session's next call is noted, however soon it comes.
+    pub(crate) fn forget_calls(&self, session: &str) {
+        self.set_called_at(session, Timestamp::default());
+    }
+
+    pub(crate) fn called_at(&self, session: &str) -> Option<Timestamp> {
+        let modified = fs::metadata(self.calls_file(session)).and_then(|file| file.modified()).ok()?;
+        Some(Timestamp::default() + modified.duration_since(UNIX_EPOCH).unwrap_or_default())
+    }
+
+    fn set_called_at(&self, session: &str, at: Timestamp) {
+        let time = UNIX_EPOCH + at.since(Timestamp::default());
+        let _ = File::open(self.calls_file(session)).and_then(|file| file.set_modified(time));
     }
 
     pub(crate) fn remove_signal_file(&self, session: &str) {
