@@ -3,5 +3,6 @@
 pub mod hook;
 pub mod location;
 pub mod mcp;
+pub mod process;
 pub mod session;
 pub mod table;

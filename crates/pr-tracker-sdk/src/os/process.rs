@@ -1,23 +1,35 @@
 //! Other processes: whether one still runs, its parent and command line, and asking it to exit.
 
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+
 pub(crate) use std::os::unix::process::parent_id;
 
+use pr_tracker_core::agent::process::{self, Fate, Seen};
 use pr_tracker_core::agent::session::Process;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
+#[cfg(target_os = "linux")]
+use self::linux as platform;
+use self::platform::Processes;
 pub(crate) use self::platform::parent_and_command;
-use self::platform::start_time;
+#[cfg(not(target_os = "linux"))]
+use self::portable as platform;
 
 /// How many words of a command line are kept.
 const MAX_WORDS: usize = 8;
 
 /// The running process with that id. Its start time tells it from a later process that gets the same id.
 pub(crate) fn identify(pid: u32) -> Option<Process> {
-    Some(Process { pid, started: start_time(pid)? })
+    process::identify(pid, &Processes)
 }
 
+/// False only for a process that is known to have ended.
 pub(crate) fn is_running(process: &Process) -> bool {
-    identify(process.pid).as_ref() == Some(process)
+    process::fate(process, &Processes) != Fate::Ended
 }
 
 /// Whether a process's command line has these two words in a row.
@@ -25,60 +37,37 @@ pub(crate) fn has_arguments(pid: u32, arguments: [&str; 2]) -> bool {
     parent_and_command(pid).is_some_and(|(_, words)| words.windows(2).any(|pair| pair == arguments))
 }
 
-/// Sends SIGTERM to a process, if it still runs.
+/// Sends SIGTERM to a process, if its id is sure to be still its own.
 pub(crate) fn terminate(process: &Process) {
-    if let Some(pid) = process.pid.try_into().ok().and_then(Pid::from_raw).filter(|_| is_running(process)) {
+    if let Some(pid) = raw(process.pid).filter(|_| process::fate(process, &Processes) == Fate::Running) {
         let _ = kill_process(pid, Signal::TERM);
     }
 }
 
-#[cfg(target_os = "linux")]
-mod platform {
-    use super::MAX_WORDS;
-
-    pub(super) fn start_time(pid: u32) -> Option<String> {
-        let stat = stat(pid)?;
-        let mut fields = stat.split_whitespace();
-        fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
-        fields.nth(18).map(str::to_owned)
-    }
-
-    pub(crate) fn parent_and_command(pid: u32) -> Option<(u32, Vec<String>)> {
-        let parent = stat(pid)?.split_whitespace().nth(1)?.parse().ok()?;
-        Some((parent, read(pid, "cmdline")?.split('\0').take(MAX_WORDS).map(str::to_owned).collect()))
-    }
-
-    /// The fields of `/proc/PID/stat` after the program's name, which may itself hold spaces and brackets.
-    fn stat(pid: u32) -> Option<String> {
-        Some(read(pid, "stat")?.rsplit_once(')')?.1.to_owned())
-    }
-
-    fn read(pid: u32, file: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
-    }
+/// What can be said of a process whose details could not be read. Signal 0 only asks whether it exists.
+fn unread(pid: u32) -> Seen {
+    if raw(pid).is_none_or(|pid| test_kill_process(pid) == Err(Errno::SRCH)) { Seen::Absent } else { Seen::Hidden }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod platform {
-    use std::process::Command;
-    use std::time::Duration;
+fn raw(pid: u32) -> Option<Pid> {
+    Pid::from_raw(pid.try_into().ok()?)
+}
 
-    use super::MAX_WORDS;
-    use crate::os::child::stdout_of;
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
 
-    pub(super) fn start_time(pid: u32) -> Option<String> {
-        let mut ps = Command::new("/bin/ps");
-        ps.args(["-o", "stat=,lstart=", "-p", &pid.to_string()]).env("LC_ALL", "C").env("TZ", "UTC");
-        let row = stdout_of(&mut ps, Duration::from_secs(2)).ok()?;
-        let (state, started) = row.trim().split_once(' ')?;
-        (!state.starts_with('Z')).then(|| started.trim().to_owned())
-    }
+    use super::*;
 
-    pub(crate) fn parent_and_command(pid: u32) -> Option<(u32, Vec<String>)> {
-        let mut ps = Command::new("/bin/ps");
-        ps.args(["-o", "ppid=,args=", "-p", &pid.to_string()]);
-        let row = (pid > 1).then(|| stdout_of(&mut ps, Duration::from_secs(1)).ok())??;
-        let mut words = row.split_whitespace();
-        Some((words.next()?.parse().ok()?, words.take(MAX_WORDS).map(str::to_owned).collect()))
+    #[test]
+    fn a_child_runs_until_it_is_ended() {
+        let mut child = Command::new("cat").args(["-u", "-"]).stdin(Stdio::piped()).spawn().unwrap();
+        let process = identify(child.id()).unwrap();
+        assert!(is_running(&process));
+        assert_eq!(parent_and_command(child.id()).unwrap().0, std::process::id());
+        terminate(&process);
+        child.wait().unwrap();
+        assert!(!is_running(&process));
+        assert_eq!(identify(child.id()), None);
     }
 }
