@@ -143,3 +143,93 @@ fn a_broken_gh_stack_holds_up_nothing_else() {
     rig.change(1, checks([red("test")]));
     rig.woken().has(FAILING);
 }
+
+fn report(repo: &str, branch: &str) -> String {
+    format!("To github.com:{repo}.git\n   1111111..2222222  {branch} -> {branch}\n")
+}
+
+#[test]
+fn a_push_follows_anyones_pr_from_that_repository() {
+    let rig = rig();
+    rig.github(1, json!({"head": "topic", "author": "ann"}));
+    rig.github(2, json!({"head": "bump", "author": "dependabot[bot]"}));
+    rig.github(3, json!({"head": "patch", "author": "bob", "headOwner": "bob"}));
+    rig.github(4, json!({"head": "other", "author": "bob", "headOwner": "bob"}));
+    let agent = on_topic(&rig);
+    for (repo, branch) in [(REPO, "topic"), (REPO, "bump"), ("bob/web", "patch"), (REPO, "other")] {
+        agent.shell("git push", &report(repo, branch));
+    }
+    rig.refresh();
+    assert_eq!(agent.tracked(), [url(1), url(2), url(3)]);
+}
+
+#[test]
+fn a_push_to_a_shared_branch_or_a_mirror_follows_nothing() {
+    for admin in [false, true] {
+        let rig = rig();
+        rig.sim.post("repos", json!({"repo": REPO, "protectedBranches": ["dev"], "admin": admin}));
+        rig.github(1, json!({"head": "dev"}));
+        rig.github(2, json!({"head": "main", "base": "live", "author": "ann"}));
+        rig.github(3, json!({"head": "topic"}));
+        let agent = on_topic(&rig);
+        agent.shell("git push origin dev", &report(REPO, "dev"));
+        agent.shell("git push origin main", &report(REPO, "main"));
+        agent.shell("git push mirror", &report(REPO, "topic").replace("github.com", "git.example.invalid"));
+        rig.refresh();
+        assert_eq!(rig.tracked(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_script_is_believed_only_about_its_own_checkout() {
+    let rig = rig();
+    rig.github(7, json!({"head": "topic"}));
+    rig.github(8, json!({"head": "other"}));
+    rig.github(("acme/site", 9), json!({"head": "topic"}));
+    let folder = rig.checkout("web", REPO, "topic");
+    let outputs = [
+        ("pushed", report(REPO, "topic")),
+        ("linked", url(7)),
+        ("other", url(8)),
+        ("site", report("acme/site", "topic")),
+    ];
+    for (session, output) in &outputs {
+        rig.session(session).within(&folder).shell("make pr", output);
+    }
+    rig.session("outside").shell("make pr", &(report(REPO, "topic") + &url(7)));
+    assert_eq!(rig.sim.count("requests"), 0);
+    rig.refresh();
+    let counts = ["pushed", "linked", "other", "site", "outside"].map(|session| rig.session(session).tracked().len());
+    assert_eq!((counts, rig.tracked()), ([1, 1, 0, 0, 0], vec![url(7)]));
+}
+
+#[test]
+fn a_script_that_prints_a_url_does_not_take_the_wakes() {
+    let rig = rig();
+    rig.session("author").watch(1, json!({"head": "topic"}));
+    on_topic(&rig).shell("./check-ci", &url(1));
+    rig.refresh();
+    rig.change(1, checks([red("test")]));
+    assert_eq!(rig.woken(), "");
+    rig.session("author").woken().has(FAILING);
+}
+
+#[test]
+fn adopt_does_not_take_the_pr_of_the_branch_that_this_one_tracks() {
+    let rig = rig();
+    let folder = rig.checkout("web", REPO, "topic");
+    rig.sim.post("repos", json!({"repo": REPO, "protectedBranches": ["integration"]}));
+    let adopt = |number, upstream: &str, is_cut_from_it| {
+        rig.github(number, json!({"head": upstream}));
+        let (local, remote) = (format!("local-{number}"), format!("refs/remotes/origin/{upstream}"));
+        rig.git(&folder, &["update-ref", &remote, "HEAD"]);
+        rig.git(&folder, &["switch", "-qc", &local, if is_cut_from_it { &remote } else { "HEAD" }]);
+        rig.git(&folder, &["branch", "-qu", &remote]);
+        let _ = rig.call(&["adopt", "--session", SESSION, "--cwd", folder.to_str().unwrap()]).output();
+    };
+    adopt(1, "dev", false);
+    adopt(2, "integration", false);
+    adopt(3, "parent", true);
+    adopt(4, "pushed-under-this-name", false);
+    assert_eq!(rig.tracked(), [url(4)]);
+}

@@ -5,11 +5,12 @@
 
 pub mod action;
 mod actions;
+pub(crate) mod jj;
 mod output;
 mod tools;
 
 use self::action::{Action, Post};
-use self::actions::{effects, post};
+use self::actions::{effects, post, script};
 use self::output::{align, model};
 use self::tools::find;
 use crate::base::limits::{self, TooLarge};
@@ -73,12 +74,19 @@ pub enum Unread {
 
 /// A search for the words of the known tools, cheap enough for every tool call.
 ///
-/// `false` means that [`classify`] and [`planned_posts`] would return nothing.
+/// `false` means that [`planned_posts`] would return nothing, and [`classify`] too unless [`output_may_matter`].
 pub fn may_matter(command: &CommandLine) -> bool {
     match command {
         CommandLine::PowerShell(script) => find::is_mentioned(&[script.to_ascii_lowercase()]),
         _ => find::is_mentioned(command.texts()),
     }
+}
+
+/// A search for git's report of a push and for links to PRs, cheap enough for every tool call.
+///
+/// `output` may still be encoded as JSON.
+pub fn output_may_matter(output: &str) -> bool {
+    script::may_show_work(output)
 }
 
 /// What a shell call did, in order and once each. `failed` is `false` when the agent does not say.
@@ -98,21 +106,29 @@ pub fn classify(command: &CommandLine, output: &str, failed: bool) -> Vec<Action
 
 /// As [`classify`], and also says whether a limit kept part of the command from being parsed.
 pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
-    if !may_matter(command) {
+    let (names_tool, shows_work) = (may_matter(command), output_may_matter(output));
+    if !names_tool && !shows_work {
         return Findings::default();
     }
     let trace = match command.trace() {
         Ok(trace) => trace,
-        Err(too_large) => return Findings { actions: Vec::new(), unread: Some(too_large.into()) },
+        Err(too_large) => return Findings { actions: Vec::new(), unread: names_tool.then(|| too_large.into()) },
     };
     let models = model::models(&trace.calls, output);
-    let (actions, is_all) = if models.iter().all(|model| model.effects().is_empty()) {
+    let may_be_script = shows_work && models.iter().any(script::is_script);
+    let (actions, is_all) = if !may_be_script && models.iter().all(|model| model.effects().is_empty()) {
         (Vec::new(), true)
     } else {
         let output = output::Output::read(output, command.texts(), &models);
-        effects::all_actions(&align::runs(&models, &output, failed), &models, &output)
+        let runs = align::runs(&models, &output, failed);
+        let (mut actions, is_all) = effects::all_actions(&runs, &models, &output);
+        if may_be_script {
+            actions.extend(script::actions(&runs, &models, &output));
+        }
+        (actions, is_all)
     };
-    Findings { actions, unread: (trace.extent == Extent::Cut || !is_all).then_some(Unread::TooComplex) }
+    let is_cut = names_tool && (trace.extent == Extent::Cut || !is_all);
+    Findings { actions, unread: is_cut.then_some(Unread::TooComplex) }
 }
 
 /// Every comment or review that a command may post, with only the bodies that can be read with confidence.

@@ -19,5 +19,5 @@ pub(crate) mod value;
 pub(crate) use expand::join_path;
 pub(crate) use flow::{Call, Input, Next, Role, Trace};
 pub(crate) use interpret::{Source, trace};
-pub(crate) use launchers::{is_listed, program_name};
+pub(crate) use launchers::{is_listed, only_prints, program_name};
 pub(crate) use syntax::Extent;

@@ -7,6 +7,7 @@ mod detail;
 mod feedback;
 mod fingerprint;
 mod logs;
+mod protection;
 mod query;
 
 use pr_tracker_core::base::text::Text;

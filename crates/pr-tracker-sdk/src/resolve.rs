@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pr_tracker_core::base::text::printable;
-use pr_tracker_core::polling::branch_lookup::choose;
+use pr_tracker_core::polling::branch_lookup::{Upstream, choose};
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference, Repo};
@@ -157,15 +157,15 @@ pub(crate) fn find_by_branch(
     anyones: bool,
     priority: Priority,
 ) -> Result<Found, Failure> {
-    let pushed_as = place.checkout.as_ref().and_then(|checkout| checkout.pushed_name(branch));
+    let client = |repo: &Repo| Client::new(tracker, settings, ledger, Account::for_repo(repo, settings));
+    // Only a person's own question follows the tracking branch.
+    let upstream = place.checkout.as_ref().filter(|_| anyones).and_then(|checkout| checkout.upstream_of(branch));
+    let upstream = upstream.filter(Upstream::may_be_same_branch);
     let (mut may_come, mut failure) = (false, None);
-    for name in [Some(branch), pushed_as.as_deref()].into_iter().flatten() {
+    for name in [branch].into_iter().chain(upstream.as_ref().map(|upstream| upstream.name.as_str())) {
         let (mut candidates, mut ours) = (Vec::new(), place.repos.clone());
         for repo in &place.repos {
-            let client = Client::new(tracker, settings, ledger, Account::for_repo(repo, settings));
-            match client.branch_prs(repo, name, priority) {
-                // An upstream that is the default branch is where this branch was cut from, not where it is pushed.
-                Ok(found) if found.is_default_branch && name != branch => {}
+            match client(repo).branch_prs(repo, name, priority) {
                 Ok(found) => {
                     may_come |= name == branch && !found.is_default_branch;
                     candidates.extend(found.candidates);
@@ -174,12 +174,11 @@ pub(crate) fn find_by_branch(
                 Err(error) => failure = Some(error),
             }
         }
-        if let Some(chosen) = choose(&candidates, &ours, anyones) {
-            return Ok(Found::Prs(vec![chosen.pr.clone()]));
-        }
-        // Try the upstream's name only when a person asked, since that branch may be the parent in a stack.
-        if !anyones {
-            break;
+        let Some(chosen) = choose(&candidates, &ours, anyones) else { continue };
+        // A branch that tracks a shared one was cut from it, and is not pushed to it.
+        match chosen.head_repo.as_ref().filter(|_| name != branch) {
+            Some(repo) if client(repo).is_shared_branch(repo, name, priority)? => {}
+            _ => return Ok(Found::Prs(vec![chosen.pr.clone()])),
         }
     }
     failure.map_or(Ok(if may_come { Found::NotYet } else { Found::Never }), Err)

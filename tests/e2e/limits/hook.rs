@@ -57,9 +57,23 @@ fn a_megabyte_of_heredoc_is_ordinary() {
 fn the_size_of_a_payload() {
     let rig = failing();
     let payload = |size| padded(r#"{"session_id": "s1", "tool_name": "Read", "tool_response": ""#, "x", "\"}", size);
-    assert_eq!(hook(&rig, "auto", payload(128 * MIB + 1)), "");
-    hook_failures(&rig).has("s1: the payload is over the limit of 128 MiB");
-    hook(&rig, "auto", payload(128 * MIB)).has(FAILING);
+    assert_eq!(hook(&rig, "auto", payload(32 * MIB + 1)), "");
+    hook_failures(&rig).has("s1: the payload is over the limit of 32 MiB");
+    hook(&rig, "auto", payload(32 * MIB)).has(FAILING);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_payload_of_any_size_fits_in_256_megabytes() {
+    let rig = rig();
+    for (number, size, filler) in [(1, 120 * MIB, "x"), (2, 32 * MIB, "x"), (3, 32 * MIB, r"a line of output\n")] {
+        let whole = call(SESSION, "Bash", CREATE, &format!(r"@\n{}", url(number)));
+        let (head, tail) = whole.split_once('@').unwrap();
+        let hook = ["-c", r#"ulimit -v 262144 && exec "$0" hook"#, rig.executable().to_str().unwrap()];
+        assert_eq!(Call::new(rig.command("sh", &hook)).stdin(padded(head, filler, tail, size)).ok(), "");
+    }
+    assert_eq!(rig.tracked(), [url(2), url(3)]);
+    assert_eq!(hook_failures(&rig), "s1: the payload is over the limit of 32 MiB\n");
 }
 
 #[test]

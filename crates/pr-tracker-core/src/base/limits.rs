@@ -3,8 +3,8 @@
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
-/// The payload that an agent sends to the hook.
-pub const PAYLOAD: Limit = Limit { what: "the payload", bytes: 128 * MIB };
+/// The payload that an agent sends to the hook. Reading one takes a few times its size in memory.
+pub const PAYLOAD: Limit = Limit { what: "the payload", bytes: 32 * MIB };
 /// A shell command, or the input of an MCP tool.
 pub const COMMAND: Limit = Limit { what: "the command", bytes: 16 * MIB };
 /// A session's id.

@@ -14,6 +14,15 @@ pub enum Action {
     SubmittedStack(Place),
     /// A branch was pushed.
     Pushed(Place),
+    /// A script of the user's own printed git's report of a push. It counts only if that is to a remote of the checkout.
+    ScriptPushed(Place),
+    /// A script of the user's own printed links to PRs. One counts only if it is the open PR of the checkout's branch.
+    ScriptPrinted {
+        /// Where the script ran.
+        place: Place,
+        /// The PRs, whose hosts are not yet checked against the allowed ones.
+        prs: Vec<PrRef>,
+    },
     /// Checks were started again.
     Reran {
         /// Where the command ran.

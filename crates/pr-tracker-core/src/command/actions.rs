@@ -4,4 +4,5 @@ pub(super) mod effects;
 pub(super) mod mcp;
 pub(super) mod post;
 pub(super) mod push;
-pub(super) mod work;
+pub(super) mod script;
+mod work;

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::line::{Line, Mention, Shape};
 use self::model::{MAX_SEARCHED_BYTES, OutputModel};
+use super::jj;
 use super::tools::errors::{ErrorLine, error_line};
 use crate::reference::PrRef;
 
@@ -46,12 +47,14 @@ impl Output {
         }
         for (index, raw) in lines.into_iter().enumerate() {
             let (text, targets) = links::without_escapes(raw);
-            let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
+            let spelled_out = with_links_spelled_out(raw, trimmed(&text), &targets, models);
+            let text = spelled_out.as_deref().unwrap_or(trimmed(&text));
             this.read_host_note(index, text);
             in_push = is_push_target(text) || (in_push && !text.starts_with("From "));
             let is_push = text.starts_with("remote:")
                 || text == "Everything up-to-date"
                 || is_push_target(text)
+                || jj::is_in_report(text)
                 || (in_push && is_ref_update(text));
             // Skip blank lines and the trace of `set -x`, which repeats arguments and is no command's output.
             if text.is_empty() || (!is_push && text.trim_start_matches('+').starts_with(' ')) {
@@ -149,6 +152,22 @@ impl Line {
             is_echoed: models.iter().any(|model| model.echoes(text)),
         }
     }
+}
+
+fn trimmed(line: &str) -> &str {
+    line.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}')
+}
+
+/// The line with a PR's URL in it, if that is only the target of a terminal link and no row expects it there.
+fn with_links_spelled_out(raw: &str, shown: &str, targets: &[&str], models: &[OutputModel<'_>]) -> Option<String> {
+    let target = targets.iter().rfind(|target| links::pr_at(target).is_some())?;
+    let has_format = |text: &str| models.iter().any(|model| model.has_format(text));
+    if !links::prs(shown).is_empty() || has_format(shown) {
+        return None;
+    }
+    let in_place = links::with_targets(raw);
+    let in_place = trimmed(&in_place);
+    Some(if in_place == *target || has_format(in_place) { in_place.to_owned() } else { format!("{shown} {target}") })
 }
 
 fn key(pr: &PrRef) -> (String, u32) {

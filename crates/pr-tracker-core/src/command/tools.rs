@@ -7,3 +7,4 @@ pub(super) mod gh_api;
 pub(super) mod invocation;
 pub(super) mod pattern;
 pub(super) mod table;
+pub(super) mod viewers;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
+use crate::command::jj;
 use crate::pr::snapshot::Pull;
 use crate::pr::stack::ForcePush;
 
@@ -33,13 +34,18 @@ impl Push {
                 is_forced,
             })
         };
+        let parse_jj = |line: &str| {
+            let jj::Pushed { bookmark, moved, is_forced } = jj::pushed(line.trim())?;
+            let (from, to) = moved.filter(|(from, to)| is_commit(from) && is_commit(to))?;
+            Some(Self { branch: bookmark.into(), from: from.into(), to: to.into(), is_forced })
+        };
         // A fetch reports in the same form, under another heading.
         let mut is_fetch = false;
         let is_pushed = |line: &&str| {
             is_fetch = line.starts_with("From ") || is_fetch && !line.starts_with("To ");
             !is_fetch
         };
-        output.lines().filter(is_pushed).filter_map(parse).collect()
+        output.lines().filter(is_pushed).filter_map(|line| parse(line).or_else(|| parse_jj(line))).collect()
     }
 
     /// The commit that the branch moved to.

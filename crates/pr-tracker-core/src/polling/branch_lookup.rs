@@ -20,6 +20,8 @@ pub enum Purpose {
     Created,
     /// The session pushed the branch.
     Pushed,
+    /// A script of the user's own printed links to PRs.
+    Printed,
     /// `gh stack` ran.
     Stack,
     /// The session started on the branch.
@@ -40,7 +42,7 @@ impl Purpose {
 
     /// How long to wait before the first try. Just after a push GitHub still shows the old head, with its failures.
     pub fn head_start(self) -> Duration {
-        if self == Self::Pushed { PUSH_DELAY } else { Duration::ZERO }
+        if matches!(self, Self::Pushed | Self::Printed) { PUSH_DELAY } else { Duration::ZERO }
     }
 
     /// How the PR came to the session, as the ledger names it.
@@ -48,6 +50,7 @@ impl Purpose {
         match self {
             Self::Created => "gh",
             Self::Pushed => "push",
+            Self::Printed => "script",
             Self::Stack => "stack",
             Self::Discovery | Self::Handover => "discovery",
             Self::Adopted => "adopt",
@@ -74,12 +77,15 @@ pub struct Lookup {
     pub wake_on_green: bool,
     /// What the push moved, if git said.
     pub push: Option<Push>,
+    /// The PRs that a script printed. The branch's PR is taken only if it is one of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub printed: Vec<PrRef>,
 }
 
 impl Lookup {
     /// A lookup by folder and branch alone.
     pub fn new(purpose: Purpose, dir: String, branch: Option<String>) -> Self {
-        Self { purpose, dir, branch, repo: None, number: None, wake_on_green: false, push: None }
+        Self { purpose, dir, branch, repo: None, number: None, wake_on_green: false, push: None, printed: Vec::new() }
     }
 }
 
@@ -110,6 +116,63 @@ pub fn choose<'a>(candidates: &'a [Candidate], remotes: &[Repo], anyones: bool) 
     };
     let eligible = candidates.iter().filter(|candidate| is_our_branch(candidate) && (anyones || candidate.by_user));
     eligible.max_by_key(|candidate| (candidate.by_user, candidate.pr.number()))
+}
+
+/// The PR that a push went to, whoever opened it. `pushed_to` has the names of the repository that took the push.
+pub fn choose_pushed<'a>(candidates: &'a [Candidate], pushed_to: &[Repo]) -> Option<&'a Candidate> {
+    let is_from_there =
+        |candidate: &&Candidate| candidate.head_repo.as_ref().is_some_and(|repo| pushed_to.contains(repo));
+    candidates.iter().filter(is_from_there).max_by_key(|candidate| (candidate.by_user, candidate.pr.number()))
+}
+
+impl Candidate {
+    /// Whether the PR is the user's and from a fork, where even the default branch is one person's.
+    pub fn is_from_users_fork(&self) -> bool {
+        self.by_user && self.head_repo.as_ref().is_some_and(|repo| repo != self.pr.repo())
+    }
+}
+
+/// Whether a branch's rules mark it as one that a team shares.
+///
+/// `patterns` are those of its branch protection, and `rules` the types of its rulesets' rules. What covers every
+/// branch, as rules on names and signatures do, marks none.
+pub fn is_protected(patterns: &[&str], rules: &[&str]) -> bool {
+    const GUARDS: [&str; 5] = ["DELETION", "MERGE_QUEUE", "PULL_REQUEST", "REQUIRED_STATUS_CHECKS", "UPDATE"];
+    patterns.iter().any(|pattern| pattern.contains(|c| c != '*' && c != '/'))
+        || rules.iter().any(|rule| GUARDS.contains(rule))
+}
+
+/// The branch of another name that a local branch tracks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Upstream {
+    /// Its name on the remote.
+    pub name: String,
+    /// The local branch was started from it.
+    pub is_start: bool,
+    /// A plain `git push` goes to it.
+    pub takes_pushes: bool,
+}
+
+impl Upstream {
+    /// Whether it may be the local branch under another name, and not only what that was cut from.
+    pub fn may_be_same_branch(&self) -> bool {
+        const TRUNKS: [&str; 12] = [
+            "dev",
+            "devel",
+            "develop",
+            "development",
+            "main",
+            "master",
+            "next",
+            "production",
+            "release",
+            "stable",
+            "staging",
+            "trunk",
+        ];
+        let is_trunk = self.name.split('/').next().is_some_and(|first| TRUNKS.contains(&first));
+        !is_trunk && (self.takes_pushes || !self.is_start)
+    }
 }
 
 /// The PRs in the output of `gh stack view --json` that are not merged, from the trunk up. `None` for another shape.

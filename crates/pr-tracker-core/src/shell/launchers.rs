@@ -67,6 +67,11 @@ pub(crate) fn is_listed(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == name)
 }
 
+/// Whether a program only prints, searches or looks up its arguments.
+pub(crate) fn only_prints(name: &str) -> bool {
+    is_listed(PRINTERS, name) || is_listed(LEADING_PRINTERS, name)
+}
+
 /// A program's name without its folder or Windows extension, in lower case.
 pub(crate) fn program_name(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().filter(|name| name.len() < 64).unwrap_or_default().to_ascii_lowercase();
@@ -83,8 +88,8 @@ pub(super) fn find(
         let (name, arguments) = (program_name(&words[at]), &words[at + 1..]);
         let is_user = at > 0 && matches!(words[at - 1].as_str(), "-u" | "--user");
         let is_lookup = name == "command" && arguments.first().is_some_and(|flag| flag == "-v" || flag == "-V");
-        let only_prints = is_listed(PRINTERS, &name) || (at == 0 && is_listed(LEADING_PRINTERS, &name));
-        if is_lookup || (only_prints && !is_user) {
+        let is_printer = if at == 0 { only_prints(&name) } else { is_listed(PRINTERS, &name) };
+        if is_lookup || (is_printer && !is_user) {
             return (at, Launch::Program);
         }
         let launch = match name.as_str() {

@@ -5,6 +5,7 @@ mod corpus;
 mod hostile;
 mod mcp;
 mod posts;
+mod scripts;
 mod work;
 
 use pr_tracker_core::command::action::{Action, Place};

@@ -83,3 +83,35 @@ proptest! {
         prop_assert_eq!(numbers, (1..=rows.len() as u32).filter(|&n| n as usize != hidden + 1).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn a_push_goes_to_the_pr_from_that_very_repository() {
+    use pr_tracker_core::polling::branch_lookup::choose_pushed;
+    let repo = |name| Repo::parse(name).unwrap();
+    let candidate = |number, by_user, head| Candidate {
+        pr: repo("acme/web").pull(number).unwrap(),
+        by_user,
+        author: String::new(),
+        head_repo: Some(repo(head)),
+    };
+    let all = [candidate(1, false, "acme/web"), candidate(2, true, "octocat/web"), candidate(3, false, "ann/web")];
+    let pushed_to = |name| choose_pushed(&all, &[repo(name)]).map(|chosen| chosen.pr.number());
+    assert_eq!(["acme/web", "octocat/web", "ann/web", "bob/web"].map(pushed_to), [Some(1), Some(2), Some(3), None]);
+}
+
+#[test]
+fn rules_for_every_branch_protect_none() {
+    use pr_tracker_core::polling::branch_lookup::is_protected;
+    assert!(is_protected(&["release/*"], &[]) && is_protected(&[], &["PULL_REQUEST"]));
+    assert!(!is_protected(&["**/*"], &["REQUIRED_SIGNATURES", "BRANCH_NAME_PATTERN"]));
+}
+
+#[test]
+fn a_branch_is_not_the_one_that_it_was_cut_from() {
+    use pr_tracker_core::polling::branch_lookup::Upstream;
+    let is_same = |name: &str, is_start, takes_pushes| {
+        Upstream { name: name.into(), is_start, takes_pushes }.may_be_same_branch()
+    };
+    assert!(is_same("ann/fix", false, false) && is_same("ann/fix", true, true));
+    assert!(!is_same("ann/fix", true, false) && !is_same("dev", false, true) && !is_same("release/2", false, false));
+}

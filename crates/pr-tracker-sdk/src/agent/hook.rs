@@ -4,6 +4,7 @@ mod guard;
 pub(super) mod lifecycle;
 mod pane;
 mod record;
+mod script;
 mod work;
 
 use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Prompt, Reply};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use pr_tracker_core::polling::branch_lookup::Upstream;
 use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
 
 use crate::os::child;
@@ -50,10 +51,20 @@ impl Checkout {
             .map_or(dot_git, |dir| self.root.join(dir.trim()))
     }
 
-    /// The name that `branch` has on its remote, if that is another.
-    pub(crate) fn pushed_name(&self, branch: &str) -> Option<String> {
-        let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
-        upstream.trim().strip_prefix("refs/heads/").filter(|name| *name != branch).map(str::to_owned)
+    /// The branch that `branch` tracks, if that has another name.
+    pub(crate) fn upstream_of(&self, branch: &str) -> Option<Upstream> {
+        let setting = |key: &str| self.git(&["config", "--get", key]).trim().to_owned();
+        let merge = setting(&format!("branch.{branch}.merge"));
+        let name = merge.strip_prefix("refs/heads/").filter(|name| *name != branch)?;
+        let history = self.git(&["reflog", "show", "--format=%gs", &format!("refs/heads/{branch}"), "--"]);
+        let start = history.lines().last().and_then(|first| first.strip_prefix("branch: Created from "));
+        Some(Upstream {
+            name: name.to_owned(),
+            is_start: start.is_some_and(|start| start == name || start.ends_with(&format!("/{name}"))),
+            // `gh pr checkout` sets `pushRemote` for a PR from a fork.
+            takes_pushes: matches!(setting("push.default").as_str(), "upstream" | "tracking")
+                || !setting(&format!("branch.{branch}.pushRemote")).is_empty(),
+        })
     }
 
     /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
@@ -106,6 +117,16 @@ impl Checkout {
 pub(crate) fn origin(dir: &Path, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
     let url = Checkout::around(dir)?.git(&["remote", "get-url", "origin"]);
     url.contains(':').then(|| repo_at(url.trim(), is_allowed))?
+}
+
+/// The repository that git's report of a push names, where the host may be an alias in the SSH configuration.
+pub(crate) fn reported_repo(named: &str, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
+    let repo = Repo::parse(named)?;
+    if is_allowed(repo.host()) {
+        Some(repo)
+    } else {
+        repo_at(&format!("git@{}:{}", repo.host(), repo.full_name()), is_allowed)
+    }
 }
 
 fn repo_at(url: &str, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {

@@ -43,6 +43,10 @@ pub(crate) fn lookup_at(tracker: &Tracker, place: &Place, purpose: Purpose, call
     Lookup { repo: place.repo.clone(), ..Lookup::new(purpose, dir, branch) }
 }
 
+pub(crate) fn lookup_of_printed(tracker: &Tracker, place: &Place, prs: &[PrRef], caller: &Caller) -> Lookup {
+    Lookup { printed: prs.to_vec(), ..lookup_at(tracker, place, Purpose::Printed, caller) }
+}
+
 pub(crate) fn lookup_of_push(tracker: &Tracker, place: &Place, pushes: &[Push], caller: &Caller) -> Lookup {
     let push = pushes.iter().rfind(|push| Some(&push.branch) == place.branch.as_ref()).cloned();
     Lookup { push, ..lookup_at(tracker, place, Purpose::Pushed, caller) }
@@ -57,6 +61,7 @@ pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], 
             Action::Created(pr) => created.push(pr.clone()),
             Action::CreatedUnseen(place) => lookups.push(lookup_at(tracker, place, Purpose::Created, caller)),
             Action::Pushed(place) => lookups.push(lookup_of_push(tracker, place, pushes, caller)),
+            Action::ScriptPrinted { place, prs } => lookups.push(lookup_of_printed(tracker, place, prs, caller)),
             Action::Reran { place, run } => {
                 reruns.push(Rerun { repo: place.repo.clone(), run: *run, was_refused: false })
             }

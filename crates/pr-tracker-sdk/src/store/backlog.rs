@@ -2,6 +2,12 @@
 //! and whoever next opens the ledger makes them. Making one twice does no harm.
 
 mod file;
+mod spill;
+
+use std::collections::BTreeSet;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use pr_tracker_core::agent::session::Process;
 use pr_tracker_core::base::time::Timestamp;
@@ -16,6 +22,9 @@ use super::pushes::{mark_followed_pushed, record_refusal, record_rerun};
 use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::{Caller, Ledger};
+
+/// How long a write may take before it is also put in the backlog. An agent kills a hook after ten seconds.
+const SLOW_WRITE: Duration = Duration::from_secs(1);
 
 /// One line of the backlog, as it is stored.
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,27 +82,47 @@ pub(crate) fn defer(tracker: &Tracker, deferred: &DeferredWrite) -> Result<()> {
     line.and_then(|line| backlog.add(&line)).map_err(Error::io(&backlog.0))
 }
 
+/// Runs `write`, and calls `defer` once if that fails, or as soon as it is slow: the process may be killed as it waits.
+pub(crate) fn write_or_defer<T>(write: impl FnOnce() -> Result<T>, defer: impl Fn() + Sync) -> Result<T> {
+    let (finished, finish) = mpsc::channel::<()>();
+    let defer = &defer;
+    thread::scope(|scope| {
+        let timer = thread::Builder::new().spawn_scoped(scope, move || {
+            (finish.recv_timeout(SLOW_WRITE) == Err(RecvTimeoutError::Timeout)).then(defer).is_some()
+        });
+        let written = write();
+        drop(finished);
+        let is_deferred = timer.is_ok_and(|timer| timer.join().unwrap_or(false));
+        if written.is_err() && !is_deferred {
+            defer();
+        }
+        written
+    })
+}
+
 /// Makes the deferred writes, as far as the ledger takes them.
 pub(crate) fn replay_backlog(tracker: &Tracker, ledger: &Ledger) {
     let backlog = backlog_file(tracker);
     // Reserving fails in a sandbox or on a full disk, and is tried again the next time.
     let _ = backlog.reserve();
-    let mut made = Vec::new();
-    for line in backlog.read().into_iter().filter(|line| !is_from_another_version(line)) {
-        let written = match parse(&line) {
-            Some(DeferredWrite::Recording(recording)) => ledger.write(|| record_late(tracker, ledger, &recording)),
-            Some(DeferredWrite::Acknowledgement(acknowledgement)) => ledger.write(|| acknowledgement.write_to(ledger)),
-            None => Ok(()),
-        };
-        match written {
-            Ok(()) => made.push(line),
-            // The next write would only wait for the same lock or disk.
-            Err(error) if error.may_pass() => break,
-            Err(_) => {}
-        }
+    let waiting = || backlog.read().into_iter().filter(|line| !is_from_another_version(line));
+    if waiting().next().is_none() {
+        return;
     }
+    let make = |line: &str| match parse(line) {
+        Some(DeferredWrite::Recording(recording)) => record_late(tracker, ledger, &recording),
+        Some(DeferredWrite::Acknowledgement(acknowledgement)) => acknowledgement.write_to(ledger),
+        None => Ok(()),
+    };
+    // The lines are read again under the lock, since whoever held it has probably made them.
+    let made: BTreeSet<String> = match ledger.write(|| waiting().map(|line| make(&line).map(|()| line)).collect()) {
+        Ok(all) => all,
+        Err(error) if error.may_pass() => return,
+        // One bad line must not hold up the others.
+        Err(_) => waiting().filter(|line| ledger.write(|| make(line)).is_ok()).collect(),
+    };
     if !made.is_empty() {
-        let _ = backlog.remove(|line| made.iter().any(|done| done == line));
+        let _ = backlog.remove(|line| made.contains(line));
     }
 }
 

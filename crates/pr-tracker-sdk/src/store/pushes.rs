@@ -103,6 +103,7 @@ fn tracked_pr_from(ledger: &Ledger, lookup: &Lookup) -> Result<Option<PrRow>> {
     };
     let mut rows = ledger.prs_from_branch(&repo, branch)?;
     rows.retain(|row| row.state == State::Open && row.due_at.is_some());
+    rows.retain(|row| row.from_fork || row.default_branch.as_ref() != Some(branch));
     let Ok([row]) = <[PrRow; 1]>::try_from(rows) else { return Ok(None) };
     let pull = ledger.snapshot(row.id)?.map(|snapshot| snapshot.pull);
     Ok(pull.is_some_and(|pull| pull.author.is_viewer).then_some(row))

@@ -143,6 +143,7 @@ pub struct Payload<'a> {
     pub session_id: String,
     event: Option<String>,
     fields: Object<'a>,
+    json: &'a str,
 }
 
 /// Why a payload was refused.
@@ -177,7 +178,7 @@ impl<'a> Payload<'a> {
         })?;
         let session_id = fields.text("session_id").ok_or_else(|| Refusal::new("", "the payload has no session_id"))?;
         limits::SESSION_ID.check(session_id.len()).map_err(|why| Refusal::new("", why))?;
-        Ok(Self { session_id, event: fields.name("hook_event_name"), fields })
+        Ok(Self { session_id, event: fields.name("hook_event_name"), fields, json })
     }
 
     /// The point in the session at which this hook runs, or `None` for an event that pr-tracker ignores.
@@ -296,7 +297,9 @@ impl<'a> Payload<'a> {
         let mcp = |name: String| Tool::Mcp { name, input: self.fields.raw("tool_input").unwrap_or("{}").to_owned() };
         let tool = match (mode, self.command(mode)) {
             (Mode::PostTool, _) => return None,
-            (_, Some(command)) => command::may_matter(&command).then_some(Tool::Shell(command))?,
+            (_, Some(command)) => {
+                (command::may_matter(&command) || self.output_may_matter()).then_some(Tool::Shell(command))?
+            }
             _ if command::mcp_may_matter(&name) => mcp(name),
             (Mode::PostMcp, _) => mcp("create_pull_request".to_owned()),
             _ => return None,
@@ -314,6 +317,12 @@ impl<'a> Payload<'a> {
             full_output_path: response.name("persistedOutputPath"),
             background_path: response.name("backgroundOutputPath"),
         })
+    }
+
+    /// Searches the payload as it came, since decoding the output would cost more. One that was cut may matter too.
+    fn output_may_matter(&self) -> bool {
+        command::output_may_matter(self.json)
+            || memchr::memmem::find(self.json.as_bytes(), b"\"persistedOutputPath\"").is_some()
     }
 
     /// How long the call took and what it printed, if a subagent ran `drain` and so took its parent's events.

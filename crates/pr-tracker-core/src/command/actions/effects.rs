@@ -57,7 +57,7 @@ fn actions(run: &Run<'_>, models: &[OutputModel<'_>], output: &Output) -> Vec<Ac
                     run.printed.iter().any(|printed| printed.line.shape == Shape::ErrorLine(ErrorLine::NotUpdated));
                 // Behind an unknown program, one word is as likely its argument: `pip install ghstack`.
                 let is_doubtful = call.wrapped && matches!(tool.when, When::NoOperands);
-                if actions.is_empty() && (worked || got_that_far) && !is_doubtful {
+                if actions.is_empty() && (worked || got_that_far) && !is_doubtful && !tool.makes_branch {
                     actions.extend(findable(creating_place(call, used), call, invocation).map(Action::CreatedUnseen));
                 }
             }
@@ -123,7 +123,9 @@ fn creating_place(call: &Call, ToolMatch { tool, invocation }: &ToolMatch<'_>) -
     match tool.when {
         When::PostTo(_) | When::Mutation(_) => {
             let head = ["head", "headRefName"].iter().find_map(|name| gh_api::field(call, invocation, name));
-            invocation.place(call, gh_api::repo_and_path(invocation).and_then(|(repo, _)| repo), head.as_deref())
+            let repo = gh_api::repo_and_path(invocation).and_then(|(repo, _)| repo);
+            let on_host = repo.zip(gh_api::host(invocation)).map(|(repo, host)| format!("{host}/{repo}"));
+            invocation.place(call, on_host.as_deref().or(repo), head.as_deref())
         }
         _ => invocation.place(call, None, invocation.value(tool.head)),
     }

@@ -36,6 +36,10 @@ pub(crate) fn output_kind_of(call: &Call, used: &ToolMatch<'_>) -> OutputKind {
     let ToolMatch { tool, invocation } = used;
     let is_api = tool.commands == ["gh api"];
     match tool.prints {
+        Prints::OnePr(_) if invocation.program == "curl" => {
+            let is_saved = invocation.value("-o --output").is_some_and(|file| !matches!(file, "-" | "/dev/stdout"));
+            OutputKind::Creator { many: false, bare: false, shaped: is_saved }
+        }
         Prints::OnePr(_) => {
             let shaped = is_api && (invocation.value("-q --jq -t --template").is_some() || invocation.flag("--silent"));
             OutputKind::Creator { many: false, bare: !is_api, shaped }

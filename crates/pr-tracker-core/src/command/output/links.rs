@@ -7,8 +7,18 @@ use crate::reference::{GITHUB_COM, PrRef, Repo};
 const MAX_LINKS: usize = 256;
 
 /// A line as a terminal would show it, and the targets of its hyperlinks.
-pub(crate) fn without_escapes(mut line: &str) -> (String, Vec<&str>) {
+pub(crate) fn without_escapes(line: &str) -> (String, Vec<&str>) {
+    render(line, false)
+}
+
+/// A line with the target of each hyperlink in place of its label.
+pub(crate) fn with_targets(line: &str) -> String {
+    render(line, true).0
+}
+
+fn render(mut line: &str, shows_targets: bool) -> (String, Vec<&str>) {
     let (mut text, mut targets) = (String::new(), Vec::new());
+    let mut open_link = None;
     while let Some((before, sequence)) = line.split_once('\x1b') {
         text.push_str(before);
         line = if let Some(control) = sequence.strip_prefix('[') {
@@ -20,6 +30,12 @@ pub(crate) fn without_escapes(mut line: &str) -> (String, Vec<&str>) {
             targets.extend(
                 link.map(|(_, target)| target).filter(|target| !target.is_empty() && targets.len() < MAX_LINKS),
             );
+            if let Some((_, target)) = link.filter(|_| shows_targets) {
+                if let Some((label_start, target)) = open_link.take() {
+                    text.replace_range(label_start.., target);
+                }
+                open_link = (!target.is_empty()).then_some((text.len(), target));
+            }
             rest.strip_prefix('\x07').unwrap_or(rest)
         } else {
             let rest = sequence.trim_start_matches(|c| (' '..='/').contains(&c));

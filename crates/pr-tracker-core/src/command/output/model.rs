@@ -31,11 +31,12 @@ pub(crate) struct OutputModel<'a> {
     pub(crate) call: &'a Call,
     /// The call's row in the table of tools, unless a flag turns the command off.
     pub(crate) used: Option<ToolMatch<'a>>,
-    output_kind: OutputKind,
+    pub(crate) output_kind: OutputKind,
     formats: Vec<Pattern<'static>>,
+    /// The call's errors are GitHub's.
     is_gh: bool,
     /// The call's output is seen only through a filter that it shares with other calls.
-    is_filtered: bool,
+    pub(crate) is_filtered: bool,
 }
 
 /// A part of a line that some call printed, directly or by way of another.
@@ -86,7 +87,7 @@ impl<'a> OutputModel<'a> {
         };
         let formats =
             formats.iter().filter(|format| **format != "{url}").map(|format| Pattern::of_table(format)).collect();
-        let is_gh = call.words.first().is_some_and(|word| program_name(word) == "gh");
+        let is_gh = call.words.first().is_some_and(|word| matches!(program_name(word).as_str(), "gh" | "curl"));
         Self { call, used, output_kind, formats, is_gh, is_filtered: false }
     }
 

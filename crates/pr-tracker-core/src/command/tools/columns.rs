@@ -10,6 +10,8 @@ pub(crate) struct Tool {
     pub(crate) off: &'static str,
     /// The options that name the PR's branch.
     pub(crate) head: &'static str,
+    /// The PR is from a branch that GitHub makes, so the checkout's branch does not lead to it.
+    pub(crate) makes_branch: bool,
     pub(crate) when: When,
     pub(crate) effects: &'static [ToolEffect],
     pub(crate) prints: Prints,

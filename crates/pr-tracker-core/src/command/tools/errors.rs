@@ -48,6 +48,8 @@ const PHRASES: &[(ErrorLine, &[&str])] = &[
             "http 4",
             "http 5",
             "\"errors\":",
+            "\"documentation_url\":",
+            "^curl: (",
             "^gh: ",
             "^post \"https://",
             "gh auth login",

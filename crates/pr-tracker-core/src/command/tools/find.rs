@@ -6,6 +6,8 @@ use super::invocation::Invocation;
 use super::table::{ALWAYS_OFF, TOOLS};
 use crate::shell::{Call, program_name};
 
+const SHORT_TEXT_BYTES: usize = 48;
+
 /// A call that fits a row.
 pub(crate) struct ToolMatch<'a> {
     pub(crate) tool: &'static Tool,
@@ -61,13 +63,16 @@ fn rows(words: &[String]) -> impl Iterator<Item = ToolMatch<'_>> {
 /// Whether the texts hold all the words of some command that has an effect.
 pub(crate) fn is_mentioned(texts: &[String]) -> bool {
     let has = |word: &str| texts.iter().any(|text| has_word(text.as_bytes(), word));
-    // Rows of one program are adjacent, so remember a program that the texts lack and skip its other rows.
-    let mut absent = "";
+    // Most rows share a few programs, so remember those that the texts lack and skip their other rows.
+    let mut absent: Vec<&str> = Vec::with_capacity(16);
     TOOLS.iter().filter(|tool| !tool.effects.is_empty()).any(|tool| {
         let is_named = tool.commands.iter().any(|command| {
-            let (program, path) = command.split_once(' ').unwrap_or((command, ""));
-            if program == absent || !has(program) {
-                absent = program;
+            let (program, path) = command.split_at(command.bytes().take_while(|byte| *byte != b' ').count());
+            if absent.contains(&program) {
+                return false;
+            }
+            if !has(program) {
+                absent.push(program);
                 return false;
             }
             path.split_ascii_whitespace().all(|synonyms| synonyms.split('|').any(has))
@@ -87,9 +92,16 @@ pub(crate) fn is_mentioned(texts: &[String]) -> bool {
 
 fn has_word(text: &[u8], word: &str) -> bool {
     let is_inside_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    memchr::memmem::find_iter(text, word).any(|at| {
+    let is_word_at = |at: usize| {
         let follows_escape = matches!(text[..at], [.., b'\\' | b'`', b'n' | b't']);
         (follows_escape || !text[..at].last().is_some_and(is_inside_word))
             && !text.get(at + word.len()).is_some_and(is_inside_word)
-    })
+    };
+    // Preparing a fast search costs more than going through a short text.
+    if text.len() <= SHORT_TEXT_BYTES {
+        let word = word.as_bytes();
+        (0..text.len()).any(|at| text[at] == word[0] && text[at..].starts_with(word) && is_word_at(at))
+    } else {
+        memchr::memmem::find_iter(text, word).any(is_word_at)
+    }
 }

@@ -1,14 +1,16 @@
-//! Parses the request that `gh api` sends.
+//! Parses the request that `gh api` or curl sends to GitHub's API.
 
 use serde_json::Value;
 
 use super::invocation::Invocation;
 use super::pattern::Pattern;
 use super::table::POSTING_MUTATIONS;
-use crate::shell::value::{UNKNOWN, is_known};
+use crate::reference::GITHUB_COM;
+use crate::shell::value::{UNKNOWN, is_known, known};
 use crate::shell::{Call, is_listed};
 
 const FIELD_OPTIONS: &str = "-f --raw-field -F --field";
+const CURL_DATA_OPTIONS: &str = "-d --data --data-raw --data-binary --data-ascii --json";
 
 /// A field's value.
 #[derive(Clone, Copy)]
@@ -39,15 +41,48 @@ pub(crate) fn field(call: &Call, invocation: &Invocation<'_>, name: &str) -> Opt
         Some((_, Field::Text(text))) => Some(text.to_owned()),
         Some((_, Field::File(path))) => contents(call, path).map(str::to_owned),
         None => {
-            let request: Value = serde_json::from_str(contents(call, invocation.value("--input")?)?).ok()?;
+            let request: Value = serde_json::from_str(request_body(call, invocation)?).ok()?;
             request[name].as_str().map(str::to_owned)
         }
     }
 }
 
+fn request_body<'a>(call: &'a Call, invocation: &Invocation<'a>) -> Option<&'a str> {
+    match invocation.value(CURL_DATA_OPTIONS) {
+        Some(data) => data.strip_prefix('@').map_or(Some(data), |path| contents(call, path)),
+        None => contents(call, invocation.value("--input")?),
+    }
+}
+
+/// The URL that curl is given, if it may be of GitHub's API. It may start with a variable.
+fn curl_url<'a>(invocation: &Invocation<'a>) -> Option<&'a str> {
+    let is_api = |url: &&str| {
+        let rest = url.trim_start_matches("https://");
+        let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+        web_host(host).is_some() || !is_known(host) || path.starts_with("api/v3/") || path == "api/graphql"
+    };
+    invocation.values("--url").chain(invocation.operands.iter().copied()).find(is_api)
+}
+
+/// The site that an API's host belongs to, where the API has a host of its own.
+fn web_host(api_host: &str) -> Option<&str> {
+    api_host.strip_prefix("api.").filter(|host| *host == GITHUB_COM || host.ends_with(".ghe.com"))
+}
+
+/// The GitHub host that curl's URL names.
+pub(crate) fn host<'a>(invocation: &Invocation<'a>) -> Option<&'a str> {
+    let url = curl_url(invocation).filter(|_| invocation.program == "curl")?;
+    let host = known(url.trim_start_matches("https://").split('/').next()?)?;
+    Some(web_host(host).unwrap_or(host))
+}
+
 /// The endpoint without a host, a query or surrounding slashes.
 fn endpoint<'a>(invocation: &Invocation<'a>) -> &'a str {
-    let typed = invocation.operands.first().and_then(|typed| typed.split('?').next()).unwrap_or_default();
+    let typed = match invocation.program {
+        "curl" => curl_url(invocation).and_then(|url| Some(url.trim_start_matches("https://").split_once('/')?.1)),
+        _ => invocation.operands.first().copied(),
+    };
+    let typed = typed.and_then(|typed| typed.split('?').next()).unwrap_or_default();
     let path = typed.split_once("://").map_or(typed, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
     path.trim_matches('/').trim_start_matches("api/v3/").trim_start_matches("api/")
 }
@@ -72,8 +107,9 @@ pub(crate) fn repo_and_path<'a>(invocation: &Invocation<'a>) -> Option<(Option<&
 }
 
 pub(crate) fn posts_to(invocation: &Invocation<'_>, paths: &[&str]) -> bool {
-    let is_post = match invocation.value("-X --method") {
+    let is_post = match invocation.value("-X --method --request") {
         Some(method) => method.eq_ignore_ascii_case("POST"),
+        None if invocation.value(CURL_DATA_OPTIONS).is_some() => !invocation.flag("-G --get"),
         None => invocation.value(FIELD_OPTIONS).or(invocation.value("--input")).is_some(),
     };
     is_post && is_under(invocation, paths)

@@ -8,7 +8,7 @@ use crate::shell::{Call, is_listed, join_path};
 
 /// A command's options and operands. Methods name an option by a list of its spellings, such as `"-R --repo"`.
 pub(crate) struct Invocation<'a> {
-    program: &'static str,
+    pub(crate) program: &'static str,
     /// The words that are not options, after the subcommands.
     pub(crate) operands: Vec<&'a str>,
     values: Vec<(String, &'a str)>,
@@ -69,7 +69,8 @@ impl<'a> Invocation<'a> {
 
     /// The folder that the command acts in, which may have holes.
     pub(crate) fn dir(&self, call: &Call) -> String {
-        self.values("-C --cwd --dir").fold(call.dir.clone(), |dir, to| join_path(&dir, to))
+        let options = if self.program == "jj" { "-R --repository" } else { "-C --cwd --dir --directory --prefix" };
+        self.values(options).fold(call.dir.clone(), |dir, to| join_path(&dir, to))
     }
 
     /// The folder, repository and branch that the command acts on. `repo` is one that it names other than by `-R`.

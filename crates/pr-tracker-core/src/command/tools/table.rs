@@ -16,6 +16,7 @@ pub(crate) const PROGRAM_OPTIONS: &[(&str, &str)] = &[
     ("gs", "-C --dir"),
     ("gt", "--cwd"),
     ("hub", "-C"),
+    ("jj", "-R --repository --at-operation --at-op --color --config --config-file"),
 ];
 
 /// Flags with which no command does its work.
@@ -24,12 +25,28 @@ pub(crate) const ALWAYS_OFF: &str = "--help -h --dry-run --web";
 pub(crate) const POSTING_MUTATIONS: &str = "addComment addPullRequestReview addPullRequestReviewComment \
     addPullRequestReviewThread addPullRequestReviewThreadReply submitPullRequestReview";
 
-const ROW: Tool =
-    Tool { commands: &[], valued: "", off: "", head: "", when: When::Always, effects: &[], prints: Anything };
+const ROW: Tool = Tool {
+    commands: &[],
+    valued: "",
+    off: "",
+    head: "",
+    makes_branch: false,
+    when: When::Always,
+    effects: &[],
+    prints: Anything,
+};
 
 const GH_API: Tool = Tool {
     commands: &["gh api"],
     valued: "-X --method -f --raw-field -F --field -H --header -q --jq -t --template -p --preview --input --hostname --cache",
+    ..ROW
+};
+
+const CURL: Tool = Tool {
+    commands: &["curl"],
+    valued: "-X --request -H --header -d --data --data-raw --data-binary --data-ascii --json --url -u --user \
+        --oauth2-bearer -o --output -w --write-out -D --dump-header -A --user-agent -m --max-time --connect-timeout \
+        --retry --retry-delay --retry-max-time -x --proxy --cacert -K --config -e --referer --netrc-file",
     ..ROW
 };
 
@@ -53,6 +70,14 @@ pub(crate) const TOOLS: &[Tool] = &[
     },
     Tool { when: PostTo(&["pulls"]), effects: &[Creates], prints: OnePr(&[]), ..GH_API },
     Tool { when: Mutation("createPullRequest"), effects: &[Creates], prints: OnePr(&[]), ..GH_API },
+    Tool {
+        commands: &["gh pr revert"],
+        valued: "-b --body -F --body-file -t --title",
+        makes_branch: true,
+        effects: &[Creates],
+        prints: OnePr(&[]),
+        ..ROW
+    },
     Tool {
         commands: &["gh stack submit|link|push"],
         valued: "--remote --base",
@@ -86,7 +111,13 @@ pub(crate) const TOOLS: &[Tool] = &[
         off: "-n -w",
         head: "--branch",
         effects: &[Creates],
-        prints: ManyPrs(&["*Created #*: {url}", "*Updated #*: {url}", "* is up-to-date: {url}"]),
+        prints: ManyPrs(&[
+            "*Created #*: {url}",
+            "*Updated #*: {url}",
+            "* is up-to-date: {url}",
+            "*Created {url}",
+            "*Updated {url}",
+        ]),
         ..ROW
     },
     Tool {
@@ -121,11 +152,20 @@ pub(crate) const TOOLS: &[Tool] = &[
     },
     Tool { commands: &["ghstack submit"], ..GHSTACK },
     Tool { commands: &["ghstack"], when: NoOperands, ..GHSTACK },
+    Tool { when: PostTo(&["pulls"]), effects: &[Creates], prints: OnePr(&[]), ..CURL },
+    Tool { when: Mutation("createPullRequest"), effects: &[Creates], prints: OnePr(&[]), ..CURL },
     // Commands that push, or start checks again.
     Tool {
         commands: &["git push"],
         valued: "-o --push-option --repo --receive-pack --exec",
         off: "-n -d --delete",
+        effects: &[Pushes],
+        prints: PushReport,
+        ..ROW
+    },
+    Tool {
+        commands: &["jj git push"],
+        valued: "--remote -b --bookmark --branch -r --revision --revisions -c --change --named -o --option",
         effects: &[Pushes],
         prints: PushReport,
         ..ROW
@@ -207,10 +247,12 @@ pub(crate) const TOOLS: &[Tool] = &[
         ..ROW
     },
     GH_API,
+    CURL,
     Tool {
         commands: &[
             "gh alias|browse|gist|help|issue|pr|release|repo|run|search|stack|status",
             "git blame|cat-file|config|diff|grep|help|log|notes|show|spice|spr|town",
+            "git describe|for-each-ref|ls-files|ls-remote|ls-tree|range-diff|reflog|remote|rev-list|shortlog|show-ref",
             "gs branch|log|ls|ll",
             "gt info|log|ls|pr",
             "hub api|browse|pr",

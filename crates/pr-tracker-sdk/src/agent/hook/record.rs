@@ -18,6 +18,7 @@ use pr_tracker_core::settings::Settings;
 
 use super::lifecycle::ledger_knowing;
 use super::pane::mark_session_seen;
+use super::script::checked_against_checkout;
 use super::work::{note_work, work_in};
 use crate::Tracker;
 use crate::agent::caller::caller_of;
@@ -29,7 +30,8 @@ use crate::os::git::Checkout;
 use crate::polling::refresh::Applier;
 use crate::polling::watcher::ensure_watcher;
 use crate::resolve::find_tracked;
-use crate::store::attach::{attach_created, command_folder, defer_prs, lookup_at, lookup_of_push};
+use crate::store::attach::{attach_created, command_folder, defer_prs, lookup_at, lookup_of_printed, lookup_of_push};
+use crate::store::backlog::write_or_defer;
 use crate::store::create_ledger;
 use crate::store::pushes::{mark_pushed, open_prs_in, record_push, record_refusal, record_rerun, report_stranded};
 use crate::tracking::{attach_adopted, untrack_row, untrack_session};
@@ -68,6 +70,7 @@ pub(super) fn record_task(tracker: &Tracker, ledger: &Ledger, caller: &Caller, o
     let mut actions = classify(&CommandLine::Posix(script), &output, false);
     actions.retain(|action| {
         matches!(action, Action::Created(_) | Action::CreatedUnseen(_) | Action::SubmittedStack(_) | Action::Pushed(_))
+            || matches!(action, Action::ScriptPushed(_) | Action::ScriptPrinted { .. })
     });
     record_actions(tracker, || caller.clone(), actions, &output, "gh", None)
 }
@@ -88,6 +91,7 @@ fn record_actions(
         |action| !matches!(action, Action::Created(pr) if !tracker.is_allowed_host(pr.repo().host(), &settings)),
     );
     let caller = caller();
+    let actions = checked_against_checkout(tracker, actions, caller.cwd.as_deref(), &settings);
     let works = work_in(tracker, &actions, caller.cwd.as_deref(), &settings);
     let starts_a_ledger = |action: &Action| match action {
         Action::Reran { .. } | Action::RerunRefused { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => {
@@ -114,8 +118,10 @@ fn record_actions(
         actions.iter().try_for_each(|action| recorder.record(action))?;
         works.iter().try_for_each(|work| note_work(tracker, ledger, &caller, work))
     };
-    let written = create_ledger(tracker).and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger));
-    let ledger = written.inspect_err(|_| defer_prs(tracker, &actions, &pushes, &caller, source))?;
+    let ledger = write_or_defer(
+        || create_ledger(tracker).and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger)),
+        || defer_prs(tracker, &actions, &pushes, &caller, source),
+    )?;
     ensure_watcher(tracker, &ledger, &settings);
     Ok(())
 }
@@ -173,6 +179,7 @@ impl Recorder<'_> {
                 self.ledger.add_lookup(session, &self.lookup(Purpose::Stack, place), self.tracker.now())
             }
             Action::Pushed(place) => self.pushed(place),
+            Action::ScriptPrinted { place, prs } => self.printed(place, prs),
             Action::Reran { place, run } => {
                 record_rerun(self.tracker, self.ledger, session, place.repo.as_deref(), *run)
             }
@@ -210,6 +217,14 @@ impl Recorder<'_> {
         }
         report_stranded(self.tracker, self.ledger, &self.caller.id, &lookup)?;
         self.look_for(&self.caller.id, lookup)
+    }
+
+    fn printed(&self, place: &Place, prs: &[PrRef]) -> Result<()> {
+        let followed = self.ledger.followed_prs(&self.caller.id)?;
+        if prs.iter().all(|pr| followed.iter().any(|row| row.pr == *pr)) {
+            return Ok(());
+        }
+        self.look_for(&self.caller.id, lookup_of_printed(self.tracker, place, prs, self.caller))
     }
 
     fn mark_pushed(&self, rows: &[PrRow], push: Option<&Push>) -> Result<()> {

@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::polling::branch_lookup::{self, Purpose};
+use pr_tracker_core::polling::branch_lookup::{self, Purpose, choose, choose_pushed};
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::polling::schedule::PollRate;
-use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::delivery::recipient::live_follower;
 use crate::error::Result;
-use crate::github::Failure;
+use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PendingLookup, PrId};
 use crate::os::child;
+use crate::os::git::reported_repo;
 use crate::resolve::find_by_branch;
 use crate::resolve::{Found, Place};
 
@@ -88,19 +89,63 @@ fn look_up(
             Err(error) => tracker.write_log(&format!("`gh stack view --json` in {} failed: {error}", lookup.dir)),
         }
     }
-    match &lookup.branch {
-        Some(branch) => find_by_branch(
-            tracker,
-            Some(ledger),
-            settings,
-            &place,
-            branch,
-            matches!(lookup.purpose, Purpose::Adopted | Purpose::Worked),
-            priority,
-        ),
-        None if lookup.purpose == Purpose::Stack => Ok(Found::NotYet),
-        None => Ok(Found::Never),
+    let Some(branch) = &lookup.branch else {
+        return Ok(if lookup.purpose == Purpose::Stack { Found::NotYet } else { Found::Never });
+    };
+    let anyones = matches!(lookup.purpose, Purpose::Adopted | Purpose::Worked);
+    let by_branch = || find_by_branch(tracker, Some(ledger), settings, &place, branch, anyones, priority);
+    Ok(match lookup.purpose {
+        Purpose::Pushed => find_pushed(tracker, ledger, settings, &place, lookup.repo.as_deref(), branch, priority)?,
+        Purpose::Printed => match by_branch()? {
+            Found::Prs(prs) if prs.iter().all(|pr| lookup.printed.contains(pr)) => Found::Prs(prs),
+            _ => Found::Never,
+        },
+        _ => by_branch()?,
+    })
+}
+
+/// The open PR that a push to `branch` moved, unless that is the default branch or a protected one.
+fn find_pushed(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    place: &Place,
+    named: Option<&str>,
+    branch: &str,
+    priority: Priority,
+) -> Result<Found, Failure> {
+    let client = |repo: &Repo| Client::new(tracker, settings, Some(ledger), Account::for_repo(repo, settings));
+    let pushed_to = match (named, &place.repos[..]) {
+        (Some(named), _) => match reported_repo(named, |host| tracker.is_allowed_host(host, settings)) {
+            None => return Ok(Found::Never),
+            repo => repo,
+        },
+        (None, [only]) => Some(only.clone()),
+        (None, _) => None,
+    };
+    let (mut candidates, mut names) = (Vec::new(), Vec::from_iter(pushed_to.clone()));
+    let (mut may_come, mut failure) = (false, None);
+    let others = place.repos.iter().filter(|repo| Some(*repo) != pushed_to.as_ref());
+    for repo in pushed_to.iter().chain(others) {
+        match client(repo).branch_prs(repo, branch, priority) {
+            Ok(found) => {
+                may_come |= !found.is_default_branch;
+                candidates.extend(found.candidates);
+                names.extend(found.repo.filter(|_| pushed_to.as_ref().is_none_or(|pushed_to| pushed_to == repo)));
+            }
+            Err(error) => failure = Some(error),
+        }
     }
+    // Where it is not known which remote took the push, someone else's PR could be from another.
+    let chosen =
+        if pushed_to.is_some() { choose_pushed(&candidates, &names) } else { choose(&candidates, &names, false) };
+    let Some(chosen) = chosen else {
+        return failure.map_or(Ok(if may_come { Found::NotYet } else { Found::Never }), Err);
+    };
+    Ok(match chosen.head_repo.as_ref().filter(|_| !chosen.is_from_users_fork()) {
+        Some(repo) if client(repo).is_shared_branch(repo, branch, priority)? => Found::Never,
+        _ => Found::Prs(vec![chosen.pr.clone()]),
+    })
 }
 
 /// Codex ends a cleared session about a minute after the new one starts.
@@ -143,7 +188,12 @@ fn attach_found(
             return Ok(None);
         }
     }
+    if lookup.purpose == Purpose::Printed && ledger.was_untracked(pr, session, !followers.is_empty())? {
+        return Ok(None);
+    }
     let id = ledger.add_pr(pr, Some(&lookup.dir), now)?;
+    // A script that printed the URL may only have looked, so a live follower stays the one that is woken.
+    let woken = if lookup.purpose == Purpose::Printed { live_follower(tracker, ledger, id)? } else { None };
     let previous = followers.iter().map(|(follower, _)| follower).min_by_key(|follower| is_anonymous(follower));
     match previous.filter(|previous| is_discovery && !is_anonymous(session) && *previous != session) {
         Some(previous) if is_anonymous(previous) => ledger.inherit_from_anonymous(id, previous, session)?,
@@ -153,7 +203,7 @@ fn attach_found(
     let start = match lookup.purpose {
         Purpose::Discovery | Purpose::Handover | Purpose::Worked => Start::Baseline,
         Purpose::Adopted => Start::Unseen,
-        Purpose::Created | Purpose::Pushed | Purpose::Stack => Start::Recorded,
+        Purpose::Created | Purpose::Pushed | Purpose::Printed | Purpose::Stack => Start::Recorded,
     };
     let mut follower = Follower::new(start, *created_at);
     follower.is_creator = matches!(lookup.purpose, Purpose::Created | Purpose::Stack);
@@ -161,7 +211,14 @@ fn attach_found(
         follower.pushed(lookup.push.clone(), *created_at);
     }
     ledger.follow(id, session, lookup.purpose.source(), &follower, now)?;
-    ledger.update_follower(id, session, |follower| follower.wake_on_green |= lookup.wake_on_green)?;
+    ledger.update_follower(id, session, |follower| {
+        follower.wake_on_green |= lookup.wake_on_green;
+        follower.is_creator |=
+            lookup.purpose == Purpose::Printed && followers.iter().all(|(other, _)| other == session);
+    })?;
+    if let Some(woken) = woken.filter(|woken| !is_anonymous(woken)) {
+        ledger.follow(id, &woken, lookup.purpose.source(), &follower, now)?;
+    }
     if lookup.purpose == Purpose::Stack {
         ledger.set_stack(id, &lookup.dir, position)?;
     }

@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::spill::Spill;
 use crate::os::files::{FileExt, private_options, retry_for};
 
 /// Room for about 200 PRs.
@@ -20,6 +21,14 @@ pub(super) struct Lines(pub(super) PathBuf);
 impl Lines {
     /// Every line. It is called whenever the ledger is opened, so with none it reads one byte and takes no lock.
     pub(super) fn read(&self) -> Vec<String> {
+        self.read_file().into_iter().chain(self.spill().read().map(|(_, line)| line)).collect()
+    }
+
+    fn spill(&self) -> Spill {
+        Spill(self.0.with_extension("d"))
+    }
+
+    fn read_file(&self) -> Vec<String> {
         let Ok(file) = File::open(&self.0) else { return Vec::new() };
         let mut first = [0];
         if file.read_exact_at(&mut first, 0).is_err() || first == [0] {
@@ -35,13 +44,21 @@ impl Lines {
         if self.0.metadata().is_ok_and(|file| missing(file.len()) == 0) {
             return Ok(());
         }
-        let file = self.lock()?;
+        let file = self.lock(LOCK_WAIT)?;
         let size = file.metadata()?.len();
         file.write_all_at(&vec![0; missing(size)], size)
     }
 
     pub(super) fn add(&self, line: &str) -> io::Result<()> {
-        let file = self.lock()?;
+        if line.len() >= MAX_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        // On a full disk only the reserved space will do, so that is worth waiting for.
+        self.append(line, Duration::ZERO).or_else(|_| self.spill().add(line)).or_else(|_| self.append(line, LOCK_WAIT))
+    }
+
+    fn append(&self, line: &str, wait: Duration) -> io::Result<()> {
+        let file = self.lock(wait)?;
         let end = used_part(&file)?.len();
         // The first newline ends a line that a kill cut short.
         let entry = format!("\n{line}\n\0");
@@ -49,12 +66,14 @@ impl Lines {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         file.write_all_at(entry.as_bytes(), end as u64)?;
+        file.unlock()?;
         file.sync_data()
     }
 
     /// Blanks the lines that are done. No line moves, so a kill halfway harms none that stays.
     pub(super) fn remove(&self, is_done: impl Fn(&str) -> bool) -> io::Result<()> {
-        let file = self.lock()?;
+        self.spill().remove(&is_done);
+        let file = self.lock(LOCK_WAIT)?;
         let mut used = used_part(&file)?;
         for line in used.split_mut(|byte| *byte == b'\n').filter(|line| is_done(&String::from_utf8_lossy(line))) {
             line.fill(b' ');
@@ -65,9 +84,9 @@ impl Lines {
         file.write_all_at(&used, 0)
     }
 
-    fn lock(&self) -> io::Result<File> {
+    fn lock(&self, wait: Duration) -> io::Result<File> {
         let file = private_options().read(true).write(true).create(true).truncate(false).open(&self.0)?;
-        retry_for(LOCK_WAIT, || file.try_lock())?;
+        retry_for(wait, || file.try_lock())?;
         Ok(file)
     }
 }
@@ -98,6 +117,20 @@ mod tests {
             assert_eq!(lines.read(), ["a", "c"]);
         }
         assert_eq!(lines.0.metadata().unwrap().len(), RESERVED_BYTES as u64);
+    }
+
+    #[test]
+    fn a_line_is_kept_while_the_file_is_locked_or_full() {
+        let folder = tempfile::tempdir().unwrap();
+        let lines = Lines(folder.path().join("backlog"));
+        let held = lines.lock(Duration::ZERO).unwrap();
+        lines.add("locked").unwrap();
+        drop(held);
+        let half = "x".repeat(MAX_BYTES / 2);
+        (0..3).for_each(|_| lines.add(&half).unwrap());
+        assert_eq!(lines.read().len(), 4);
+        lines.remove(|line| line == half).unwrap();
+        assert_eq!(lines.read(), ["locked"]);
     }
 
     #[test]
