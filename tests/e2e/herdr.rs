@@ -6,7 +6,13 @@ use pr_tracker_rig::{Call, Rig, Value, eventually, json, url};
 
 fn rig() -> Rig {
     let rig = Rig::new(env!("CARGO_BIN_EXE_pr-tracker"));
-    rig.program("herdr", r#"if [ "$2" = list ]; then cat ~/agents; else echo "$@" >~/called; fi"#);
+    let script = r#"case "$1 $2" in
+          "agent list") cat ~/agents ;;
+          "pane get") cat ~/pane ;;
+          "agent focus") test ! -e ~/no-agent && echo "$@" >~/called ;;
+          *) echo "$@" >~/called ;;
+        esac"#;
+    rig.program("herdr", script);
     rig
 }
 
@@ -58,6 +64,14 @@ fn the_pane_that_the_hook_saw_serves_the_popup_and_resume() {
     assert_eq!(popup(&rig, &json!({"focused_pane_id": "w1:p4"})), "--env PR_TRACKER_SESSION_ID=s1");
     rig.cli(&["resume", "1"]);
     assert_eq!(rig.read("called"), "agent focus w1:p4\n");
+
+    rig.write("pane", json!({"result": {"pane": {"pane_id": "w2:p1", "tab_id": "w2:t1"}}}).to_string());
+    assert_eq!(popup(&rig, &json!({"focused_pane_id": "w2:p1"})), "--env PR_TRACKER_SESSION_ID=s1");
+    assert!(rig.cli(&["resume", "1"]).ends_with("herdr pane w2:p1\n"));
+    assert_eq!(rig.read("called"), "agent focus w2:p1\n");
+    rig.write("no-agent", "");
+    rig.cli(&["resume", "1"]);
+    assert_eq!(rig.read("called"), "tab focus w2:t1\n");
     server.wait();
 }
 

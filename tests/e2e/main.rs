@@ -19,6 +19,7 @@ mod finding;
 mod formats;
 mod herdr;
 mod history;
+mod hook_blockers;
 mod hook_failures;
 mod ledger;
 mod legacy;

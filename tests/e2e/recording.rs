@@ -203,3 +203,21 @@ fn the_disable_switch_stops_every_hook() {
     assert_eq!(rig.tracked(), [url(1)]);
     rig.told().has(FAILING);
 }
+
+#[test]
+fn a_hook_that_is_killed_while_the_ledger_is_locked_keeps_its_pr() {
+    let rig = rig();
+    rig.create(1, json!({}));
+    let ledger = rusqlite::Connection::open(rig.state().join("prs.db")).unwrap();
+    ledger.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let backlog = std::fs::File::open(rig.state().join("backlog")).unwrap();
+    backlog.lock().unwrap();
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "gh pr create"}, "tool_response": url(2)});
+    let hook = rig.call(&["hook"]).stdin(rig.agent().payload("PostToolUse", call).to_string()).spawn();
+    eventually("the PR is set aside", || {
+        let files = std::fs::read_dir(rig.state().join("backlog.d")).into_iter().flatten().flatten();
+        files.into_iter().any(|file| rig.read(file.path()).ends_with('\n'))
+    });
+    drop((hook, backlog, ledger));
+    assert_eq!(rig.agent().tracked(), [url(1), url(2)]);
+}

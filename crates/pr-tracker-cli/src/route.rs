@@ -6,6 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use pr_tracker_sdk::Multiplexer;
 use pr_tracker_sdk::internal::{Route, printable};
+use serde_json::Value;
 
 use crate::failure::Failure;
 use crate::os::process::exec;
@@ -13,13 +14,13 @@ use crate::output::say;
 
 /// Follows a route. Where that takes the terminal, this process becomes the agent or tmux.
 pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
-    let (multiplexer, id, socket, place) = match route {
+    let (multiplexer, id, socket, mut place) = match route {
         Route::Resume(mut command) => return Err(cannot_run(&exec(&mut command), &command)),
         Route::Pane { multiplexer, id, socket, place } => (multiplexer, id, socket, place),
     };
     if multiplexer == Multiplexer::Herdr {
-        let mut herdr = Command::new(env::var_os("HERDR_BIN_PATH").unwrap_or_else(|| "herdr".into()));
-        run(herdr.args(["agent", "focus", &id]).envs(socket.map(|socket| ("HERDR_SOCKET_PATH", socket))))?;
+        let moved_to = focus_in_herdr(&id, socket.as_deref())?;
+        place = format!("{}{}", place.strip_suffix(&printable(&id)).unwrap_or(&place), printable(&moved_to));
     } else {
         let tmux = |action: &str| {
             let mut tmux = Command::new("tmux");
@@ -41,12 +42,31 @@ pub(crate) fn follow(route: Route) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn run(command: &mut Command) -> Result<(), Failure> {
+/// Returns the id that the pane has now. One that moves to another workspace gets a new id, while its process keeps
+/// the old one, which herdr's `pane` commands still take and `agent focus` does not.
+fn focus_in_herdr(id: &str, socket: Option<&str>) -> Result<String, Failure> {
+    let herdr = |arguments: [&str; 3]| {
+        let mut herdr = Command::new(env::var_os("HERDR_BIN_PATH").unwrap_or_else(|| "herdr".into()));
+        run(herdr.args(arguments).envs(socket.map(|socket| ("HERDR_SOCKET_PATH", socket))))
+    };
+    let reply: Value = serde_json::from_slice(&herdr(["pane", "get", id]).unwrap_or_default()).unwrap_or_default();
+    let current = |key: &str| reply["result"]["pane"][key].as_str().filter(|id| !id.starts_with('-'));
+    let id = current("pane_id").unwrap_or(id);
+    match (herdr(["agent", "focus", id]), current("tab_id")) {
+        // It refuses a pane in which it has found no agent, and the nearest it offers is the pane's tab.
+        (Err(refusal), Some(tab)) => herdr(["tab", "focus", tab]).map_err(|_| refusal),
+        (focused, _) => focused,
+    }?;
+    Ok(id.to_owned())
+}
+
+/// Returns what the command printed.
+fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
     let output = command.stdin(Stdio::null()).output().map_err(|error| cannot_run(&error, command))?;
     let complaint = printable(String::from_utf8_lossy(&output.stderr).trim());
     let failure =
         || Failure::Message(format!("{} could not go to the pane: {complaint}", command.get_program().display()));
-    output.status.success().then_some(()).ok_or_else(failure)
+    output.status.success().then_some(output.stdout).ok_or_else(failure)
 }
 
 fn cannot_run(error: &io::Error, command: &Command) -> Failure {

@@ -164,10 +164,57 @@ fn a_file_that_it_cannot_read_is_left_alone_and_holds_up_no_other() {
 }
 
 #[test]
-fn a_read_only_file_is_left_alone() {
+fn for_a_read_only_file_it_prints_what_to_add() {
     let rig = installed();
-    fs::set_permissions(rig.write(CLAUDE, "{}"), Permissions::from_mode(0o444)).unwrap();
+    let path = rig.write(CLAUDE, r#"{"env": {"API_KEY": "hunter2"}}"#);
+    let set_mode = |mode| fs::set_permissions(&path, Permissions::from_mode(mode)).unwrap();
+    set_mode(0o444);
     let before = tree(&rig);
-    assert!(rig.call(&["setup", "--yes"]).output().exits(1).stderr.contains("it is read-only"));
+    let output = rig.call(&["setup", "--yes"]).output().exits(1);
+    assert!(output.stderr.contains("it is read-only") && !output.stdout.contains("hunter2"), "{output}");
     assert_eq!(tree(&rig), before);
+
+    set_mode(0o644);
+    rig.write(CLAUDE, output.stdout.split_once("Merge this into it:\n").unwrap().1);
+    set_mode(0o444);
+    assert!(setup(&rig, &[]).contains("settings.json is up to date"));
+    let output = rig.call(&["setup", "--yes", "--remove"]).output().exits(1);
+    assert!(output.stdout.contains("Take these out of it:\n  - SessionStart"), "{output}");
+}
+
+#[test]
+fn half_a_surrogate_pair_is_kept() {
+    let rig = installed();
+    let original = r#"{"cut \udc00": "\ud83d", "mcpServers": {"mine": {"args": ["\ud83d\ude00\ud83d"]}}}"#;
+    for file in [".claude.json", CLAUDE] {
+        rig.write(file, original);
+    }
+    setup(&rig, &[]);
+    assert!(setup(&rig, &[]).contains("Nothing to change"));
+    for file in [".claude.json", CLAUDE] {
+        let wired = rig.read(file);
+        assert!(wired.contains("pr-tracker") && wired.contains(r#""\ud83d\ude00\ud83d""#), "{wired}");
+        rig.write(file, wired.replace("mine", "ours"));
+    }
+    setup(&rig, &["--remove"]);
+    assert!(rig.read(".claude.json").contains(r#""cut \udc00""#) && !rig.read(".claude.json").contains("pr-tracker"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_long_history_is_neither_parsed_whole_nor_copied_into_the_receipts() {
+    let rig = installed();
+    let prompts = r#"{"display": "fix it \ud83d", "pasted": {}}, "#.repeat(100_000);
+    let original = format!("{{\n  \"projects\": {{\"/src\": [{prompts}null]}}\n}}\n");
+    rig.write(CLAUDE, "{}");
+    rig.write(".claude.json", &original);
+    let capped = |arguments: &str| {
+        let script = format!("ulimit -d {} && exec pr-tracker setup --yes {arguments}", original.len() * 10 / 1024);
+        pr_tracker_rig::Call::new(rig.command("sh", &["-c", &script])).ok()
+    };
+    capped("");
+    assert!(rig.read(".claude.json").contains("mcpServers"));
+    assert!(rig.read(".local/state/pr-tracker/setup.json").len() < 100_000);
+    capped("--remove");
+    assert!(rig.read(".claude.json") == original);
 }

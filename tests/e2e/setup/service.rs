@@ -104,3 +104,12 @@ fn without_a_service_manager_it_offers_a_cron_line() {
     assert!(without_home(&rig, &output.stderr).ends_with("* * * * * /home/me/bin/pr-tracker refresh\n"), "{output}");
     assert_eq!(rig.read(CLAUDE), "");
 }
+
+#[test]
+fn launchd_is_asked_again_while_it_is_still_unloading() {
+    let rig = with_manager("launchctl");
+    let refuses_twice = r#"case $1 in bootstrap) echo >>~/tries; [ $(wc -l <~/tries) -gt 2 ] || exit 5 ;; esac"#;
+    rig.program("launchctl", &format!("{refuses_twice}\n{}", rig.read("bin/launchctl")));
+    setup(&rig, &["--agent", "claude", "--service"]);
+    assert_eq!(take_calls(&rig), format!("bootstrap gui/UID /home/me/{PLIST}\n"));
+}

@@ -48,6 +48,7 @@ impl Rig {
             ("LANG", "C.UTF-8".into()),
             ("TZ", "UTC".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("PR_TRACKER_POLICY_ROOT", home.join("root").into()),
             ("GIT_CEILING_DIRECTORIES", root.into()),
             ("GH_TOKEN", TOKEN.into()),
             ("PR_TRACKER_GITHUB_API_URL", sim.url().into()),

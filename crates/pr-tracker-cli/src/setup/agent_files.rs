@@ -1,5 +1,6 @@
 //! An agent's hooks and other parts, gathered by the file that holds them.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::agents::Agent;
@@ -51,14 +52,16 @@ impl ManagedFile for SharedFile {
     }
 
     fn wire(&self, text: &str) -> Result<String, String> {
-        self.0.iter().try_fold(text.to_owned(), |text, part| match part.is_wanted {
-            true => part.file.wire(&text),
-            false => part.file.unwire(&text, &text),
-        })
+        let wired = self.0.iter().try_fold(Cow::from(text), |text, part| match part.is_wanted {
+            true => part.file.wire(&text).map(Cow::from),
+            false => part.file.unwire(&text, &text).map(Cow::from),
+        });
+        wired.map(Cow::into_owned)
     }
 
     fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
-        self.0.iter().rev().try_fold(text.to_owned(), |text, part| part.file.unwire(&text, original))
+        let unwire = |text: Cow<'_, str>, part: &SetupItem| part.file.unwire(&text, original).map(Cow::from);
+        self.0.iter().rev().try_fold(Cow::from(text), unwire).map(Cow::into_owned)
     }
 
     fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {

@@ -5,6 +5,7 @@ mod codex;
 mod codex_config;
 mod codex_trust;
 mod gemini;
+mod hook_blockers;
 mod loader;
 mod npm_package;
 mod opencode;

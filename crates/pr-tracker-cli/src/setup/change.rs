@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use super::files::disk::{self, Access, BYTE_ORDER_MARK, body};
 use super::files::managed::{Entry, ManagedFile};
+use super::files::stand_ins::keeping_lone_surrogates;
 use super::receipts::{Receipt, Receipts};
 
 /// A change to one file. In `before` and `after`, `None` means that there is no file.
@@ -16,6 +17,8 @@ pub(super) struct Change {
     receipt: Option<Receipt>,
     pub(super) removed: Vec<String>,
     pub(super) added: Vec<String>,
+    /// For a read-only file: our part alone, for the user to put in. It is empty if there is only something to take out.
+    pub(super) by_hand: Option<String>,
 }
 
 impl Change {
@@ -28,7 +31,8 @@ impl Change {
             created_folders = earlier.map(|receipt| receipt.created_folders.clone()).unwrap_or_default();
         }
         let original = without_our_part(file, before.as_deref(), earlier)?;
-        let receipt = Receipt { original, written: written.clone(), created_folders };
+        let receipt = Receipt::new(original.as_deref(), &written, created_folders);
+        drop(original);
         // The file can go if nothing of ours is wanted in it, and nothing else is there.
         let is_spent = written.is_empty() && before.as_ref().is_none_or(|text| !text.is_empty());
         Self::new(file, before, (!is_spent).then_some(written), Some(receipt))
@@ -46,15 +50,16 @@ impl Change {
         after: Option<String>,
         receipt: Option<Receipt>,
     ) -> Result<Self, String> {
-        let mut change = Self { path: file.path().to_owned(), before, after, receipt, removed: vec![], added: vec![] };
+        let path = file.path().to_owned();
+        let mut change = Self { path, before, after, receipt, removed: vec![], added: vec![], by_hand: None };
         if change.is_needed() {
-            if fs::metadata(file.path()).is_ok_and(|found| found.permissions().readonly()) {
-                return Err("it is read-only".into());
-            }
             // Parsing the new text also proves that the edit left it readable.
             let entries = |text: &Option<String>| file.entries(body(text.as_deref().unwrap_or_default()));
             let (old, new) = (entries(&change.before)?, entries(&change.after)?);
             (change.removed, change.added) = (lines_only_in(&old, &new), lines_only_in(&new, &old));
+            if disk::is_read_only(file.path()) {
+                change.by_hand = Some(if change.added.is_empty() { String::new() } else { file.wire("")? });
+            }
         }
         Ok(change)
     }
@@ -95,10 +100,12 @@ impl Change {
 
         // Text that setup wrote itself must not push the user's own out of the backup, and a file is deleted only
         // when nothing of theirs is in it.
-        let ours = receipts.get(&self.path).map(|receipt| &receipt.written);
-        let unsaved = self.before.as_ref().filter(|text| Some(*text) != ours && self.after.is_some());
+        let is_ours = |text: &str| receipts.get(&self.path).is_some_and(|receipt| receipt.is_for(text));
+        let unsaved = self.before.as_ref().filter(|text| self.after.is_some() && !is_ours(text));
         if let Some(text) = unsaved {
-            disk::write_atomically(&self.backup_path(), text, access())?;
+            // A file that is mounted from outside may have an owner whom the backup cannot be given.
+            let back_up = |access| disk::write_atomically(&self.backup_path(), text, access);
+            back_up(access()).or_else(|_| back_up(Access::Mode(0o600)))?;
         }
         let backup = unsaved.map(|_| self.backup_path());
 
@@ -106,7 +113,7 @@ impl Change {
             receipts.keep(&self.path, receipt.clone())?;
         }
         match &self.after {
-            Some(text) => disk::write_atomically(&target, text, access())?,
+            Some(text) => disk::replace(&target, text, access())?,
             None => fs::remove_file(&target)?,
         }
         Ok(backup)
@@ -139,8 +146,8 @@ fn without_our_part(
 ) -> Result<Option<String>, String> {
     let Some(current) = current else { return Ok(None) };
     let original = match receipt {
-        Some(receipt) if receipt.written == current => return Ok(receipt.original.clone()),
-        Some(receipt) => receipt.original.as_deref(),
+        Some(receipt) if receipt.is_for(current) => return Ok(receipt.undo(current)),
+        Some(receipt) => receipt.original_or(current),
         None => Some(current),
     };
     let rest = keeping_mark(current, |text| file.unwire(text, body(original.unwrap_or_default())))?;
@@ -148,7 +155,7 @@ fn without_our_part(
 }
 
 fn keeping_mark(text: &str, edit: impl FnOnce(&str) -> Result<String, String>) -> Result<String, String> {
-    let edited = edit(body(text))?;
+    let edited = keeping_lone_surrogates(body(text), edit)?;
     Ok(if text.starts_with(BYTE_ORDER_MARK) { format!("{BYTE_ORDER_MARK}{edited}") } else { edited })
 }
 

@@ -9,3 +9,5 @@ pub(crate) mod managed;
 pub(crate) mod mcp_json;
 pub(crate) mod own_files;
 pub(crate) mod parts;
+pub(crate) mod stand_ins;
+pub(crate) mod toml_comments;

@@ -28,6 +28,8 @@ pub(crate) struct Plan<'a> {
     receipts: Receipts,
     is_removal: bool,
     steps: Vec<Step>,
+    /// The changes to read-only files, each with its title. The user has to make them.
+    by_hand: Vec<(&'static str, Change)>,
     /// What could not be done. A problem never holds up the other changes.
     pub(crate) problems: Vec<String>,
     /// What the user should know or do afterwards.
@@ -118,12 +120,18 @@ impl<'a> Plan<'a> {
 
     fn new(machine: &'a Machine, request: &Request<'_>, is_removal: bool) -> Self {
         let receipts = Receipts::load(request.state_dir);
-        Self { machine, receipts, is_removal, steps: vec![], problems: vec![], notes: vec![] }
+        Self { machine, receipts, is_removal, steps: vec![], by_hand: vec![], problems: vec![], notes: vec![] }
     }
 
     fn add(&mut self, title: &'static str, file: &dyn ManagedFile, note: Option<&'static str>) -> Option<&mut Step> {
         let work_out = if self.is_removal { Change::removal } else { Change::wiring };
         match work_out(file, &self.receipts) {
+            Ok(change) if change.by_hand.is_some() => {
+                let advice = "make the change shown above, or make it writable, and run setup again";
+                self.problems.push(format!("left {} alone: it is read-only; {advice}", file.path().display()));
+                self.by_hand.push((title, change));
+                None
+            }
             Ok(change) => {
                 self.steps.push(Step { title, change, service: None, note });
                 self.steps.last_mut()
@@ -170,6 +178,18 @@ impl<'a> Plan<'a> {
                 lines.push(
                     if self.is_removal { "  and stop it" } else { "  and start it, now and at every login" }.into(),
                 );
+            }
+        }
+        for (title, change) in &self.by_hand {
+            let (title, path) = (paint(BOLD, title), self.machine.show(&change.path));
+            if !change.removed.is_empty() {
+                lines.push(format!("{title}: {path} is read-only. Take these out of it:"));
+                lines
+                    .extend(change.removed.iter().map(|entry| format!("  - {}", entry.replace(char::is_control, " "))));
+            }
+            if let Some(ours) = change.by_hand.as_deref().filter(|ours| !ours.is_empty()) {
+                lines.push(format!("{title}: {path} is read-only. Merge this into it:"));
+                lines.extend(ours.lines().map(str::to_owned));
             }
         }
         lines

@@ -5,6 +5,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
+use std::time::Duration;
 
 use super::files::disk;
 use super::files::managed::{Entry, ManagedFile};
@@ -16,6 +18,9 @@ use crate::os::process::user_id;
 const LAUNCHD_LABEL: &str = "pr-tracker.watch";
 const SYSTEMD_UNIT: &str = "pr-tracker-watch.service";
 const RESTART_SECONDS: u32 = 60;
+/// The pauses before each further `launchctl bootstrap`. It fails while launchd is still unloading the job.
+const BOOTSTRAP_PAUSES: [Duration; 4] =
+    [Duration::from_millis(250), Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 const MARK: &str = "Written by pr-tracker setup, which replaces any edits.";
 
 /// A service gets none of the shell's environment, and must find the same ledger, settings and login as the hooks.
@@ -90,7 +95,14 @@ impl Service {
         match self.manager {
             Manager::Launchd => {
                 self.stop()?;
-                self.ask(&["bootstrap", &launchd_domain(), &self.path.to_string_lossy()])
+                let bootstrap = || self.ask(&["bootstrap", &launchd_domain(), &self.path.to_string_lossy()]);
+                for pause in BOOTSTRAP_PAUSES {
+                    if bootstrap().is_ok() {
+                        return Ok(());
+                    }
+                    thread::sleep(pause);
+                }
+                bootstrap()
             }
             Manager::Systemd => {
                 self.ask(&["--user", "daemon-reload"])?;

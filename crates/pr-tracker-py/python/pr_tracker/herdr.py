@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +84,19 @@ def _session_from_ledger(pane: str) -> str | None:
         sessions = Tracker().overview()["sessions"]
     except PrTrackerError:
         return None
-    here = ("herdr", os.environ.get("HERDR_SOCKET_PATH"), pane)
-    return next(
-        (one["session_id"] for one in sessions if (one["multiplexer"], one["socket"], one["pane"]) == here), None
-    )
+    server = ("herdr", os.environ.get("HERDR_SOCKET_PATH"))
+    here = [one for one in sessions if (one["multiplexer"], one["socket"]) == server and one["pane"]]
+    unmoved = (one for one in here if one["pane"] == pane)
+    moved = (one for one in here if _current_id(one["pane"]) == pane)
+    return next((one["session_id"] for one in chain(unmoved, moved)), None)
+
+
+def _current_id(pane: str | None) -> Any:
+    """A pane that moves to another workspace gets a new id, while its process keeps the old one."""
+    try:
+        return _field(_parse(_herdr("pane", "get", pane or "")), "result", "pane", "pane_id")
+    except HerdrError:
+        return None
 
 
 def _herdr(*arguments: str) -> str:

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Agent, HOOK_SECONDS, guard, hook, waiter};
+use super::{Agent, HOOK_SECONDS, guard, hook, hook_blockers, waiter};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::{self, Comments};
@@ -77,7 +77,10 @@ impl Agent for ClaudeCode {
         let path = self.settings_path(machine);
         let fix = format!("remove \"disableAllHooks\" from {}", machine.show(&path));
         let is_off = json::peek(&path)["disableAllHooks"] == true;
-        is_off.then(|| Finding::failure(self.title(), "all hooks are turned off", fix)).into_iter().collect()
+        let turned_off = is_off.then(|| Finding::failure(self.title(), "all hooks are turned off", fix));
+        let blockers =
+            hook_blockers::of_claude(self.title(), machine, &self.server(machine).path, self.has_plugin(machine));
+        turned_off.into_iter().chain(blockers).collect()
     }
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use toml_edit::{DocumentMut, Item};
 
 use super::codex_config::{Approvals, PLUGIN_SERVER, SERVER, Server};
-use super::{Agent, HOOK_SECONDS, codex_trust, guard, hook, waiter};
+use super::{Agent, HOOK_SECONDS, codex_trust, guard, hook, hook_blockers, waiter};
 use crate::setup::files::disk;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::Comments;
@@ -85,7 +85,7 @@ impl Agent for Codex {
     }
 
     fn checks(&self, machine: &Machine) -> Vec<Finding> {
-        vec![codex_trust::check(machine)]
+        vec![hook_blockers::of_codex(self.title()).unwrap_or_else(|| codex_trust::check(machine))]
     }
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {

@@ -8,6 +8,9 @@ use crate::mcp::NAME;
 use crate::setup::files::autostart::{parse, set_keeping_comments, with_line_endings_of};
 use crate::setup::files::managed::{Entry, ManagedFile};
 use crate::setup::files::parts::{OUR_PLUGIN, approval_entry, approved_tools};
+use crate::setup::files::toml_comments::{
+    comments_above_tables, keep_comments_of_removed_tables, with_new_tables_last,
+};
 
 pub(super) const SERVER: &[&str] = &["mcp_servers", NAME];
 pub(super) const PLUGIN_SERVER: &[&str] = &["plugins", OUR_PLUGIN, "mcp_servers", NAME];
@@ -120,9 +123,14 @@ impl ManagedFile for Approvals {
 fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(), String>) -> Result<String, String> {
     let mut document = parse(text)?;
     let before = document.to_string();
+    let comments = comments_above_tables(&mut document);
     change(&mut document)?;
-    let after = document.to_string();
-    Ok(if after == before { text.to_owned() } else { with_line_endings_of(text, after) })
+    if document.to_string() == before {
+        return Ok(text.to_owned());
+    }
+    keep_comments_of_removed_tables(&mut document, comments);
+    let ending = document.trailing().as_str().unwrap_or_default();
+    Ok(with_line_endings_of(text, with_new_tables_last(&before, &document.to_string(), ending)))
 }
 
 fn find<'a>(document: &'a DocumentMut, keys: &[&str]) -> Option<&'a Item> {
@@ -150,4 +158,31 @@ fn remove(table: &mut dyn TableLike, keys: &[&str]) -> bool {
     let is_spent = |inner: &mut dyn TableLike| remove(inner, below) && inner.is_empty();
     (below.is_empty() || table.get_mut(key).and_then(Item::as_table_like_mut).is_some_and(is_spent))
         && table.remove(key).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_stay_where_they_were_through_wiring_and_removal() {
+        let server = Server { path: PathBuf::new(), executable: "/bin/pr-tracker".into() };
+        let approvals = Approvals { path: PathBuf::new(), server: SERVER };
+        for original in [
+            "model = \"o3\"\n# model = \"o4\"\n",
+            "# only a comment\n",
+            "[tui]\r\ntheme = 1\r\n\r\n# theme = 2\r\n",
+            "[mcp_servers.docs]\ncommand = \"docs\"\n# args = []\n",
+            "[tui]\ntheme = 1\n# no newline",
+        ] {
+            let wired = approvals.wire(&server.wire(original).unwrap()).unwrap();
+            assert!(wired.starts_with(original), "{wired}");
+            for later in ["", "\n[later]\n"] {
+                let edited = wired.clone() + later;
+                let rest = server.unwire(&approvals.unwire(&edited, "").unwrap(), "").unwrap();
+                let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+                assert_eq!(words(&rest), words(&format!("{original}{later}")), "{rest}");
+            }
+        }
+    }
 }

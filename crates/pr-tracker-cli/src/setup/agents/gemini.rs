@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Agent, HOOK_SECONDS, guard, hook};
+use super::{Agent, HOOK_SECONDS, guard, hook, hook_blockers};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::HooksFile;
 use crate::setup::files::json::{self, Comments};
@@ -69,6 +69,7 @@ impl Agent for GeminiCli {
         let path = self.settings_path(machine);
         let fix = format!("set \"hooksConfig.enabled\" to true in {}", machine.show(&path));
         let is_off = json::peek(&path)["hooksConfig"]["enabled"] == false;
-        is_off.then(|| Finding::failure(self.title(), "all hooks are turned off", fix)).into_iter().collect()
+        let turned_off = is_off.then(|| Finding::failure(self.title(), "all hooks are turned off", fix));
+        turned_off.into_iter().chain(hook_blockers::of_gemini(self.title(), machine, &self.folder(machine))).collect()
     }
 }

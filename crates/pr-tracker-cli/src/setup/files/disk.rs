@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use pr_tracker_sdk::internal::limits;
 
-use crate::os::files::{copy_access, permissions};
+use crate::os::files::{copy_access, is_writable, permissions};
 
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_LINKS: usize = 40;
@@ -34,7 +34,9 @@ pub(crate) fn read(path: &Path) -> io::Result<Option<String>> {
 
 /// The text to parse: empty for a missing file, and without a byte order mark.
 pub(crate) fn read_body(path: &Path) -> Result<String, String> {
-    Ok(body(&read(path).map_err(|error| error.to_string())?.unwrap_or_default()).to_owned())
+    let mut text = read(path).map_err(|error| error.to_string())?.unwrap_or_default();
+    text.drain(..text.len() - body(&text).len());
+    Ok(text)
 }
 
 pub(crate) fn body(text: &str) -> &str {
@@ -75,6 +77,28 @@ pub(crate) fn write_atomically(path: &Path, text: &str, access: Access<'_>) -> i
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Whether an existing file may not be written, by its mode or its file system.
+pub(crate) fn is_read_only(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.permissions().readonly() || !is_writable(path))
+}
+
+/// Replaces a file in one step, or else writes into it: a file that is mounted into a container cannot be replaced.
+pub(crate) fn replace(path: &Path, text: &str, access: Access<'_>) -> io::Result<()> {
+    use ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+    match write_atomically(path, text, access) {
+        Err(error)
+            if matches!(error.kind(), ResourceBusy | CrossesDevices | PermissionDenied | ReadOnlyFilesystem)
+                && path.is_file() =>
+        {
+            let mut file = fs::OpenOptions::new().write(true).open(path)?;
+            file.write_all(text.as_bytes())?;
+            file.set_len(text.len() as u64)?;
+            file.sync_all()
+        }
+        written => written,
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -7,6 +7,10 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::disk;
+use super::stand_ins::{Outline, hide_lone_surrogates};
+
+/// Past this size, a text is not given whole to the editor only to learn what is wrong with it.
+const LARGE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Comments {
@@ -29,12 +33,21 @@ pub(crate) fn parse(text: &str, comments: Comments) -> Result<CstRootNode, Strin
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let root = CstRootNode::parse(text, &options).map_err(|error| format!("it is not valid JSON ({error})"))?;
+    let root = CstRootNode::parse(&hide_lone_surrogates(text), &options)
+        .map_err(|error| format!("it is not valid JSON ({error})"))?;
     // The editing parser takes comments whatever its options say.
     if comments == Comments::Refused && has_comment(&root.clone().into()) {
         return Err("it has comments, which make its host ignore the whole file".into());
     }
     Ok(root)
+}
+
+/// The text with only the member `key` in full, as far as that can be done.
+pub(crate) fn outline<'a>(text: &'a str, key: &str, comments: Comments) -> Result<Outline<'a>, String> {
+    Outline::of(text, key).or_else(|error| match comments {
+        Comments::Refused if text.len() > LARGE_BYTES => Err(format!("it is not a valid JSON object ({error})")),
+        _ => Ok(Outline::whole(text)),
+    })
 }
 
 fn has_comment(node: &CstNode) -> bool {

@@ -35,7 +35,8 @@ impl ManagedFile for ServerEntry {
     }
 
     fn wire(&self, text: &str) -> Result<String, String> {
-        let (root, settings) = open(text, self.comments)?;
+        let outline = json::outline(text, self.table, self.comments)?;
+        let (root, settings) = open(&outline.text, self.comments)?;
         let entry = child(&child(&settings, self.table)?, NAME)?;
         for (key, value) in &self.fields {
             match entry.get(key) {
@@ -47,20 +48,23 @@ impl ManagedFile for ServerEntry {
         for (key, value) in self.defaults.iter().filter(|(key, _)| entry.get(key).is_none()) {
             entry.append(key, json::input(value));
         }
-        Ok(root.to_string())
+        Ok(outline.fill(&root.to_string()))
     }
 
     fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
-        let root = json::parse(text, self.comments)?;
+        let outline = json::outline(text, self.table, self.comments)?;
+        let root = json::parse(&outline.text, self.comments)?;
         let Some(entry) = root.object_value().and_then(|settings| settings.object_value(self.table)?.get(NAME)) else {
             return Ok(text.to_owned());
         };
         entry.remove();
-        tidy(&root, &[self.table], original, self.comments)
+        let original = json::outline(original, self.table, self.comments)?;
+        Ok(outline.fill(&tidy(&root, &[self.table], &original.text, self.comments)?))
     }
 
     fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
-        let settings = json::parse(text, self.comments)?.to_serde_value().unwrap_or_default();
+        let outline = json::outline(text, self.table, self.comments)?;
+        let settings = json::parse(&outline.text, self.comments)?.to_serde_value().unwrap_or_default();
         let entry = &settings[self.table][NAME];
         let words = [&entry["command"], &entry["args"]].into_iter().flat_map(|words| match words {
             Value::Array(words) => words.iter().filter_map(Value::as_str).collect(),
