@@ -2,13 +2,13 @@
 
 use crate::support::*;
 
-const RECORD: &str = r#"printf '%s|' "$@" | tr '\n' ' ' >> "$HOME/told"; echo >> "$HOME/told""#;
+const RECORD: &str = r#"printf '%s|' "$@" "$PR_TRACKER_REASON" "$PR_TRACKER_URL" "$PR_TRACKER_TITLE" | tr '\n' ' ' >> "$HOME/told"; echo >> "$HOME/told""#;
 
 fn with_pager(more_settings: &str) -> Rig {
     let rig = rig();
     rig.program("page", RECORD);
     rig.settings(format!("[notify]\ncommand = ['page', '--quiet']\n{more_settings}"));
-    rig.watch(1, json!({}));
+    rig.watch(1, json!({"head": "topic", "sha": sha("a")}));
     rig
 }
 
@@ -23,12 +23,12 @@ fn told_once(rig: &Rig) -> String {
 }
 
 #[test]
-fn a_blocked_check() {
+fn a_broken_base() {
     let rig = with_pager("");
     let _waiter = waiter(&rig);
     rig.change(1, json!({"checks": [red("audit")], "baseChecks": [red("audit")]}));
-    assert!(told_once(&rig).has("blocked").starts_with("--quiet|"));
-    status(&rig).has("blocked");
+    assert!(told_once(&rig).has("CI / audit").starts_with("--quiet|A base branch of acme/web is broken|"));
+    status(&rig).has("main of acme/web is broken");
 }
 
 #[test]
@@ -55,9 +55,15 @@ fn a_pr_that_has_used_up_its_wakes() {
     let first = waiter(&rig);
     rig.change(1, comment("ann", "Please fix this"));
     first.wait().exits(2);
+    rig.agent().shell(
+        "git push",
+        &format!("To github.com:acme/web.git\n   {}..{}  topic -> topic\n", &sha("a")[..7], &sha("b")[..7]),
+    );
+    rig.change(1, commit("b", [running("test")]));
+    rig.woken();
     let _second = waiter(&rig);
     rig.change(1, comment("ann", "Please fix that"));
-    told_once(&rig).has("#1");
+    told_once(&rig).has("#1").has("capped");
 }
 
 #[test]
@@ -71,18 +77,27 @@ fn a_head_that_is_green_and_ready() {
 }
 
 #[test]
-fn a_login_that_fails() {
+fn a_login_that_fails_for_a_minute_however_many_prs_it_touches() {
     let rig = with_pager("");
+    rig.watch(2, json!({}));
     rig.sim.post("config", json!({"tokens": ["another"]}));
-    told_once(&rig).has("gh auth login");
+    rig.refresh();
+    assert_eq!(rig.read("told"), "");
+    let db = rusqlite::Connection::open(rig.state().join("prs.db")).unwrap();
+    db.execute("UPDATE prs SET trouble = json_set(trouble, '$.awake_seconds', 60)", []).unwrap();
+    told_once(&rig).has("2 pull requests cannot be read").has("gh auth login");
 }
 
 #[test]
-fn the_text_is_data_and_never_a_command() {
+fn githubs_text_is_data_and_never_in_the_argument() {
     let rig = with_pager("");
     rig.agent().end();
-    rig.change(1, checks([red(r#"'"; touch ran; $(touch ran) `touch ran`"#)]));
-    assert_eq!(told_once(&rig).has("touch ran").matches('|').count(), 2);
+    rig.change(1, merge(checks([red(r#"'"; touch ran; $(touch ran) `touch ran`"#)]), json!({"title": "#(touch ran)"})));
+    let told = told_once(&rig);
+    let [_, argument, reason, link, title, _] = told.split('|').collect::<Vec<_>>()[..] else { panic!("{told}") };
+    argument.lacks("touch ran");
+    reason.has("$(touch ran)");
+    assert_eq!((link, title), (url(1).as_str(), "#(touch ran)"));
     assert!(!rig.home().join("ran").exists());
 }
 

@@ -111,5 +111,5 @@ fn a_notice_has_the_kind_that_status_gives_it() {
     let (notices, attention) =
         (clock.tracker().overview().unwrap().notices, clock.tracker().status().unwrap().attention);
     assert_eq!(notices.iter().map(|notice| notice.kind).collect::<Vec<_>>(), [pr_tracker_sdk::ConcernKind::Login]);
-    assert_eq!(notices[0], attention[0].concern);
+    assert_eq!(notices[0].kind, attention[0].concern.kind);
 }

@@ -82,7 +82,7 @@ fn before_the_upgrade(settings: &str) -> Rig {
          DELETE FROM events; DELETE FROM lookups; UPDATE sessions SET host = NULL, mid_turn = 0, ended_at = NULL",
     );
     rig.github(1, json!({}));
-    let notify = rig.program("notify", r#"echo "$1" >> "$HOME/notified""#);
+    let notify = rig.program("notify", r#"echo "$1 $PR_TRACKER_REASON" >> "$HOME/notified""#);
     rig.settings(format!("notify.command = [{notify:?}]\n{settings}"));
     rig
 }

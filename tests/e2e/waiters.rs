@@ -32,7 +32,7 @@ fn it_returns_at_once_with_nothing_to_wait_for() {
     assert_ends_quietly(rig.agent().waiter());
     rig.watch(1, json!({}));
     assert_ends_quietly(rig.session("bystander").waiter());
-    rig.change(1, json!({"state": "merged"}));
+    rig.change(1, json!({"state": "closed"}));
     assert_ends_quietly(rig.agent().waiter());
 }
 
@@ -83,9 +83,21 @@ fn it_ends_with_its_session() {
 fn it_ends_with_the_last_open_pr() {
     let rig = watching();
     let waiter = waiter(&rig);
-    rig.change(1, json!({"state": "merged"}));
+    rig.change(1, json!({"state": "closed"}));
     assert_ends_quietly(waiter);
-    rig.told().has("was merged");
+    rig.told().has("was closed");
+}
+
+#[test]
+fn it_outlasts_a_merge_by_a_day() {
+    let rig = watching();
+    let mut waiter = waiter(&rig);
+    rig.change(1, json!({"state": "merged"}));
+    linger();
+    assert!(waiter.is_running());
+    Clock::new(&rig).skip(DAY + HOUR).tick();
+    rig.agent().event("UserPromptSubmit", json!({"prompt": "Look again"}));
+    assert_ends_quietly(waiter);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_flood_arrives_whole_over_several_messages() {
 }
 
 #[test]
-fn a_message_sheds_evidence_before_events() {
+fn a_message_holds_whole_failures_and_the_rest_follow() {
     let rig = rig();
     let log: String =
         (0..40).map(|index| format!("error[E{index:04}]: mismatched types in a long expression\n")).collect();
@@ -88,7 +88,8 @@ fn a_message_sheds_evidence_before_events() {
     }
     rig.refresh();
     let messages = messages(&rig);
-    assert_eq!((messages.len(), messages[0].matches("- checks failing").count()), (1, 12));
+    messages[0].has("more event(s) are still queued");
+    assert_eq!(["- checks failing", "error[E0000]"].map(|part| messages.concat().matches(part).count()), [12, 12]);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn a_second_watcher_leaves_and_other_commands_work_beside_the_first() {
 fn nothing_starts_unless_asked_and_there_is_work() {
     let rig = watching();
     assert_eq!(rig.woken(), "");
-    rig.change(1, json!({"state": "merged"}));
+    rig.change(1, json!({"state": "closed"}));
     rig.settings(AUTOSTART);
     rig.agent().start();
     rig.woken();
@@ -112,7 +112,7 @@ fn it_exits_ten_minutes_after_the_last_open_pr() {
     // The watcher asks at each poll whether to stop, and each time two minutes pass.
     let watch_until = |seconds| clock.tracker().watch(&|| clock.skip(2 * MINUTE).seconds_ahead() > seconds).unwrap();
     assert_eq!(watch_until(20 * MINUTE), WatchEnd::Cancelled);
-    rig.github(1, json!({"state": "merged"}));
+    rig.github(1, json!({"state": "closed"}));
     clock.force();
     assert_eq!(watch_until(HOUR), WatchEnd::Idle);
     assert!((32 * MINUTE..40 * MINUTE).contains(&clock.seconds_ahead()));
