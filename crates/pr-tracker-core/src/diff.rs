@@ -6,6 +6,7 @@
 
 mod checks;
 mod comments;
+pub(crate) mod data;
 mod efforts;
 mod facts;
 mod failures;

@@ -1,9 +1,11 @@
 //! The kinds of event, and an event as the ledger stores it.
 
+pub mod data;
 pub mod deferral;
 pub mod tell;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use crate::base::text::Text;
 
@@ -256,14 +258,23 @@ pub struct StoredEvent {
     /// How each of its checks was judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<CheckVerdict>,
+    /// Its kind's type from [`data`], as JSON, so that a later version's fields survive. Null in format 1.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
 }
 
 impl StoredEvent {
     /// An event with no evidence, which nothing withdraws.
     pub fn new(kind: EventKind, detail: String) -> Self {
-        let (evidence, author, urgency, facts, quiet, closing, round, verdicts) = Default::default();
+        let (evidence, author, urgency, facts, quiet, closing, round, verdicts, data) = Default::default();
         let kind_rule = KindRule::of(kind);
-        Self { kind, kind_rule, detail, evidence, author, urgency, facts, quiet, closing, round, verdicts }
+        Self { kind, kind_rule, detail, evidence, author, urgency, facts, quiet, closing, round, verdicts, data }
+    }
+
+    /// The same event with `data`, which must be of its kind's type.
+    #[must_use]
+    pub fn with(self, data: impl Serialize) -> Self {
+        Self { data: serde_json::to_value(data).unwrap_or_default(), ..self }
     }
 
     /// What a message that holds it tells the agent to do next.
@@ -282,5 +293,5 @@ fn kind_or_unknown<'de, D: Deserializer<'de>>(stored: D) -> Result<EventKind, D:
 }
 
 fn urgency_or_normal<'de, D: Deserializer<'de>>(stored: D) -> Result<Urgency, D::Error> {
-    Ok(Urgency::deserialize(serde_json::Value::deserialize(stored)?).unwrap_or_default())
+    Ok(Urgency::deserialize(Value::deserialize(stored)?).unwrap_or_default())
 }

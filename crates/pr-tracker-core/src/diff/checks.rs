@@ -1,8 +1,8 @@
 //! Events about checks that are blocked, recovered or green. Failures have their own module.
 
-use super::RuleInput;
 use super::facts::{FactStatus, Facts, fact};
 use super::merging::awaits_push;
+use super::{RuleInput, data};
 use crate::base::text::Text;
 use crate::event::{CheckVerdict, EventKind, Fact, Quote, StoredEvent, Urgency};
 use crate::pr::checks::{BlockedBy, Check, Heard, Verdict, verdict};
@@ -48,7 +48,7 @@ pub(super) fn blocked(input: &RuleInput<'_>, facts: &mut Facts) {
             evidence: Vec::from_iter((!lines.is_empty()).then(|| Quote { lines, ..Quote::default() })),
             facts: stated,
             verdicts: verdicts(input, &runs),
-            ..StoredEvent::new(EventKind::ChecksBlocked, detail)
+            ..StoredEvent::new(EventKind::ChecksBlocked, detail).with(data::head_checks(input.snapshot, &runs))
         });
     }
 }
@@ -68,7 +68,8 @@ pub(super) fn base_recovered(input: &RuleInput<'_>, facts: &mut Facts) {
             input.snapshot.short_sha()
         );
         let verdicts = verdicts(input, &runs);
-        facts.raise(StoredEvent { facts: stated, verdicts, ..StoredEvent::new(EventKind::BaseRecovered, detail) });
+        let event = StoredEvent::new(EventKind::BaseRecovered, detail).with(data::head_checks(input.snapshot, &runs));
+        facts.raise(StoredEvent { facts: stated, verdicts, ..event });
     }
 }
 
@@ -81,6 +82,7 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
     if !snapshot.has_fresh_checks() || snapshot.checks.all_passing() && !snapshot.knows(Part::Rules) {
         return facts.mark_unknown(key);
     }
+    let event = |detail| StoredEvent::new(EventKind::ChecksPassed, detail).with(data::commit(&snapshot.pull.head_sha));
     let is_silent = follower.is_new() && !follower.has_history();
     if snapshot.has_no_ci && follower.wake_on_green {
         // It has a key of its own, so that checks which start after all are still told when they pass.
@@ -89,7 +91,7 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
             input.number(),
             snapshot.short_sha()
         );
-        let event = StoredEvent { urgency: Urgency::Requested, ..StoredEvent::new(EventKind::ChecksPassed, detail) };
+        let event = StoredEvent { urgency: Urgency::Requested, ..event(detail) };
         return facts.tell(fact(input.key("no_ci", ""), ""), event, true);
     }
     if !snapshot.is_green() && !(snapshot.all_passing() && (is_silent || facts.reported(&key).is_some())) {
@@ -104,11 +106,7 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
             (_, true) => Urgency::Awaited,
             _ => Urgency::Normal,
         };
-        facts.raise(StoredEvent {
-            urgency,
-            facts: vec![fact(key, "")],
-            ..StoredEvent::new(EventKind::ChecksPassed, detail)
-        });
+        facts.raise(StoredEvent { urgency, facts: vec![fact(key, "")], ..event(detail) });
     }
 }
 

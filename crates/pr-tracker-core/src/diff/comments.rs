@@ -10,6 +10,7 @@ use self::wording::{describe, heading};
 use super::facts::{FactStatus, Facts, fact};
 use super::{Follower, RuleInput, Start};
 use crate::base::time::Timestamp;
+use crate::event::data::ReviewData;
 use crate::event::{EventKind, Quiet, StoredEvent};
 use crate::pr::comment::{AuthorTrust, Comment, Recipient, Relevance, ReviewState, Says, Source};
 use crate::pr::snapshot::{Part, State};
@@ -44,8 +45,9 @@ pub(super) fn latest_reviews(input: &RuleInput<'_>, facts: &mut Facts) {
         let is_capped = review.author.is_bot && BotWakes::new(&snapshot.pull.head_sha, facts).is_spent();
         let quiet = quiet_approval(input, review_state)
             .or((is_capped && review_state == ReviewState::ChangesRequested).then_some(Quiet::BotCap));
-        let event =
-            StoredEvent { author: Some(login.clone()), quiet, ..StoredEvent::new(EventKind::ReviewChanged, detail) };
+        let data = ReviewData { author: Some(login.to_string()), state: state_name(review_state).to_owned() };
+        let event = StoredEvent::new(EventKind::ReviewChanged, detail).with(data);
+        let event = StoredEvent { author: Some(login.clone()), quiet, ..event };
         let is_own = review.posted_by.as_deref() == Some(input.context.session);
         // The Python tool knew the decision but not the reviews, so a decision that has moved on is still news.
         let moved_since_upgrade = input.follower.has_history()
@@ -71,7 +73,8 @@ fn decision(input: &RuleInput<'_>, facts: &mut Facts) {
     };
     let has_review = snapshot.comments.iter().any(|comment| comment.review_state == Some(review_state));
     let should_raise = !has_review && (!follower.is_new() || follower.has_history());
-    let event = StoredEvent::new(EventKind::ReviewChanged, review_detail(input.number(), review_state, "", false));
+    let event = StoredEvent::new(EventKind::ReviewChanged, review_detail(input.number(), review_state, "", false))
+        .with(ReviewData { author: None, state: state_name(review_state).to_owned() });
     facts.tell(
         fact(DECISION, state_name(review_state)),
         StoredEvent { quiet: quiet_approval(input, review_state), ..event },

@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(super) use self::evidence::{quotes, within_one_message};
 pub(super) use self::told::{Stage, Streaks, Told};
 use self::wording::Framing;
-use super::RuleInput;
 use super::checks::{add_to_group, check_verdict, names, standing_runs};
 use super::facts::{FactStatus, Facts, fact};
+use super::{RuleInput, data};
 use crate::event::{EventKind, Fact, Quiet, StoredEvent};
 use crate::pr::checks::{Check, Heard, Verdict, verdict};
 
@@ -70,6 +70,7 @@ pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
             let (number, commit) = (input.number(), input.snapshot.short_sha());
             let detail = format!("checks failing on #{number}: {listed} at {commit}{}", framing.note());
             let attempt = runs.iter().map(|run| run.earlier_failures).max().unwrap_or(0);
+            let data = data::judged(&input.snapshot.pull.head_sha, items().map(|item| (item.run, Some(item.verdict))));
             facts.raise(StoredEvent {
                 evidence,
                 facts: items().flat_map(|item| item.facts.clone()).collect(),
@@ -77,7 +78,7 @@ pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
                 quiet: framing.quiet,
                 closing: framing.closing,
                 round: Some(format!("{commit}.{attempt}")),
-                ..StoredEvent::new(EventKind::ChecksFailed, detail)
+                ..StoredEvent::new(EventKind::ChecksFailed, detail).with(data)
             });
         }
     }

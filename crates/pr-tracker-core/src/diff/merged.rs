@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::RuleInput;
 use super::checks::{check_verdict, names};
 use super::facts::{FactStatus, Facts, fact};
 use super::failures::{quotes, within_one_message};
+use super::{RuleInput, data};
 use crate::base::text::Text;
+use crate::event::data::CheckData;
 use crate::event::{Closing, EventKind, Fact, Quote, StoredEvent};
 use crate::pr::checks::{Check, Outcome, Verdict};
 use crate::pr::merge::Merge;
@@ -39,6 +40,7 @@ pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
             verdicts: runs.iter().map(|run| check_verdict(run, Verdict::Own)).collect(),
             round: Some(commit.to_owned()),
             ..StoredEvent::new(EventKind::BrokeBase, detail)
+                .with(data::judged(&merge.commit, runs.iter().map(|&run| (run, Some(Verdict::Own)))))
         });
     }
 }
@@ -57,7 +59,17 @@ pub(super) fn doubts(input: &RuleInput<'_>, facts: &mut Facts) {
             merge.short_commit()
         );
         let (facts_told, evidence) = (names.iter().map(doubt_fact).collect(), evidence.into_iter().take(10).collect());
-        facts.raise(StoredEvent { evidence, facts: facts_told, ..StoredEvent::new(EventKind::ChecksBlocked, detail) });
+        let runs = merge.doubtful_checks().filter(|run| names.contains(&run.name));
+        let mut data = data::judged(&merge.commit, runs.map(|run| (run, None)));
+        let deployments = merge.deployments.iter().filter(|deployment| names.contains(&deployment.name()));
+        data.checks.extend(deployments.map(|deployment| CheckData {
+            name: deployment.name().to_string(),
+            url: deployment.url.as_ref().map(ToString::to_string),
+            evidence: deployment.description.iter().map(Text::to_string).collect(),
+            ..CheckData::default()
+        }));
+        let event = StoredEvent::new(EventKind::ChecksBlocked, detail).with(data);
+        facts.raise(StoredEvent { evidence, facts: facts_told, ..event });
     }
 }
 
@@ -113,6 +125,7 @@ impl Snapshot {
             pull.head_ref,
             pull.base_ref
         );
-        StoredEvent { closing: Some(Closing::AfterMerge), ..StoredEvent::new(EventKind::PushStranded, detail) }
+        let event = StoredEvent::new(EventKind::PushStranded, detail).with(data::commit(commit.unwrap_or_default()));
+        StoredEvent { closing: Some(Closing::AfterMerge), ..event }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::checks::{check_verdict, names};
 use super::facts::{Facts, fact};
 use super::failures::{quotes, within_one_message};
-use super::{Context, Follower, RuleInput, Start};
+use super::{Context, Follower, RuleInput, Start, data};
 use crate::event::{Closing, EventKind, Quiet, Quote, StoredEvent, Urgency};
 use crate::moves::{Efforts, Situation};
 use crate::pr::checks::{Check, Heard, Verdict, verdict};
@@ -28,9 +28,10 @@ pub(super) fn lifecycle(input: &RuleInput<'_>, facts: &mut Facts) {
         State::Open => (EventKind::Reopened, "reopened"),
     };
     let should_raise = state != State::Open || facts.reported(STATE).is_some();
+    let commit = input.snapshot.merge.as_ref().map_or(&input.snapshot.pull.head_sha, |merge| &merge.commit);
     facts.tell(
         fact(STATE, state.name()),
-        StoredEvent::new(kind, format!("PR #{} was {verb}", input.number())),
+        StoredEvent::new(kind, format!("PR #{} was {verb}", input.number())).with(data::commit(commit)),
         should_raise,
     );
 }
@@ -49,7 +50,8 @@ pub(super) fn pushed(input: &RuleInput<'_>, facts: &mut Facts) {
         Some(_) => true,
         None => !has_just_pushed(input.follower, input.context),
     };
-    facts.tell(fact(HEAD, head), StoredEvent::new(EventKind::Pushed, detail), should_raise && has_moved);
+    let event = StoredEvent::new(EventKind::Pushed, detail).with(data::commit(head));
+    facts.tell(fact(HEAD, head), event, should_raise && has_moved);
 }
 
 /// Whether GitHub still shows a head that the session has pushed over. Nothing about that commit is news to it.
@@ -79,7 +81,8 @@ pub(super) fn conflict(input: &RuleInput<'_>, facts: &mut Facts) {
         let was_told = facts.reported(CONFLICT) == Some(base) && facts.reported(HEAD) == Some(&snapshot.pull.head_sha);
         let should_raise = !(was_told || follower.is_new() && follower.start == Start::Upgraded);
         let version = format!("{base} {}", snapshot.pull.head_sha);
-        facts.tell(fact(CONFLICT, version), StoredEvent::new(EventKind::Conflict, detail), should_raise);
+        let event = StoredEvent::new(EventKind::Conflict, detail).with(data::base(snapshot, "conflict"));
+        facts.tell(fact(CONFLICT, version), event, should_raise);
     }
 }
 
@@ -125,6 +128,7 @@ fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
             EventKind::Dequeued,
             format!("#{} left the merge queue without merging{note}", input.number()),
         )
+        .with(data::checks(&removal.head_sha, &runs, checks))
     }
 }
 
@@ -140,7 +144,8 @@ pub(super) fn parent_merged(input: &RuleInput<'_>, facts: &mut Facts) {
         ),
     };
     let detail = format!("parent of #{} was merged: #{}; {advice}", input.number(), merge.id);
-    facts.tell(fact("parent", &merge.id), StoredEvent::new(EventKind::ParentMerged, detail), true);
+    let event = StoredEvent::new(EventKind::ParentMerged, detail).with(data::parent(input.snapshot, merge, "merged"));
+    facts.tell(fact("parent", &merge.id), event, true);
 }
 
 pub(super) fn parent_changed(input: &RuleInput<'_>, facts: &mut Facts) {
@@ -156,30 +161,30 @@ pub(super) fn parent_changed(input: &RuleInput<'_>, facts: &mut Facts) {
     };
     let detail = format!("parent of #{} was {what}: #{}; {advice}", input.number(), change.id);
     let version = format!("{} {} {}", change.id, change.is_closed, change.commit);
-    facts.tell(fact("parent_changed", version), StoredEvent::new(EventKind::ParentChanged, detail), true);
+    let data = data::parent(snapshot, change, if change.is_closed { "closed" } else { "force_pushed" });
+    facts.tell(fact("parent_changed", version), StoredEvent::new(EventKind::ParentChanged, detail).with(data), true);
 }
 
 pub(super) fn merge_state(input: &RuleInput<'_>, facts: &mut Facts) {
     let RuleInput { snapshot, follower, .. } = input;
     let (number, ready) = (input.number(), input.key("ready", ""));
     let base = &snapshot.pull.base_ref;
+    let event = |state, detail| StoredEvent::new(EventKind::MergeState, detail).with(data::base(snapshot, state));
     if snapshot.has_turn() && !awaits_push(snapshot, follower) {
         let detail =
             format!("#{number} is behind {base}, which is all that stops auto-merge: bring the branch up to date");
-        let event = StoredEvent::new(EventKind::MergeState, detail);
+        let event = event("behind", detail);
         let event = StoredEvent { urgency: Urgency::Awaited, closing: Some(Closing::EndTurn), ..event };
         facts.tell(fact("behind", &snapshot.pull.head_sha), event, !input.context.is_guest);
     } else if snapshot.is_behind() {
-        let (event, was_told) = (
-            StoredEvent::new(EventKind::MergeState, format!("#{number} is behind {base}")),
-            facts.reported("behind").is_some(),
-        );
+        let (event, was_told) =
+            (event("behind", format!("#{number} is behind {base}")), facts.reported("behind").is_some());
         facts.tell(fact("behind", ""), event, !follower.is_new() && !was_told);
     }
 
     if is_ready(input, facts.reported(&ready).is_some()) {
         let detail = format!("#{number} is ready to merge; this is not an instruction to merge");
-        facts.tell(fact(ready, ""), StoredEvent::new(EventKind::MergeState, detail), !follower.is_new());
+        facts.tell(fact(ready, ""), event("ready", detail), !follower.is_new());
     } else {
         facts.remember_prefix(ready);
     }

@@ -1,9 +1,9 @@
 //! Tells a session whose re-run GitHub refused that the run has ended.
 
-use super::RuleInput;
 use super::checks::names;
 use super::facts::{Facts, fact};
 use super::merging::awaits_push;
+use super::{RuleInput, data};
 use crate::event::{Closing, EventKind, StoredEvent};
 use crate::pr::checks::{Check, Outcome, Progress};
 
@@ -28,7 +28,8 @@ pub(super) fn ready(input: &RuleInput<'_>, facts: &mut Facts) {
         }
         let (number, commit) = (input.number(), snapshot.short_sha());
         let detail = format!("re-run ready on #{number}: {} at {commit}; {}", names(&jobs), snapshot.how_to_rerun(job));
-        let event = StoredEvent { closing: Some(Closing::EndTurn), ..StoredEvent::new(EventKind::RerunReady, detail) };
+        let event = StoredEvent::new(EventKind::RerunReady, detail).with(data::head_checks(snapshot, &jobs));
+        let event = StoredEvent { closing: Some(Closing::EndTurn), ..event };
         facts.tell(fact(input.key(RERUN, &id.to_string()), refused_at.millis()), event, true);
     }
 }

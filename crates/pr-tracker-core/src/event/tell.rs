@@ -1,6 +1,7 @@
 //! A request that someone on this machine sends to a PR's agent.
 
 use crate::base::text::Text;
+use crate::event::data::RequestData;
 use crate::event::{EventKind, StoredEvent, Urgency};
 
 /// Leaves a message room for other news.
@@ -16,7 +17,8 @@ pub fn request(number: u32, text: &str) -> Result<StoredEvent, String> {
         }
         line => {
             let detail = format!("request about #{number}, sent from this machine's command line: {line}");
-            Ok(StoredEvent { urgency: Urgency::Requested, ..StoredEvent::new(EventKind::Request, detail) })
+            let event = StoredEvent::new(EventKind::Request, detail).with(RequestData { text: line.to_owned() });
+            Ok(StoredEvent { urgency: Urgency::Requested, ..event })
         }
     }
 }

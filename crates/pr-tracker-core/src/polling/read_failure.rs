@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
+use crate::event::data::UnreachableData;
 use crate::event::{EventKind, Fact, StoredEvent, Urgency};
 use crate::polling::schedule::{PATIENCE, awake_part, backoff};
 
@@ -115,11 +116,17 @@ impl ReadFailure {
             }
             FailureCause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),
         };
+        let cause = match self.cause {
+            FailureCause::Hidden => "hidden",
+            FailureCause::Login | FailureCause::Sso => "login",
+            _ => "outage",
+        };
+        let data = UnreachableData { cause: cause.to_owned() };
         let facts = vec![Fact { key: "unreachable".into(), version: String::new() }];
         Some(StoredEvent {
             urgency,
             facts,
-            ..StoredEvent::new(EventKind::Unreachable, format!("#{number} is unreachable: {why}"))
+            ..StoredEvent::new(EventKind::Unreachable, format!("#{number} is unreachable: {why}")).with(data)
         })
     }
 }

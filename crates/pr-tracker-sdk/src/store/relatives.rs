@@ -83,7 +83,12 @@ pub(super) fn end_deferrals(ledger: &Ledger, id: PrId, now: Timestamp) -> Result
     ledger.end_deferral(id)?;
     for (waiting, Deferred { deferral, until }) in ledger.deferrals()? {
         let Some(row) = ledger.pr(waiting)?.filter(|_| until.is_some_and(|(until, _)| until == id)) else { continue };
-        let event = deferral_ended(row.pr.number(), &ended.pr.to_string(), ended.state.name(), &deferral.text);
+        let event = deferral_ended(
+            row.pr.number(),
+            (&ended.pr.to_string(), ended.pr.url()),
+            ended.state.name(),
+            &deferral.text,
+        );
         // A session that was cleared has handed its PRs to another.
         let followers = ledger.followers(waiting)?;
         let session = followers.iter().find(|(session, _)| *session == deferral.session).or(followers.first());

@@ -1,6 +1,7 @@
 //! How a comment is put to the agent.
 
 use crate::base::text::Text;
+use crate::diff::data;
 use crate::event::{EventKind, Quote, StoredEvent};
 use crate::pr::comment::{Comment, Lifecycle, Relevance, ReviewState, Source};
 use crate::pr::feedback::{Identity, is_approved_since};
@@ -25,12 +26,8 @@ pub(super) fn describe(snapshot: &Snapshot, comment: &Comment, relevance: Releva
     let Some(body) = &comment.body else {
         let who = if comment.prompted_by.is_some() { "in answer to someone who" } else { "who" };
         let link = comment.url(&snapshot.pr);
-        return heading(
-            snapshot,
-            comment,
-            kind,
-            &format!(", {who} is not a collaborator, so the text is withheld: {link}"),
-        );
+        let more = format!(", {who} is not a collaborator, so the text is withheld: {link}");
+        return heading(snapshot, comment, kind, &more).with(data::comment(snapshot, comment));
     };
     let mut more = format!("{}{}", if is_edit { " (edited)" } else { "" }, place(comment));
     // The user's reply may be "yes, do that", which means nothing without all of what it answers.
@@ -45,7 +42,7 @@ pub(super) fn describe(snapshot: &Snapshot, comment: &Comment, relevance: Releva
         more += &format!("; the rest: `pr-tracker feedback show {}`", Identity::of(&snapshot.pr, comment));
     }
     let evidence = if quote.is_empty() { Vec::new() } else { vec![Quote { lines: vec![quote], ..Quote::default() }] };
-    StoredEvent { evidence, ..heading(snapshot, comment, kind, &more) }
+    StoredEvent { evidence, ..heading(snapshot, comment, kind, &more).with(data::comment(snapshot, comment)) }
 }
 
 fn place(comment: &Comment) -> String {
