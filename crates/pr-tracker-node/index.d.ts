@@ -82,8 +82,13 @@ export class Tracker {
     urls: string | readonly string[],
     options?: SessionOptions & { text?: string; source?: string; agent?: string },
   ): Promise<string[]>;
-  /** Attaches any PR to a session, and reads it now as the baseline. */
-  adopt(reference?: string, options?: SessionOptions & { wakeOnGreen?: boolean }): Promise<types.Adopted>;
+  /** Attaches any PR to a session, or with `noSession` only watches it, and reads it now as the baseline. */
+  adopt(
+    reference?: string,
+    options?: SessionOptions & { wakeOnGreen?: boolean; noSession?: boolean },
+  ): Promise<types.Adopted>;
+  /** Watches all the user's open PRs with no session, so that discovery can hand each to an agent. */
+  adoptMine(): Promise<types.AdoptedMine>;
   /** Detaches a PR from a session, or with `allSessions` forgets it. */
   untrack(reference?: string, options?: SessionOptions & { allSessions?: boolean }): Promise<types.Untracked>;
   /** Ends all of a session's watches, and gives the PRs. */
@@ -128,11 +133,22 @@ export class Tracker {
   /** Counts of a session's open PRs: by default the environment's, and if it names none, of all. */
   summary(session?: string): Promise<types.Summary>;
   /** The latest events, by default of all PRs and sessions: whether each woke its agent, and why not. */
-  log(reference?: string | null, options?: { session?: string; limit?: number; cwd?: string }): Promise<types.Log>;
+  log(
+    reference?: string | null,
+    options?: { session?: string; limit?: number; since?: number; cwd?: string },
+  ): Promise<types.Log>;
   /** The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed. */
   who(query?: string, options?: { all?: boolean; cwd?: string }): Promise<types.Who>;
   /** Queues a request for the follower of the one open PR that `query` names, and wakes it. */
   tell(query: string, text: string, options?: { cwd?: string }): Promise<types.Told>;
+  /** Every tracked PR that is open or ended in the last day, with its next move. It never asks GitHub. */
+  board(): Promise<types.Board>;
+  /** A tracked PR's next move, with its work, its session and its last events. */
+  why(reference?: string, options?: { cwd?: string }): Promise<types.Why>;
+  /** Hands a PR's move to the person, or with `until` to another PR, for the reason in `text`. */
+  defer(reference: string, text: string, options?: SessionOptions & { until?: string }): Promise<types.NextMove>;
+  /** Hides a PR's move from what needs the person, until it changes or new work comes. */
+  dismiss(reference: string, options?: { cwd?: string }): Promise<types.NextMove>;
   /** Every PR with its sessions and its reasons for attention. It reads only the ledger. */
   overview(): Promise<types.Overview>;
   /** What the ledger holds about one PR of an `overview`. Unlike `show`, it never asks GitHub. */

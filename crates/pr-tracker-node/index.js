@@ -135,6 +135,11 @@ class Tracker {
     return this.#call("adopt", { reference }, options);
   }
 
+  /** @type {Declared["adoptMine"]} */
+  adoptMine() {
+    return this.#call("adopt_mine");
+  }
+
   /** @type {Declared["untrack"]} */
   untrack(reference, options) {
     return this.#call("untrack", { reference }, options);
@@ -224,8 +229,8 @@ class Tracker {
   }
 
   /** @type {Declared["log"]} */
-  log(reference, options) {
-    return this.#call("log", { reference }, options);
+  async log(reference, options) {
+    return this.#call("log", { reference, since: seconds("since", checkOptions(options).since) }, options);
   }
 
   /** @type {Declared["who"]} */
@@ -236,6 +241,26 @@ class Tracker {
   /** @type {Declared["tell"]} */
   tell(query, text, options) {
     return this.#call("tell", { query, text: wellFormed(text) }, options);
+  }
+
+  /** @type {Declared["board"]} */
+  board() {
+    return this.#call("board");
+  }
+
+  /** @type {Declared["why"]} */
+  why(reference, options) {
+    return this.#call("why", { reference }, options);
+  }
+
+  /** @type {Declared["defer"]} */
+  defer(reference, text, options) {
+    return this.#call("defer", { reference, text: wellFormed(text) }, options);
+  }
+
+  /** @type {Declared["dismiss"]} */
+  dismiss(reference, options) {
+    return this.#call("dismiss", { reference }, options);
   }
 
   /** @type {Declared["overview"]} */

@@ -19,7 +19,7 @@ export interface AccountStatus {
   spent: number;
 }
 
-/** A PR that a session now follows. */
+/** A PR that is now tracked. */
 export interface Adopted {
   /** How it stands. None of this is queued as news. */
   baseline: PrDetail | null;
@@ -27,6 +27,14 @@ export interface Adopted {
   url: string;
   /** Why there is no baseline. Only what happens from now on is news. */
   warning: string | null;
+}
+
+/** The result of `adopt_mine`. */
+export interface AdoptedMine {
+  /** The user's open PRs, all of which are now watched. */
+  urls: string[];
+  /** Why some may be missing. */
+  warnings: string[];
 }
 
 /** Something that needs a person. */
@@ -41,6 +49,38 @@ export interface Attention {
   urgent: boolean;
   /** The PR, if it is about one. */
   url: string | null;
+}
+
+/** The result of `board`. */
+export interface Board {
+  /** What needs the person and is about no one PR, such as a broken base. */
+  notices: Concern[];
+  /** All news is held back. */
+  paused: boolean;
+  /** Those that need the person, then the rest by owner, each the oldest move first. Last come those that merged or closed in the last day, the latest first. */
+  prs: BoardEntry[];
+}
+
+/** One PR on the `Board`. */
+export interface BoardEntry {
+  /** The person has dismissed its move. */
+  dismissed: boolean;
+  /** If it has stalled, the start of its agent's last message. */
+  last_message: string | null;
+  /** Its move is the person's, and not paused, a draft or dismissed. */
+  needs_you: boolean;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
+  /** The session that its news would wake. */
+  session_id: string | null;
+  /** What a person knows that session by. */
+  session_name: string | null;
+  /** Open, merged or closed. */
+  state: State;
+  /** Its title, once that has been read. */
+  title: string | null;
+  /** Which PR it is. */
+  url: string;
 }
 
 /** One check. */
@@ -321,6 +361,8 @@ export interface Holder {
   live: boolean;
   /** Whose pane that is. */
   multiplexer: Multiplexer | null;
+  /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
+  name: string;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
@@ -443,6 +485,8 @@ export interface Match {
   live: boolean;
   /** Whose pane that is. */
   multiplexer: Multiplexer | null;
+  /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
+  name: string;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
@@ -819,6 +863,8 @@ export interface SessionInfo {
   live: boolean;
   /** Whose pane that is. */
   multiplexer: Multiplexer | null;
+  /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
+  name: string;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
@@ -843,6 +889,8 @@ export interface SessionStatus {
   listening: boolean;
   /** It has not ended. */
   live: boolean;
+  /** What a person knows it by, as in `SessionInfo`(super::SessionInfo). */
+  name: string;
   /** The open PRs that it follows. */
   open_prs: number;
   /** Its queue's length. */
@@ -970,6 +1018,8 @@ export interface Told {
   live: boolean;
   /** Whose pane that is. */
   multiplexer: Multiplexer | null;
+  /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
+  name: string;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
@@ -1009,4 +1059,24 @@ export interface Who {
   ambiguous: boolean;
   /** One for each PR and session, followers first. */
   matches: Match[];
+}
+
+/** The result of `why`. */
+export interface Why {
+  /** The person has dismissed that move. */
+  dismissed: boolean;
+  /** Its last events, oldest first. */
+  events: LogEntry[];
+  /** If it has stalled, the start of its agent's last message. */
+  last_message: string | null;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
+  /** The session that its news would wake. */
+  session: SessionInfo | null;
+  /** Its title. */
+  title: string | null;
+  /** Which PR it is. */
+  url: string;
+  /** A line for each kind of work that stands. */
+  work: string[];
 }

@@ -25,6 +25,9 @@ fn replace(value: &mut Value, names: &[(&str, &str)]) {
             for (key, field) in fields.iter_mut().filter(|(_, field)| !field.is_null()) {
                 match key.as_str() {
                     "lease" => *field = "$LEASE".into(),
+                    "name" | "session_name" => {
+                        replace(field, &[("home", "$FOLDER"), (env!("CARGO_PKG_NAME"), "$FOLDER")])
+                    }
                     key if key == "since" || key.ends_with("_at") || key.ends_with("_until") => *field = "$TIME".into(),
                     _ => replace(field, names),
                 }

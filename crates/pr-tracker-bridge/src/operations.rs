@@ -11,6 +11,7 @@ macro_rules! arguments {
 
 mod delivery;
 mod feedback;
+mod moves;
 mod panes;
 mod pure;
 mod tracking;
@@ -23,6 +24,7 @@ use crate::table::{Function, Method};
 const PARTS: &[fn() -> Vec<Method>] = &[
     delivery::methods,
     feedback::methods,
+    moves::methods,
     panes::methods,
     // One part a line, so that two additions merge.
     tracking::methods,

@@ -1,6 +1,9 @@
 //! The command line: one module a command.
 
 mod adopt;
+mod board;
+mod defer;
+mod dismiss;
 mod doctor;
 mod drain;
 mod feedback;
@@ -25,6 +28,7 @@ mod statusline;
 mod tell;
 mod untrack;
 mod who;
+mod why;
 
 use std::env;
 use std::ffi::OsString;
@@ -39,37 +43,44 @@ use crate::output::say;
 
 /// Tells the coding agent that opened a pull request when its checks or reviews change
 #[derive(Parser)]
-#[command(name = "pr-tracker", bin_name = "pr-tracker", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(name = "pr-tracker", bin_name = "pr-tracker", version, max_term_width = 100)]
+#[command(override_usage = "pr-tracker <COMMAND>\n       pr-tracker              Show the board")]
 #[command(after_help = "\
 Examples:
+  pr-tracker                      What needs me?
+  pr-tracker why web#7            Why is this one stuck?
   pr-tracker setup                Wire it into your agents
-  pr-tracker status               Is it working?
-  pr-tracker adopt                Follow the current branch's pull request
-  pr-tracker log acme/web#7       Why was my agent not woken?")]
+  pr-tracker adopt --mine         Watch the pull requests that I have open
+  pr-tracker status               Is it working?")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
+// The help lists them in this order, so the everyday ones come first.
 #[derive(Subcommand)]
 enum Command {
-    Setup(setup::Args),
-    Doctor(doctor::Args),
-    Status(status::Args),
-    List(list::Args),
-    Show(show::Args),
-    Log(log::Args),
+    Board(board::Args),
+    Why(why::Args),
     Pick(pick::Args),
-    Who(who::Args),
     Resume(resume::Args),
     Tell(tell::Args),
-    Feedback(feedback::Args),
-    Panes(panes::Args),
-    Serve(serve::Args),
+    Dismiss(dismiss::Args),
     Adopt(adopt::Args),
     Untrack(untrack::Args),
     Pause(pause::Args),
     Unpause(pause::UnpauseArgs),
+    Setup(setup::Args),
+    Doctor(doctor::Args),
+    Status(status::Args),
+    Show(show::Args),
+    Log(log::Args),
+    Who(who::Args),
+    Serve(serve::Args),
+    Defer(defer::Args),
+    Feedback(feedback::Args),
+    List(list::Args),
+    Panes(panes::Args),
     Refresh(refresh::Args),
     Record(record::Args),
     Drain(drain::Args),
@@ -105,7 +116,11 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
             return Err(Failure::Message(error.to_string().trim_start_matches("error: ").trim_end().to_owned()));
         }
     };
-    match cli.command {
+    match cli.command.unwrap_or(Command::Board(board::Args::default())) {
+        Command::Board(args) => board::run(args),
+        Command::Why(args) => why::run(args),
+        Command::Defer(args) => defer::run(args),
+        Command::Dismiss(args) => dismiss::run(args),
         Command::Setup(args) => setup::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Status(args) => status::run(args),

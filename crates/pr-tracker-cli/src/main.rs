@@ -4,6 +4,7 @@ mod commands;
 mod dashboard;
 mod doctor;
 mod failure;
+mod fit;
 mod input;
 mod mcp;
 mod os;

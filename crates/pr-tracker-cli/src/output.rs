@@ -1,11 +1,12 @@
 //! Printing. Colour reaches a terminal only, and `NO_COLOR` is honoured.
 
+use std::env;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
-use pr_tracker_sdk::internal::brief_span;
+use pr_tracker_sdk::internal::{brief_age, brief_span};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -44,6 +45,19 @@ pub(crate) fn quoted(text: &str) -> impl Iterator<Item = String> {
 /// `1 thing` or `2 things`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The columns that output may take: `COLUMNS`, else the terminal's, else 80.
+pub(crate) fn width() -> usize {
+    let of_terminal = || io::stdout().is_terminal().then(crossterm::terminal::size)?.ok().map(|(width, _)| width);
+    let columns = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or_else(of_terminal);
+    columns.filter(|&columns| columns > 0).unwrap_or(80).into()
+}
+
+/// How long something has stood since a Unix time, in steps no finer than a minute.
+pub(crate) fn age(seconds: i64) -> String {
+    let time = UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs());
+    brief_age(SystemTime::now().duration_since(time).unwrap_or_default())
 }
 
 /// A Unix time as `5m ago` or `in 5m`.

@@ -3,6 +3,7 @@
 pub mod hook;
 pub mod location;
 pub mod mcp;
+pub mod name;
 pub mod process;
 pub mod session;
 pub mod table;

@@ -2,7 +2,7 @@
 
 mod ack;
 mod checkouts;
-mod fetch;
+pub(crate) mod fetch;
 mod tick;
 mod types;
 

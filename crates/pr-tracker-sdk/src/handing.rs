@@ -13,7 +13,7 @@ use crate::delivery::moves::Moves;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, PrId, PrRow};
 use crate::polling::watcher::ensure_watcher;
-use crate::resolve::{check_host, find_tracked, folder, require_tracked};
+use crate::resolve::{by_short_name, check_host, find_tracked, folder, require_tracked};
 use crate::store::{create_ledger, open_ledger};
 
 const MAX_REASON_CHARS: usize = 300;
@@ -43,7 +43,9 @@ impl Tracker {
     /// An empty reference is the current branch's. It works offline, and returns the move.
     pub fn defer(&self, reference: &str, text: &str, options: &DeferOptions) -> Result<NextMove> {
         let text = Text::line(text.trim(), MAX_REASON_CHARS).to_string();
-        if text.is_empty() {
+        // A lone reference is a reason that was left out.
+        let names_a_pr = matches!(Reference::parse(&text), Ok(Reference::Exact(_) | Reference::Number(_)));
+        if text.is_empty() || names_a_pr && reference.is_empty() && !text.contains(' ') {
             return Err(invalid("give the reason for deferring, such as \"I need your decision\"".to_owned()));
         }
         let (settings, dir) = (self.settings(), folder(&options.cwd));
@@ -60,9 +62,9 @@ impl Tracker {
                 return Err(invalid(format!("{} was {}, and has no move to hand back", row.pr, row.state.name())));
             }
             let named = options.session.as_deref().or(self.current_session());
-            let session = match (named, found.session) {
+            let session = match (named, found.session_id) {
                 (Some(named), _) if ledger.follower(row.id, named)?.is_some() => named.to_owned(),
-                (_, Some((owner, _))) => owner,
+                (_, Some(owner)) => owner,
                 (_, None) => {
                     return Err(invalid(format!("no session follows {}; run `pr-tracker adopt` first", row.pr)));
                 }
@@ -99,7 +101,8 @@ fn awaited_pr(
     typed: &str,
     options: &DeferOptions,
 ) -> Result<PrRef> {
-    let pr = match Reference::parse(typed)? {
+    let named = by_short_name(ledger, typed)?.map(|row| Ok(Reference::Exact(row.pr)));
+    let pr = match named.unwrap_or_else(|| Reference::parse(typed))? {
         Reference::Exact(pr) => check_host(tracker, &pr, settings).map(|()| Some(pr))?,
         Reference::Number(number) => row.pr.repo().pull(number),
         reference => find_tracked(tracker, ledger, &reference, folder(&options.cwd), None)?.map(|row| row.pr),

@@ -73,12 +73,12 @@ pub use self::polling::watcher::WatchEnd;
 pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub use self::report::why::{Why, WhyOptions};
 pub use self::report::{
-    AccountStatus, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview, PaneInfo, PanePr,
-    PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo, SessionStatus,
-    ShowOptions, SkippedRows, Status, Summary,
+    AccountStatus, Board, BoardEntry, Holder, ListOptions, Listing, ListingConfig, Log, LogEntry, LogOptions, Overview,
+    PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
+    SessionStatus, ShowOptions, SkippedRows, Status, Summary,
 };
 pub use self::tracker::{Tracker, TrackerBuilder};
-pub use self::tracking::{AdoptOptions, Adopted, RecordOptions, UntrackOptions, Untracked};
+pub use self::tracking::{AdoptOptions, Adopted, AdoptedMine, RecordOptions, UntrackOptions, Untracked};
 
 /// What only our own command needs. Like every hidden item, it can change in any release.
 #[doc(hidden)]
@@ -88,7 +88,7 @@ pub mod internal {
     pub use pr_tracker_core::base::limits;
     pub use pr_tracker_core::base::path::{expand_home, xdg_folder};
     pub use pr_tracker_core::base::text::{Text, printable};
-    pub use pr_tracker_core::base::time::{brief as brief_span, parse_span};
+    pub use pr_tracker_core::base::time::{brief as brief_span, brief_age, parse_span};
     pub use pr_tracker_core::delivery::message::QUOTE_NOTICE;
     pub use pr_tracker_core::reference::search::Query;
 

@@ -2,7 +2,7 @@
 
 mod classifier;
 mod scanner;
-mod tmux;
+pub(crate) mod tmux;
 
 use std::path::PathBuf;
 use std::thread;

@@ -1,5 +1,6 @@
 //! What the tracker says about itself and its PRs. These types are the JSON that it prints; times are Unix seconds.
 
+mod board;
 pub(crate) mod diagnose;
 mod history;
 mod list;
@@ -7,11 +8,13 @@ mod overview;
 pub(crate) mod panes;
 mod pr_sessions;
 pub(crate) mod resume;
+mod session_names;
 pub(crate) mod show;
 mod status;
 pub(crate) mod who;
 pub(crate) mod why;
 
+pub use self::board::{Board, BoardEntry};
 pub use self::history::{Log, LogEntry, LogOptions};
 pub use self::list::{ListOptions, Listing, ListingConfig, PullRequest, Scope};
 pub use self::overview::{Overview, PrOverview, Preview, Revision};

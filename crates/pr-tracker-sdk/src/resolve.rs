@@ -99,12 +99,30 @@ pub(crate) fn find_tracked(
 
 /// As [`find_tracked`], where an untracked PR is an error.
 pub(crate) fn require_tracked(tracker: &Tracker, ledger: Option<&Ledger>, typed: &str, dir: &Path) -> Result<PrRow> {
-    let reference = Reference::parse(typed)?;
-    let row = ledger.map(|ledger| find_tracked(tracker, ledger, &reference, dir, None)).transpose()?.flatten();
+    let row = match ledger.map(|ledger| by_short_name(ledger, typed)).transpose()?.flatten() {
+        Some(row) => Some(row),
+        None => {
+            let reference = Reference::parse(typed)?;
+            ledger.map(|ledger| find_tracked(tracker, ledger, &reference, dir, None)).transpose()?.flatten()
+        }
+    };
     let name = if typed.is_empty() { "this branch's pull request".to_owned() } else { printable(typed) };
     row.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format!("{name} is not tracked; `pr-tracker list` shows what is"))
     })
+}
+
+/// The known PR that `REPO#7` names, as the board writes it.
+pub(crate) fn by_short_name(ledger: &Ledger, typed: &str) -> Result<Option<PrRow>> {
+    let Some((name, Ok(number))) = typed.split_once('#').map(|(name, number)| (name, number.parse())) else {
+        return Ok(None);
+    };
+    let mut rows = ledger.prs_numbered(number)?;
+    rows.retain(|row| row.pr.repo().name().eq_ignore_ascii_case(name));
+    if rows.iter().any(|row| row.state == State::Open) {
+        rows.retain(|row| row.state == State::Open);
+    }
+    only(rows)
 }
 
 pub(crate) fn check_host(tracker: &Tracker, pr: &PrRef, settings: &Settings) -> Result<()> {
@@ -137,6 +155,10 @@ fn tracked_in(
     let rank = |row: &PrRow| (followed.iter().any(|other| other.id == row.id), row.state == State::Open);
     let best = rows.iter().map(rank).max();
     rows.retain(|row| Some(rank(row)) == best);
+    only(rows)
+}
+
+fn only(mut rows: Vec<PrRow>) -> Result<Option<PrRow>> {
     if rows.len() > 1 {
         let names: Vec<String> = rows.iter().take(5).map(|row| row.pr.to_string()).collect();
         return Err(Error::new(

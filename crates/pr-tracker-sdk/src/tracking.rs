@@ -1,5 +1,6 @@
 //! Attaching PRs to sessions, and detaching them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf, absolute};
 
 use pr_tracker_core::base::limits;
@@ -10,8 +11,10 @@ use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
+use crate::feedback_queue::fetch::Survey;
 use crate::github::Failure;
 use crate::ledger::{Caller, Ledger, PrId, PrRow};
+use crate::polling::refresh::RefreshOptions;
 use crate::polling::watcher::ensure_watcher;
 use crate::report::PrDetail;
 use crate::report::show::fetch_now;
@@ -47,9 +50,23 @@ pub struct AdoptOptions {
     pub cwd: Option<PathBuf>,
     /// Wake the session when the PR goes green, too.
     pub wake_on_green: bool,
+    /// Only watch it, with no session, until discovery hands it to one.
+    pub no_session: bool,
 }
 
-/// A PR that a session now follows.
+/// The result of [`Tracker::adopt_mine`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct AdoptedMine {
+    /// The user's open PRs, all of which are now watched.
+    #[serde(rename = "urls")]
+    pub prs: Vec<PrRef>,
+    /// Why some may be missing.
+    pub warnings: Vec<String>,
+}
+
+/// A PR that is now tracked.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -105,7 +122,7 @@ impl Tracker {
         }
         let in_text = extract_urls(options.text.as_deref().unwrap_or_default());
         prs.extend(in_text.into_iter().filter(|pr| self.is_allowed_host(pr.repo().host(), &settings)));
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         prs.retain(|pr| seen.insert(pr.url().to_ascii_lowercase()));
         if prs.len() > limits::RECORDED_PRS {
             let why = format!("one call records at most {} pull requests; give fewer at a time", limits::RECORDED_PRS);
@@ -139,6 +156,9 @@ impl Tracker {
     /// If the reference is bad or the PR does not exist. If GitHub merely cannot be asked, the PR is still attached.
     pub fn adopt(&self, reference: &str, options: &AdoptOptions) -> Result<Adopted> {
         let (reference, settings) = (Reference::parse(reference)?, self.settings());
+        if options.no_session {
+            return adopt_without_session(self, &settings, &reference, options);
+        }
         let caller = caller_for(self, options.session.as_deref(), None, options.cwd.as_deref())?;
         if let Reference::Exact(pr) = &reference {
             check_host(self, pr, &settings)?;
@@ -148,6 +168,33 @@ impl Tracker {
         ledger.write(|| ledger.touch_session(&caller, self.now()))?;
         let pr = resolve_pr(self, Some(&ledger), &settings, &reference, folder(&options.cwd))?;
         adopt_resolved(self, &ledger, &settings, pr, &caller, options.wake_on_green)
+    }
+
+    /// Watches all the user's open PRs, and reads the new ones now. It makes no session: discovery hands each PR to the
+    /// agent that starts on its branch.
+    ///
+    /// # Errors
+    ///
+    /// If a host cannot be asked, and no PR was found on another.
+    pub fn adopt_mine(&self) -> Result<AdoptedMine> {
+        let (ledger, settings) = (create_ledger(self)?, self.settings());
+        let (mut prs, errors) = Survey::new(self, Some(&ledger), &settings, None).my_open_prs()?;
+        if let Some((_, error)) = errors.first().filter(|_| prs.is_empty()) {
+            return Err(error.clone());
+        }
+        let mut seen = BTreeSet::new();
+        prs.retain(|pr| seen.insert(pr.url()));
+        let has_unread = ledger.write(|| {
+            prs.iter().try_fold(false, |has_unread, pr| {
+                let row = ledger.pr(ledger.keep_pr(pr, self.now())?)?;
+                Ok(has_unread || row.is_some_and(|row| row.read_at.is_none()))
+            })
+        })?;
+        if has_unread {
+            self.refresh(&RefreshOptions { force: true })?;
+        }
+        ensure_watcher(self, &ledger, &settings);
+        Ok(AdoptedMine { prs, warnings: errors.iter().map(|(_, error)| error.to_string()).collect() })
     }
 
     /// Detaches a PR from a session, or forgets it. Discovery does not pick it up again. It works offline.
@@ -183,6 +230,33 @@ pub(crate) fn adopt_resolved(
     let attach = |pr: &PrRef, start| {
         attach_adopted(tracker, ledger, pr, &caller.id, caller.cwd.as_deref(), wake_on_green, start)
     };
+    read_and_attach(tracker, ledger, settings, pr, attach)
+}
+
+fn adopt_without_session(
+    tracker: &Tracker,
+    settings: &Settings,
+    reference: &Reference,
+    options: &AdoptOptions,
+) -> Result<Adopted> {
+    if options.session.is_some() || options.wake_on_green {
+        return Err(Error::new(ErrorKind::InvalidInput, "no_session cannot go with session or wake_on_green"));
+    }
+    let ledger = create_ledger(tracker)?;
+    let pr = resolve_pr(tracker, Some(&ledger), settings, reference, folder(&options.cwd))?;
+    let adopted = read_and_attach(tracker, &ledger, settings, pr, |pr, _| ledger.keep_pr(pr, tracker.now()))?;
+    // A read that could not be stored is no error to `fetch_now`.
+    ledger.write(|| ledger.keep_pr(&adopted.pr, tracker.now())).map(|_| adopted)
+}
+
+/// Reads a PR, and attaches it even if GitHub cannot be asked.
+fn read_and_attach(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    pr: PrRef,
+    attach: impl Fn(&PrRef, Start) -> Result<PrId>,
+) -> Result<Adopted> {
     let adopted =
         match fetch_now(tracker, Some(ledger), settings, &pr, true, |pr| attach(pr, Start::Baseline).map(Some)) {
             Ok(detail) => Adopted { pr: detail.pr.clone(), baseline: Some(detail), warning: None },

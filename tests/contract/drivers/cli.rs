@@ -25,6 +25,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
         "flush" => ("flush", |out| parse(out.split(' ').nth(1).unwrap())),
         "record" => ("record", |out| json!(urls(out))),
         "adopt" => ("adopt", |out| json!({"url": urls(out)[0]})),
+        "adopt_mine" => ("adopt --mine", |out| json!({"urls": urls(out)})),
         "untrack" => ("untrack", |out| json!({"url": urls(out)[0], "was_tracked": out.starts_with("untracked")})),
         "untrack_all" => ("untrack --all", |out| json!(urls(out))),
         "list" => ("list", parse),
@@ -58,7 +59,7 @@ fn arguments(words: &str, request: &Request<'_>) -> Vec<String> {
     arguments.extend(POSITIONAL.iter().filter_map(|name| request.arguments.get(*name)).flat_map(values));
     for (name, value) in request.arguments.iter().filter(|(name, _)| !POSITIONAL.contains(&name.as_str())) {
         let flag = match name.as_str() {
-            "text" if request.name == "tell" => {
+            "text" if matches!(request.name, "tell" | "defer") => {
                 arguments.extend(values(value));
                 continue;
             }

@@ -5,7 +5,7 @@ const { createInterface } = require("node:readline");
 const library = require("pr-tracker");
 
 const tracker = new library.Tracker();
-const IN_MILLISECONDS = ["timeout", "duration"];
+const IN_MILLISECONDS = ["timeout", "duration", "since"];
 const camelCase = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
 
 function call({ name, arguments: given, payload }) {

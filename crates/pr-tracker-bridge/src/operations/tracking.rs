@@ -21,12 +21,18 @@ arguments! {
         source: Option<String>,
         agent: Option<String>,
     }
-    Adopt { reference: String, session: Option<String>, cwd: Option<PathBuf>, wake_on_green: bool }
+    Adopt { reference: String, session: Option<String>, cwd: Option<PathBuf>, wake_on_green: bool, no_session: bool }
     Untrack { reference: String, session: Option<String>, cwd: Option<PathBuf>, all_sessions: bool }
     List { scope: Option<Scope>, session: Option<String> }
     Show { reference: String, cwd: Option<PathBuf>, comments: bool }
     Force { force: bool }
-    History { reference: Option<String>, session: Option<String>, limit: Option<u32>, cwd: Option<PathBuf> }
+    History {
+        reference: Option<String>,
+        session: Option<String>,
+        limit: Option<u32>,
+        since: Option<f64>,
+        cwd: Option<PathBuf>,
+    }
     Pause { reference: Option<String>, duration: Option<f64>, cwd: Option<PathBuf> }
     Unpause { reference: Option<String>, cwd: Option<PathBuf> }
 }
@@ -43,8 +49,10 @@ pub(super) fn methods() -> Vec<Method> {
         method("adopt", |call, given: Adopt| {
             let mut options = AdoptOptions::default();
             (options.session, options.cwd, options.wake_on_green) = (given.session, given.cwd, given.wake_on_green);
+            options.no_session = given.no_session;
             call.tracker.adopt(&given.reference, &options)
         }),
+        method("adopt_mine", |call, Nothing {}| call.tracker.adopt_mine()),
         method("untrack", |call, given: Untrack| {
             let mut options = UntrackOptions::default();
             (options.session, options.cwd, options.all_sessions) = (given.session, given.cwd, given.all_sessions);
@@ -73,8 +81,8 @@ pub(super) fn methods() -> Vec<Method> {
         method("log", |call, given: History| {
             let mut options = LogOptions::default();
             (options.reference, options.session, options.limit) = (given.reference, given.session, given.limit);
-            options.cwd = given.cwd;
-            call.tracker.log(&options)
+            (options.since, options.cwd) = (span("since", given.since)?, given.cwd);
+            call.tracker.log(&options).map_err(Fault::from)
         }),
         method("pause", |call, Pause { reference, duration, cwd }| {
             let mut options = PauseOptions::default();

@@ -20,6 +20,9 @@ pub(crate) struct Args {
     scope: Option<Which>,
     #[command(flatten)]
     session: Session,
+    /// Print JSON, as it does without this
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE};
+use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable};
 use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
 
 use super::tracker;
@@ -51,7 +51,7 @@ pub(super) fn render(detail: &PrDetail) -> String {
         ),
         format!("review: {}", review(&detail.review_state)),
         format!("merge:  {}", mergeability(detail)),
-        format!("checks: {}", verdict(detail)),
+        format!("checks: {}", rollup(detail)),
     ];
     lines.extend(detail.checks.iter().flat_map(check));
     if !detail.unavailable.is_empty() {
@@ -88,7 +88,13 @@ fn mergeability(detail: &PrDetail) -> String {
     }
 }
 
-fn verdict(detail: &PrDetail) -> String {
+/// How a failure was judged, and on what evidence.
+pub(super) fn verdict(verdict: &str, basis: &str) -> String {
+    let basis = if basis.is_empty() { String::new() } else { format!(" ({})", printable(basis)) };
+    format!("verdict: {}{basis}", verdict.replace('_', " "))
+}
+
+fn rollup(detail: &PrDetail) -> String {
     match detail.checks_rollup.as_deref() {
         Some("SUCCESS") => paint(GOOD, "passing"),
         Some("FAILURE") => paint(BAD, "failing"),
@@ -109,7 +115,9 @@ fn check(check: &CheckDetail) -> Vec<String> {
     line.extend(check.reason.as_ref().map(|reason| format!(", {reason}")));
     line.extend(check.step.as_ref().map(|step| format!(", at step \"{step}\"")));
     line.extend(check.url.as_ref().filter(|_| style == BAD).map(|url| format!(" {}", paint(DIM, url))));
-    [line].into_iter().chain(check.evidence.iter().flat_map(|text| quoted(text))).collect()
+    let basis = check.basis.as_deref().unwrap_or_default();
+    let judged = check.verdict.as_ref().map(|name| format!("    {}", verdict(name, basis)));
+    [line].into_iter().chain(judged).chain(check.evidence.iter().flat_map(|text| quoted(text))).collect()
 }
 
 fn feedback_item(item: &FeedbackItem) -> Vec<String> {

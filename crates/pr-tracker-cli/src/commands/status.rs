@@ -104,7 +104,10 @@ fn session(session: &SessionStatus) -> String {
     };
     let place = session.cwd.as_ref().map(|cwd| format!(" in {}", printable(cwd))).unwrap_or_default();
     let (agent, id) = (printable(&session.agent), printable(&session.session_id));
-    format!("{state}  {agent} {id}{place}: {} open, {} pending", session.open_prs, session.pending_events)
+    format!(
+        "{state}  {} ({agent} {id}){place}: {} open, {} pending",
+        session.name, session.open_prs, session.pending_events
+    )
 }
 
 fn hook_failure(failure: &HookFailure) -> String {

@@ -35,7 +35,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         }
         _ => error.into(),
     })?;
-    let (pr, name) = (&told.recipient.pr, told.recipient.holder.session.name());
+    let (pr, name) = (&told.recipient.pr, told.recipient.holder.session.full_name());
     match &told.held_because {
         _ if args.json => say_json(&told)?,
         Some(why) => say(format_args!("queued for {name} about {pr}; it will not be woken, because {why}"))?,

@@ -82,7 +82,11 @@ pub(super) fn render(matches: &[Match]) -> String {
             let session = &holder.session;
             let presence = presence(session.live, session.listening);
             let presence = if session.listening { paint(GOOD, presence) } else { presence.to_owned() };
-            lines.push(format!("  {role}  {}, {presence}, active {}", session.name(), relative(session.active_at)));
+            lines.push(format!(
+                "  {role}  {}, {presence}, active {}",
+                session.full_name(),
+                relative(session.active_at)
+            ));
             lines.push(format!("             {}", paint(DIM, session.location())));
         }
     }

@@ -47,7 +47,7 @@ pub(super) fn describe(holder: &Holder) -> String {
     let role = if holder.role == Role::Follows { "follows" } else { "worked on it" };
     format!(
         "{} {role}, {}, active {}, in {place}",
-        session.name(),
+        session.full_name(),
         internal::presence(session.live, session.listening),
         ago(session.active_at)
     )

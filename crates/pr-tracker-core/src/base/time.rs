@@ -104,3 +104,12 @@ pub fn brief(span: Duration) -> String {
         seconds => format!("{}d", seconds / 86_400),
     }
 }
+
+/// As [`brief`], in steps no finer than a minute, for a screen that is seldom redrawn.
+pub fn brief_age(span: Duration) -> String {
+    match span.as_secs() {
+        ..60 => "<1m".to_owned(),
+        60..120 => "1m".to_owned(),
+        _ => brief(span),
+    }
+}

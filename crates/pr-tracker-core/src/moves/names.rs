@@ -39,6 +39,16 @@ impl Owner {
             Self::Nobody => "nobody",
         }
     }
+
+    /// A word or two for a narrow column.
+    #[doc(hidden)]
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::OtherPr => "other PR",
+            Self::Ci => "CI",
+            _ => self.name(),
+        }
+    }
 }
 
 /// Why a PR's next move is its owner's.
@@ -131,6 +141,18 @@ impl Reason {
             Self::Queued => "queued",
             Self::AutoMerge => "auto_merge",
             Self::Ready => "ready",
+        }
+    }
+
+    /// A word or two for a narrow column.
+    #[doc(hidden)]
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::BrokeBase => "broke base",
+            Self::Base => "base red",
+            Self::Parent => "stacked",
+            Self::AutoMerge => "auto-merge",
+            _ => self.name(),
         }
     }
 

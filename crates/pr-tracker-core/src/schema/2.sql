@@ -60,3 +60,5 @@ CREATE TABLE deferrals (
   until_id INTEGER REFERENCES prs ON DELETE SET NULL,  -- the PR that it waits for
   deferral TEXT NOT NULL                               -- JSON Deferral
 );
+
+ALTER TABLE prs ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;  -- the person has it watched, with or without a session

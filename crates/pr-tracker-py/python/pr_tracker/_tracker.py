@@ -171,9 +171,16 @@ class Tracker:
         session: str | None = None,
         cwd: StrPath | None = None,
         wake_on_green: bool = False,
+        no_session: bool = False,
     ) -> types.Adopted:
-        """Attaches any PR to a session, and reads it now as the baseline."""
-        return self._call("adopt", reference=reference, session=session, cwd=cwd, wake_on_green=wake_on_green)
+        """Attaches any PR to a session, or with `no_session` only watches it, and reads it now as the baseline."""
+        return self._call(
+            "adopt", reference=reference, session=session, cwd=cwd, wake_on_green=wake_on_green, no_session=no_session
+        )
+
+    def adopt_mine(self) -> types.AdoptedMine:
+        """Watches all the user's open PRs with no session, so that discovery can hand each to an agent."""
+        return self._call("adopt_mine")
 
     def untrack(
         self, reference: str = "", *, session: str | None = None, cwd: StrPath | None = None, all_sessions: bool = False
@@ -282,10 +289,11 @@ class Tracker:
         *,
         session: str | None = None,
         limit: int | None = None,
+        since: float | None = None,
         cwd: StrPath | None = None,
     ) -> types.Log:
         """The latest events, by default of all PRs and sessions: whether each woke its agent, and why not."""
-        return self._call("log", reference=reference, session=session, limit=limit, cwd=cwd)
+        return self._call("log", reference=reference, session=session, limit=limit, since=since, cwd=cwd)
 
     def who(self, query: str = "", *, all: bool = False, cwd: StrPath | None = None) -> types.Who:
         """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""
@@ -294,6 +302,30 @@ class Tracker:
     def tell(self, query: str, text: str, *, cwd: StrPath | None = None) -> types.Told:
         """Queues a request for the follower of the one open PR that `query` names, and wakes it."""
         return self._call("tell", query=query, text=well_formed(text), cwd=cwd)
+
+    def board(self) -> types.Board:
+        """Every tracked PR that is open or ended in the last day, with its next move. It never asks GitHub."""
+        return self._call("board")
+
+    def why(self, reference: str = "", *, cwd: StrPath | None = None) -> types.Why:
+        """A tracked PR's next move, with its work, its session and its last events."""
+        return self._call("why", reference=reference, cwd=cwd)
+
+    def defer(
+        self,
+        reference: str,
+        text: str,
+        *,
+        until: str | None = None,
+        session: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> types.NextMove:
+        """Hands a PR's move to the person, or with `until` to another PR, for the reason in `text`."""
+        return self._call("defer", reference=reference, text=well_formed(text), until=until, session=session, cwd=cwd)
+
+    def dismiss(self, reference: str, *, cwd: StrPath | None = None) -> types.NextMove:
+        """Hides a PR's move from what needs the person, until it changes or new work comes."""
+        return self._call("dismiss", reference=reference, cwd=cwd)
 
     def overview(self) -> types.Overview:
         """Every PR with its sessions and its reasons for attention. It reads only the ledger."""

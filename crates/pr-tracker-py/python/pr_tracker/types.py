@@ -24,7 +24,7 @@ class AccountStatus(TypedDict):
 
 
 class Adopted(TypedDict):
-    """A PR that a session now follows."""
+    """A PR that is now tracked."""
 
     baseline: "PrDetail | None"
     """How it stands. None of this is queued as news."""
@@ -32,6 +32,15 @@ class Adopted(TypedDict):
     """Which PR it is."""
     warning: "str | None"
     """Why there is no baseline. Only what happens from now on is news."""
+
+
+class AdoptedMine(TypedDict):
+    """The result of `adopt_mine`."""
+
+    urls: "list[str]"
+    """The user's open PRs, all of which are now watched."""
+    warnings: "list[str]"
+    """Why some may be missing."""
 
 
 class Attention(TypedDict):
@@ -47,6 +56,40 @@ class Attention(TypedDict):
     """Something is broken. News that is on its way, or a merge, can wait behind that."""
     url: "str | None"
     """The PR, if it is about one."""
+
+
+class Board(TypedDict):
+    """The result of `board`."""
+
+    notices: "list[Concern]"
+    """What needs the person and is about no one PR, such as a broken base."""
+    paused: "bool"
+    """All news is held back."""
+    prs: "list[BoardEntry]"
+    """Those that need the person, then the rest by owner, each the oldest move first. Last come those that merged or closed in the last day, the latest first."""
+
+
+class BoardEntry(TypedDict):
+    """One PR on the `Board`."""
+
+    dismissed: "bool"
+    """The person has dismissed its move."""
+    last_message: "str | None"
+    """If it has stalled, the start of its agent's last message."""
+    needs_you: "bool"
+    """Its move is the person's, and not paused, a draft or dismissed."""
+    next_move: "NextMove"
+    """What has to happen next, and who must do it."""
+    session_id: "str | None"
+    """The session that its news would wake."""
+    session_name: "str | None"
+    """What a person knows that session by."""
+    state: "State"
+    """Open, merged or closed."""
+    title: "str | None"
+    """Its title, once that has been read."""
+    url: "str"
+    """Which PR it is."""
 
 
 class CheckDetail(TypedDict):
@@ -349,6 +392,8 @@ class Holder(TypedDict):
     """It has not ended."""
     multiplexer: "Multiplexer | None"
     """Whose pane that is."""
+    name: "str"
+    """What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key."""
     pane: "str | None"
     """The id of the pane that it is running in."""
     pane_title: "str | None"
@@ -479,6 +524,8 @@ class Match(TypedDict):
     """It has not ended."""
     multiplexer: "Multiplexer | None"
     """Whose pane that is."""
+    name: "str"
+    """What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key."""
     pane: "str | None"
     """The id of the pane that it is running in."""
     pane_title: "str | None"
@@ -873,6 +920,8 @@ class SessionInfo(TypedDict):
     """It has not ended."""
     multiplexer: "Multiplexer | None"
     """Whose pane that is."""
+    name: "str"
+    """What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key."""
     pane: "str | None"
     """The id of the pane that it is running in."""
     pane_title: "str | None"
@@ -898,6 +947,8 @@ class SessionStatus(TypedDict):
     """It can be woken now."""
     live: "bool"
     """It has not ended."""
+    name: "str"
+    """What a person knows it by, as in `SessionInfo`(super::SessionInfo)."""
     open_prs: "int"
     """The open PRs that it follows."""
     pending_events: "int"
@@ -1032,6 +1083,8 @@ class Told(TypedDict):
     """It has not ended."""
     multiplexer: "Multiplexer | None"
     """Whose pane that is."""
+    name: "str"
+    """What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key."""
     pane: "str | None"
     """The id of the pane that it is running in."""
     pane_title: "str | None"
@@ -1074,3 +1127,24 @@ class Who(TypedDict):
     """There is more than one match."""
     matches: "list[Match]"
     """One for each PR and session, followers first."""
+
+
+class Why(TypedDict):
+    """The result of `why`."""
+
+    dismissed: "bool"
+    """The person has dismissed that move."""
+    events: "list[LogEntry]"
+    """Its last events, oldest first."""
+    last_message: "str | None"
+    """If it has stalled, the start of its agent's last message."""
+    next_move: "NextMove"
+    """What has to happen next, and who must do it."""
+    session: "SessionInfo | None"
+    """The session that its news would wake."""
+    title: "str | None"
+    """Its title."""
+    url: "str"
+    """Which PR it is."""
+    work: "list[str]"
+    """A line for each kind of work that stands."""

@@ -13,15 +13,17 @@ use pr_tracker_core::settings::Settings;
 use super::cut_off::cut_off_needs;
 use super::recipient::Recipients;
 use crate::error::Result;
-use crate::ledger::{Deferred, Ledger, PrId, PrRow};
+use crate::ledger::{Deferred, Ledger, PrId, PrRow, Queued};
 use crate::store::situation::{queued_state, session_state, situation_of};
 
 /// A PR's move, with the facts that it came from.
 pub(crate) struct Move {
     pub(crate) decided: Decided,
     pub(crate) situation: Situation,
-    /// The session that its news would wake. It is only looked up for a PR that is open or has work.
-    pub(crate) session: Option<(String, Session)>,
+    /// The session that its news would wake.
+    pub(crate) session_id: Option<String>,
+    /// That session's state. It is only looked up for a PR that is open or has work.
+    pub(crate) session: Option<Session>,
 }
 
 /// Answers for many PRs, looking at each session once.
@@ -31,8 +33,8 @@ pub(crate) struct Moves<'a> {
     now: Timestamp,
     recipients: Recipients<'a>,
     deferrals: BTreeMap<PrId, Deferred>,
-    /// Each session's state, and whether it has a queue.
-    sessions: BTreeMap<String, Option<(Session, bool)>>,
+    /// Each session's state and queue.
+    sessions: BTreeMap<String, Option<(Session, Vec<Queued>)>>,
 }
 
 impl<'a> Moves<'a> {
@@ -41,10 +43,19 @@ impl<'a> Moves<'a> {
         Ok(Self { ledger, settings, now, recipients, deferrals, sessions: BTreeMap::new() })
     }
 
+    /// The move of each of `rows`, in order.
+    pub(crate) fn of_all(mut self, rows: &[PrRow]) -> Result<Vec<Move>> {
+        self.recipients.expect(rows)?;
+        rows.iter().map(|row| self.of(row)).collect()
+    }
+
     pub(crate) fn of(&mut self, row: &PrRow) -> Result<Move> {
         let situation = situation_of(self.ledger, row, self.settings)?;
-        let session =
-            if row.state == State::Open || !situation.work.is_empty() { self.session(row, &situation)? } else { None };
+        let session_id = self.recipients.owner(row.id)?;
+        let session = match &session_id {
+            Some(id) if row.state == State::Open || !situation.work.is_empty() => self.session(id, row, &situation)?,
+            _ => None,
+        };
         let deferred = self.deferrals.get(&row.id);
         let until = deferred.and_then(|deferred| deferred.until.as_ref()).map(|(_, pr)| pr.to_string());
         let unreadable = self.unreadable(row);
@@ -54,9 +65,9 @@ impl<'a> Moves<'a> {
             unreadable: unreadable.as_ref().map(|(why, since)| (why.as_str(), *since)),
             deferral: deferred.map(|deferred| (&deferred.deferral, until.as_deref())),
             dismissal: row.dismissal.as_ref(),
-            session: session.as_ref().map(|(_, session)| session),
+            session: session.as_ref(),
         };
-        Ok(Move { decided: next_move(&inputs, self.now), situation, session })
+        Ok(Move { decided: next_move(&inputs, self.now), situation, session_id, session })
     }
 
     fn unreadable(&self, row: &PrRow) -> Option<(String, Timestamp)> {
@@ -78,27 +89,27 @@ impl<'a> Moves<'a> {
         }
     }
 
-    fn session(&mut self, row: &PrRow, situation: &Situation) -> Result<Option<(String, Session)>> {
-        let Some(id) = self.recipients.owner(row.id)? else { return Ok(None) };
-        if !self.sessions.contains_key(&id) {
-            let (state, has_queue) = (self.ledger.session(&id)?, self.ledger.has_queue(&id)?);
-            self.sessions.insert(id.clone(), state.map(|row| (session_state(self.ledger, &row, self.now), has_queue)));
+    fn session(&mut self, id: &str, row: &PrRow, situation: &Situation) -> Result<Option<Session>> {
+        if !self.sessions.contains_key(id) {
+            let (state, queue) = (self.ledger.session(id)?, self.ledger.queue(id)?);
+            self.sessions.insert(id.to_owned(), state.map(|row| (session_state(self.ledger, &row, self.now), queue)));
         }
-        let Some((mut session, has_queue)) = self.sessions[&id].clone() else { return Ok(None) };
-        for queued in if has_queue { self.ledger.queued_about(row.id, &id)? } else { Vec::new() } {
+        let Some((session, queue)) = &self.sessions[id] else { return Ok(None) };
+        let mut session = session.clone();
+        for queued in queue.iter().filter(|queued| queued.pr_id == row.id) {
             // A hook is handing a claimed event over at this moment.
             if queued.leased_until.is_some_and(|until| until > self.now) {
                 (session.began_turn, session.called_at) = (true, self.now);
             }
-            session.queued.extend(queued_state(&queued, self.recipients.no_wake_reason(&queued, self.settings)?));
+            session.queued.extend(queued_state(queued, self.recipients.no_wake_reason(queued, self.settings)?));
         }
         if !situation.work.is_empty() {
-            session.is_new = self.ledger.is_new_follower(row.id, &id)?;
+            session.is_new = self.ledger.is_new_follower(row.id, id)?;
             if row.state == State::Merged {
-                session.opened_pr_at = self.ledger.latest_follow(&id, row.pr.repo(), row.id)?;
+                session.opened_pr_at = self.ledger.latest_follow(id, row.pr.repo(), row.id)?;
             }
         }
-        Ok(Some((id, session)))
+        Ok(Some(session))
     }
 }
 
@@ -107,6 +118,11 @@ pub(crate) fn active_prs(ledger: &Ledger) -> Result<Vec<PrRow>> {
     let mut rows = ledger.open_prs()?;
     rows.extend(ledger.watched_merged_prs()?);
     ledger.tracked_among(rows)
+}
+
+/// Whether a tracked PR is one of the [`active_prs`].
+pub(crate) fn is_active(row: &PrRow) -> bool {
+    row.state == State::Open || row.state == State::Merged && row.due_at.is_some()
 }
 
 /// Everything that needs the person, given the moves of all the [`active_prs`].
@@ -134,7 +150,7 @@ pub(crate) fn needs_among<'a>(
 
 /// Everything that needs the person.
 pub(crate) fn all_needs(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<Need>> {
-    let (rows, mut moves) = (active_prs(ledger)?, Moves::new(ledger, settings, now)?);
-    let moves: Vec<Move> = rows.iter().map(|row| moves.of(row)).collect::<Result<_>>()?;
+    let rows = active_prs(ledger)?;
+    let moves = Moves::new(ledger, settings, now)?.of_all(&rows)?;
     needs_among(ledger, rows.iter().zip(&moves), now)
 }

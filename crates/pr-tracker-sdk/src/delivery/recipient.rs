@@ -11,7 +11,7 @@ use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
 use crate::error::Result;
-use crate::ledger::{Ledger, PAUSED_UNTIL, PrId, Queued};
+use crate::ledger::{Ledger, PAUSED_UNTIL, PrId, PrRow, Queued};
 
 /// Answers for many events, looking at each PR's followers and each session's processes once.
 pub(crate) struct Recipients<'a> {
@@ -35,6 +35,11 @@ impl<'a> Recipients<'a> {
             followers: BTreeMap::new(),
             woke_others: BTreeMap::new(),
         })
+    }
+
+    /// Reads the followers of all these PRs in one query.
+    pub(crate) fn expect(&mut self, rows: &[PrRow]) -> Result<()> {
+        self.ledger.followers_of(rows).map(|followers| self.followers.extend(followers))
     }
 
     pub(crate) fn is_paused(&self, until: Option<Timestamp>) -> bool {

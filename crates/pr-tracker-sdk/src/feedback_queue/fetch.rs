@@ -25,6 +25,9 @@ const REPOSITORY_STRIKES: u32 = 2;
 /// A snapshot, and its followers if it is tracked.
 type Read = Result<(Snapshot, Option<Vec<String>>), Failure>;
 
+/// A host, and why it could not be asked.
+type HostError = (String, Error);
+
 /// Whose annotations are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Runs {
@@ -78,7 +81,7 @@ impl Surveyed {
     }
 }
 
-pub(super) struct Survey<'a> {
+pub(crate) struct Survey<'a> {
     tracker: &'a Tracker,
     ledger: Option<&'a Ledger>,
     settings: &'a Settings,
@@ -89,7 +92,7 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         tracker: &'a Tracker,
         ledger: Option<&'a Ledger>,
         settings: &'a Settings,
@@ -104,8 +107,20 @@ impl<'a> Survey<'a> {
         self.clients.entry(account.clone()).or_insert_with(new)
     }
 
-    /// The open PRs of every login that is set up, and the hosts where some may be missing.
+    /// As [`Survey::my_open_prs`], with each failure as the queue reports it.
     pub(super) fn discover(&mut self) -> Result<(Vec<PrRef>, Vec<FeedbackError>)> {
+        let (found, errors) = self.my_open_prs()?;
+        let describe = |(repo, error): HostError| FeedbackError {
+            repo,
+            pr: None,
+            source: DISCOVERY.to_owned(),
+            message: error.to_string(),
+        };
+        Ok((found, errors.into_iter().map(describe).collect()))
+    }
+
+    /// The open PRs of every login that is set up, and the hosts where some may be missing.
+    pub(crate) fn my_open_prs(&mut self) -> Result<(Vec<PrRef>, Vec<HostError>)> {
         let github = &self.settings.github;
         let hosts = github.hosts.iter().cloned().chain(self.tracker.logged_in_hosts());
         let mut accounts: BTreeSet<Account> = hosts.map(|host| Account { host, name: String::new() }).collect();
@@ -120,10 +135,10 @@ impl<'a> Survey<'a> {
         }
         let (mut found, mut errors) = (Vec::new(), Vec::new());
         for account in accounts {
-            let repo = account.host.clone();
+            let host = account.host.clone();
             if let Err(failure) = self.client(account).my_open_prs(&mut found) {
-                let message = remote(failure)?.into_error("your open pull requests", &repo).to_string();
-                errors.push(FeedbackError { repo, pr: None, source: DISCOVERY.to_owned(), message });
+                let error = remote(failure)?.into_error("your open pull requests", &host);
+                errors.push((host, error));
             }
         }
         Ok((found, errors))

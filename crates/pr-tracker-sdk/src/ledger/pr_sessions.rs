@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::agent::location::Pane;
 use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::delivery::wake::WakeCount;
 use pr_tracker_core::reference::PrRef;
 
 use super::{Json, Ledger, PrId, PrRow, json};
@@ -36,6 +37,17 @@ impl Ledger {
         Ok(self.db.last_insert_rowid())
     }
 
+    /// Has a PR watched for as long as it is open, whether or not a session follows it. Discovery may hand it to one.
+    pub(crate) fn keep_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
+        let id = match self.find_pr(pr)?.filter(|row| row.due_at.is_some()) {
+            Some(row) => row.id,
+            None => self.add_pr(pr, None, now)?,
+        };
+        self.run("UPDATE prs SET kept = 1 WHERE id = ?", [id])?;
+        self.run("DELETE FROM pane_only WHERE pr_id = ?", [id])?;
+        self.run("DELETE FROM untracked WHERE url = ? AND session_id = ''", [pr.url()]).map(|_| id)
+    }
+
     /// Notes that the session worked on the PR. If it follows the PR, it still does, and keeps its place among the
     /// followers.
     pub(crate) fn note_work(&self, pr: PrId, session: &str, now: Timestamp) -> Result<()> {
@@ -47,10 +59,10 @@ impl Ledger {
         .map(drop)
     }
 
-    /// Whether the PR's one link is this session's work on it.
+    /// Whether the PR is known only from this session's work on it.
     pub(crate) fn is_sole_worker(&self, pr: PrId, session: &str) -> Result<bool> {
-        let sql =
-            "SELECT 1 FROM links WHERE pr_id = ? GROUP BY pr_id HAVING min(session_id = ? AND role = 'worked_on')";
+        let sql = "SELECT 1 FROM links JOIN prs ON id = pr_id WHERE pr_id = ? AND NOT kept
+                   GROUP BY pr_id HAVING min(session_id = ? AND role = 'worked_on')";
         self.exists(sql, (pr, session))
     }
 
@@ -74,7 +86,8 @@ impl Ledger {
     /// The ids of those that [`Ledger::tracked_among`] keeps.
     pub(crate) fn tracked_ids(&self, rows: &[PrRow]) -> Result<BTreeSet<PrId>> {
         let sql = format!(
-            "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id HAVING NOT max(role = 'follows')
+            "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id
+             HAVING iif(max(role = 'follows'), 0, NOT (SELECT kept FROM prs WHERE id = pr_id))
              UNION SELECT pr_id FROM pane_only"
         );
         let aside: BTreeSet<PrId> = self.all(&sql, [ids(rows)], |row| row.get(0))?.into_iter().collect();
@@ -95,6 +108,29 @@ impl Ledger {
         let sql = "SELECT session_id, count(*) FROM prs CROSS JOIN links ON pr_id = id
                    WHERE state = 'open' AND role = 'follows' GROUP BY session_id";
         Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    }
+
+    /// Each session that follows an open PR, with the branch of the latest.
+    pub(crate) fn latest_branches(&self) -> Result<BTreeMap<String, Option<String>>> {
+        let sql = "SELECT session_id, (SELECT head_ref FROM prs WHERE id = latest) FROM
+                     (SELECT session_id, max(id) AS latest FROM prs CROSS JOIN links ON pr_id = id
+                      WHERE state = 'open' AND role = 'follows' GROUP BY session_id)";
+        Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    }
+
+    /// The followers of some PRs, as [`Ledger::followers`] gives them. A PR that has none is there too.
+    pub(crate) fn followers_of(&self, rows: &[PrRow]) -> Result<BTreeMap<PrId, Vec<(String, WakeCount)>>> {
+        let sql = format!(
+            "SELECT pr_id, session_id, wakes_feedback, wakes_other FROM links WHERE {AMONG} AND role = 'follows'
+             ORDER BY turn DESC"
+        );
+        let mut followers: BTreeMap<PrId, Vec<_>> = rows.iter().map(|row| (row.id, Vec::new())).collect();
+        self.all(&sql, [ids(rows)], |row| {
+            let wakes = WakeCount { feedback: row.get(2)?, other: row.get(3)? };
+            followers.entry(row.get(0)?).or_default().push((row.get(1)?, wakes));
+            Ok(())
+        })?;
+        Ok(followers)
     }
 
     /// For each of some PRs that has any, how many events have been handed over and how many are queued.

@@ -107,8 +107,8 @@ fn pr_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<PrRow> {
         checks_skip: row.get(25)?,
         unavailable: row.get(26)?,
         situation: ledger.optional_json(row, 27)?,
-        dismissal: ledger.optional_json(row, "dismissal")?,
-        last_message: row.get("last_message")?,
+        dismissal: ledger.optional_json(row, 38)?,
+        last_message: row.get(39)?,
         fingerprint: row.get(28)?,
         read_at: maybe_time(row, 29)?,
         detail_at: maybe_time(row, 30)?,
@@ -151,6 +151,11 @@ impl Ledger {
     pub(crate) fn latest_ended_prs(&self, limit: u32) -> Result<Vec<PrRow>> {
         let latest = "SELECT id FROM prs WHERE state IN ('merged', 'closed') ORDER BY terminal_at DESC LIMIT ?";
         self.prs_where(&format!("WHERE id IN ({latest})"), [limit])
+    }
+
+    /// The PRs that were seen to merge or close at `time` or later.
+    pub(crate) fn prs_ended_since(&self, time: Timestamp) -> Result<Vec<PrRow>> {
+        self.prs_where("WHERE state IN ('merged', 'closed') AND terminal_at >= ?", [time.millis()])
     }
 
     /// The PRs that are still read, and are due by `time`.

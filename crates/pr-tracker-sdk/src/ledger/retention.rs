@@ -28,7 +28,7 @@ impl Ledger {
         self.forget_finished_events(cutoff.min(a_day_ago), now)?;
         for (sql, before) in [
             (
-                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ?
+                "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND NOT kept
                    AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id)
                    AND NOT EXISTS (SELECT 1 FROM pane_prs WHERE pr_id = prs.id)",
                 cutoff,
@@ -62,7 +62,7 @@ impl Ledger {
         for session in self.sessions()? {
             if session.liveness().dead_since(now).is_some_and(|dead_since| dead_since <= cutoff) {
                 self.run(
-                    "DELETE FROM prs WHERE +state = 'open' AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
+                    "DELETE FROM prs WHERE +state = 'open' AND NOT kept AND id IN (SELECT pr_id FROM links WHERE session_id = ?1)
                        AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id AND session_id != ?1)
                        AND id NOT IN (SELECT pr_id FROM pane_prs)",
                     [&session.id],

@@ -1,5 +1,6 @@
 //! Reading one tmux server. Nothing here changes it.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
@@ -13,6 +14,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::os::child;
 
 const LIMIT: Duration = Duration::from_secs(10);
+/// A screen is waiting for the names, and can do without them.
+const NAMES_LIMIT: Duration = Duration::from_millis(500);
 const MAX_NAME_CHARS: usize = 200;
 const FIELDS: [&str; 10] = [
     "socket_path",
@@ -44,7 +47,7 @@ pub(super) struct Listed {
 }
 
 /// The server at a socket, or else the one that `tmux` finds by itself.
-pub(super) struct Tmux(pub(super) Option<PathBuf>);
+pub(crate) struct Tmux(pub(crate) Option<PathBuf>);
 
 impl Tmux {
     /// Every pane, once. With no server there are none.
@@ -52,7 +55,7 @@ impl Tmux {
         // The separator is random, since a folder's name or a title can hold any fixed one.
         let separator = format!("|{:032x}|", fastrand::u128(..));
         let format: String = FIELDS.iter().map(|field| format!("#{{{field}}}{separator}")).collect();
-        let printed = match self.run(&["list-panes", "-a", "-F", &format]) {
+        let printed = match self.run(&["list-panes", "-a", "-F", &format], LIMIT) {
             Ok(printed) => printed,
             Err(error) if error.kind() == io::ErrorKind::Other => return Ok(Vec::new()),
             Err(error) => {
@@ -72,21 +75,29 @@ impl Tmux {
         Ok(panes)
     }
 
+    /// The name of each pane's window, by the pane's id. A name that tmux made up is only the program's, and is left out.
+    pub(crate) fn window_names(&self) -> BTreeMap<String, String> {
+        let listing = ["list-panes", "-a", "-F", "#{pane_id} #{?automatic-rename,,#{window_name}}"];
+        let printed = self.run(&listing, NAMES_LIMIT).unwrap_or_default();
+        let named = printed.lines().filter_map(|line| line.split_once(' ')).filter(|(_, name)| !name.is_empty());
+        named.map(|(pane, name)| (pane.to_owned(), name.to_owned())).collect()
+    }
+
     /// The pane's screen under that many lines of scrollback, or `None` if it has closed.
     pub(super) fn capture(&self, pane: &Listed, scrollback: u32) -> Option<Screen> {
         let start = format!("-{}", scrollback + CONTEXT_LINES);
         // Joining wrapped lines keeps a long secret in one piece for the mask.
-        let printed = self.run(&["capture-pane", "-p", "-J", "-S", &start, "-t", &pane.id]).ok()?;
+        let printed = self.run(&["capture-pane", "-p", "-J", "-S", &start, "-t", &pane.id], LIMIT).ok()?;
         Some(Screen::new(&printed, scrollback + pane.height))
     }
 
-    fn run(&self, args: &[&str]) -> io::Result<String> {
+    fn run(&self, args: &[&str], limit: Duration) -> io::Result<String> {
         let mut tmux = Command::new("tmux");
         if let Some(socket) = &self.0 {
             tmux.arg("-S").arg(socket);
         }
         // Without -u, a locale that is not UTF-8 turns other characters into underscores.
-        child::stdout_of(tmux.arg("-u").args(args), LIMIT)
+        child::stdout_of(tmux.arg("-u").args(args), limit)
     }
 }
 

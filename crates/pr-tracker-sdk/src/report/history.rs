@@ -1,6 +1,7 @@
 //! What became of each event: why an agent was woken, or was not.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::message::evidence_lines;
@@ -25,6 +26,8 @@ pub struct LogOptions {
     pub session: Option<String>,
     /// Only the last so many; by default 200.
     pub limit: Option<u32>,
+    /// Only those raised within this long of now.
+    pub since: Option<Duration>,
     /// The checkout that a number or branch is looked up in; by default the process's folder.
     pub cwd: Option<PathBuf>,
 }
@@ -99,6 +102,9 @@ impl Tracker {
             for (queued, mut fate) in
                 ledger.history(pr.map(|row| row.id), options.session.as_deref(), options.limit.unwrap_or(200))?
             {
+                if options.since.is_some_and(|span| now.since(queued.created_at) > span) {
+                    continue;
+                }
                 if fate.status == "queued" {
                     let session = ledger.session(&queued.session)?;
                     let liveness = session.as_ref().map(|row| row.liveness()).unwrap_or_default();

@@ -189,21 +189,20 @@ impl Tracker {
     }
 }
 
-fn listed(ledger: &Ledger, mut moves: Moves<'_>, scope: Scope, session: Option<&str>) -> Result<Vec<PullRequest>> {
+fn listed(ledger: &Ledger, moves: Moves<'_>, scope: Scope, session: Option<&str>) -> Result<Vec<PullRequest>> {
     let mut rows = match session {
         Some(session) => ledger.followed_prs(session)?,
         None if scope == Scope::Open => ledger.tracked_among(ledger.open_prs()?)?,
         None => ledger.tracked_among(ledger.all_prs()?)?,
     };
-    let count = rows.len();
+    let (count, moves) = (rows.len(), moves.of_all(&rows)?);
     if scope != Scope::All {
         rows.extend(unlisted_parents(ledger, &rows)?);
     }
     let members: Vec<Member<'_>> = rows.iter().map(member).collect();
-    let listed = |place: Placement| {
-        Ok(describe(rows[place.index].clone(), place, moves.of(&rows[place.index])?.decided.next_move))
-    };
-    arrange(&members, |index| index < count).into_iter().map(listed).collect()
+    let listed =
+        |place: Placement| describe(rows[place.index].clone(), place, moves[place.index].decided.next_move.clone());
+    Ok(arrange(&members, |index| index < count).into_iter().map(listed).collect())
 }
 
 /// The known parents of `rows` that are not among them. Such a parent still keeps its child from being an orphan.

@@ -21,7 +21,7 @@ use super::pr_sessions::holders_of;
 use super::show::describe;
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
-use crate::delivery::moves::{Move, Moves, needs_among};
+use crate::delivery::moves::{Move, Moves, is_active, needs_among};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::os::files::{Stamp, stamp};
@@ -187,10 +187,9 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
     let (now, mut rows) = (tracker.now(), ledger.open_prs()?);
     rows.extend(ledger.latest_ended_prs(ENDED_PRS)?);
     rows.sort_by_cached_key(|row| row.id);
-    let mut finder = Moves::new(ledger, settings, now)?;
-    let moves: Vec<Move> = rows.iter().map(|row| finder.of(row)).collect::<Result<_>>()?;
-    let active = ledger.tracked_ids(&rows)?;
-    let is_active = |row: &PrRow| active.contains(&row.id) && (row.state == State::Open || row.due_at.is_some());
+    let moves = Moves::new(ledger, settings, now)?.of_all(&rows)?;
+    let tracked = ledger.tracked_ids(&rows)?;
+    let is_active = |row: &PrRow| tracked.contains(&row.id) && is_active(row);
     let needs = needs_among(ledger, rows.iter().zip(&moves).filter(|(row, _)| is_active(row)), now)?;
     let attention: Vec<Attention> = needs.into_iter().map(|need| need.attention).collect();
     let needs_you: Vec<bool> =
@@ -220,8 +219,8 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
         let (delivered_events, pending_events) = events.get(&row.id).copied().unwrap_or_default();
         let is_tracked = sessions.first().is_none_or(|holder| holder.role == Role::Follows);
         let read_failure = row.read_failure.as_ref();
-        let Move { decided, situation, session } = &moves[index];
-        let session = session.as_ref().map(|(_, session)| session);
+        let Move { decided, situation, session, .. } = &moves[index];
+        let session = session.as_ref();
         let condition = Condition {
             failing: row.checks_fail,
             conflicts: row.mergeable.as_deref() == Some("CONFLICTING"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use pr_tracker_core::agent::location::Multiplexer;
+use pr_tracker_core::agent::name::{Clues, names};
 use pr_tracker_core::panes::is_shell;
 use pr_tracker_core::reference::PrRef;
 use serde::Serialize;
@@ -93,7 +94,10 @@ pub(super) fn add_holders(ledger: &Ledger, holders: &mut BTreeMap<PrId, Vec<Hold
     let (panes, hooked) = (ledger.open_panes()?, ledger.session_panes()?);
     for work in ledger.pane_work()?.into_iter().rev() {
         let Some(PaneRow { facts, active_at, .. }) = panes.iter().find(|row| row.id == work.pane) else { continue };
+        let clues = Clues { id: &facts.name, cwd: Some(&facts.cwd), ..Clues::default() };
         let session = SessionInfo {
+            // The pane's id tells it from every other session in its folder.
+            name: format!("{}:{}", names(&[clues]).concat(), facts.name),
             cwd: Some(facts.cwd.clone()),
             pane: Some(facts.name.clone()),
             pane_title: Some(facts.title.clone()),

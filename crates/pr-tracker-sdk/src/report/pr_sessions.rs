@@ -1,6 +1,6 @@
 //! The sessions that have a PR's context.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::agent::location::{Multiplexer, Pane};
 use pr_tracker_core::agent::mcp::is_anonymous;
@@ -8,6 +8,7 @@ use pr_tracker_core::agent::table::resume_command;
 use pr_tracker_core::base::time::Timestamp;
 use serde::Serialize;
 
+use super::session_names::name_sessions;
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrId, PrRow, SessionRow};
@@ -30,6 +31,8 @@ pub enum Role {
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionInfo {
+    /// What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key.
+    pub name: String,
     /// Its id; `None` for a pane that no hook reports.
     pub session_id: Option<String>,
     /// Its agent, such as `claude`.
@@ -70,15 +73,10 @@ pub struct Holder {
 
 /// These PRs' sessions: followers first, then the live ones, then the latest. So the first follower is the one to wake.
 pub(crate) fn holders_of(tracker: &Tracker, ledger: &Ledger, rows: &[PrRow]) -> Result<BTreeMap<PrId, Vec<Holder>>> {
-    let (now, panes) = (tracker.now(), ledger.session_panes()?);
-    let mut sessions: BTreeMap<String, SessionInfo> = BTreeMap::new();
+    let holdings = ledger.holdings(rows)?;
+    let sessions = sessions_named(ledger, holdings.iter().map(|holding| &holding.session), tracker.now())?;
     let mut holders: BTreeMap<PrId, Vec<Holder>> = BTreeMap::new();
-    for holding in ledger.holdings(rows)? {
-        if !sessions.contains_key(&holding.session)
-            && let Some(row) = ledger.session(&holding.session)?
-        {
-            sessions.insert(row.id.clone(), describe(&row, panes.get(&row.id), now));
-        }
+    for holding in holdings {
         let role = if holding.follows { Role::Follows } else { Role::WorkedOn };
         let holder = sessions.get(&holding.session).map(|session| Holder { session: session.clone(), role });
         holders.entry(holding.pr).or_default().extend(holder);
@@ -91,6 +89,25 @@ pub(crate) fn holders_of(tracker: &Tracker, ledger: &Ledger, rows: &[PrRow]) -> 
     Ok(holders)
 }
 
+/// The `wanted` sessions by id, among all that follow an open PR, so that no name could be taken for one of those.
+pub(super) fn sessions_named<'a>(
+    ledger: &Ledger,
+    wanted: impl IntoIterator<Item = &'a String>,
+    now: Timestamp,
+) -> Result<BTreeMap<String, SessionInfo>> {
+    let wanted: BTreeSet<&String> = wanted.into_iter().collect();
+    let mut sessions = BTreeMap::new();
+    if wanted.is_empty() {
+        return Ok(sessions);
+    }
+    let (branches, panes) = (ledger.latest_branches()?, ledger.session_panes()?);
+    for &id in wanted.union(&branches.keys().collect()) {
+        sessions.extend(ledger.session(id)?.map(|row| (id.clone(), describe(&row, panes.get(id), now))));
+    }
+    name_sessions(sessions.values_mut().collect(), &branches);
+    Ok(sessions)
+}
+
 fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInfo {
     let liveness = row.liveness();
     let is_running = liveness.ended_at.is_none() && !liveness.agent_is_gone;
@@ -100,6 +117,7 @@ fn describe(row: &SessionRow, pane: Option<&Pane>, now: Timestamp) -> SessionInf
     // If the agent's process is unknown and its pane has closed, the session has ended.
     let lost_its_pane = pane.is_some() && open_pane.is_none() && pid.is_none() && !liveness.has_waiter;
     SessionInfo {
+        name: String::new(),
         session_id: Some(row.id.clone()),
         agent: Some(row.agent.clone()),
         cwd: row.cwd.clone(),

@@ -24,7 +24,7 @@ pub enum Route {
 impl Route {
     /// The route to a session. It fails for a live session in no known pane, since resuming would start a second copy.
     pub fn to(session: &SessionInfo) -> Result<Self, String> {
-        let (name, place) = (session.name(), session.location());
+        let (name, place) = (session.full_name(), session.location());
         if let Some((id, multiplexer)) = session.pane.clone().zip(session.multiplexer) {
             return Ok(Self::Pane { multiplexer, id, socket: session.socket.clone(), place });
         }
@@ -87,7 +87,7 @@ pub fn presence(live: bool, listening: bool) -> &'static str {
 #[doc(hidden)]
 impl SessionInfo {
     /// Such as `claude abc123`.
-    pub fn name(&self) -> String {
+    pub fn full_name(&self) -> String {
         let words: Vec<&str> = [&self.agent, &self.session_id].into_iter().flatten().map(String::as_str).collect();
         match self.pane_title.as_deref().filter(|title| !title.is_empty()) {
             _ if !words.is_empty() => printable(&words.join(" ")),

@@ -16,6 +16,7 @@ use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
+use super::pr_sessions::sessions_named;
 use crate::Tracker;
 use crate::delivery::moves::{Move, Moves, active_prs, all_needs, needs_among};
 use crate::error::Result;
@@ -111,6 +112,8 @@ pub struct AccountStatus {
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionStatus {
+    /// What a person knows it by, as in [`SessionInfo`](super::SessionInfo).
+    pub name: String,
     /// Its id.
     pub session_id: String,
     /// Its agent.
@@ -310,6 +313,7 @@ fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> 
         let (live, listening) = (liveness.is_live(now), liveness.is_listening(now));
         if listening || live && open_prs > 0 || pending_events > 0 {
             found.push(SessionStatus {
+                name: String::new(),
                 session_id: row.id,
                 agent: row.agent,
                 cwd: row.cwd,
@@ -319,6 +323,10 @@ fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> 
                 pending_events,
             });
         }
+    }
+    let mut named = sessions_named(ledger, found.iter().map(|session| &session.session_id), now)?;
+    for session in &mut found {
+        session.name = named.remove(&session.session_id).unwrap_or_default().name;
     }
     Ok(found)
 }

@@ -222,6 +222,7 @@ pub(crate) const TOOLS: &[Tool] = &[
     Tool {
         commands: &["pr-tracker adopt"],
         valued: "--session --cwd",
+        off: "--mine --no-session",
         effects: &[Adopts],
         prints: Lines(&["tracking *#*"]),
         ..ROW
