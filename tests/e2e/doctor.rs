@@ -216,3 +216,17 @@ fn finds_a_repository_that_the_login_cannot_read() {
     rig.refresh();
     assert_fails_with(&rig, &["FAIL  Refresh: acme/web", "gh auth refresh"]);
 }
+
+#[test]
+fn a_test_notification_is_sent_only_when_asked_for() {
+    let rig = wired("claude");
+    let notified = |code| rig.call(&["doctor", "--notify"]).output().exits(code).stdout;
+    assert!(notified(1).contains("FAIL  Notification: the desktop notification failed"));
+    for notifier in ["notify-send", "osascript"] {
+        rig.program(notifier, r#"echo "$@" >>~/notified"#);
+    }
+    report(&rig, 0);
+    assert_eq!(rig.read("notified"), "");
+    assert!(notified(0).contains("ok    Notification: sent one to the desktop; if you saw none"));
+    assert!(rig.read("notified").contains("This is a test"));
+}

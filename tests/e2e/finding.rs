@@ -233,3 +233,16 @@ fn adopt_does_not_take_the_pr_of_the_branch_that_this_one_tracks() {
     adopt(4, "pushed-under-this-name", false);
     assert_eq!(rig.tracked(), [url(4)]);
 }
+
+#[test]
+fn a_script_whose_output_was_cut_is_read_from_its_file() {
+    let rig = rig();
+    rig.github(7, json!({"head": "topic"}));
+    let file = rig.write("output", report(REPO, "topic"));
+    let response = format!(r#"{{"stdout": "{}", "persistedOutputPath": {}}}"#, "test ok ".repeat(999), json!(file));
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "make pr"}, "tool_response": "@"});
+    let payload = on_topic(&rig).payload("PostToolUse", call).to_string().replace("\"@\"", &response);
+    rig.call(&["hook"]).stdin(payload).ok();
+    rig.refresh();
+    assert_eq!(rig.agent().tracked(), [url(7)]);
+}

@@ -1,6 +1,7 @@
 //! The checks behind `pr-tracker doctor`, in the order in which an event travels.
 
 mod login;
+pub(crate) mod notification;
 mod state;
 mod test_event;
 mod wiring;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::tracker;
-use crate::doctor::examine;
+use crate::doctor::{examine, notification};
 use crate::failure::Failure;
 use crate::output::say;
 use crate::setup::finding::Verdict;
@@ -17,13 +17,19 @@ use crate::setup::machine::Machine;
 #[command(after_help = "\
 Examples:
   pr-tracker doctor
+  pr-tracker doctor --notify
   pr-tracker doctor | grep -A1 FAIL")]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Also send a test notification
+    #[arg(long)]
+    notify: bool,
+}
 
-pub(crate) fn run(_: Args) -> Result<ExitCode, Failure> {
+pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let (tracker, machine) = (tracker()?, Machine::from_env().map_err(Failure::Message)?);
     let mut failures = 0;
-    for finding in examine(&tracker, &machine) {
+    let test = args.notify.then_some(&tracker).into_iter().map(notification::send_test);
+    for finding in examine(&tracker, &machine).chain(test) {
         failures += usize::from(finding.verdict == Verdict::Failure);
         say(finding)?;
     }

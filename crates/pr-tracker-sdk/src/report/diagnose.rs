@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use pr_tracker_core::delivery::needs_you::Notification;
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::reference::{GITHUB_COM, PrRef};
 
 use crate::Tracker;
+use crate::delivery::alerts::notify;
 use crate::error::{Error, ErrorKind, Result};
 use crate::github::{Account, Client};
 use crate::ledger::Caller;
@@ -30,6 +32,12 @@ pub struct LoginCheck {
 
 #[doc(hidden)]
 impl Tracker {
+    /// Sends a notification as the settings say, and says why if that fails.
+    pub fn send_test_notification(&self) -> Result<(), String> {
+        let headline = "This is a test from `pr-tracker doctor`".to_owned();
+        notify(self, &self.settings(), &Notification { headline, reason: String::new(), pr: None, title: None })
+    }
+
     /// Asks GitHub who each login is: github.com's, each listed host's, and each in `github.accounts`.
     pub fn check_logins(&self) -> Vec<LoginCheck> {
         let settings = self.settings();

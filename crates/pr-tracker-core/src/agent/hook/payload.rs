@@ -321,8 +321,9 @@ impl<'a> Payload<'a> {
 
     /// Searches the payload as it came, since decoding the output would cost more. One that was cut may matter too.
     fn output_may_matter(&self) -> bool {
-        command::output_may_matter(self.json)
-            || memchr::memmem::find(self.json.as_bytes(), b"\"persistedOutputPath\"").is_some()
+        // The file of a cut output is named after the output, near the payload's end.
+        let end = &self.json.as_bytes()[self.json.len().saturating_sub(1024)..];
+        command::output_may_matter(self.json) || memchr::memmem::find(end, b"\"persistedOutputPath\"").is_some()
     }
 
     /// How long the call took and what it printed, if a subagent ran `drain` and so took its parent's events.

@@ -63,19 +63,15 @@ fn rows(words: &[String]) -> impl Iterator<Item = ToolMatch<'_>> {
 /// Whether the texts hold all the words of some command that has an effect.
 pub(crate) fn is_mentioned(texts: &[String]) -> bool {
     let has = |word: &str| texts.iter().any(|text| has_word(text.as_bytes(), word));
-    // Most rows share a few programs, so remember those that the texts lack and skip their other rows.
-    let mut absent: Vec<&str> = Vec::with_capacity(16);
+    let present: Vec<&str> = PROGRAMS.iter().copied().filter(|program| has(program)).collect();
+    if present.is_empty() {
+        return false;
+    }
     TOOLS.iter().filter(|tool| !tool.effects.is_empty()).any(|tool| {
         let is_named = tool.commands.iter().any(|command| {
-            let (program, path) = command.split_at(command.bytes().take_while(|byte| *byte != b' ').count());
-            if absent.contains(&program) {
-                return false;
-            }
-            if !has(program) {
-                absent.push(program);
-                return false;
-            }
-            path.split_ascii_whitespace().all(|synonyms| synonyms.split('|').any(has))
+            let program = program_of(command);
+            present.contains(&program)
+                && command[program.len()..].split_ascii_whitespace().all(|synonyms| synonyms.split('|').any(has))
         });
         is_named
             && match tool.when {
@@ -88,6 +84,36 @@ pub(crate) fn is_mentioned(texts: &[String]) -> bool {
                 When::Always | When::NoOperands | When::Given(_) => true,
             }
     })
+}
+
+/// The programs of the rows that have an effect, once each. Listing them at compile time spares most hooks the table.
+const PROGRAMS: &[&str] = {
+    const LISTED: ([&str; 32], usize) = {
+        let (mut programs, mut count, mut row) = ([""; 32], 0, 0);
+        while row < TOOLS.len() {
+            let mut commands = if TOOLS[row].effects.is_empty() { &[] } else { TOOLS[row].commands };
+            while let [command, rest @ ..] = commands {
+                programs[count] = program_of(command);
+                let mut first = 0;
+                while !programs[first].eq_ignore_ascii_case(programs[count]) {
+                    first += 1;
+                }
+                count += (first == count) as usize;
+                commands = rest;
+            }
+            row += 1;
+        }
+        (programs, count)
+    };
+    LISTED.0.split_at(LISTED.1).0
+};
+
+const fn program_of(command: &str) -> &str {
+    let mut length = 0;
+    while length < command.len() && command.as_bytes()[length] != b' ' {
+        length += 1;
+    }
+    command.split_at(length).0
 }
 
 fn has_word(text: &[u8], word: &str) -> bool {
