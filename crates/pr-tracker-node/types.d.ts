@@ -641,6 +641,8 @@ export interface PrDetail {
 
 /** One PR in an `Overview`. What GitHub has not yet been asked for is null. */
 export interface PrOverview {
+  /** If it is open, a line for each thing that its move does not mention: a read that failed, other work, a required check that has not started, being behind, or being queued. */
+  also: string[];
   /** Why it needs attention, the most pressing first. A PR that was only worked on never does. */
   attention: Concern[];
   /** The branch that it would merge into. */

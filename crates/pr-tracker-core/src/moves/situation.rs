@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::waiting::{self, otherwise};
 use super::work::standing;
-use super::{Owner, Reason};
+use super::{NextMove, Owner, Reason};
 use crate::base::digest::digest;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
@@ -92,6 +92,9 @@ pub struct Situation {
     /// The base's failures that it has too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub base_causes: Vec<BaseCause>,
+    /// A line each for a required check that has not started, being behind, and being queued.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
     /// A digest of each piece of work, to tell new work from old.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pieces: BTreeSet<String>,
@@ -104,8 +107,9 @@ impl Situation {
     /// The situation of a PR that GitHub has not been asked about yet.
     pub fn unread(since: Timestamp) -> Self {
         let otherwise = Step::new(Owner::Ci, Reason::Running, "it has not been read yet", since);
-        let (work, work_at, awaits_result_until, ended_at, blocked, base_causes, pieces, head) = Default::default();
-        Self { work, work_at, otherwise, awaits_result_until, ended_at, blocked, base_causes, pieces, head }
+        let (work, work_at, awaits_result_until, ended_at, blocked, base_causes, notes, pieces, head) =
+            Default::default();
+        Self { work, work_at, otherwise, awaits_result_until, ended_at, blocked, base_causes, notes, pieces, head }
     }
 
     /// The situation of a PR of which it is only known that it has ended.
@@ -162,6 +166,7 @@ impl Situation {
             ended_at: (!is_open).then(|| ended_at(snapshot)),
             blocked: blocked.and_then(|run| Some(format!("{} is {}", run.name, run.blocked_by?.reason()))),
             base_causes: if is_open { base_causes(snapshot) } else { Vec::new() },
+            notes: if is_open { waiting::notes(snapshot) } else { Vec::new() },
             otherwise,
             pieces,
             head,
@@ -171,6 +176,17 @@ impl Situation {
     /// Whether nothing stands between the PR and its merge.
     pub fn is_ready(&self) -> bool {
         self.work.is_empty() && self.otherwise.reason == Reason::Ready
+    }
+
+    /// A line for each thing that stands and that `next_move` does not mention.
+    pub fn besides(&self, next_move: &NextMove) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for line in self.work.iter().map(|work| &work.detail).chain(&self.notes) {
+            if !lines.iter().chain([&next_move.detail]).any(|said| said.contains(line)) {
+                lines.push(line.clone());
+            }
+        }
+        lines
     }
 
     /// When the situation may change though the PR does not.

@@ -18,6 +18,8 @@ const STUCK_AFTER: Duration = Duration::from_hours(3);
 /// How often a bot's review is looked at, to see whether its time is up.
 const REVIEW_PERIOD: Duration = Duration::from_mins(1);
 
+const QUEUED: &str = "it is in the merge queue";
+
 type Row = (Owner, Reason, String);
 
 pub(super) fn otherwise(
@@ -45,6 +47,24 @@ pub(super) fn otherwise(
         .or_else(|| merging(snapshot))
         .unwrap_or_else(|| yours(snapshot));
     Step { owner, reason, since: now, detail }
+}
+
+/// What is so of an open PR whichever row decides its move.
+pub(super) fn notes(snapshot: &Snapshot) -> Vec<String> {
+    let notes = [
+        missing_at(snapshot).map(|_| not_started(snapshot)),
+        snapshot.is_behind().then(|| behind(snapshot)),
+        snapshot.in_queue.then(|| QUEUED.to_owned()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+fn not_started(snapshot: &Snapshot) -> String {
+    format!("{} is required and has not started", few(&snapshot.checks.missing))
+}
+
+fn behind(snapshot: &Snapshot) -> String {
+    format!("behind {}", snapshot.pull.base_ref)
 }
 
 /// When CI will have stood still for too long.
@@ -98,7 +118,7 @@ fn blocked(snapshot: &Snapshot, now: Timestamp) -> Option<Row> {
     let detail = if let Some(run) = checks.runs.iter().find(waits) {
         format!("{} is {}", run.name, run.blocked_by?.reason())
     } else if missing_at(snapshot).is_some_and(|at| at <= now) {
-        format!("{} is required and has not started", few(&checks.missing))
+        not_started(snapshot)
     } else if is_unfinished(snapshot) && stuck_at(snapshot) <= now {
         "its checks have not moved in three hours".to_owned()
     } else {
@@ -136,7 +156,7 @@ fn running(snapshot: &Snapshot, efforts: &Efforts, now: Timestamp) -> Option<Row
             "a re-run awaits its run's end".to_owned(),
         ),
         (!pending.is_empty(), format!("{pending} running")),
-        (!checks.missing.is_empty(), format!("{} has not started yet", few(&checks.missing))),
+        (!checks.missing.is_empty(), format!("{} yet", not_started(snapshot))),
         (is_unfinished(snapshot) || checks.awaits_successor(), "more checks may start".to_owned()),
         (may_start && snapshot.knows(Part::Checks) && snapshot.knows(Part::Rules), "checks may yet start".to_owned()),
         (snapshot.all_passing() && !snapshot.is_green(), "more checks may start".to_owned()),
@@ -160,7 +180,7 @@ fn merging(snapshot: &Snapshot) -> Option<Row> {
     let is_stuck = snapshot.is_behind() && !snapshot.has_merge_queue && !snapshot.awaits_turn()
         || snapshot.checks.runs.iter().any(|run| run.required && !run.outcome.is_ok());
     let (reason, detail) = match snapshot.auto_merge.is_on && !is_stuck {
-        _ if snapshot.in_queue => (Reason::Queued, "it is in the merge queue"),
+        _ if snapshot.in_queue => (Reason::Queued, QUEUED),
         true if snapshot.awaits_turn() => (Reason::AutoMerge, "it is behind, and an older PR is being updated first"),
         true => (Reason::AutoMerge, "auto-merge is on"),
         false => return None,
@@ -181,7 +201,7 @@ fn yours(snapshot: &Snapshot) -> Row {
             Reason::Ready,
             if snapshot.has_no_ci { "ready to merge, with no checks" } else { "green and ready to merge" }.to_owned(),
         ),
-        _ if snapshot.is_behind() => (Reason::Behind, format!("behind {}", snapshot.pull.base_ref)),
+        _ if snapshot.is_behind() => (Reason::Behind, behind(snapshot)),
         _ if !failed.is_empty() => (Reason::Failing, format!("{failed} failing")),
         (_, Some((run, blocked_by))) => (Reason::Blocked, format!("{} is {}", run.name, blocked_by.reason())),
         _ if !unread.is_empty() => (Reason::Blocked, format!("its {} cannot be read", unread.join(", "))),

@@ -175,6 +175,23 @@ fn no_ci_satisfies_a_wish_for_green_but_a_conflict_is_not_that() {
 }
 
 #[test]
+fn what_the_move_does_not_mention_is_listed_beside_it() {
+    let besides = |world: &World| world.situation.besides(&world.decided().next_move);
+    let mut world = ready();
+    world.github.merge_state = Some("BEHIND".into());
+    world.read();
+    world.read();
+    assert_eq!((world.next_move().as_str(), besides(&world)), ("you behind", vec![]));
+
+    let mut world = fixing();
+    (world.github.merge_state, world.github.in_queue, world.required) =
+        (Some("BEHIND".into()), true, vec![text("e2e")]);
+    world.read();
+    let behind = format!("behind {}", world.github.pull.base_ref);
+    assert_eq!(besides(&world), ["e2e is required and has not started", &behind, "it is in the merge queue"]);
+}
+
+#[test]
 fn work_that_was_heard_stalls_when_the_turn_ends_or_falls_silent() {
     let stops: [Change; 3] = [end_turn, |world| world.wait(30), |world| session(world).is_live = false];
     for stop in stops {

@@ -690,6 +690,8 @@ class PrDetail(TypedDict):
 class PrOverview(TypedDict):
     """One PR in an `Overview`. What GitHub has not yet been asked for is null."""
 
+    also: "list[str]"
+    """If it is open, a line for each thing that its move does not mention: a read that failed, other work, a required check that has not started, being behind, or being queued."""
     attention: "list[Concern]"
     """Why it needs attention, the most pressing first. A PR that was only worked on never does."""
     base_ref: "str | None"

@@ -98,6 +98,9 @@ pub struct PrOverview {
     pub attention: Vec<Concern>,
     /// What has to happen next, and who must do it.
     pub next_move: NextMove,
+    /// If it is open, a line for each thing that its move does not mention: a read that failed, other work, a
+    /// required check that has not started, being behind, or being queued.
+    pub also: Vec<String>,
     /// Its move is in [`Overview::attention`]: it is the person's, and not paused, a draft or dismissed.
     pub needs_you: bool,
     /// If it has stalled, the start of its agent's last message.
@@ -236,7 +239,12 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
             situation: session.and(Some(situation)).filter(|_| decided.next_move.reason != Reason::Paused),
             session,
         };
+        let failed_read = read_failure
+            .filter(|_| decided.next_move.reason != Reason::Unreadable)
+            .map(|read_failure| format!("its last read failed: {}", read_failure.message));
+        let also = failed_read.into_iter().chain(situation.besides(&decided.next_move));
         Some(PrOverview {
+            also: if is_open { also.collect() } else { Vec::new() },
             attention: if is_open && is_tracked { concerns(&condition, now) } else { Vec::new() },
             next_move: decided.next_move.clone(),
             needs_you: needs_you[index],
