@@ -1,11 +1,16 @@
 //! `serve`: who is answered, and with what.
 
+mod moves;
 mod page;
+mod reading;
 
+use std::fs::{self, File, Permissions};
 use std::io::Read;
 use std::net::TcpStream;
+use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, SystemTime};
 
-use pr_tracker_rig::{PATIENCE, REPO, Rig, Value, json, red, url};
+use pr_tracker_rig::{Browser, PATIENCE, REPO, Rig, Value, eventually, json, red, url};
 
 use crate::panes::FIXING;
 
@@ -13,14 +18,29 @@ fn rig() -> Rig {
     Rig::new(env!("CARGO_BIN_EXE_pr-tracker"))
 }
 
+#[track_caller]
+fn expect_prs(browser: &mut Browser, numbers: &[u32]) {
+    let shown = "[...document.querySelectorAll('.reference')].map((each) => Number(each.textContent.split('#')[1]))";
+    browser.expect(shown, json!(numbers));
+}
+
+/// A selector for the card of a PR.
+fn card(number: u32) -> String {
+    format!(".card[data-key='{}']", url(number))
+}
+
 #[test]
 fn the_api_needs_the_token_as_a_bearer() {
     let rig = rig();
-    let (server, other) = (rig.serve(&[]), rig.serve(&[]));
+    let (server, other) = (rig.serve(&[]), rig.serve(&["--new-token"]));
     let (host, token) = (format!("Host: {}", server.address), &server.token);
-    for path in
-        ["/api/state", "/api/internal/search?q=7", "/api/internal/preview?url=x", &format!("/api/state?token={token}")]
-    {
+    for path in [
+        "/api/state",
+        "/api/internal/health",
+        "/api/internal/search?q=7",
+        "/api/internal/preview?url=x",
+        &format!("/api/state?token={token}"),
+    ] {
         assert_eq!(server.send(&format!("GET {path}"), &[&host]).status, 401, "{path}");
     }
     for wrong in
@@ -35,7 +55,35 @@ fn the_api_needs_the_token_as_a_bearer() {
         assert!(page.body.contains("<title>pr-tracker") && !page.body.contains(token));
         assert!(page.header("content-security-policy").unwrap().starts_with("default-src 'none'; script-src 'self';"));
     }
-    assert!(!rig.state().exists(), "it is read-only");
+    assert!(!rig.state().join("prs.db").exists(), "it is read-only");
+}
+
+#[test]
+fn the_token_is_kept_privately_for_thirty_days_or_until_it_is_renewed() {
+    let rig = rig();
+    let (path, start) = (rig.state().join("dashboard-token"), || rig.serve(&[]).token);
+    let age = |days: u64| File::open(&path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(24 * days));
+    let mut token = start();
+    age(29).unwrap();
+    assert_eq!(start(), token);
+
+    let endings: [(&str, &dyn Fn()); 4] = [
+        ("age", &|| age(31).unwrap()),
+        ("renewal", &|| drop(rig.serve(&["--new-token"]))),
+        ("others can read it", &|| fs::set_permissions(&path, Permissions::from_mode(0o644)).unwrap()),
+        ("damage", &|| fs::write(&path, "").unwrap()),
+    ];
+    for (why, end) in endings {
+        end();
+        let earlier = std::mem::replace(&mut token, start());
+        assert!(token != earlier && token.len() == earlier.len() && start() == token, "{why}");
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{why}");
+    }
+
+    fs::remove_file(&path).and_then(|()| fs::create_dir(&path)).unwrap();
+    let server = rig.serve(&[]);
+    server.get("/api/state");
+    eventually("it warns", || server.process.stderr().contains("will not outlast a restart"));
 }
 
 #[test]
@@ -89,8 +137,7 @@ fn requests_and_connections_are_bounded() {
 fn a_taken_port_or_a_wildcard_is_explained() {
     let rig = rig();
     let server = rig.serve(&[]);
-    let port = server.address.rsplit(':').next().unwrap();
-    assert!(rig.call(&["serve", "--port", port]).output().exits(1).stderr.contains("cannot listen on port"));
+    assert!(rig.call(&["serve", "--port", server.port()]).output().exits(1).stderr.contains("cannot listen on port"));
     assert!(rig.call(&["serve", "--allow-host", "*"]).output().exits(1).stderr.contains("no wildcard"));
 }
 

@@ -2,7 +2,9 @@
 
 mod api;
 mod gate;
+mod health;
 mod search;
+pub(crate) mod token;
 
 use std::collections::VecDeque;
 use std::io;
@@ -30,17 +32,24 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 10] = [
+const FILES: [(&str, &str, &str); 17] = [
     ("/", HTML, include_str!("dashboard/page/index.html")),
     ("/m", HTML, include_str!("dashboard/page/index.html")),
     ("/icon.svg", "image/svg+xml", include_str!("dashboard/page/icon.svg")),
     ("/style.css", "text/css; charset=utf-8", include_str!("dashboard/page/style.css")),
-    ("/app.js", SCRIPT, include_str!("dashboard/page/app.js")),
     ("/api.js", SCRIPT, include_str!("dashboard/page/api.js")),
+    ("/app.js", SCRIPT, include_str!("dashboard/page/app.js")),
     ("/cards.js", SCRIPT, include_str!("dashboard/page/cards.js")),
     ("/details.js", SCRIPT, include_str!("dashboard/page/details.js")),
     ("/dom.js", SCRIPT, include_str!("dashboard/page/dom.js")),
+    ("/filters.js", SCRIPT, include_str!("dashboard/page/filters.js")),
+    ("/keys.js", SCRIPT, include_str!("dashboard/page/keys.js")),
+    ("/list.js", SCRIPT, include_str!("dashboard/page/list.js")),
+    ("/patch.js", SCRIPT, include_str!("dashboard/page/patch.js")),
+    ("/resume.js", SCRIPT, include_str!("dashboard/page/resume.js")),
     ("/select.js", SCRIPT, include_str!("dashboard/page/select.js")),
+    ("/status.js", SCRIPT, include_str!("dashboard/page/status.js")),
+    ("/storage.js", SCRIPT, include_str!("dashboard/page/storage.js")),
 ];
 
 /// Serves until the process ends. Nothing is written, so a signal may end it at any moment.

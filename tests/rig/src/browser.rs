@@ -107,6 +107,13 @@ impl Browser {
         self.call("Page.navigate", json!({"url": url}));
     }
 
+    /// Loads the page anew, and returns once the old one has gone.
+    pub fn reload(&mut self) {
+        self.value("window.isOld = true");
+        self.call("Page.reload", json!({}));
+        self.expect("'isOld' in window", json!(false));
+    }
+
     /// The value of a JavaScript expression, or null if it throws.
     pub fn value(&mut self, expression: &str) -> Value {
         let params =
@@ -131,6 +138,12 @@ impl Browser {
             &format!("[...document.querySelectorAll({selector:?})].map((each) => each.textContent)"),
             json!(texts),
         );
+    }
+
+    /// Waits until the first element that a selector finds holds this text.
+    #[track_caller]
+    pub fn expect_within(&mut self, selector: &str, text: &str) {
+        self.expect(&format!("document.querySelector({selector:?}).textContent.includes({text:?})"), json!(true));
     }
 
     #[track_caller]

@@ -37,6 +37,10 @@ impl Rig {
 }
 
 impl Dashboard {
+    pub fn port(&self) -> &str {
+        self.address.rsplit(':').next().unwrap_or_default()
+    }
+
     /// Sends a request such as `GET /`, with only these headers.
     #[track_caller]
     pub fn send(&self, request: &str, headers: &[&str]) -> Reply {

@@ -36,9 +36,8 @@ fn serve(rig: &Rig, report: &mut Report) -> Result<()> {
     // Pausing all news changes every card at once, which is the most that the page can have to draw.
     let changes = [("pause", PRS), ("unpause", 0)].into_iter().cycle().take(CHANGES).map(|(command, paused)| {
         rig.cli(&[command]);
-        let badges =
-            "[...document.querySelectorAll('.badges li')].filter((each) => each.textContent === 'paused').length";
-        time(|| browser.expect(badges, json!(paused)))
+        let moves = "[...document.querySelectorAll('.move b')].filter((each) => each.textContent === 'paused').length";
+        time(|| browser.expect(moves, json!(paused)))
     });
     let slowest = changes.max().unwrap_or_default();
     let memory = peak_megabytes_so_far(server.process.id())?;

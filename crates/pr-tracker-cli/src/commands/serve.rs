@@ -4,14 +4,14 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::process::ExitCode;
 
 use super::tracker;
-use crate::dashboard::{self, Gate, host_name};
+use crate::dashboard::{self, Gate, host_name, token};
 use crate::failure::Failure;
 use crate::output::{say, warn};
 
 /// Serve a read-only dashboard of pull requests and their sessions, on this machine only
 #[derive(clap::Args)]
 #[command(after_help = "\
-The first line printed is the link to open. It holds a token, which is new at each start.
+The first line printed is the link to open. It holds a token, which is kept across restarts for 30 days.
 
 Examples:
   pr-tracker serve
@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// Also answer to this host name, which a tunnel gives the dashboard. May be repeated
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     allow_host: Vec<String>,
+    /// Make a new token, so that every earlier link stops working
+    #[arg(long)]
+    new_token: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -31,8 +34,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         Failure::Message(format!("cannot listen on port {wanted}: {error}; choose another, or leave --port out"))
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).map_err(cannot_listen)?;
-    let gate = Gate::new(listener.local_addr().map_err(cannot_listen)?.port(), args.allow_host)
-        .map_err(|error| Failure::Message(format!("cannot make a token: {error}")))?;
+    let token = token::obtain(tracker.state_dir(), args.new_token)?;
+    let gate = Gate::new(listener.local_addr().map_err(cannot_listen)?.port(), args.allow_host, token);
     say(gate.links().collect::<Vec<_>>().join("\n"))?;
     if let Err(error) = tracker.start_watcher() {
         warn(error);

@@ -14,7 +14,7 @@ use pr_tracker_sdk::{ErrorKind, PrRef, Revision, Tracker};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::search;
+use super::{health, search};
 
 /// How long an ETag stays valid while the ledger is not written. It must expire, since a process can end without a
 /// write.
@@ -46,6 +46,7 @@ struct OnePr {
 pub(super) fn routes(tracker: Tracker) -> Router {
     Router::new()
         .route("/api/state", get(state))
+        .route("/api/internal/health", get(health))
         .route("/api/internal/search", get(search))
         .route("/api/internal/preview", get(preview))
         .fallback(async || failure(StatusCode::NOT_FOUND, "there is nothing here; the page is at /"))
@@ -74,6 +75,10 @@ async fn state(State(api): State<Arc<Api>>, headers: HeaderMap) -> Response {
         })
     })
     .await
+}
+
+async fn health(State(api): State<Arc<Api>>) -> Response {
+    off_thread(move || Ok(reply(&health::problems(&api.tracker.status()?, &api.tracker.settings())))).await
 }
 
 async fn search(State(api): State<Arc<Api>>, Query(Search { q }): Query<Search>) -> Response {

@@ -33,10 +33,8 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(crate) fn new(port: u16, allowed_hosts: Vec<String>) -> Result<Self, getrandom::Error> {
-        let mut random = [0; 24];
-        getrandom::fill(&mut random)?;
-        Ok(Self { port, allowed_hosts, token: random.iter().map(|byte| format!("{byte:02x}")).collect() })
+    pub(crate) fn new(port: u16, allowed_hosts: Vec<String>, token: String) -> Self {
+        Self { port, allowed_hosts, token }
     }
 
     /// The local link, then one for each allowed host. A browser never sends a fragment, so no proxy logs the token.

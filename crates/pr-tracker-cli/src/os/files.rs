@@ -26,6 +26,11 @@ pub(crate) fn copy_access(model: &Metadata, file: &File) -> io::Result<()> {
     file.set_permissions(model.permissions())
 }
 
+/// Whether nobody but its owner may read or write it.
+pub(crate) fn is_private(file: &Metadata) -> bool {
+    file.mode().trailing_zeros() >= 6
+}
+
 pub(crate) fn is_writable(path: &Path) -> bool {
     access(path, Access::WRITE_OK).is_ok()
 }

@@ -1,12 +1,14 @@
 // The server's API, and the token that opens it.
 
+import { recall, remember } from "./storage.js";
+
 /**
  * @typedef {object} Session
  * @property {string | null} session_id
+ * @property {string} name
  * @property {string | null} agent
  * @property {string | null} cwd
  * @property {string | null} pane
- * @property {string | null} pane_title
  * @property {string | null} multiplexer
  * @property {string | null} socket
  * @property {boolean} live
@@ -14,7 +16,8 @@
  * @property {number} active_at
  * @property {"follows" | "worked_on"} [role]
  *
- * @typedef {{kind: string, text: string, urgent: boolean}} Concern
+ * @typedef {{kind: string, text: string, urgent: boolean, url: string | null}} Attention
+ * @typedef {{label: string, text: string, urgent: boolean}} Problem
  *
  * @typedef {object} Pr
  * @property {string} url
@@ -30,13 +33,20 @@
  * @property {number} checks_fail
  * @property {number} checks_pending
  * @property {string | null} review_state
- * @property {Concern[]} attention
+ * @property {{owner: string, reason: string, since: number, detail: string}} next_move
+ * @property {string[]} also
+ * @property {boolean} needs_you
+ * @property {string | null} last_message
  * @property {boolean} orphan
  * @property {boolean} stale
- * @property {boolean} paused
  * @property {Session[]} sessions
  *
- * @typedef {{prs: Pr[], sessions: Session[], notices: Concern[], paused: boolean, last_tick_at: number | null}} State
+ * @typedef {object} State
+ * @property {Pr[]} prs
+ * @property {Session[]} sessions
+ * @property {Attention[]} attention
+ * @property {boolean} paused
+ * @property {number | null} last_tick_at
  */
 
 const TIMEOUT_MS = 8000;
@@ -53,45 +63,42 @@ export class Refusal extends Error {
   }
 }
 
-/**
- * Reads or writes a remembered value. A browser may be set to refuse storage.
- * @param {"sessionStorage" | "localStorage"} storage
- * @param {string} key
- * @param {string} [value]
- * @returns {string | null}
- */
-export function remember(storage, key, value) {
-  try {
-    if (value) window[storage].setItem(key, value);
-    return window[storage].getItem(key);
-  } catch {
-    return value ?? null;
-  }
-}
-
-let token = remember("sessionStorage", "token");
+/** @type {string | null} The link's token, until the server has judged it. */
+let offered = null;
 
 /** Moves the link's token out of the address bar, where it would be seen and shared. */
 export function takeToken() {
   const given = /\btoken=(\w+)/.exec(location.hash)?.[1];
   if (!given) return;
-  token = remember("sessionStorage", "token", given);
-  history.replaceState(null, "", location.pathname);
+  offered = given;
+  history.replaceState(null, "", location.pathname + location.search);
 }
 
 /**
+ * A link's token is remembered only once it has worked, so that an old link cannot lock out the other tabs.
  * @param {string} path
  * @param {Record<string, string>} [headers]
+ * @returns {Promise<Response>}
  */
 async function get(path, headers = {}) {
+  const token = offered ?? recall("token");
   if (!token) throw new Refusal(401, "no token");
   const response = await fetch(path, {
     headers: { Authorization: `Bearer ${token}`, ...headers },
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  if (response.ok || response.status === 304) return response;
+  if (response.ok || response.status === 304) {
+    if (token === offered) {
+      remember("token", token);
+      offered = null;
+    }
+    return response;
+  }
   // An error that is not JSON is a tunnel's, and means that the server is out of reach.
-  throw new Refusal(response.status, (await response.json()).error);
+  const { error } = await response.json();
+  if (response.status !== 401 || token !== offered) throw new Refusal(response.status, error);
+  offered = null;
+  return get(path, headers);
 }
 
 /**
@@ -102,6 +109,14 @@ async function get(path, headers = {}) {
 export async function fetchState(tag) {
   const response = await get("/api/state", tag ? { "If-None-Match": tag } : {});
   return response.status === 304 ? null : { state: await response.json(), tag: response.headers.get("ETag") };
+}
+
+/**
+ * Why the state may be behind GitHub, the most pressing first.
+ * @returns {Promise<Problem[]>}
+ */
+export async function fetchProblems() {
+  return (await get("/api/internal/health")).json();
 }
 
 /**

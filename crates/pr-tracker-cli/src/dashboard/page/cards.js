@@ -1,48 +1,54 @@
-// A PR with its sessions, and a session with its PRs.
+// A PR with its sessions, and a session with its PRs. Their buttons carry what they act on as their value.
 
-/** @import {Pr, Session} from "./api.js" */
-/** @typedef {{previews: Map<string, object | null>, toggle: (url: string) => void}} Opened */
+/** @import {Attention, Pr, Session} from "./api.js" */
+/** @import {Row, Worker} from "./select.js" */
+/** @typedef {Map<string, object | null>} Previews The open timelines by their PR's URL, each null until it loads. */
 
 import { details } from "./details.js";
-import { element, link, tag, time } from "./dom.js";
-import { presence } from "./select.js";
+import { element, keyed, link, prose, tag, time } from "./dom.js";
+import { resumeCommand } from "./resume.js";
+import { groupOf, presence } from "./select.js";
 
 const MAX_INDENT = 4;
-const COPIED_MS = 2000;
-const ROLES = { follows: "follows", worked_on: "worked on" };
+const ROLES = { worked_on: "worked on" };
 const REVIEWS = {
   approved: ["good", "approved"],
   changes_requested: ["bad", "changes requested"],
   review_required: ["plain", "review required"],
 };
-/** The reasons that a badge already gives. */
-const BADGED = new Set(["checks_failed", "changes_requested"]);
+/** The reasons whose names are not plain words, as the board has them. */
+const REASONS = { broke_base: "broke base", base: "base red", parent: "stacked", auto_merge: "auto-merge" };
+/** The moves that need the person although nothing is broken. */
+const CALM_NEEDS = { ready: "good", behind: "warn", deferred: "warn" };
 
 /**
- * @param {{pr: Pr, depth: number}} row
- * @param {Opened} opened
+ * @param {Row} row
+ * @param {Previews} previews
  */
-export function prCard({ pr, depth }, opened) {
+export function prCard({ pr, depth }, previews) {
   const sessions = pr.sessions.map((session) => tag("li", sessionSummary(session, pr)));
   const card = tag(
     "article.card.pr",
-    prSummary(pr, opened),
+    prSummary(pr, previews),
     sessions.length > 0 ? tag("ul.sessions", ...sessions) : tag("p.sessions.muted", "No session"),
-    opened.previews.has(pr.url) && details(opened.previews.get(pr.url)),
+    previews.has(pr.url) && details(previews.get(pr.url), pr),
   );
   card.dataset.depth = Math.min(depth, MAX_INDENT);
   return card;
 }
 
 /**
- * @param {{session: Session, work: {pr: Pr, role: string}[]}} entry
- * @param {Opened} opened
+ * @param {Worker} worker
+ * @param {Previews} previews
  */
-export function sessionCard({ session, work }, opened) {
+export function sessionCard({ session, work }, previews) {
   const row = ({ pr, role }) =>
-    tag("li", prSummary(pr, opened, role), opened.previews.has(pr.url) && details(opened.previews.get(pr.url)));
+    keyed(pr.url, tag("li", prSummary(pr, previews, role), previews.has(pr.url) && details(previews.get(pr.url), pr)));
   return tag("article.card.by-session", sessionSummary(session, work[0].pr), tag("ul.prs", ...work.map(row)));
 }
+
+/** @param {Attention} need */
+export const needCard = (need) => tag(`article.card.need.${need.urgent ? "bad" : "warn"}`, need.text);
 
 /** @param {Pr} pr */
 function reference(pr) {
@@ -52,20 +58,29 @@ function reference(pr) {
 
 /**
  * @param {Pr} pr
- * @param {Opened} opened
+ * @param {Previews} previews
  * @param {string} [role]
  */
-function prSummary(pr, opened, role) {
-  const toggle = { type: "button", ariaExpanded: opened.previews.has(pr.url), onclick: () => opened.toggle(pr.url) };
-  const reason = (each) => tag(`li.${each.kind === "ready" ? "good" : each.urgent ? "bad" : "warn"}`, each.text);
-  const reasons = pr.attention.filter((each) => !BADGED.has(each.kind)).map(reason);
+function prSummary(pr, previews, role) {
+  const toggle = { value: pr.url, ariaExpanded: previews.has(pr.url), ariaLabel: `Timeline of ${reference(pr)}` };
   return tag(
     "div.summary",
-    link("a.pr-link", pr.url, pr.title && tag("span.title", pr.title), tag("span.reference", reference(pr))),
-    element("button.toggle", { ...toggle, ariaLabel: `Timeline of ${reference(pr)}` }, "Timeline"),
+    link("a.pr-link", pr.url, pr.title && tag("span.title", pr.title), " ", tag("span.reference", reference(pr))),
+    element("button.toggle", toggle, "Timeline"),
+    move(pr),
+    pr.last_message && element("blockquote.last-message", { title: "Its agent's last message" }, pr.last_message),
+    tag("ul.also", ...pr.also.map((line) => tag("li", line))),
     tag("ul.badges", ...badges(pr, role).map(([tone, text]) => tag(`li.${tone}`, text))),
-    reasons.length > 0 && tag("ul.reasons", ...reasons),
   );
+}
+
+/** @param {Pr} pr */
+function move(pr) {
+  const { owner, reason, since, detail } = pr.next_move;
+  if (owner === "nobody") return tag("p.move", tag("b.plain", pr.state), " ", time(since));
+  const tone = pr.needs_you ? (CALM_NEEDS[reason] ?? "bad") : owner === "agent" ? "busy" : "plain";
+  const word = tag(`b.${tone}`, REASONS[reason] ?? reason);
+  return tag("p.move", word, " ", time(since, "for %"), " · ", ...prose(detail));
 }
 
 /**
@@ -74,19 +89,19 @@ function prSummary(pr, opened, role) {
  * @returns {[tone: string, text: string][]}
  */
 function badges(pr, role) {
+  const { owner, reason } = pr.next_move;
   const ofOpen = [
-    pr.draft && ["plain", "draft"],
+    groupOf(pr) === "you" && !["draft", "paused"].includes(reason) && ["plain", "dismissed"],
+    pr.draft && reason !== "draft" && ["plain", "draft"],
     pr.checks_fail > 0 && ["bad", `${pr.checks_fail} failing`],
     pr.checks_pending > 0 && ["warn", `${pr.checks_pending} running`],
     pr.checks_pass > 0 && [pr.checks_rollup === "SUCCESS" ? "good" : "plain", `${pr.checks_pass} passed`],
-    REVIEWS[pr.review_state],
-    pr.depth > 0 && ["plain", `stacked on ${pr.base_ref}`],
+    !(reason === "review" && pr.review_state === "review_required") && REVIEWS[pr.review_state],
+    pr.depth > 0 && reason !== "parent" && ["plain", `stacked on ${pr.base_ref}`],
     pr.orphan && ["warn", `base ${pr.base_ref} has no known PR`],
-    pr.paused && ["warn", "paused"],
-    pr.stale && ["warn", "stale"],
   ];
-  const standing = pr.state === "open" ? ofOpen : [[pr.state === "merged" ? "merged" : "plain", pr.state]];
-  return [...standing, role && ["plain", ROLES[role]]].filter(Boolean);
+  const ofEnded = [owner !== "nobody" && [pr.state === "merged" ? "merged" : "plain", pr.state]];
+  return [...(pr.state === "open" ? ofOpen : ofEnded), ROLES[role] && ["plain", ROLES[role]]].filter(Boolean);
 }
 
 /**
@@ -97,49 +112,12 @@ function sessionSummary(session, pr) {
   const command = resumeCommand(session, pr);
   const pane = session.pane && `${session.multiplexer} ${session.pane}`;
   const status = [presence(session), ROLES[session.role], pane].filter(Boolean).join(" · ");
-  const code = element("code", { title: command }, command);
-  const copy = { type: "button", title: "Copy the resume command", onclick: (event) => copyText(code, event.target) };
+  const copy = { value: command, title: command, ariaLabel: `Copy the command that resumes ${session.name}` };
   return tag(
     `div.session.${presence(session).replace(" ", "-")}`,
-    tag("p.name", tag("b", session.agent ?? "pane"), " ", session.session_id ?? session.pane_title),
-    tag("p.muted", `${status} · `, time(session.active_at)),
+    element("p.name", { title: session.session_id ?? "" }, session.name),
+    element("button.copy", copy, "Copy resume"),
+    tag("p.muted", tag("span.agent", session.agent ?? "pane"), ` · ${status} · `, time(session.active_at)),
     session.cwd && tag("p.muted", session.cwd),
-    tag("p.resume", code, element("button.copy", copy, "Copy")),
   );
-}
-
-/**
- * Whether to go to a pane, resume or refuse is for `pr-tracker resume` to decide, when it is run.
- * @param {Session} session
- * @param {Pr} pr
- */
-function resumeCommand(session, pr) {
-  // Pasted into a terminal, a control character acts whatever the quotes.
-  const id = [session.session_id, session.pane].find((id) => id && !/\p{Cc}/u.test(id));
-  const flags = [...(pr.state === "open" ? [] : ["--all"]), ...(id ? ["--session", id] : [])];
-  return ["pr-tracker", "resume", pr.url, ...flags].map(quote).join(" ");
-}
-
-/**
- * A word as sh, bash, zsh and fish all read it.
- * @param {string} word
- */
-function quote(word) {
-  return /^[\w%./:-][\w%./:=-]*$/.test(word) ? word : `'${word.replace(/['\\]/g, (special) => `'\\${special}'`)}'`;
-}
-
-/**
- * @param {HTMLElement} source
- * @param {HTMLElement} button
- */
-async function copyText(source, button) {
-  try {
-    await navigator.clipboard.writeText(source.textContent);
-    button.textContent = "Copied";
-  } catch {
-    // Only HTTPS and loopback pages have the clipboard.
-    getSelection().selectAllChildren(source);
-    button.textContent = "Selected";
-  }
-  setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
 }

@@ -23,40 +23,22 @@ export function element(name, properties = {}, ...children) {
  */
 export const tag = (name, ...children) => element(name, {}, ...children);
 
-/** @typedef {{key: string, data: unknown, draw: () => HTMLElement}} Item */
-
-/** @type {WeakMap<Element, {key: string, signature: string}>} */
-const drawn = new WeakMap();
-const CONTROLS = "a, button";
+/**
+ * Names an element among its siblings, so that an update finds it again wherever it has moved.
+ * @param {string | number} key
+ * @param {HTMLElement} made
+ */
+export function keyed(key, made) {
+  made.dataset.key = key;
+  return made;
+}
 
 /**
- * Makes `parent` show `items`. Only those whose data changed are drawn again, so focus and selected text survive.
- * @param {HTMLElement} parent
- * @param {Item[]} items
+ * A sentence in which what is between backticks is code.
+ * @param {string} text
+ * @returns {Child[]}
  */
-export function reconcile(parent, items) {
-  const before = new Map([...parent.children].map((child) => [drawn.get(child).key, child]));
-  const focused = document.activeElement;
-  const holder = [...parent.children].find((child) => child.contains(focused));
-  const place = holder && [...holder.querySelectorAll(CONTROLS)].indexOf(focused);
-
-  const wanted = new Map();
-  for (const { key, data, draw } of items) {
-    const signature = JSON.stringify(data);
-    const child = drawn.get(before.get(key))?.signature === signature ? before.get(key) : draw();
-    drawn.set(child, { key, signature });
-    wanted.set(key, child);
-  }
-  for (const [key, child] of before) if (wanted.get(key) !== child) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of wanted.values()) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
-  if (holder && document.activeElement !== focused) {
-    wanted.get(drawn.get(holder).key)?.querySelectorAll(CONTROLS)[place]?.focus({ preventScroll: true });
-  }
-}
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, place) => (place % 2 ? tag("code", part) : part));
 
 /**
  * Sets text only if it differs, so that a screen reader does not repeat it.
@@ -78,25 +60,33 @@ export function link(name, url, ...children) {
   return element(name, { href: url, target: "_blank", rel: "noopener noreferrer" }, ...children);
 }
 
-/** @param {number} seconds A Unix time. */
-export function ago(seconds) {
+/**
+ * @param {number} seconds A Unix time.
+ * @param {string} wording Where the span since then goes, as `%`.
+ */
+export function ago(seconds, wording = "% ago") {
   const minutes = Math.floor((Date.now() / 1000 - seconds) / 60);
   if (minutes < 1) return "just now";
-  if (minutes < 120) return `${minutes}m ago`;
-  return minutes < 2880 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
+  if (minutes < 120) return wording.replace("%", `${minutes}m`);
+  return wording.replace("%", minutes < 2880 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`);
 }
 
 /**
  * A time that `updateTimes` keeps current.
  * @param {number} seconds
+ * @param {string} [wording] As for `ago`.
  */
-export function time(seconds) {
+export function time(seconds, wording) {
   const date = new Date(seconds * 1000);
-  return element("time", { dateTime: date.toISOString(), title: String(date) }, ago(seconds));
+  const made = element("time", { dateTime: date.toISOString(), title: String(date) }, ago(seconds, wording));
+  if (wording) made.dataset.wording = wording;
+  return made;
 }
 
 export function updateTimes() {
-  for (const each of document.querySelectorAll("time")) setText(each, ago(Date.parse(each.dateTime) / 1000));
+  for (const each of document.querySelectorAll("time")) {
+    setText(each, ago(Date.parse(each.dateTime) / 1000, each.dataset.wording));
+  }
 }
 
 /**

@@ -1,16 +1,48 @@
-// Which PRs and sessions the filters leave, and in what order.
+// Which PRs and sessions the filters leave, in which group, and in what order.
 
 /** @import {Pr, Session, State} from "./api.js" */
-/** @typedef {{state: string, presence: string, found: Set<string> | null}} Filters */
-/** @typedef {{pr: Pr, depth: number}} Row */
+
+/**
+ * @typedef {object} Filters
+ * @property {string} state
+ * @property {string} presence
+ * @property {Set<string> | null} found
+ * @property {string} searched The text that found them.
+ * @property {Set<string>} [pinned] PRs that are shown whatever becomes of them.
+ *
+ * @typedef {{pr: Pr, depth: number}} Row
+ * @typedef {{session: Session, work: {pr: Pr, role: string}[]}} Worker
+ */
+
+/** The heading of each group, in order. Most are an owner of the next move. */
+export const GROUPS = {
+  needs_you: "Needs you",
+  you: "Yours, set aside",
+  agent: "With an agent",
+  other_pr: "Waiting for another PR",
+  ci: "Waiting for checks",
+  reviewer: "Waiting for a reviewer",
+  merge: "Waiting to merge",
+  unfollowed: "Only worked on",
+  nobody: "Merged or closed",
+};
+const ORDER = Object.keys(GROUPS);
 
 /** @type {Record<string, (pr: Pr) => boolean>} */
 const STATES = {
-  open: (pr) => pr.state === "open",
-  attention: (pr) => pr.attention.length > 0,
+  // A merge that broke the base, or whose checks still run, is not over.
+  open: (pr) => pr.state === "open" || pr.next_move.owner !== "nobody",
+  attention: (pr) => pr.needs_you,
   done: (pr) => pr.state !== "open",
   all: () => true,
 };
+
+/** @param {Pr} pr */
+export function groupOf(pr) {
+  if (pr.needs_you) return "needs_you";
+  const { owner } = pr.next_move;
+  return owner !== "nobody" && pr.sessions[0]?.role === "worked_on" ? "unfollowed" : owner;
+}
 
 /** @param {Session} session */
 export function presence(session) {
@@ -22,12 +54,12 @@ export function presence(session) {
 export const sessionKey = (session) => JSON.stringify([session.session_id, session.socket, session.pane]);
 
 /**
- * 2 if any of the PRs is broken, 1 if any needs a look, else 0.
- * @param {Pr[]} prs
+ * Orders PRs by group, and then the longest wait first, or the latest to end.
+ * @type {(a: Pr, b: Pr) => number}
  */
-function urgency(prs) {
-  const reasons = prs.flatMap((pr) => pr.attention);
-  return reasons.some((reason) => reason.urgent) ? 2 : Math.min(reasons.length, 1);
+function byTurn(a, b) {
+  const direction = groupOf(a) === "nobody" ? -1 : 1;
+  return ORDER.indexOf(groupOf(a)) - ORDER.indexOf(groupOf(b)) || direction * (a.next_move.since - b.next_move.since);
 }
 
 /** @type {(pr: Pr, filters: Filters) => boolean} */
@@ -37,45 +69,52 @@ const admitsPr = (pr, filters) => STATES[filters.state](pr) && (filters.found?.h
 const admitsSession = (session, filters) => ["any", presence(session)].includes(filters.presence);
 
 /**
- * The PRs in their stacks, the most urgent stack first. A row's depth counts only the ancestors that are shown.
+ * The PRs in order. A child is indented under its parent only if that is shown in the same group.
  * @param {State} state
  * @param {Filters} filters
- * @returns {{rows: Row[], urgency: number}[]}
+ * @returns {Row[]}
  */
-export function selectStacks(state, filters) {
+export function selectPrs(state, filters) {
   const stacks = [];
-  const isShownAtDepth = [];
+  /** @type {({row: Row, stack: Row[]} | null)[]} The latest PR at each depth, if it is shown. */
+  const ancestors = [];
   for (const pr of state.prs) {
-    if (pr.depth === 0) stacks.push([]);
     const hasSession = filters.presence === "any" || pr.sessions.some((session) => admitsSession(session, filters));
-    isShownAtDepth[pr.depth] = hasSession && admitsPr(pr, filters);
-    const depth = isShownAtDepth.slice(0, pr.depth).filter(Boolean).length;
-    if (isShownAtDepth[pr.depth]) stacks.at(-1).push({ pr, depth });
+    ancestors[pr.depth] = null;
+    if (!filters.pinned?.has(pr.url) && !(hasSession && admitsPr(pr, filters))) continue;
+    const parent = ancestors[pr.depth - 1];
+    const isUnderParent = parent && groupOf(parent.row.pr) === groupOf(pr);
+    const [stack, depth] = isUnderParent ? [parent.stack, parent.row.depth + 1] : [[], 0];
+    if (!isUnderParent) stacks.push(stack);
+    stack.push({ pr, depth });
+    ancestors[pr.depth] = { row: stack.at(-1), stack };
   }
-  return stacks
-    .filter((rows) => rows.length > 0)
-    .map((rows) => ({ rows, urgency: urgency(rows.map((row) => row.pr)) }))
-    .sort((a, b) => b.urgency - a.urgency);
+  return stacks.sort((a, b) => byTurn(a[0].pr, b[0].pr)).flat();
 }
 
 /**
- * The sessions with their PRs, the most urgent first and then the most recently active.
+ * The sessions with their PRs, in the order of each one's most pressing PR, which comes first in its work.
  * @param {State} state
  * @param {Filters} filters
- * @returns {{session: Session, work: {pr: Pr, role: string}[], urgency: number}[]}
+ * @returns {Worker[]}
  */
 export function selectSessions(state, filters) {
-  const work = new Map(state.sessions.map((session) => [sessionKey(session), []]));
-  for (const pr of state.prs.filter((pr) => admitsPr(pr, filters))) {
-    for (const session of pr.sessions) work.get(sessionKey(session)).push({ pr, role: session.role });
+  const workers = new Map(state.sessions.map((session) => [sessionKey(session), { session, work: [] }]));
+  for (const pr of state.prs.toSorted(byTurn)) {
+    for (const session of pr.sessions) {
+      const isShown = filters.pinned?.has(pr.url) || (admitsPr(pr, filters) && admitsSession(session, filters));
+      if (isShown) workers.get(sessionKey(session)).work.push({ pr, role: session.role });
+    }
   }
-  return state.sessions
-    .map((session) => ({ session, work: work.get(sessionKey(session)) }))
-    .filter((entry) => entry.work.length > 0 && admitsSession(entry.session, filters))
-    .map(({ session, work }) => ({
-      session,
-      work: work.sort((a, b) => urgency([b.pr]) - urgency([a.pr])),
-      urgency: urgency(work.map(({ pr }) => pr)),
-    }))
-    .sort((a, b) => b.urgency - a.urgency);
+  return [...workers.values()].filter(({ work }) => work.length > 0).sort((a, b) => byTurn(a.work[0].pr, b.work[0].pr));
+}
+
+/**
+ * What needs the person and is about no one PR, such as a broken base.
+ * @param {State} state
+ * @param {Filters} filters
+ */
+export function selectNeeds(state, filters) {
+  const isNarrowed = filters.found || filters.state === "done" || filters.presence !== "any";
+  return isNarrowed ? [] : state.attention.filter((need) => !need.url);
 }
