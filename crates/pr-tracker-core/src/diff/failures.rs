@@ -96,6 +96,12 @@ fn judge<'a>(
     let (queued, earlier) = (unheard.get(&failed.key), facts.reported(&told_key).map(Told::parse));
     let mut told = Told::of(run, verdict(run, &snapshot.checks, Heard::default())?);
     let is_retried = follower.retried.get(&failed.key).is_some_and(|retry| retry.is_answered_by(run, &snapshot.checks));
+    let is_awaited = is_retried || queued.is_some_and(|queued| queued.quiet.is_none());
+    let on_last_two_commits = !is_awaited && follower.streaks.has_two(&told);
+    // It woke nobody, so it is news again if a gate makes it required, or a required check has its causes.
+    if on_last_two_commits && snapshot.checks.is_optional(run) {
+        told.stage = Stage::Advised;
+    }
     let is_unreported = facts.reported(&failed.key).is_none();
     // Its log may show it to be what the session has heard already.
     if is_unreported && queued.is_none() && run.awaits_log && !told_causes.is_empty() {
@@ -132,12 +138,8 @@ fn judge<'a>(
             is_repeat && !(status == FactStatus::Changed && is_retried && !was_told_for_this_attempt(input, facts, run))
         }
     };
-    let is_awaited = is_retried || queued.is_some_and(|queued| queued.quiet.is_none());
-    let on_last_two_commits = !is_awaited && follower.streaks.has_two(&told);
     let verdict = verdict(run, &snapshot.checks, Heard { on_this_commit, on_last_two_commits })?;
-    if matches!(verdict, Verdict::Repeat | Verdict::Advisory)
-        && matches!(told.stage, Stage::Rerun | Stage::AwaitsRunEnd)
-    {
+    if verdict == Verdict::Repeat && matches!(told.stage, Stage::Rerun | Stage::AwaitsRunEnd) {
         told.stage = Stage::Told;
     }
     let told = fact(told_key, told);

@@ -99,6 +99,8 @@ pub struct Member {
     pub readiness: Readiness,
     /// The failing checks that its session has been told to fix.
     pub told: BTreeSet<Text>,
+    /// The failing checks that are advisory, for which its session is not woken.
+    pub advisory: BTreeSet<Text>,
     /// Its session has stopped with work standing.
     pub is_stalled: bool,
 }
@@ -190,8 +192,10 @@ fn choose_fixer(member: &Member, others: &[&Member], run: &Check, now: Timestamp
         let is_woken = other.told.contains(&check.name) || check.causes().len() > run.causes().len();
         (is_woken && other.readiness >= Readiness::Live, other.readiness, std::cmp::Reverse(other.number()))
     };
-    let fixer =
-        candidates.filter(|(other, _)| other.readiness > Readiness::Unfollowed && !other.is_stalled).max_by_key(rank);
+    let may_fix = |(other, check): &(&Member, &Check)| {
+        other.readiness > Readiness::Unfollowed && !other.is_stalled && !other.advisory.contains(&check.name)
+    };
+    let fixer = candidates.filter(may_fix).max_by_key(rank);
     fixer.map_or(Role::Mention, |(fixer, check)| {
         let (check, head) = (check.name.clone(), fixer.snapshot.pull.head_sha.clone());
         Role::Held(Hold { fixer: fixer.number(), check, head, since: now, has_pushed: false, base_was_red: false })

@@ -293,3 +293,21 @@ fn a_suite_that_stays_queued_with_no_jobs_stops_holding_back_green() {
     world.wait(1);
     assert_eq!(world.hear(), [ChecksPassed]);
 }
+
+#[test]
+fn an_advisory_failure_wakes_once_its_causes_stop_the_merge() {
+    for (required, verdicts) in [
+        (logged("all", 900, "audit: failure"), &["all gate!", "audit own!"][..]),
+        (failing("all", 900, &["a"]), &["all own!"]),
+    ] {
+        let mut world = World::watching();
+        world.required = vec![text("all")];
+        for (digit, verdict) in [('b', "audit own!"), ('c', "audit own!"), ('d', "audit advisory")] {
+            world.push(digit);
+            world.runs = vec![failing("audit", digit as u64, &["a"])];
+            assert_eq!([world.verdicts(), world.verdicts()].concat(), [verdict]);
+        }
+        world.runs.push(required);
+        assert_eq!([world.verdicts(), world.verdicts()].concat(), verdicts);
+    }
+}

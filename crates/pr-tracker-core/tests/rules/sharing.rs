@@ -1,10 +1,11 @@
 //! One cause, one fixer.
 
+use pr_tracker_core::moves::Efforts;
 use pr_tracker_core::pr::checks::Outcome::{Passed, Pending};
 use pr_tracker_core::pr::sharing::{Member, Readiness, share};
 use pr_tracker_core::pr::snapshot::State;
 
-use crate::world::{World, failing, pr, run, wakes};
+use crate::world::{World, failing, pr, run, text, wakes};
 
 /// PRs #1 and up, each with its session.
 struct Repo {
@@ -38,7 +39,10 @@ impl Repo {
         let member = |(index, world): (usize, &mut World)| {
             let snapshot = world.fetch();
             let told = world.follower.told_to_fix(&snapshot, &world.queue);
-            Member { snapshot, stack: self.stacks[index], readiness: self.readiness[index], told, is_stalled: false }
+            let mut efforts = Efforts::default();
+            world.follower.add_efforts(&snapshot, &mut efforts);
+            let (stack, readiness) = (self.stacks[index], self.readiness[index]);
+            Member { snapshot, stack, readiness, told, advisory: efforts.advisory, is_stalled: false }
         };
         let mut members: Vec<Member> = self.prs.iter_mut().enumerate().map(member).collect();
         share(&mut members, self.prs[0].now);
@@ -141,4 +145,17 @@ fn a_fixer_that_pushes_has_an_hour_which_a_later_pr_does_not_start_again() {
     assert_eq!(repo.woken(), [1]);
     repo.wait(20);
     assert_eq!(repo.woken(), [2, 3, 4]);
+}
+
+#[test]
+fn nobody_waits_for_a_session_to_which_the_failure_is_advisory() {
+    let mut repo = Repo::new(3);
+    repo.prs[0].required = vec![text("build")];
+    for (digit, woken) in [('b', &[1][..]), ('c', &[1]), ('d', &[])] {
+        repo.prs[0].push(digit);
+        repo.fail(0);
+        assert_eq!(repo.woken(), woken);
+    }
+    (1..3).for_each(|index| repo.fail(index));
+    assert_eq!(repo.woken(), [2]);
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::event::StoredEvent;
 use pr_tracker_core::event::deferral::deferral_ended;
-use pr_tracker_core::moves::Reason;
+use pr_tracker_core::moves::{Efforts, Reason};
 use pr_tracker_core::pr::auto_merge::give_turn;
 use pr_tracker_core::pr::sharing::{self, Member, Outline, Readiness};
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
@@ -100,6 +100,7 @@ pub(super) fn end_deferrals(ledger: &Ledger, id: PrId, now: Timestamp) -> Result
 
 fn member(ledger: &Ledger, row: &PrRow, snapshot: Snapshot, settings: &Settings, now: Timestamp) -> Result<Member> {
     let (mut readiness, mut told, mut is_stalled) = (Readiness::Unfollowed, BTreeSet::new(), None);
+    let mut efforts = Efforts::default();
     let (is_paused, situation) =
         (row.paused_until.is_some_and(|until| until > now), situation_of(ledger, row, settings)?);
     for (link, (_, wakes)) in ledger.links(row.id)?.into_iter().zip(ledger.followers(row.id)?) {
@@ -118,11 +119,12 @@ fn member(ledger: &Ledger, row: &PrRow, snapshot: Snapshot, settings: &Settings,
         let has_stopped = situation.has_stalled_on(Reason::Failing, &session, now) && !link.follower.is_new();
         is_stalled = Some(is_stalled.unwrap_or(true) && has_stopped);
         let queued: Vec<StoredEvent> = queued.into_iter().map(|queued| queued.event).collect();
+        link.follower.add_efforts(&snapshot, &mut efforts);
         told.extend(link.follower.told_to_fix(&snapshot, &queued));
     }
     // The stored situation may be from before a push that this refresh has just read.
     let is_stalled = is_stalled == Some(true) && !told.is_empty();
-    Ok(Member { stack: stack_root(ledger, row)?, snapshot, readiness, told, is_stalled })
+    Ok(Member { stack: stack_root(ledger, row)?, snapshot, readiness, told, advisory: efforts.advisory, is_stalled })
 }
 
 /// The number of the PR at the bottom of this one's stack.

@@ -22,15 +22,18 @@ pub(in crate::diff) enum Stage {
     AwaitsRunEnd,
     /// To run it again.
     Rerun,
+    /// Nothing, since it is advisory.
+    Advised,
 }
 
 /// Each stage with its name in the ledger.
-const STAGES: [(Stage, &str); 5] = [
+const STAGES: [(Stage, &str); 6] = [
     (Stage::Told, "told"),
     (Stage::Fixer, "fixer"),
     (Stage::Held, "held"),
     (Stage::AwaitsRunEnd, "awaits_run_end"),
     (Stage::Rerun, "rerun"),
+    (Stage::Advised, "advised"),
 ];
 
 /// Starts the id that stands for a failure with no cause, which is known by its check's name.
@@ -81,7 +84,9 @@ impl Told {
         let has_new_cause = now.causes.difference(&self.causes).any(|id| !id.starts_with(BY_NAME));
         let has_new_task = match (self.stage, now.stage) {
             (before, after) if before == after => false,
-            (Stage::Held | Stage::AwaitsRunEnd, _) | (_, Stage::Held) | (Stage::Told, Stage::Fixer) => true,
+            (Stage::Held | Stage::AwaitsRunEnd | Stage::Advised, _)
+            | (_, Stage::Held)
+            | (Stage::Told, Stage::Fixer) => true,
             _ => false,
         };
         has_new_task || has_new_cause && !is_repeat
@@ -109,7 +114,8 @@ pub(in crate::diff) struct Streaks(BTreeMap<String, u32>);
 impl Streaks {
     /// Adds a commit that is no longer the head, with the failures that were told for it.
     pub(in crate::diff) fn add_commit(&mut self, told: impl Iterator<Item = Told>) {
-        let causes = told.filter(Told::asked_for_a_fix).flat_map(|told| told.causes);
+        let causes =
+            told.filter(|told| told.asked_for_a_fix() || told.stage == Stage::Advised).flat_map(|told| told.causes);
         self.0 = causes
             .map(|id| (self.0.get(&id).map_or(1, |count| count.saturating_add(1)), id))
             .map(|(count, id)| (id, count))
