@@ -311,3 +311,14 @@ fn an_advisory_failure_wakes_once_its_causes_stop_the_merge() {
         assert_eq!([world.verdicts(), world.verdicts()].concat(), verdicts);
     }
 }
+
+#[test]
+fn a_runner_lost_on_the_base_does_not_make_its_failure_the_prs() {
+    let mut world = World::watching();
+    (world.base, world.runs) = (Some(vec![failing("test", 90, &["a"])]), vec![failing("test", 1, &["a"])]);
+    world.deliver();
+    world.base = Some(vec![logged("test", 91, LOST_RUNNER)]);
+    assert_eq!([world.wakes(), world.wakes()].concat(), NONE);
+    world.wait(30);
+    assert!(world.wakes()[0].contains("this is a guess"));
+}

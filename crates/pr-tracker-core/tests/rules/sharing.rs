@@ -159,3 +159,10 @@ fn nobody_waits_for_a_session_to_which_the_failure_is_advisory() {
     (1..3).for_each(|index| repo.fail(index));
     assert_eq!(repo.woken(), [2]);
 }
+
+#[test]
+fn the_fixer_too_watches_the_base() {
+    let mut repo = Repo::failing(3);
+    repo.refresh();
+    assert!(repo.prs.iter().all(|world| world.known.as_ref().unwrap().checks.depends_on_base()));
+}

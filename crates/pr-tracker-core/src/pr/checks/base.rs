@@ -92,9 +92,12 @@ impl Check {
 
     fn may_be_same_as(&self, twin: &Self) -> bool {
         let step = |run: &Self| run.diagnosis.as_ref().and_then(|diagnosis| diagnosis.step.clone());
-        self.name == twin.name
-            && (self.causes().is_empty() || twin.causes().is_empty())
-            && step(self).zip(step(twin)).is_none_or(|(own, theirs)| own == theirs)
+        // A run that CI itself cut short does not show that the base has stopped failing so.
+        let is_cut_short =
+            twin.is_ci_fault() && (self.presumed_at.is_some() || self.blocked_by == Some(BlockedBy::Base));
+        let lacks_causes = self.causes().is_empty() || twin.causes().is_empty();
+        let is_same_step = step(self).zip(step(twin)).is_none_or(|(own, theirs)| own == theirs);
+        self.name == twin.name && (is_cut_short || lacks_causes && is_same_step)
     }
 
     /// Whether it is red only because it waits for a person or a payment.

@@ -7,6 +7,7 @@ use super::runs::OpenSuite;
 use super::{BlockedBy, Check, Checks, Outcome, Progress};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
+use crate::pr::sharing::Role;
 use crate::settings::Settings;
 
 /// How long a cancelled check may wait for a successor before it counts as failed.
@@ -90,7 +91,8 @@ impl Checks {
     /// Whether the base's next result could change what a failure is.
     pub fn depends_on_base(&self) -> bool {
         self.runs.iter().any(|run| {
-            run.is_own_failure() && run.sharing.as_ref().is_some_and(|sharing| sharing.is_held())
+            run.is_own_failure()
+                && run.sharing.as_ref().is_some_and(|sharing| sharing.is_held() || sharing.role == Role::Fixer)
                 || !run.base_checks.is_empty() && run.blocked_by != Some(BlockedBy::BaseRecovered) && !run.is_ignored
         })
     }
