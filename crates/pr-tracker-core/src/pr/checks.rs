@@ -109,7 +109,7 @@ pub struct Diagnosis {
     pub summary: Option<Text>,
     /// The causes in its annotations and its report, and an excerpt of a report too long for `summary`.
     pub output: Output,
-    /// Its title says that it waits for a person.
+    /// Its title, or a report of one line, says that it waits for a person.
     pub waits_for_person: bool,
 }
 

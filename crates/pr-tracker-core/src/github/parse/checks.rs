@@ -154,6 +154,6 @@ pub fn diagnosis(node: &Value) -> Option<Diagnosis> {
         annotations: annotations.iter().take(MAX_ANNOTATIONS).map(|text| Text::line(text, 300)).collect(),
         summary: (!said.is_empty()).then(|| Text::line(&said.join(": "), 600)),
         output: Output { excerpt: if is_short { Vec::new() } else { excerpt }, causes, gate_names: None },
-        waits_for_person: waits_for_person(title),
+        waits_for_person: waits_for_person(title) || is_short && !report.contains('\n') && waits_for_person(report),
     })
 }
