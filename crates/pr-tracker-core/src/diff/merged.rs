@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::checks::{check_verdict, names};
 use super::facts::{FactStatus, Facts, fact};
-use super::failures::{quotes, within_one_message};
+use super::failures::{Told, quotes, within_one_message};
 use super::{RuleInput, data};
 use crate::base::text::Text;
 use crate::event::data::CheckData;
@@ -20,13 +20,23 @@ pub(super) const STRANDED: &str = "stranded";
 pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
     let Some(merge) = &input.snapshot.merge else { return };
     let key = |run: &Check| format!("{BROKE}{}\n", run.name);
-    let broken = || merge.broken_checks();
-    let told: Vec<&Check> = broken().filter(|run| facts.reported(&key(run)).is_some()).collect();
-    let told_causes: BTreeSet<&str> = told.iter().flat_map(|run| run.causes()).map(|cause| cause.id.as_str()).collect();
+    let earlier = |facts: &Facts, run: &Check| facts.reported(&key(run)).map(Told::parse);
+    let told: Vec<Told> = merge.broken_checks().filter_map(|run| earlier(facts, run)).collect();
+    let told_causes: BTreeSet<&str> = told.iter().flat_map(|told| &told.causes).map(String::as_str).collect();
+    let stated = |facts: &Facts, run: &Check| {
+        let now = Told::of(run, Verdict::Own);
+        fact(key(run), earlier(facts, run).map_or_else(|| now.clone(), |earlier| earlier.with(&now)))
+    };
     let mut runs = Vec::new();
-    for run in broken().filter(|run| told.is_empty() || !run.awaits_log) {
-        let is_new = facts.state(Some(EventKind::BrokeBase), &fact(key(run), "")) == FactStatus::New;
-        runs.extend((is_new && !run.has_only_causes(|id| told_causes.contains(id))).then_some(run));
+    for run in merge.broken_checks() {
+        let is_new = earlier(facts, run).is_none();
+        // Its log may show it to be what the session has heard already.
+        if is_new && run.awaits_log && !told.is_empty() {
+            continue;
+        }
+        facts.state(Some(EventKind::BrokeBase), &stated(facts, run));
+        let has_new_cause = run.causes().iter().any(|cause| !told_causes.contains(Told::short(&cause.id)));
+        runs.extend((has_new_cause || is_new && run.causes().is_empty()).then_some(run));
     }
     for (runs, evidence) in within_one_message(quotes(&runs, &told_causes, true)) {
         let (number, base, commit) = (input.number(), &input.snapshot.pull.base_ref, merge.short_commit());
@@ -36,7 +46,7 @@ pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
         );
         facts.raise(StoredEvent {
             evidence,
-            facts: runs.iter().map(|run| fact(key(run), "")).collect(),
+            facts: runs.iter().map(|run| stated(facts, run)).collect(),
             verdicts: runs.iter().map(|run| check_verdict(run, Verdict::Own)).collect(),
             round: Some(commit.to_owned()),
             ..StoredEvent::new(EventKind::BrokeBase, detail)

@@ -95,14 +95,14 @@ impl Merge {
 
     /// The checks that the merge broke, unless the base has recovered since.
     pub fn broken_checks(&self) -> impl Iterator<Item = &Check> {
-        self.checks.runs.iter().filter(|run| run.broke_base() && !self.is_base_green)
+        self.checks.runs.iter().filter(|run| self.broke(run) && !self.is_base_green)
     }
 
     /// The failed checks that are a person's to judge: deployments, and those that may not be the merge's fault.
     pub fn doubtful_checks(&self) -> impl Iterator<Item = &Check> {
         let has_failed = |run: &&Check| run.outcome == Outcome::Failed && run.gate_of.is_empty() && !run.is_ignored;
         let is_inherited = |run: &Check| run.blocked_by == Some(BlockedBy::Base) && run.presumed_at.is_none();
-        self.checks.runs.iter().filter(has_failed).filter(move |run| !run.broke_base() && !is_inherited(run))
+        self.checks.runs.iter().filter(has_failed).filter(move |run| !self.broke(run) && !is_inherited(run))
     }
 
     /// The first thing that failed after the merge and is a person's to judge.
@@ -116,21 +116,27 @@ impl Merge {
         let last = self.checks.runs.iter().filter_map(|run| run.changed_at).fold(self.at, Timestamp::max);
         if self.is_running(now) { self.watch_ends_at() } else { (last + QUIET_PERIOD).min(self.watch_ends_at()) }
     }
-}
 
-impl Check {
-    /// Whether this check of a merge commit failed for a reason that the merge must have brought.
-    ///
-    /// A deployment never counts, since only a person should decide to deploy again.
-    pub fn broke_base(&self) -> bool {
-        let is_deployment = ["deploy", "release", "publish"].iter().any(|word| self.job.to_lowercase().contains(word));
-        self.is_own_failure()
-            && self.outcome == Outcome::Failed
-            && self.base_passed
-            && self.gate_of.is_empty()
-            && !self.is_ci_fault()
-            && self.flake.is_none()
-            && !is_deployment
+    /// Whether `run` failed for a reason that the merge must have brought.
+    fn broke(&self, run: &Check) -> bool {
+        run.is_own_failure()
+            && run.outcome == Outcome::Failed
+            && run.base_passed
+            && run.gate_of.is_empty()
+            && !run.is_ci_fault()
+            && run.flake.is_none()
+            && !self.deploys(run)
+    }
+
+    /// Whether `run` is a deployment, which only a person should decide to try again.
+    fn deploys(&self, run: &Check) -> bool {
+        let name = run.job.to_lowercase();
+        let name = name.split('(').next().unwrap_or_default().trim();
+        // A release build, or a test of publishing, is an ordinary check.
+        name.starts_with("deploy")
+            || name.starts_with("publish")
+            || name == "release"
+            || run.url.is_some() && self.deployments.iter().any(|deployment| deployment.url == run.url)
     }
 }
 

@@ -58,6 +58,7 @@ fn a_failure_on_the_merge_commit_wakes_only_if_the_parent_passed() {
         ("smoke", vec![failing("smoke", 90, &["a"])], vec![], false),
         ("smoke", vec![run("smoke", 90, Pending)], vec![ChecksBlocked], true),
         ("smoke", vec![], vec![ChecksBlocked], true),
+        ("build (release)", vec![run("build (release)", 90, Passed)], vec![BrokeBase], false),
         ("deploy", vec![run("deploy", 90, Passed)], vec![ChecksBlocked], true),
     ] {
         let mut world = merged();
@@ -118,4 +119,28 @@ fn a_push_that_the_merge_missed_is_stranded() {
     world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now);
     (world.github.pull.state, world.github.merge) = (State::Merged, Some(Merge::default()));
     assert_eq!([world.hear(), world.hear()].concat(), [Merged, PushStranded]);
+}
+
+#[test]
+fn the_job_of_a_deployment_goes_to_the_person_whatever_its_name() {
+    let (mut world, url) = (merged(), Some(text("https://github.com/acme/web/actions/runs/70/job/9")));
+    world.base = Some(vec![run("ship", 90, Passed)]);
+    merge(&mut world).checks = checks(vec![Check { url: url.clone(), ..failing("ship", 9, &["a"]) }]);
+    merge(&mut world).deployments = vec![Deployment { outcome: Failed, url, ..Deployment::default() }];
+    assert_eq!(world.hear(), [ChecksBlocked]);
+}
+
+#[test]
+fn a_late_log_of_the_merge_commit_is_told_once() {
+    for is_heard in [true, false] {
+        let mut world = merged();
+        world.base = Some(vec![run("smoke", 90, Passed)]);
+        merge(&mut world).checks = checks(vec![Check { log: None, ..failing("smoke", 9, &[]) }]);
+        world.read();
+        assert_eq!(world.queue.len(), 1);
+        world.queue.retain(|_| !is_heard);
+        merge(&mut world).checks = checks(vec![failing("smoke", 9, &["late"])]);
+        let events = [world.deliver(), world.deliver()].concat();
+        assert!(events.len() == 1 && !events[0].evidence[0].log.is_empty(), "{events:?}");
+    }
 }

@@ -43,7 +43,7 @@ const BY_NAME: &str = "name-";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(in crate::diff) struct Told {
     pub(in crate::diff) stage: Stage,
-    pub(super) causes: BTreeSet<String>,
+    pub(in crate::diff) causes: BTreeSet<String>,
 }
 
 impl Told {
@@ -64,7 +64,7 @@ impl Told {
     }
 
     /// As much of a cause's id as is stored for each session.
-    pub(super) fn short(id: &str) -> &str {
+    pub(in crate::diff) fn short(id: &str) -> &str {
         id.get(..12).unwrap_or(id)
     }
 
@@ -80,7 +80,7 @@ impl Told {
     }
 
     /// Whether a session that was told this must be told `now` too. `is_repeat` says that it knows all the causes.
-    pub(super) fn is_outdated_by(&self, now: &Self, is_repeat: bool) -> bool {
+    pub(in crate::diff) fn is_outdated_by(&self, now: &Self, is_repeat: bool) -> bool {
         let has_new_cause = now.causes.difference(&self.causes).any(|id| !id.starts_with(BY_NAME));
         let has_new_task = match (self.stage, now.stage) {
             (before, after) if before == after => false,
@@ -93,7 +93,7 @@ impl Told {
     }
 
     /// The same stage, with the causes of `now` too.
-    pub(super) fn with(mut self, now: &Self) -> Self {
+    pub(in crate::diff) fn with(mut self, now: &Self) -> Self {
         self.causes.extend(now.causes.iter().cloned());
         self
     }
