@@ -142,6 +142,8 @@ pub enum Quiet {
     AwaitsRunEnd,
     /// Another session fixes the failure.
     HeldForFixer,
+    /// The merge queue dropped the PR for a failure that the base still has.
+    AwaitsBase,
     /// A person took the PR out of the merge queue.
     ByHand,
     /// Bots have woken the session as often as they may.
@@ -163,6 +165,7 @@ impl Quiet {
             Self::Advisory => "the check is optional, and its cause was told on the last two commits",
             Self::AwaitsRunEnd => "it needs a re-run, and its run has not ended",
             Self::HeldForFixer => "another session is fixing the same cause",
+            Self::AwaitsBase => "the base has the same failure, and has not recovered",
             Self::ByHand => "a person took the PR out of the queue",
             Self::BotCap => "bots have woken this session as often as they may for this thread or PR",
             Self::BareApproval => "approvals do not wake (notify.wake_on_approval)",

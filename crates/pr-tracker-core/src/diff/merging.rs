@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::checks::{check_verdict, names};
-use super::facts::{Facts, fact};
-use super::failures::{quotes, within_one_message};
+use super::facts::{FactStatus, Facts, fact};
+use super::failures::{Stage, Told, quotes, within_one_message};
 use super::{Context, Follower, RuleInput, Start, data};
 use crate::event::{Closing, EventKind, Quiet, Quote, StoredEvent, Urgency};
 use crate::moves::{Efforts, Situation};
@@ -16,6 +16,7 @@ use crate::pr::snapshot::{Snapshot, State};
 pub(super) const HEAD: &str = "head";
 const STATE: &str = "state";
 const CONFLICT: &str = "conflict";
+const QUEUE_FAILURE: &str = "queue_failure:";
 
 /// How long GitHub may take to show a push.
 const PUSH_LAG: Duration = Duration::from_mins(2);
@@ -90,7 +91,23 @@ pub(super) fn dequeued(input: &RuleInput<'_>, facts: &mut Facts) {
     facts.remember_prefix("dequeued");
     let Some(removal) = input.snapshot.standing_removal() else { return };
     let should_raise = !input.follower.is_new() && !has_just_pushed(input.follower, input.context);
-    facts.tell(fact("dequeued", &removal.id), describe_removal(input, removal), should_raise);
+    let (removed, key) = (fact("dequeued", &removal.id), format!("{QUEUE_FAILURE}{}", removal.id));
+    let is_new = facts.state(Some(EventKind::Dequeued), &removed) != FactStatus::Reported;
+    let earlier = facts.reported(&key).map(Told::parse);
+    if earlier.is_none() && !(is_new && should_raise) {
+        return;
+    }
+    // A late log, or the base's recovery, is news about the same removal.
+    let now = Told {
+        stage: if removal.waits_on_base() { Stage::Held } else { Stage::Told },
+        causes: removal.checks.own_failures().flat_map(|run| Told::of(run, Verdict::Own).causes).collect(),
+    };
+    let is_news = earlier.as_ref().is_none_or(|earlier| earlier.is_outdated_by(&now, false));
+    let told = fact(key, earlier.filter(|_| !is_news).unwrap_or(now));
+    facts.state(Some(EventKind::Dequeued), &told);
+    if is_news {
+        facts.raise(StoredEvent { facts: vec![removed, told], ..describe_removal(input, removal) });
+    }
 }
 
 fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
@@ -101,19 +118,35 @@ fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
     let runs: Vec<&Check> = failed.iter().map(|(run, _)| *run).collect();
     let excused = failed.iter().filter(|(_, verdict)| *verdict != Verdict::Gate);
     let needs_no_change = !failed.is_empty() && excused.clone().all(|(_, verdict)| *verdict != Verdict::Own);
-    // It wakes even so, since nothing else will queue the PR again.
+    let unfinished: Vec<&Check> = checks.runs.iter().filter(|run| !run.counts_as().is_ok()).collect();
     let (note, closing) = match excused.clone().next() {
         _ if removal.is_by_hand() => ("; a person took it out".to_owned(), Some(Closing::Nothing)),
+        Some((run, verdict)) if removal.waits_on_base() => {
+            let note = format!(
+                "; {} failed in the queue, but {}; you will be told when the base recovers",
+                names(&runs),
+                verdict.basis(run)
+            );
+            (note, Some(Closing::Nothing))
+        }
+        // It wakes even so, since nothing else will queue the PR again.
         Some((run, verdict)) if needs_no_change => {
             let note = format!(
-                "; {} failed in the queue, but {}, so it may only need to be queued again",
+                "; {} failed in the queue ({}), so it may only need to be queued again",
                 names(&runs),
                 verdict.basis(run)
             );
             (note, Some(Closing::EndTurn))
         }
-        Some(_) => (format!("; {} failed in the queue, where a PR ahead of it may be at fault", names(&runs)), None),
-        None => (String::new(), None),
+        Some((run, _)) => {
+            let doubt = run.doubt().map(|doubt| format!("; {doubt}")).unwrap_or_default();
+            (format!("; {} failed in the queue, where a PR ahead of it may be at fault{doubt}", names(&runs)), None)
+        }
+        None if unfinished.is_empty() => (String::new(), None),
+        None => (
+            format!("; {} did not pass in the queue, where a PR ahead of it may be at fault", names(&unfinished)),
+            None,
+        ),
     };
     let base_causes: BTreeSet<&str> = input.snapshot.base.iter().flatten().flat_map(Check::base_causes).collect();
     let reason =
@@ -122,7 +155,7 @@ fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
     StoredEvent {
         evidence: reason.into_iter().chain(quoted.into_iter().flat_map(|(_, quotes)| quotes)).collect(),
         verdicts: judged.iter().map(|(run, verdict)| check_verdict(run, *verdict)).collect(),
-        quiet: removal.is_by_hand().then_some(Quiet::ByHand),
+        quiet: removal.is_by_hand().then_some(Quiet::ByHand).or(removal.waits_on_base().then_some(Quiet::AwaitsBase)),
         closing,
         ..StoredEvent::new(
             EventKind::Dequeued,

@@ -202,7 +202,8 @@ pub(super) fn ended_at(snapshot: &Snapshot) -> Timestamp {
 fn base_causes(snapshot: &Snapshot) -> Vec<BaseCause> {
     let is_bases = |run: &&Check| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base) && run.gate_of.is_empty();
     let mut causes: BTreeMap<String, Text> = BTreeMap::new();
-    for run in snapshot.checks.runs.iter().filter(is_bases) {
+    let in_queue = snapshot.standing_removal().into_iter().flat_map(|removal| &removal.checks.runs);
+    for run in snapshot.checks.runs.iter().chain(in_queue).filter(is_bases) {
         if run.presumed_at.is_some() || run.causes().is_empty() {
             causes.insert(run.name.to_string(), run.name.clone());
             continue;

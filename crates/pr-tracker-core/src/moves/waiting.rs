@@ -129,7 +129,8 @@ fn blocked(snapshot: &Snapshot, now: Timestamp) -> Option<Row> {
 }
 
 fn other_pr(snapshot: &Snapshot) -> Option<Row> {
-    let runs = || snapshot.checks.runs.iter().filter(|run| run.gate_of.is_empty());
+    let in_queue = || snapshot.standing_removal().into_iter().flat_map(|removal| &removal.checks.runs);
+    let runs = || snapshot.checks.runs.iter().chain(in_queue()).filter(|run| run.gate_of.is_empty());
     let inherited =
         few(runs().filter(|run| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base)).map(|run| &run.name));
     if !inherited.is_empty() {

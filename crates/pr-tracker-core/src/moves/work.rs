@@ -116,7 +116,7 @@ fn behind(snapshot: &Snapshot) -> Option<Work> {
 }
 
 fn dequeued(snapshot: &Snapshot) -> Option<Work> {
-    let removal = snapshot.standing_removal().filter(|removal| !removal.is_by_hand())?;
+    let removal = snapshot.standing_removal().filter(|removal| !removal.is_by_hand() && !removal.waits_on_base())?;
     let detail = match few(removal.checks.own_failures().map(|run| &run.name)) {
         names if names.is_empty() => "the merge queue dropped it".to_owned(),
         names => format!("the merge queue dropped it when {names} failed"),

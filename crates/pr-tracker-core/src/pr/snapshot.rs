@@ -446,6 +446,7 @@ impl Snapshot {
         let unsettled = !checks.is_running() && (checks.awaits_suite || !self.head_confirmed);
         let blocked = checks.runs.iter().any(Check::is_blocked) || checks.depends_on_base();
         match self.pull.state {
+            State::Open if self.standing_removal().is_some_and(Removal::waits_on_base) => true,
             State::Open => {
                 unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty()
             }

@@ -14,6 +14,11 @@ fn checks(runs: Vec<Check>) -> Checks {
     Checks::latest_runs(runs, &[], &[])
 }
 
+fn remove(world: &mut World, check: Check) {
+    let (reason, head_sha) = (text("failed_checks"), world.github.pull.head_sha.clone());
+    world.github.dequeued = Some(Removal { id: "1".into(), reason, head_sha, checks: checks(vec![check]) });
+}
+
 fn merged() -> World {
     let mut world = World::watching();
     world.github.pull.state = State::Merged;
@@ -31,16 +36,49 @@ fn a_removal_carries_the_merge_groups_failure_judged_by_the_table() {
     for (check, said, closing) in [
         (failing("test", 9, &["together"]), "a PR ahead of it may be at fault", Closing::Fix),
         (logged("test", 9, "##[error]The runner has received a shutdown signal."), "queued again", Closing::EndTurn),
-        (failing("test", 9, &["on_base"]), "the base's newest finished run", Closing::EndTurn),
     ] {
         let mut world = World::watching();
         world.base = Some(vec![failing("test", 90, &["on_base"])]);
-        let (reason, head_sha) = (text("failed_checks"), world.github.pull.head_sha.clone());
-        world.github.dequeued = Some(Removal { id: "1".into(), reason, head_sha, checks: checks(vec![check]) });
+        remove(&mut world, check);
         let event = world.deliver().remove(0);
         assert!(event.detail.contains(said) && event.quiet.is_none() && event.evidence.len() == 2, "{event:?}");
         assert_eq!(event.closing(), closing);
     }
+}
+
+#[test]
+fn a_removal_for_the_bases_failure_wakes_when_the_base_recovers() {
+    let mut world = World::watching();
+    world.hear_of(&[("test", 1, Passed)]);
+    world.base = Some(vec![failing("test", 90, &["a"])]);
+    remove(&mut world, failing("test", 9, &["a"]));
+    assert!(world.deliver()[0].quiet.is_some());
+    assert_eq!((world.hear(), world.next_move()), (vec![], "other_pr base".to_owned()));
+    assert!(world.known.as_ref().unwrap().wants_refetch(world.now));
+    assert_eq!(world.situation.base_causes.len(), 1);
+    world.base = Some(vec![run("test", 91, Passed)]);
+    let wakes = [world.wakes(), world.wakes()].concat();
+    assert!(wakes.len() == 1 && wakes[0].contains("queued again"), "{wakes:?}");
+}
+
+#[test]
+fn a_late_log_of_the_merge_group_is_told_once() {
+    for is_heard in [true, false] {
+        let mut world = World::watching();
+        remove(&mut world, Check { log: None, ..failing("test", 9, &[]) });
+        world.read();
+        world.queue.retain(|_| !is_heard);
+        remove(&mut world, failing("test", 9, &["late"]));
+        let events = [world.deliver(), world.deliver()].concat();
+        assert!(events.len() == 1 && !events[0].evidence[1].log.is_empty(), "{events:?}");
+    }
+}
+
+#[test]
+fn a_removal_names_the_check_that_timed_out() {
+    let mut world = World::watching();
+    remove(&mut world, run("e2e", 9, Pending));
+    assert!(world.wakes()[0].contains("e2e did not pass in the queue"));
 }
 
 #[test]
