@@ -3,8 +3,10 @@
 use pr_tracker_core::delivery::message::evidence_lines;
 use pr_tracker_core::event::EventKind::{ChecksPassed, RerunReady};
 use pr_tracker_core::event::{Closing, StoredEvent};
+use pr_tracker_core::github::parse;
 use pr_tracker_core::pr::checks::Outcome::{Cancelled, Failed, Passed, Pending};
 use pr_tracker_core::pr::checks::{Check, Diagnosis, Flake, PastPass, Suite};
+use serde_json::json;
 
 use crate::world::{NOTHING, World, failing, logged, run, settings, text};
 
@@ -321,4 +323,18 @@ fn a_runner_lost_on_the_base_does_not_make_its_failure_the_prs() {
     assert_eq!([world.wakes(), world.wakes()].concat(), NONE);
     world.wait(30);
     assert!(world.wakes()[0].contains("this is a guess"));
+}
+
+#[test]
+fn a_description_a_title_or_a_count_is_no_cause() {
+    let status =
+        json!({"__typename": "StatusContext", "state": "FAILURE", "description": "Build failed for project shop"});
+    assert_eq!(parse::runs(&json!({"nodes": [status]}), "")[0].causes(), []);
+    for (report, count) in [
+        (json!({"title": "Build failed for project shop"}), 0),
+        (json!({"summary": "3 tests failed"}), 0),
+        (json!({"summary": "error: cannot find module left-pad"}), 1),
+    ] {
+        assert_eq!(parse::diagnosis(&report).unwrap().output.causes.len(), count, "{report}");
+    }
 }

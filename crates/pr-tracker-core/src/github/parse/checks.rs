@@ -87,12 +87,18 @@ fn commit_status(node: &Value) -> Check {
         changed_at,
         blocked_by: is_waiting.then_some(BlockedBy::Person),
         diagnosis: (outcome == Outcome::Failed || is_waiting).then(|| Diagnosis {
-            output: Output { excerpt: Vec::new(), ..Output::of_text(description.as_deref().unwrap_or_default()) },
+            output: of_headline(description.as_deref().unwrap_or_default()),
             summary: description,
             ..Diagnosis::default()
         }),
         ..Check::default()
     }
+}
+
+/// Different failures share a description or a title, such as `3 tests failed`, so it is a cause only if it blames CI.
+fn of_headline(headline: &str) -> Output {
+    let causes = Output::of_text(headline).causes.into_iter().filter(|cause| cause.is_ci_fault).collect();
+    Output { causes, ..Output::default() }
 }
 
 fn origin(suite: &Value) -> String {
@@ -143,7 +149,8 @@ pub fn diagnosis(node: &Value) -> Option<Diagnosis> {
     let text = |key: &str| node[key].as_str().unwrap_or_default();
     let (title, report) = (text("title"), plain_text(&format!("{}\n\n{}", text("summary"), text("text"))));
     let (report, is_short) = (report.trim(), report.chars().count() <= SHORT_REPORT_CHARS);
-    let Output { excerpt, causes: reported, .. } = Output::of_text(if report.is_empty() { title } else { report });
+    let Output { excerpt, causes: reported, .. } =
+        if report.is_empty() { of_headline(title) } else { Output::of_text(report) };
     causes.extend(reported.into_iter().filter(|cause| !causes.contains(cause)).collect::<Vec<_>>());
     let said: Vec<&str> =
         [title, if is_short { report } else { "" }].into_iter().filter(|text| !text.is_empty()).collect();

@@ -55,6 +55,7 @@ const FIXED_SENTENCES: &[Row] = &[
     (r"(?:please )?(?:see|view|check|click) .{0,30}(?:logs?|details|results|output|here)\b.{0,30}|https?://\S+", "See the build log for details"),
     (r"executing the custom container implementation failed.*", "Executing the custom container implementation failed. Ask an administrator."),
     (r"\d+ errors? / \d+ warnings?", "1 errors / 0 warnings"),
+    (r"\d+(?: of \d+)? (?:tests?|checks?|jobs?) (?:have )?failed|quality gate failed", "3 of 120 tests failed"),
 ];
 
 /// Errors that only say that something failed, while the reason is in the lines above.
