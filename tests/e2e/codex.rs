@@ -145,6 +145,18 @@ fn reading_commands_work_in_the_sandbox() {
 }
 
 #[test]
+fn defer_in_the_sandbox_takes_effect_through_the_hook() {
+    let rig = failing();
+    let detail = || rig.rows()[0]["next_move"]["detail"].to_string();
+    for (until, code) in [("1", 1), ("2", 0)] {
+        detail().lacks("Mended there");
+        let output = sandboxed(&rig, &["defer", &url(1), "--until", until, "Mended there"]).exits(code);
+        hook_sees(&rig, &format!("pr-tracker defer {} --until {until} 'Mended there'", url(1)), &output);
+    }
+    detail().has("until acme/web#2: Mended there");
+}
+
+#[test]
 fn adopt_and_untrack_in_the_sandbox_take_effect_through_the_hook() {
     let rig = watching();
     rig.github(2, checks([red("test")]));

@@ -26,6 +26,7 @@ mod legacy;
 mod limits;
 mod mcp;
 mod merging;
+mod next_move;
 mod outages;
 mod own_words;
 mod panes;

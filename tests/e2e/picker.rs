@@ -61,10 +61,10 @@ fn screens() {
     assert_snapshot!("large", pane.press(&["x"]).sees("q quit"));
 
     let own = prs(&tmux, &["--session", SHOWCASE_SESSION]);
-    assert!(!own.sees("session 7f3a9c1e · open: 3").contains("Paginate"));
+    assert!(!own.sees(" · open: 3").contains("Paginate"));
     own.press(&["s"]).sees("all sessions · open: 6");
     own.sees("Paginate");
-    for view in ["needs attention: 4", "merged or closed: 2", "all: 8", "open: 6"] {
+    for view in ["needs you: ", "merged or closed: 2", "all: 8", "open: 6"] {
         own.press(&["a"]).sees(view);
     }
     cursor_on(own.press(&["s", "g", "n", "n"]), "#413");
@@ -143,6 +143,7 @@ fn refreshing_and_flushing() {
     rig.github(3, json!({"checks": [red("test")]}));
     rig.github(4, json!({"checks": [red("test")]}));
     pane.press(&["r"]).sees("refreshed 4 pull requests");
+    pane.resize(130, 24);
     pane.sees("0/1");
     pane.press(&["R"]).sees("marked 1 event delivered");
     pane.sees("1/1");
@@ -185,7 +186,7 @@ fn pausing_untracking_and_going_to_a_session() {
     pane.press(&["u", "y"]).sees("untracked acme/web#3");
     assert_eq!(rig.tracked(), [url(1), url(2)]);
 
-    pane.press(&["G", "w"]).sees("2  claude s2 worked on it");
+    pane.press(&["G", "w"]).sees("(claude s2) worked on it");
     pane.press(&["1"]).sees("claude s1 is still running");
     exits(pane.press(&["w", "2"]));
     assert_eq!(rig.read("resumed"), format!("resumed --resume s2 in {}\n", rig.home().display()));
@@ -195,14 +196,14 @@ fn pausing_untracking_and_going_to_a_session() {
 fn an_empty_view_widens_its_state_before_its_session() {
     let rig = rig();
     assert!(rig.cli(&["pick"]).contains("pr-tracker setup") && !rig.state().exists());
-    rig.watch(1, json!({}));
-    rig.session("s2").watch(2, json!({}));
+    rig.agent().within("/work/one").watch(1, json!({}));
+    rig.session("s2").within("/work/two").watch(2, json!({}));
     rig.change(1, json!({"checks": [green("test")], "state": "merged"}));
     let heading =
         |session| rig.call(&["pick"]).env("PR_TRACKER_SESSION_ID", session).ok().lines().next().unwrap().to_owned();
-    assert_eq!(heading("s1"), "prs · session s1 · all: 1");
+    assert_eq!(heading("s1"), "prs · session one · all: 1");
     assert_eq!(heading("unknown"), "prs · all sessions · open: 1");
-    assert_eq!(heading("/home/ann/.pi/sessions/2026-01-02T03-04-05_s2.jsonl"), "prs · session s2 · open: 1");
+    assert_eq!(heading("/home/ann/.pi/sessions/2026-01-02T03-04-05_s2.jsonl"), "prs · session two · open: 1");
 }
 
 #[test]
@@ -234,7 +235,7 @@ fn any_size_and_any_title() {
     }
     pane.resize(80, 24);
     pane.press(&["g", "y"]).sees("copied 2 URLs");
-    let is_whole = |row: &str| row.contains("#3 修正🎉") && row.contains('…') && row.ends_with("claude");
+    let is_whole = |row: &str| row.contains("#3 修正🎉") && row.contains('…') && row.contains("running");
     pane.until("the row to fit", |screen| screen.lines().any(is_whole));
     assert!(!pane.show("#{pane_title}").contains("owned"));
 }

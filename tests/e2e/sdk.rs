@@ -51,9 +51,9 @@ fn the_status_line_and_the_overview_agree_on_what_is_stale() {
     let rig = rig();
     rig.watch(1, json!({}));
     let clock = Clock::new(&rig);
-    for (seconds, line) in [(0, "1 PR · 1 running"), (HOUR, "1 PR · 1 running · 1 stale")] {
+    for (seconds, line) in [(0, " · 1 PR · 1 running"), (HOUR, " · 1 needs you · 1 PR · 1 running · 1 stale")] {
         let tracker = clock.skip(seconds).tracker();
-        assert_eq!(tracker.summary(None).unwrap().text, line);
+        assert!(tracker.summary(None).unwrap().text.ends_with(line));
         assert_eq!(tracker.overview().unwrap().prs[0].stale, seconds > 0);
     }
 }

@@ -28,7 +28,7 @@ mod statusline;
 mod tell;
 mod untrack;
 mod who;
-mod why;
+pub(crate) mod why;
 
 use std::env;
 use std::ffi::OsString;

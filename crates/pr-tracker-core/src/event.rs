@@ -168,9 +168,9 @@ impl Quiet {
             Self::AwaitsBase => "the base has the same failure, and has not recovered",
             Self::ByHand => "a person took the PR out of the queue",
             Self::BotCap => "bots have woken this session as often as they may for this thread or PR",
-            Self::BareApproval => "approvals do not wake (notify.wake_on_approval)",
+            Self::BareApproval => "an approval alone is not worth a turn (setting notify.wake_on_approval)",
             Self::OtherAuthor => "the PR is another author's, and this session did not adopt it",
-            Self::Unknown => "the version that raised it chose not to",
+            Self::Unknown => "another version of pr-tracker judged it not worth a turn",
         }
     }
 }

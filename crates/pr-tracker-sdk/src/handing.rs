@@ -17,6 +17,7 @@ use crate::resolve::{by_short_name, check_host, find_tracked, folder, require_tr
 use crate::store::{create_ledger, open_ledger};
 
 const MAX_REASON_CHARS: usize = 300;
+const NO_REASON: &str = "give the reason for deferring, such as \"I need your decision\"";
 
 /// How to defer.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -42,37 +43,17 @@ impl Tracker {
     /// Hands a tracked PR's move to the person, or to another PR, until new work comes or the session pushes.
     /// An empty reference is the current branch's. It works offline, and returns the move.
     pub fn defer(&self, reference: &str, text: &str, options: &DeferOptions) -> Result<NextMove> {
-        let text = Text::line(text.trim(), MAX_REASON_CHARS).to_string();
         // A lone reference is a reason that was left out.
-        let names_a_pr = matches!(Reference::parse(&text), Ok(Reference::Exact(_) | Reference::Number(_)));
-        if text.is_empty() || names_a_pr && reference.is_empty() && !text.contains(' ') {
-            return Err(invalid("give the reason for deferring, such as \"I need your decision\"".to_owned()));
+        let is_lone = reference.is_empty() && !text.trim().contains(' ');
+        if is_lone && matches!(Reference::parse(text), Ok(Reference::Exact(_) | Reference::Number(_)))
+            || text.is_empty()
+        {
+            return Err(invalid(NO_REASON.to_owned()));
         }
-        let (settings, dir) = (self.settings(), folder(&options.cwd));
-        let row = require_tracked(self, open_ledger(self)?.as_ref(), reference, dir)?;
-        let (ledger, now) = (create_ledger(self)?, self.now());
-        let until = options
-            .until
-            .as_deref()
-            .map(|typed| awaited_pr(self, &ledger, &settings, &row, typed, options))
-            .transpose()?;
-        let next_move = ledger.write(|| {
-            let found = Moves::new(&ledger, &settings, now)?.of(&row)?;
-            if found.decided.next_move.reason == Reason::Done {
-                return Err(invalid(format!("{} was {}, and has no move to hand back", row.pr, row.state.name())));
-            }
-            let named = options.session.as_deref().or(self.current_session());
-            let session = match (named, found.session_id) {
-                (Some(named), _) if ledger.follower(row.id, named)?.is_some() => named.to_owned(),
-                (_, Some(owner)) => owner,
-                (_, None) => {
-                    return Err(invalid(format!("no session follows {}; run `pr-tracker adopt` first", row.pr)));
-                }
-            };
-            let until = until.map(|pr| watch(&ledger, &pr, &session, self)).transpose()?;
-            ledger.set_deferral(row.id, &Deferral { session, text, at: now }, until)?;
-            Ok(Moves::new(&ledger, &settings, now)?.of(&row)?.decided.next_move)
-        })?;
+        let row = require_tracked(self, open_ledger(self)?.as_ref(), reference, folder(&options.cwd))?;
+        let (ledger, settings) = (create_ledger(self)?, self.settings());
+        let handback = Handback::check(self, &ledger, &settings, row, text, options)?;
+        let next_move = ledger.write(|| handback.store(self, &ledger, &settings))?;
         ensure_watcher(self, &ledger, &settings);
         Ok(next_move)
     }
@@ -86,6 +67,51 @@ impl Tracker {
             ledger.set_dismissal(row.id, &Dismissal { key: decided.key, at: now })?;
             Ok(decided.next_move)
         })
+    }
+}
+
+/// A deferral that has been checked, which needs no write. So a sandbox refuses a bad one before the hook is left to it.
+pub(crate) struct Handback {
+    row: PrRow,
+    deferral: Deferral,
+    until: Option<PrRef>,
+}
+
+impl Handback {
+    pub(crate) fn check(
+        tracker: &Tracker,
+        ledger: &Ledger,
+        settings: &Settings,
+        row: PrRow,
+        text: &str,
+        options: &DeferOptions,
+    ) -> Result<Self> {
+        let (text, now) = (Text::line(text.trim(), MAX_REASON_CHARS).to_string(), tracker.now());
+        if text.is_empty() {
+            return Err(invalid(NO_REASON.to_owned()));
+        }
+        let found = Moves::new(ledger, settings, now)?.of(&row)?;
+        if found.decided.next_move.reason == Reason::Done {
+            return Err(invalid(format!("{} was {}, and has no move to hand back", row.pr, row.state.name())));
+        }
+        let session = match (options.session.as_deref().or(tracker.current_session()), found.session_id) {
+            (Some(named), _) if ledger.follower(row.id, named)?.is_some() => named.to_owned(),
+            (_, Some(owner)) => owner,
+            (_, None) => return Err(invalid(format!("no session follows {}; run `pr-tracker adopt` first", row.pr))),
+        };
+        let awaited = |typed| awaited_pr(tracker, ledger, settings, &row, typed, options);
+        let until = options.until.as_deref().map(awaited).transpose()?;
+        if let Some(pr) = &until {
+            awaitable(ledger, pr)?;
+        }
+        Ok(Self { row, deferral: Deferral { session, text, at: now }, until })
+    }
+
+    /// Returns the move that it leads to. Call this under the write lock.
+    pub(crate) fn store(self, tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<NextMove> {
+        let until = self.until.map(|pr| watch(ledger, &pr, &self.deferral.session, tracker)).transpose()?;
+        ledger.set_deferral(self.row.id, &self.deferral, until)?;
+        Ok(Moves::new(ledger, settings, tracker.now())?.of(&self.row)?.decided.next_move)
     }
 }
 
@@ -116,11 +142,18 @@ fn awaited_pr(
     }
 }
 
-/// Has the awaited PR read, without making it one of the session's own.
-fn watch(ledger: &Ledger, pr: &PrRef, session: &str, tracker: &Tracker) -> Result<PrId> {
+/// The awaited PR's id, if it is known. One that has ended cannot be waited for.
+fn awaitable(ledger: &Ledger, pr: &PrRef) -> Result<Option<PrId>> {
     match ledger.find_pr(pr)? {
         Some(row) if row.state != State::Open => Err(invalid(format!("{pr} was already {}", row.state.name()))),
-        Some(row) => Ok(row.id),
+        row => Ok(row.map(|row| row.id)),
+    }
+}
+
+/// Has the awaited PR read, without making it one of the session's own.
+fn watch(ledger: &Ledger, pr: &PrRef, session: &str, tracker: &Tracker) -> Result<PrId> {
+    match awaitable(ledger, pr)? {
+        Some(id) => Ok(id),
         None => {
             let id = ledger.add_cold_pr(pr, tracker.now())?;
             ledger.note_work(id, session, tracker.now()).map(|()| id)

@@ -11,6 +11,7 @@ pub(crate) mod resume;
 mod session_names;
 pub(crate) mod show;
 mod status;
+mod summary;
 pub(crate) mod who;
 pub(crate) mod why;
 
@@ -21,4 +22,5 @@ pub use self::overview::{Overview, PrOverview, Preview, Revision};
 pub use self::panes::{PaneInfo, PanePr};
 pub use self::pr_sessions::{Holder, Role, SessionInfo};
 pub use self::show::{Merging, PrDetail, ShowOptions};
-pub use self::status::{AccountStatus, RefreshFailure, SessionStatus, SkippedRows, Status, Summary};
+pub use self::status::{AccountStatus, RefreshFailure, SessionStatus, SkippedRows, Status};
+pub use self::summary::Summary;

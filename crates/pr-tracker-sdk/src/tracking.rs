@@ -190,7 +190,8 @@ impl Tracker {
                 Ok(has_unread || row.is_some_and(|row| row.read_at.is_none()))
             })
         })?;
-        if has_unread {
+        // Green counts only once a second read has seen the same head.
+        for _ in 0..if has_unread { 2 } else { 0 } {
             self.refresh(&RefreshOptions { force: true })?;
         }
         ensure_watcher(self, &ledger, &settings);

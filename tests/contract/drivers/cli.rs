@@ -99,11 +99,16 @@ fn watch_end(out: &str) -> Value {
     if out.trim_end() == WatchEnd::AlreadyRunning.reason() { json!(WatchEnd::AlreadyRunning) } else { text(out) }
 }
 
-/// Reads `2 PRs · 1 failing`.
+/// Reads the counts in `agent: web#1 failing 5m · 2 PRs · 1 failing`.
 fn counts(out: &str) -> Value {
     let mut counts = json!({"open": 0, "text": out.trim_end()});
-    for (count, label) in out.trim_end().split(" · ").filter_map(|part| part.split_once(' ')) {
-        let key = if label.starts_with("PR") { "open" } else { label.trim_start_matches("with ") };
+    let parts = out.trim_end().split(" · ").filter(|part| !part.contains(':'));
+    for (count, label) in parts.filter_map(|part| part.split_once(' ')) {
+        let key = match label {
+            "PR" | "PRs" => "open",
+            "need you" => "needs you",
+            _ => label.trim_start_matches("with "),
+        };
         counts[key.replace(' ', "_")] = parse(count);
     }
     counts

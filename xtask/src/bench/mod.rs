@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each figure beside its bar, as Markdown. `docs/performance.md` has the method.
 
 mod bindings;
+mod board;
 mod dashboard;
 mod feedback;
 mod hook;
@@ -51,6 +52,8 @@ enum Group {
     Logs,
     /// How soon the MCP server answers
     Mcp,
+    /// The board with 1,000 and 10,000 open PRs
+    Board,
     /// The picker's first paint, keys and memory, with 1,000 and 10,000 open PRs
     Picker,
     /// The dashboard with 1,000 open PRs, and 50 unchanged panes
@@ -73,6 +76,7 @@ impl Group {
             Self::Feedback => feedback::measure,
             Self::Logs => logs::measure,
             Self::Mcp => mcp::measure,
+            Self::Board => board::measure,
             Self::Picker => picker::measure,
             Self::Dashboard => dashboard::measure,
             Self::Sizes => sizes::measure,

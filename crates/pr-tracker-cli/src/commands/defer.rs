@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use pr_tracker_sdk::DeferOptions;
 
-use super::{Session, tracker, why};
+use super::{Session, leave_to_hook, tracker, why};
 use crate::failure::Failure;
 use crate::output::{say, say_json};
 
@@ -43,7 +43,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         (reference, Some(text)) => (reference, text),
         (text, None) => (String::new(), text),
     };
-    let next_move = tracker()?.defer(&reference, &text, &options)?;
+    let tracker = tracker()?;
+    let next_move = match tracker.defer(&reference, &text, &options) {
+        Err(error) if !args.json => return leave_to_hook(&tracker, error),
+        deferred => deferred?,
+    };
     if args.json {
         say_json(&next_move)
     } else {

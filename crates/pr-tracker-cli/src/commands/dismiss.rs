@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::{DismissOptions, Owner};
+use pr_tracker_sdk::{DismissOptions, Owner, Reason};
 
 use super::{tracker, why};
 use crate::failure::Failure;
@@ -26,7 +26,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let next_move = tracker()?.dismiss(&args.reference, &DismissOptions::default())?;
     match next_move.owner {
         _ if args.json => say_json(&next_move),
-        Owner::You => say(format_args!("dismissed until it changes: {}", next_move.detail)),
+        // A PR that is dismissed no longer counts towards its broken base.
+        owner if owner == Owner::You || next_move.reason == Reason::Base => {
+            say(format_args!("dismissed until it changes: {}", next_move.detail))
+        }
         _ => say(format_args!("it does not need you; the next move is {}", why::sentence(&next_move))),
     }?;
     Ok(ExitCode::SUCCESS)

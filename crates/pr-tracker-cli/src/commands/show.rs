@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable};
 use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
 
-use super::tracker;
+use super::{tracker, why};
 use crate::failure::Failure;
 use crate::output::{BAD, BOLD, DIM, GOOD, WARN, paint, quoted, say, say_json};
 
@@ -53,6 +53,10 @@ pub(super) fn render(detail: &PrDetail) -> String {
         format!("merge:  {}", mergeability(detail)),
         format!("checks: {}", rollup(detail)),
     ];
+    // The checks are listed under their own line, which is the last.
+    if let Some(next_move) = &detail.next_move {
+        lines.insert(3, format!("move:   {}", why::sentence(next_move)));
+    }
     lines.extend(detail.checks.iter().flat_map(check));
     if !detail.unavailable.is_empty() {
         lines.push(paint(WARN, format_args!("{} unavailable to this login", detail.unavailable.join(", "))));

@@ -9,7 +9,7 @@ use super::{Session, tracker};
 use crate::failure::Failure;
 use crate::output::say;
 
-/// Print one short line about a session's pull requests, for a status bar
+/// Print the most pressing move and a few counts in one line, for a status bar
 #[derive(clap::Args)]
 #[command(after_help = "\
 The session can also come as {\"session_id\": ...} on stdin, as Claude Code sends it. With none, all

@@ -87,7 +87,10 @@ pub(super) fn render(matches: &[Match]) -> String {
                 session.full_name(),
                 relative(session.active_at)
             ));
-            lines.push(format!("             {}", paint(DIM, session.location())));
+            lines.push(format!(
+                "             {}",
+                paint(DIM, format_args!("{}, in {}", session.name, session.location()))
+            ));
         }
     }
     lines.join("\n")

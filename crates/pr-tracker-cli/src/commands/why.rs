@@ -35,7 +35,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 /// Such as `yours (stalled, 12m): test failing; its agent ended its turn`.
-pub(super) fn sentence(next_move: &NextMove) -> String {
+pub(crate) fn sentence(next_move: &NextMove) -> String {
     let whose = match next_move.owner {
         Owner::You => "yours",
         Owner::Agent => "its agent's",
@@ -53,7 +53,10 @@ fn render(why: &Why, width: usize) -> String {
     lines.extend([paint(DIM, why.pr.url()), String::new()]);
     let mut add = |mut label: &str, mark: &str, text: &str| {
         for line in wrap(text, width.saturating_sub(MARGIN + mark.len())) {
-            lines.push(format!("{}{mark}{line}", paint(DIM, format_args!("{label:MARGIN$}"))));
+            lines.push(match line.is_empty() {
+                true => line,
+                false => format!("{}{mark}{line}", paint(DIM, format_args!("{label:MARGIN$}"))),
+            });
             label = "";
         }
     };
@@ -65,35 +68,39 @@ fn render(why: &Why, width: usize) -> String {
         add("It said", "> ", message);
     }
     let other_work = why.work.iter().filter(|work| !why.next_move.detail.contains(work.as_str()));
-    add("Also", "", &other_work.cloned().collect::<Vec<_>>().join("\n"));
+    add("Work", "", &other_work.cloned().collect::<Vec<_>>().join("\n"));
     let session = why.session.as_ref().map(|session| {
         let presence = presence(session.live, session.listening);
         format!("{} ({}), {presence}\n{}", session.name, session.full_name(), session.location())
     });
     add("Session", "", session.as_deref().unwrap_or("none"));
     add("You can", "", &advice(why).unwrap_or_default());
+    if !why.events.is_empty() {
+        add("", "", " ");
+    }
     for entry in &why.events {
         add(&relative(entry.created_at), "", &event(entry));
     }
     lines.join("\n")
 }
 
+/// Each command has a line of its own, so that it can be copied whole.
 fn advice(why: &Why) -> Option<String> {
     let pr = &why.pr;
     Some(match why.next_move.reason {
         _ if why.next_move.owner != Owner::You => return None,
         Reason::Unattended if why.session.is_none() => {
-            format!("start an agent on its branch, or have one run `pr-tracker adopt {pr}`")
+            format!("start an agent on its branch, or have one run:\n  pr-tracker adopt {pr}")
         }
         Reason::Stalled | Reason::Deferred | Reason::Unattended | Reason::Capped => {
-            format!("go to its agent with `pr-tracker resume {pr}`, or hide this with `pr-tracker dismiss {pr}`")
+            format!("go to its agent, or hide this:\n  pr-tracker resume {pr}\n  pr-tracker dismiss {pr}")
         }
-        Reason::Paused => "let its news through with `pr-tracker unpause`".to_owned(),
-        Reason::Unreadable => "see what is wrong with `pr-tracker doctor`".to_owned(),
-        Reason::Blocked | Reason::Failing => format!("see its checks with `pr-tracker show {pr}`"),
-        Reason::Behind => format!("update it with `gh pr update-branch {}`", pr.url()),
-        Reason::Draft => format!("mark it ready with `gh pr ready {}`", pr.url()),
-        Reason::Ready => format!("merge it with `gh pr merge {}`", pr.url()),
+        Reason::Paused => "end every pause:\n  pr-tracker unpause".to_owned(),
+        Reason::Unreadable => "find out what is wrong:\n  pr-tracker doctor".to_owned(),
+        Reason::Blocked | Reason::Failing => format!("look at its checks:\n  pr-tracker show {pr}"),
+        Reason::Behind => format!("update it:\n  gh pr update-branch {}", pr.url()),
+        Reason::Draft => format!("mark it ready:\n  gh pr ready {}", pr.url()),
+        Reason::Ready => format!("merge it:\n  gh pr merge {}", pr.url()),
         _ => return None,
     })
 }
@@ -101,10 +108,10 @@ fn advice(why: &Why) -> Option<String> {
 fn event(entry: &LogEntry) -> String {
     let fate = match entry.status.as_str() {
         _ if entry.woke => "woke its agent",
-        "queued" => "its agent has not had this yet",
-        "delivered" | "drained" => "its agent had this without a wake",
-        _ => "its agent was not told",
+        "queued" => "not delivered yet",
+        "delivered" | "drained" => "delivered without a wake",
+        _ => "never delivered",
     };
     let reason = entry.reason.as_ref().filter(|_| !entry.woke).map(|reason| format!(": {reason}"));
-    format!("{}\n({fate}{})", entry.detail, reason.unwrap_or_default())
+    format!("{}\n→ {fate}{}", entry.detail, reason.unwrap_or_default())
 }

@@ -190,7 +190,7 @@ impl App {
             Action::Move(steps) => self.list.move_by(steps),
             Action::Page(pages) => self.list.move_by(pages * self.geometry.list.height.max(1) as isize),
             Action::NextAttention => {
-                self.status = (!self.list.move_to_attention()).then(|| Ok("nothing here needs attention".to_owned()));
+                self.status = (!self.list.move_to_attention()).then(|| Ok("nothing here needs you".to_owned()));
             }
             Action::Fold(folded) => self.list.fold(folded),
             Action::ScrollPreview(lines) => {

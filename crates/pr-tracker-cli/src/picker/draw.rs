@@ -18,9 +18,9 @@ use super::theme::Theme;
 pub(super) const GETTING_STARTED: [&str; 5] = [
     "No pull requests are tracked yet. Those that your agents open will appear here.",
     "",
-    "  pr-tracker setup     Wire pr-tracker into your agents",
-    "  pr-tracker adopt     In an agent's session, follow the current branch's PR",
-    "  pr-tracker doctor    Find out why one was missed",
+    "  pr-tracker setup          Wire pr-tracker into your agents",
+    "  pr-tracker adopt --mine   Watch the pull requests that you have open now",
+    "  pr-tracker doctor         Find out why one was missed",
 ];
 
 /// From this width on, the preview is beside the list.
@@ -127,8 +127,15 @@ fn draw_preview(frame: &mut Frame<'_>, app: &mut App, area: Rect) {
 }
 
 pub(super) fn heading(list: &List, theme: &Theme) -> Line<'static> {
-    let scope = list.scope().map_or("all sessions".to_owned(), |id| format!("session {}", cut(id, 9)));
-    let needy = list.in_scope().filter(|(_, pr)| !pr.attention.is_empty()).count();
+    let name = |id: &str| {
+        let session = list.overview.sessions.iter().find(|session| session.session_id.as_deref() == Some(id));
+        format!("session {}", session.map_or_else(|| cut(id, 9), |session| cut(&session.name, 24)))
+    };
+    let scope = list.scope().map_or("all sessions".to_owned(), name);
+    let needy = match list.scope() {
+        Some(_) => list.in_scope().filter(|(_, pr)| pr.needs_you).count(),
+        None => list.overview.attention.len(),
+    };
     let parts = [
         Some(Span::styled(scope, Style::new().bold())),
         Some(format!("{}: {}", list.filter.label(), list.in_view().count()).into()),
@@ -183,7 +190,7 @@ fn nothing_listed(list: &List) -> Vec<Line<'static>> {
         _ if list.overview.prs.is_empty() => return GETTING_STARTED.map(Line::from).into(),
         _ if list.search.as_ref().is_some_and(|search| !search.is_empty()) => "Nothing here matches.",
         _ if list.in_scope().next().is_none() => "This session has no pull requests. s shows every session's.",
-        Filter::Attention => "Nothing needs attention.",
+        Filter::Attention => "Nothing needs you.",
         _ => "Nothing in this state. a goes to the next filter.",
     };
     vec![line.into()]
@@ -203,7 +210,7 @@ fn help(theme: &Theme) -> Vec<Line<'static>> {
             "{} passed  {} failed  {} pending  {} skipped   {} changes  {} review awaited",
             icons.pass, icons.fail, icons.pending, icons.skip, icons.changes, icons.review
         ),
-        format!("{} listening  ○ not listening  · ended  ~ only worked on it", icons.listening),
+        format!("{} listening  ○ not listening  · ended  ~ only worked on it   ! needs you", icons.listening),
     ];
     keys.chain(legend.map(|line| Line::styled(line, theme.faint))).collect()
 }

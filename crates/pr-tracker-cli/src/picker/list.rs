@@ -22,7 +22,7 @@ impl Filter {
     pub(super) fn label(self) -> &'static str {
         match self {
             Self::Open => "open",
-            Self::Attention => "needs attention",
+            Self::Attention => "needs you",
             Self::Done => "merged or closed",
             Self::All => "all",
         }
@@ -40,7 +40,7 @@ impl Filter {
     fn admits(self, pr: &PrOverview) -> bool {
         match self {
             Self::Open => pr.state == State::Open,
-            Self::Attention => !pr.attention.is_empty(),
+            Self::Attention => pr.needs_you,
             Self::Done => pr.state != State::Open,
             Self::All => true,
         }
@@ -163,11 +163,11 @@ impl List {
         self.move_to(self.cursor.saturating_add_signed(steps));
     }
 
-    /// Returns whether any row needs attention.
+    /// Returns whether any row needs the person.
     pub(super) fn move_to_attention(&mut self) -> bool {
         let needs_it = |row: &Row| {
             !matches!(row.item, Item::Stack { folded: false, .. })
-                && row.members().iter().any(|&index| !self.overview.prs[index].attention.is_empty())
+                && row.members().iter().any(|&index| self.overview.prs[index].needs_you)
         };
         let mut onwards = (1..=self.rows.len()).map(|step| (self.cursor + step) % self.rows.len());
         let found = onwards.find(|&position| needs_it(&self.rows[position]));
@@ -271,9 +271,11 @@ impl List {
 
 fn words(pr: &PrOverview) -> String {
     let name = pr.pr.to_string();
-    let agents = pr.sessions.iter().map(|holder| holder.session.agent.as_deref());
+    let agents =
+        pr.sessions.iter().flat_map(|holder| [Some(holder.session.name.as_str()), holder.session.agent.as_deref()]);
     let words = [Some(name.as_str()), pr.title.as_deref(), pr.head_ref.as_deref()].into_iter().chain(agents).flatten();
-    words.chain(pr.attention.iter().map(|concern| concern.kind.label())).collect::<Vec<_>>().join(" ")
+    let reasons = pr.attention.iter().map(|concern| concern.kind.label());
+    words.chain([pr.next_move.reason.label()]).chain(reasons).collect::<Vec<_>>().join(" ")
 }
 
 /// The rows of one stack. Going upwards shows which depths have more to come.

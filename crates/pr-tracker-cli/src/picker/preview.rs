@@ -3,13 +3,14 @@
 use std::env;
 
 use pr_tracker_sdk::internal::{self, Merging};
-use pr_tracker_sdk::{CheckDetail, FeedbackItem, Holder, LogEntry, PrDetail, PrOverview, Preview, Role};
+use pr_tracker_sdk::{CheckDetail, FeedbackItem, Holder, LogEntry, Owner, PrDetail, PrOverview, Preview, Role};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::row::{concern_style, presence, state};
+use super::row::{concern_style, move_style, presence, state};
 use super::text::{ago, wrap};
 use super::theme::Theme;
+use crate::commands::why::sentence;
 
 /// How much of a comment is shown. The rest is on GitHub.
 const MAX_COMMENT_LINES: usize = 12;
@@ -46,7 +47,8 @@ pub(super) fn describe(holder: &Holder) -> String {
     }
     let role = if holder.role == Role::Follows { "follows" } else { "worked on it" };
     format!(
-        "{} {role}, {}, active {}, in {place}",
+        "{} ({}) {role}, {}, active {}, in {place}",
+        session.name,
         session.full_name(),
         internal::presence(session.live, session.listening),
         ago(session.active_at)
@@ -96,9 +98,14 @@ impl Page<'_> {
         let facts = [Some(word.to_owned()), branches, review, merging.map(str::to_owned)];
         self.aside(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
 
-        for concern in &pr.attention {
-            let style = concern_style(concern.kind, theme);
-            self.add(("!", style.bold()), &concern.text, style);
+        let (next_move, style) = (&pr.next_move, move_style(pr, theme));
+        if next_move.owner != Owner::Nobody {
+            let symbol = (if pr.needs_you { "!" } else { "→" }, style.bold());
+            self.add(symbol, &format!("The next move is {}", sentence(next_move)), style);
+        }
+        self.quote(pr.last_message.as_deref().unwrap_or_default(), MAX_COMMENT_LINES);
+        for concern in pr.attention.iter().filter(|concern| concern.text != next_move.detail) {
+            self.add(("·", concern_style(concern.kind, theme)), &concern.text, Style::new());
         }
         let last_read = pr.last_refreshed_at.map_or("never read".to_owned(), |at| format!("last read {}", ago(at)));
         let unavailable = preview.detail.as_ref().map(|detail| detail.unavailable.join(", ")).unwrap_or_default();

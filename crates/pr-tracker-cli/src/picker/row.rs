@@ -1,6 +1,6 @@
-//! One line of the list: the PR, what CI thinks, what people think, what is wrong, and whose it is.
+//! One line of the list: the PR, its next move, its session, what CI thinks and what people think.
 
-use pr_tracker_sdk::{ConcernKind, PrOverview, Role, SessionInfo, State};
+use pr_tracker_sdk::{ConcernKind, Owner, PrOverview, Reason, Role, SessionInfo, State};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
@@ -8,7 +8,8 @@ use unicode_width::UnicodeWidthStr;
 use super::list::{Item, List, Row};
 use super::text::cut;
 use super::theme::Theme;
-use crate::output::count;
+use crate::fit::cut_middle;
+use crate::output::{age, count};
 
 const GAP: usize = 2;
 const MAX_REPO: usize = 24;
@@ -20,6 +21,7 @@ type Cell = Vec<Span<'static>>;
 #[derive(Clone, Copy, PartialEq)]
 enum Detail {
     Full,
+    /// No counts, and the move without its owner.
     Compact,
     Symbols,
 }
@@ -29,7 +31,7 @@ pub(super) struct Columns {
     detail: Detail,
     /// The width for the tree lines, state, name and title.
     lead: usize,
-    groups: [usize; 4],
+    groups: [usize; 5],
     /// The view has more than one repository.
     names_repo: bool,
 }
@@ -42,7 +44,7 @@ impl Columns {
             let used: usize = columns.groups.iter().filter(|&&group| group > 0).map(|group| group + GAP).sum();
             Self { lead: width.saturating_sub(used), ..columns }
         };
-        let mut roomy = [(Detail::Full, 48), (Detail::Compact, 26)].into_iter();
+        let mut roomy = [(Detail::Full, 44), (Detail::Compact, 22)].into_iter();
         let found = roomy.find_map(|(detail, lead)| Some(within(detail)).filter(|columns| columns.lead >= lead));
         found.unwrap_or_else(|| within(Detail::Symbols))
     }
@@ -55,7 +57,7 @@ impl Columns {
     }
 
     fn measure(list: &List, theme: &Theme, detail: Detail) -> Self {
-        let (mut groups, mut first, mut names_repo) = ([0; 4], None, false);
+        let (mut groups, mut first, mut names_repo) = ([0; 5], None, false);
         for (_, pr) in list.in_view() {
             names_repo |= *first.get_or_insert(pr.pr.repo()) != pr.pr.repo();
             for (widest, cell) in groups.iter_mut().zip(cells(pr, theme, detail)) {
@@ -81,7 +83,7 @@ impl Columns {
         let pr = &list.overview.prs[row.members()[0]];
         if let Item::Stack { members, folded } = &row.item {
             let base = pr.base_ref.as_deref().map(|base| format!(" on {}", cut(base, MAX_REPO))).unwrap_or_default();
-            let needy = members.iter().filter(|&&index| !list.overview.prs[index].attention.is_empty()).count();
+            let needy = members.iter().filter(|&&index| list.overview.prs[index].needs_you).count();
             let mut spans = vec![
                 Span::styled(format!("{} stack", if *folded { "▸" } else { "▾" }), theme.accent.bold()),
                 Span::styled(format!(" of {} in {}{base}", members.len(), pr.repo), theme.faint),
@@ -105,7 +107,7 @@ impl Columns {
 }
 
 pub(super) fn needs(number: usize) -> String {
-    format!("{number} need{} attention", if number == 1 { "s" } else { "" })
+    format!("{number} need{} you", if number == 1 { "s" } else { "" })
 }
 
 pub(super) fn pull_requests(number: usize) -> String {
@@ -146,17 +148,17 @@ fn spaced(spans: impl IntoIterator<Item = Span<'static>>) -> Cell {
     spans.into_iter().flat_map(|span| [" ".into(), span]).skip(1).collect()
 }
 
-fn cells(pr: &PrOverview, theme: &Theme, detail: Detail) -> [Cell; 4] {
-    [checks(pr, theme, detail), people(pr, theme, detail), problems(pr, theme, detail), owner(pr, theme, detail)]
+fn cells(pr: &PrOverview, theme: &Theme, detail: Detail) -> [Cell; 5] {
+    [next_move, session, checks, people, marks].map(|cell| cell(pr, theme, detail))
 }
 
 fn checks(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
     let icons = theme.icons;
-    let (icon, word, style) = match pr.checks_rollup.as_deref() {
-        Some("SUCCESS") => (icons.pass, "pass", theme.good),
-        Some("FAILURE") => (icons.fail, "fail", theme.bad),
-        Some(_) => (icons.pending, "wait", theme.warn),
-        None => ("-", "none", theme.faint),
+    let (icon, style) = match pr.checks_rollup.as_deref() {
+        Some("SUCCESS") => (icons.pass, theme.good),
+        Some("FAILURE") => (icons.fail, theme.bad),
+        Some(_) => (icons.pending, theme.warn),
+        None => ("-", theme.faint),
     };
     let counts = [
         (pr.checks_pass, icons.pass, theme.good),
@@ -164,54 +166,62 @@ fn checks(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
         (pr.checks_pending, icons.pending, theme.warn),
         (pr.checks_skip, icons.skip, theme.faint),
     ];
-    let counts = counts.into_iter().filter(|&(count, ..)| count > 0 && detail != Detail::Symbols);
-    let counts = counts.map(|(count, icon, style)| Span::styled(format!("{count}{icon}"), style));
-    let verdict = Span::styled(if detail == Detail::Full { word } else { icon }, style.bold());
-    spaced([verdict].into_iter().chain(counts))
+    let counts = counts.into_iter().filter(|&(count, ..)| count > 0 && detail == Detail::Full);
+    let counts = spaced(counts.map(|(count, icon, style)| Span::styled(format!("{count}{icon}"), style)));
+    if counts.is_empty() { vec![Span::styled(icon, style.bold())] } else { counts }
 }
 
 fn people(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
-    let (icon, word, style) = match pr.review_state.as_deref() {
-        Some("approved") => (theme.icons.pass, "approved", theme.good),
-        Some("changes_requested") => (theme.icons.changes, "changes", theme.bad),
-        Some("review_required") => (theme.icons.review, "awaited", theme.warn),
-        _ => ("-", "", theme.faint),
+    let (icon, style) = match pr.review_state.as_deref() {
+        Some("approved") => (theme.icons.pass, theme.good),
+        Some("changes_requested") => (theme.icons.changes, theme.bad),
+        Some("review_required") => (theme.icons.review, theme.warn),
+        _ => ("-", theme.faint),
     };
-    let verdict =
-        Span::styled(if detail == Detail::Full { format!("{icon} {word:8}") } else { icon.to_owned() }, style);
+    let verdict = Span::styled(icon, style);
     let total = pr.delivered_events + pr.pending_events;
     let style = if pr.pending_events > 0 { theme.warn } else { theme.faint };
-    let delivered = (total > 0 && detail != Detail::Symbols).then(|| format!("{}/{total}", pr.delivered_events));
+    let delivered = (total > 0 && detail == Detail::Full).then(|| format!("{}/{total}", pr.delivered_events));
     spaced([verdict].into_iter().chain(delivered.map(|text| Span::styled(text, style))))
 }
 
-/// The most pressing reasons, then the marks. A `+` says that the preview has more.
-fn problems(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
-    // The row's delivered count already shows undelivered events, so name them only if they are the first reason.
-    let reasons = pr.attention.iter().enumerate().filter(|(at, one)| *at == 0 || one.kind != ConcernKind::Undelivered);
-    let reasons = reasons.map(|(_, concern)| (concern.kind.label(), concern_style(concern.kind, theme)));
-    let marks =
-        [(pr.orphan, "orphan", theme.warn), (pr.stale, "stale", theme.warn), (pr.paused, "paused", theme.accent)];
-    let marks = marks.into_iter().filter(|&(applies, ..)| applies).map(|(_, word, style)| (word, style));
-    if detail == Detail::Symbols {
-        return reasons.chain(marks).take(1).map(|(_, style)| Span::styled("!", style)).collect();
+/// A `!` marks the moves that need the person.
+fn next_move(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
+    let (next_move, style) = (&pr.next_move, move_style(pr, theme));
+    let mark = Span::styled(if pr.needs_you { "!" } else { " " }, style.bold());
+    if detail == Detail::Symbols || next_move.owner == Owner::Nobody {
+        return vec![mark];
     }
-    let mut reasons: Vec<Span<'static>> = reasons.map(|(word, style)| Span::styled(word, style)).collect();
-    let room = if detail == Detail::Full { 2 } else { 1 };
-    if reasons.len() > room {
-        reasons.truncate(room);
-        reasons[room - 1].content.to_mut().push('+');
-    }
-    spaced(reasons.into_iter().chain(marks.map(|(word, style)| Span::styled(word, style))))
+    let owner = (detail == Detail::Full).then(|| Span::styled(format!("{}:", next_move.owner.label()), style));
+    let rest = [Span::styled(next_move.reason.label(), style), Span::styled(age(next_move.since), theme.faint)];
+    spaced([mark].into_iter().chain(owner).chain(rest))
 }
 
-fn owner(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
+pub(super) fn move_style(pr: &PrOverview, theme: &Theme) -> Style {
+    match (pr.next_move.owner, pr.next_move.reason) {
+        (_, Reason::Ready) if pr.needs_you => theme.good,
+        _ if pr.needs_you => theme.bad,
+        (Owner::Agent, _) => theme.warn,
+        (Owner::You | Owner::Nobody, _) => theme.faint,
+        _ => Style::new(),
+    }
+}
+
+fn session(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
     let Some(holder) = pr.sessions.first() else { return Vec::new() };
-    let name = holder.session.agent.as_deref().or(holder.session.pane.as_deref()).unwrap_or_default();
     let (icon, style) =
         if holder.role == Role::Follows { presence(&holder.session, theme) } else { ("~", theme.faint) };
-    vec![Span::styled(
-        if detail == Detail::Symbols { icon.to_owned() } else { format!("{icon} {}", cut(name, 8)) },
-        style,
-    )]
+    let text = match detail {
+        Detail::Full => format!("{icon} {}", cut_middle(&holder.session.name, 20)),
+        Detail::Compact => format!("{icon} {}", cut_middle(&holder.session.name, 12)),
+        Detail::Symbols => icon.to_owned(),
+    };
+    vec![Span::styled(text, style)]
+}
+
+fn marks(pr: &PrOverview, theme: &Theme, detail: Detail) -> Cell {
+    let marks = [(pr.orphan, "orphan"), (pr.stale, "stale")].into_iter();
+    spaced(
+        marks.filter(|&(applies, _)| applies && detail == Detail::Full).map(|(_, word)| Span::styled(word, theme.warn)),
+    )
 }

@@ -80,7 +80,10 @@ pub fn classify(command: &CommandLine, output: &str, options: &ClassifyOptions) 
 impl Effect {
     fn of(action: Action) -> Option<Self> {
         Some(match action {
-            Action::RerunRefused { .. } | Action::ScriptPushed(_) | Action::ScriptPrinted { .. } => return None,
+            Action::RerunRefused { .. }
+            | Action::Deferred { .. }
+            | Action::ScriptPushed(_)
+            | Action::ScriptPrinted { .. } => return None,
             Action::Created(pr) => {
                 Self::on(EffectKind::Created, Target { reference: Some(Reference::Exact(pr)), place: Place::default() })
             }

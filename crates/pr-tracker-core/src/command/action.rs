@@ -66,6 +66,17 @@ pub enum Action {
         /// Whether `--all-sessions` was given.
         all_sessions: bool,
     },
+    /// `pr-tracker defer` ran, and did not report that it took effect.
+    Deferred {
+        /// The PR, and where the command ran.
+        target: Target,
+        /// The value of `--session`.
+        session: Option<String>,
+        /// The value of `--until`.
+        until: Option<String>,
+        /// The reason, unless the shell worked it out.
+        text: Option<String>,
+    },
 }
 
 /// What a command says about where it acted. Whatever is `None` comes from the call's own folder.

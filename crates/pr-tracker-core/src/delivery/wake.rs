@@ -59,14 +59,14 @@ impl NoWakeReason {
     /// The reason, as a phrase.
     pub fn reason(self) -> &'static str {
         match self {
-            Self::EventKind => "this kind does not wake (notify.wake_on)",
+            Self::EventKind => "news of this kind waits for the agent's next turn (setting notify.wake_on)",
             Self::Quiet(quiet) => quiet.reason(),
-            Self::Reviewer => "its author is not in notify.reviewers",
+            Self::Reviewer => "its author is not one of your chosen reviewers (setting notify.reviewers)",
             Self::Paused => "its news is paused",
-            Self::SwitchedOff => "waking is off (notify.wake, notify.post_tool_use)",
-            Self::Superseded => "another live session followed this PR more recently",
+            Self::SwitchedOff => "waking is switched off (settings notify.wake and notify.post_tool_use)",
+            Self::Superseded => "another session has taken this PR over",
             Self::Capped => {
-                "this PR reached notify.max_wakes since the user's last prompt, or the limit on wakes by bots"
+                "this PR, or its bots, woke the agent too often since your last prompt (setting notify.max_wakes)"
             }
         }
     }

@@ -160,10 +160,11 @@ fn running(snapshot: &Snapshot, efforts: &Efforts, now: Timestamp) -> Option<Row
         (!checks.missing.is_empty(), format!("{} yet", not_started(snapshot))),
         (is_unfinished(snapshot) || checks.awaits_successor(), "more checks may start".to_owned()),
         (may_start && snapshot.knows(Part::Checks) && snapshot.knows(Part::Rules), "checks may yet start".to_owned()),
-        (snapshot.all_passing() && !snapshot.is_green(), "more checks may start".to_owned()),
     ];
-    let detail = rows.into_iter().find_map(|(fits, detail)| fits.then_some(detail)).filter(|_| !is_overdue)?;
-    Some((Owner::Ci, Reason::Running, detail))
+    let detail = rows.into_iter().find_map(|(fits, detail)| fits.then_some(detail)).filter(|_| !is_overdue);
+    // A second read settles this, however old the results are.
+    let unconfirmed = || (snapshot.all_passing() && !snapshot.is_green()).then(|| "more checks may start".to_owned());
+    Some((Owner::Ci, Reason::Running, detail.or_else(unconfirmed)?))
 }
 
 fn review(snapshot: &Snapshot, followers: &[String], settings: &Settings) -> Option<Row> {

@@ -8,6 +8,7 @@ mod hook;
 mod merging;
 mod message;
 mod moves;
+mod names;
 mod pacing;
 mod parents;
 mod reviews;

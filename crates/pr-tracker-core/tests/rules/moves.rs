@@ -134,6 +134,20 @@ fn each_state_of_a_pr_has_its_move_and_only_one_is_ready() {
 }
 
 #[test]
+fn a_pr_that_went_green_before_its_first_read_is_never_blocked() {
+    for minutes in [1, 179, 180, 10_000] {
+        let mut world = World::new(pr_tracker_core::diff::Start::Recorded);
+        world.github.pull.updated_at = START;
+        (world.runs, world.github.merge_state) = (vec![run("test", 1, Passed)], Some("CLEAN".into()));
+        world.now = START + std::time::Duration::from_mins(minutes);
+        for expected in ["ci running", "you ready"] {
+            world.read();
+            assert_eq!(world.next_move(), expected, "after {minutes} minutes");
+        }
+    }
+}
+
+#[test]
 fn each_wait_ends_at_its_deadline() {
     let rows: [(u64, &str, &str, Change); 6] = [
         (5, "ci running", "you ready", |world| world.runs.clear()),

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use pr_tracker_core::base::time::{Timestamp, brief};
 use pr_tracker_core::delivery::concern::is_stale;
 use pr_tracker_core::delivery::needs_you::{Need, Tracked, needs_you};
-use pr_tracker_core::moves::{Decided, Inputs, Session, Situation, next_move};
+use pr_tracker_core::moves::{Decided, Inputs, NextMove, Session, Situation, next_move};
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::snapshot::State;
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 
 use super::cut_off::cut_off_needs;
@@ -111,6 +112,11 @@ impl<'a> Moves<'a> {
         }
         Ok(Some(session))
     }
+}
+
+/// One PR's move, if it is in the ledger.
+pub(crate) fn move_of(ledger: &Ledger, pr: &PrRef, settings: &Settings, now: Timestamp) -> Result<Option<NextMove>> {
+    ledger.find_pr(pr)?.map(|row| Ok(Moves::new(ledger, settings, now)?.of(&row)?.decided.next_move)).transpose()
 }
 
 /// The tracked PRs that may have a move: the open ones, and those that merged lately.

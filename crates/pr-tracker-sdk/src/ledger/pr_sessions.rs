@@ -110,12 +110,11 @@ impl Ledger {
         Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
     }
 
-    /// Each session that follows an open PR, with the branch of the latest.
-    pub(crate) fn latest_branches(&self) -> Result<BTreeMap<String, Option<String>>> {
-        let sql = "SELECT session_id, (SELECT head_ref FROM prs WHERE id = latest) FROM
-                     (SELECT session_id, max(id) AS latest FROM prs CROSS JOIN links ON pr_id = id
-                      WHERE state = 'open' AND role = 'follows' GROUP BY session_id)";
-        Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    /// The branch of the last PR to be recorded among those that a session follows.
+    pub(crate) fn latest_branch(&self, session: &str) -> Result<Option<String>> {
+        let sql = "SELECT head_ref FROM links JOIN prs ON id = pr_id WHERE session_id = ? AND role = 'follows'
+                   ORDER BY pr_id DESC LIMIT 1";
+        Ok(self.one(sql, [session], |row| row.get(0))?.flatten())
     }
 
     /// The followers of some PRs, as [`Ledger::followers`] gives them. A PR that has none is there too.

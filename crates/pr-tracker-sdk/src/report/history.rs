@@ -112,12 +112,12 @@ impl Tracker {
                         Some(no_wake_reason) => no_wake_reason.reason(),
                         None if !liveness.is_live(now) => "its session has ended",
                         None if !liveness.has_waiter && liveness.has_server => {
-                            "only an MCP server is listening, so it waits for `pending_events` or a hook"
+                            "its agent cannot be woken, and gets it when it next asks (`pending_events`) or calls a tool"
                         }
                         None if !liveness.has_waiter => {
-                            "no waiter is listening for its session; see `pr-tracker doctor`"
+                            "its session is not listening, and gets it at its next tool call or prompt"
                         }
-                        None => "the waiter is holding it to batch it with others (notify.batch_seconds)",
+                        None => "it is about to be sent, with any news that follows it (setting notify.batch_seconds)",
                     };
                     fate.reason = Some(reason.to_owned());
                 }

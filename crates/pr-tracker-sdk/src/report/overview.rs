@@ -21,7 +21,7 @@ use super::pr_sessions::holders_of;
 use super::show::describe;
 use super::{Holder, LogEntry, LogOptions, PaneInfo, PrDetail, Role, SessionInfo};
 use crate::Tracker;
-use crate::delivery::moves::{Move, Moves, is_active, needs_among};
+use crate::delivery::moves::{Move, Moves, is_active, move_of, needs_among};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::os::files::{Stamp, stamp};
@@ -166,7 +166,7 @@ impl Tracker {
                 settings: &settings.for_repo(pr.repo()),
             };
             let feedback = FeedbackItem::all_for(pr, &recipient);
-            Ok((row, Some(describe(&snapshot, Some(feedback), true))))
+            Ok((row, Some(describe(&snapshot, Some(feedback), move_of(&ledger, pr, &settings, self.now())?))))
         })?;
         let latest = LogOptions { reference: Some(pr.url()), limit: Some(TIMELINE_LENGTH), ..LogOptions::default() };
         Ok(Preview {

@@ -100,8 +100,9 @@ pub(super) fn sessions_named<'a>(
     if wanted.is_empty() {
         return Ok(sessions);
     }
-    let (branches, panes) = (ledger.latest_branches()?, ledger.session_panes()?);
-    for &id in wanted.union(&branches.keys().collect()) {
+    let (busy, panes, mut branches) = (ledger.open_counts()?, ledger.session_panes()?, BTreeMap::new());
+    for &id in wanted.union(&busy.keys().collect()) {
+        branches.extend(ledger.latest_branch(id)?.map(|branch| (id.clone(), branch)));
         sessions.extend(ledger.session(id)?.map(|row| (id.clone(), describe(&row, panes.get(id), now))));
     }
     name_sessions(sessions.values_mut().collect(), &branches);

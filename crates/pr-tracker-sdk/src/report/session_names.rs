@@ -9,7 +9,7 @@ use super::SessionInfo;
 use crate::panes::tmux::Tmux;
 
 /// Names `sessions`, each differently. `branches` has the branch of each one's latest PR.
-pub(super) fn name_sessions(mut sessions: Vec<&mut SessionInfo>, branches: &BTreeMap<String, Option<String>>) {
+pub(super) fn name_sessions(mut sessions: Vec<&mut SessionInfo>, branches: &BTreeMap<String, String>) {
     let mut servers: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
     for session in sessions.iter().filter(|session| session.multiplexer == Some(Multiplexer::Tmux)) {
         if let Some(socket) = &session.socket {
@@ -21,7 +21,7 @@ pub(super) fn name_sessions(mut sessions: Vec<&mut SessionInfo>, branches: &BTre
         id: session.session_id.as_deref().or(session.pane.as_deref()).unwrap_or_default(),
         window: window(session).map(String::as_str),
         cwd: session.cwd.as_deref(),
-        branch: session.session_id.as_ref().and_then(|id| branches.get(id)?.as_deref()),
+        branch: session.session_id.as_ref().and_then(|id| branches.get(id)).map(String::as_str),
     });
     let names = names(&clues.collect::<Vec<_>>());
     sessions.iter_mut().zip(names).for_each(|(session, name)| session.name = name);

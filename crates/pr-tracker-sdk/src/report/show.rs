@@ -7,10 +7,11 @@ use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::settings::Settings;
-use pr_tracker_core::{CheckDetail, FeedbackItem, PrReading};
+use pr_tracker_core::{CheckDetail, FeedbackItem, NextMove, PrReading};
 use serde::Serialize;
 
 use crate::Tracker;
+use crate::delivery::moves::move_of;
 use crate::error::{ErrorKind, Result};
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrId};
@@ -74,6 +75,8 @@ pub struct PrDetail {
     pub unavailable: Vec<String>,
     /// It is in the ledger.
     pub tracked: bool,
+    /// What has to happen next, and who must do it, if it is in the ledger.
+    pub next_move: Option<NextMove>,
 }
 
 /// A read, once it has been applied.
@@ -107,12 +110,18 @@ pub(crate) fn fetch_now(
 ) -> Result<PrDetail, Failure> {
     let client = Client::new(tracker, settings, ledger, Account::for_repo(pr.repo(), settings));
     let Applied { snapshot, followers } = fetch_and_apply(tracker, &client, ledger, settings, pr, true, row_for)?;
-    let settings = &settings.for_repo(snapshot.pr.repo());
+    let of_repo = &settings.for_repo(snapshot.pr.repo());
     let sessions = followers.as_deref().unwrap_or_default();
-    let recipient =
-        Recipient { session: tracker.current_session(), followers: sessions, comments: &snapshot.comments, settings };
+    let recipient = Recipient {
+        session: tracker.current_session(),
+        followers: sessions,
+        comments: &snapshot.comments,
+        settings: of_repo,
+    };
     let feedback = with_feedback.then(|| FeedbackItem::all_for(&snapshot.pr, &recipient));
-    Ok(describe(&snapshot, feedback, followers.is_some()))
+    let stored = ledger.filter(|_| followers.is_some());
+    let next_move = stored.map(|ledger| move_of(ledger, &snapshot.pr, settings, tracker.now())).transpose()?.flatten();
+    Ok(describe(&snapshot, feedback, next_move))
 }
 
 /// The read behind [`fetch_now`].
@@ -157,7 +166,11 @@ pub(crate) fn fetch_and_apply(
     Ok(Applied { snapshot, followers })
 }
 
-pub(super) fn describe(snapshot: &Snapshot, feedback: Option<Vec<FeedbackItem>>, tracked: bool) -> PrDetail {
+pub(super) fn describe(
+    snapshot: &Snapshot,
+    feedback: Option<Vec<FeedbackItem>>,
+    next_move: Option<NextMove>,
+) -> PrDetail {
     let pull = &snapshot.pull;
     PrDetail {
         pr: snapshot.pr.clone(),
@@ -178,7 +191,8 @@ pub(super) fn describe(snapshot: &Snapshot, feedback: Option<Vec<FeedbackItem>>,
         in_merge_queue: snapshot.in_queue,
         feedback,
         unavailable: snapshot.unavailable.iter().map(|&part| Part::label(part).to_owned()).collect(),
-        tracked,
+        tracked: next_move.is_some(),
+        next_move,
     }
 }
 

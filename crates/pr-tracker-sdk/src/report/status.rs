@@ -6,19 +6,16 @@ use std::path::PathBuf;
 use pr_tracker_core::agent::hook::HookFailure;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::concern::is_stale;
 use pr_tracker_core::delivery::needs_you::Attention;
-use pr_tracker_core::moves::Reason;
 use pr_tracker_core::polling::budget::{Denial, Priority};
 use pr_tracker_core::polling::schedule::PollRate;
-use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
 use super::pr_sessions::sessions_named;
 use crate::Tracker;
-use crate::delivery::moves::{Move, Moves, active_prs, all_needs, needs_among};
+use crate::delivery::moves::all_needs;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::polling::watcher::fallback::polling_server;
@@ -147,47 +144,6 @@ pub struct RefreshFailure {
     pub since: Option<i64>,
 }
 
-/// Counts of open PRs, for a status bar.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Summary {
-    /// All of them.
-    pub open: u32,
-    /// With a failing check.
-    pub failing: u32,
-    /// With checks still to come, and none failing.
-    pub running: u32,
-    /// With changes requested.
-    pub changes_requested: u32,
-    /// With a conflict.
-    pub conflicting: u32,
-    /// Green and ready to merge.
-    pub ready: u32,
-    /// Whose last good read is older than the settings allow.
-    pub stale: u32,
-    /// The things that need the person, as [`Status::attention`] lists them.
-    pub needs_you: u32,
-    /// The counts as `pr-tracker statusline` prints them; empty when nothing is open.
-    pub text: String,
-}
-
-impl Summary {
-    fn line(&self) -> String {
-        let counts = [
-            (self.open, if self.open == 1 { "PR" } else { "PRs" }),
-            (self.failing, "failing"),
-            (self.changes_requested, "with changes requested"),
-            (self.conflicting, "conflicting"),
-            (self.running, "running"),
-            (self.ready, "ready"),
-            (self.stale, "stale"),
-        ];
-        let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
-        parts.collect::<Vec<_>>().join(" · ")
-    }
-}
-
 impl Tracker {
     /// The ledger, the watcher, the quota, the sessions, and whatever is wrong. It never asks GitHub.
     pub fn status(&self) -> Result<Status> {
@@ -229,33 +185,6 @@ impl Tracker {
                 ..bare
             })
         })
-    }
-
-    /// Counts of a session's open PRs: by default the environment's, and if it names none, of all.
-    /// It reads only the ledger.
-    pub fn summary(&self, session: Option<&str>) -> Result<Summary> {
-        let Some(ledger) = open_ledger(self)? else { return Ok(Summary::default()) };
-        let (settings, now, session) = (self.settings(), self.now(), session.or(self.current_session()));
-        let rows = match session {
-            Some(session) => [ledger.followed_open_prs(session)?, ledger.followed_merged_prs(session)?].concat(),
-            None => active_prs(&ledger)?,
-        };
-        let mut moves = Moves::new(&ledger, &settings, now)?;
-        let moves: Vec<Move> = rows.iter().map(|row| moves.of(row)).collect::<Result<_>>()?;
-        let open = || rows.iter().filter(|row| row.state == State::Open);
-        let count = |test: &dyn Fn(&PrRow) -> bool| open().filter(|row| test(row)).count() as u32;
-        let counts = Summary {
-            open: count(&|_| true),
-            failing: count(&|row| row.checks_fail > 0),
-            running: count(&|row| row.checks_rollup.as_deref() == Some("PENDING")),
-            changes_requested: count(&|row| row.review_state.as_deref() == Some("changes_requested")),
-            conflicting: count(&|row| row.mergeable.as_deref() == Some("CONFLICTING")),
-            ready: moves.iter().filter(|found| found.decided.next_move.reason == Reason::Ready).count() as u32,
-            needs_you: needs_among(&ledger, rows.iter().zip(&moves), now)?.len() as u32,
-            stale: count(&|row| is_stale(row.read_at.unwrap_or(row.created_at), &settings, now)),
-            text: String::new(),
-        };
-        Ok(Summary { text: counts.line(), ..counts })
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pr_tracker_core::base::text::printable;
 use pr_tracker_core::delivery::wake;
 use pr_tracker_core::event::tell::request;
+use pr_tracker_core::moves::NextMove;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::search::Query;
 use pr_tracker_core::reference::{PrRef, Reference};
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 use super::pr_sessions::holders_of;
 use crate::Tracker;
+use crate::delivery::moves::{Move, Moves};
 use crate::delivery::recipient::Recipients;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, PrId};
@@ -61,6 +63,8 @@ pub struct Match {
     pub title: Option<String>,
     /// Open, merged or closed.
     pub state: State,
+    /// What has to happen next, and who must do it.
+    pub next_move: NextMove,
     /// The session.
     #[serde(flatten)]
     pub holder: Holder,
@@ -146,12 +150,12 @@ fn search(tracker: &Tracker, ledger: &Ledger, typed: &str, options: &WhoOptions)
     };
     rows.retain(|row| options.all || row.state == State::Open);
     let (mut holders, mut found) = (holders_of(tracker, ledger, &rows)?, Vec::new());
-    for row in rows {
-        found.extend(
-            holders.remove(&row.id).into_iter().flatten().map(|holder| {
-                (row.id, Match { pr: row.pr.clone(), title: row.title.clone(), state: row.state, holder })
-            }),
-        );
+    let moves = Moves::new(ledger, &tracker.settings(), tracker.now())?.of_all(&rows)?;
+    for (row, Move { decided, .. }) in rows.into_iter().zip(moves) {
+        found.extend(holders.remove(&row.id).into_iter().flatten().map(|holder| {
+            let (pr, title, next_move) = (row.pr.clone(), row.title.clone(), decided.next_move.clone());
+            (row.id, Match { pr, title, state: row.state, next_move, holder })
+        }));
     }
     found.sort_by_key(|(_, found)| found.holder.role);
     Ok(found)

@@ -43,6 +43,35 @@ pub(super) const TOOLS: &[Tool] = &[
         },
     },
     Tool {
+        name: "defer",
+        title: "Hand a pull request's move back",
+        description: "Say that you cannot go on with a watched pull request, and why. The user is shown the reason. \
+                      With `until` it waits for that pull request instead, and this session is woken when that \
+                      merges or closes. It lasts until new work comes or you push. Returns the next move.",
+        parameters: &[
+            Parameter { required: false, ..PR },
+            Parameter {
+                name: "text",
+                shape: Shape::Text,
+                required: true,
+                description: "Why, in one line for the user, such as: I need your decision on the rounding",
+            },
+            Parameter {
+                name: "until",
+                shape: Shape::Text,
+                required: false,
+                description: "The pull request to wait for: its URL, or a number in the same repository",
+            },
+        ],
+        result: &[("owner", "string"), ("reason", "string"), ("since", "integer"), ("detail", "string")],
+        effect: ToolAccess::Adds,
+        asks_github: false,
+        run: |client, call, arguments| {
+            let [pr, text] = ["pr", "text"].map(|name| arguments.text(name).unwrap_or_default());
+            client.defer(call, &pr, &text, arguments.text("until")).map(Answer::new)
+        },
+    },
+    Tool {
         name: "subscriptions",
         title: "List the watched pull requests",
         description: "List the open pull requests that this session watches, as they were last read. Just after \

@@ -11,7 +11,7 @@ use crate::command::tools::errors::ErrorLine;
 use crate::command::tools::find::ToolMatch;
 use crate::command::tools::gh_api;
 use crate::command::tools::invocation::Invocation;
-use crate::reference::PrRef;
+use crate::reference::{PrRef, Reference};
 use crate::shell::Call;
 use crate::shell::value::{is_known, known};
 
@@ -102,12 +102,12 @@ fn actions(run: &Run<'_>, models: &[OutputModel<'_>], output: &Output) -> Vec<Ac
                 actions.extend(work::subject(call, used, &run.printed).map(Action::WorkedOn));
             }
             ToolEffect::Posts => actions.extend(post::posted(call, used, &run.printed, worked).map(Action::Posted)),
-            ToolEffect::Adopts | ToolEffect::Untracks
+            ToolEffect::Adopts | ToolEffect::Untracks | ToolEffect::Defers
                 if run.printed.iter().all(|h| !complains(h) && !model.has_format(&h.line.text)) =>
             {
                 actions.push(own_command(*effect, call, invocation));
             }
-            ToolEffect::Reruns | ToolEffect::Adopts | ToolEffect::Untracks => {}
+            ToolEffect::Reruns | ToolEffect::Adopts | ToolEffect::Untracks | ToolEffect::Defers => {}
             ToolEffect::Works | ToolEffect::WatchesChecks | ToolEffect::WatchesRun => {}
         }
     }
@@ -190,6 +190,13 @@ fn own_command(effect: ToolEffect, call: &Call, invocation: &Invocation<'_>) -> 
     let target = invocation.target(call);
     if effect == ToolEffect::Adopts {
         Action::Adopted { target, session, wake_on_green: invocation.flag("--wake-on-green") }
+    } else if effect == ToolEffect::Defers {
+        // A lone operand is the reason, and the PR is the branch's.
+        let is_named = invocation.operands.len() > 1;
+        let target = if is_named { target } else { invocation.target_at(call, Some(Reference::Current), None) };
+        let [until, text] = [invocation.value("--until"), invocation.operands.last().copied()]
+            .map(|word| word.and_then(known).map(str::to_owned));
+        Action::Deferred { target, session, until, text }
     } else {
         let target = (!invocation.flag("--all")).then_some(target);
         Action::Untracked { target, session, all_sessions: invocation.flag("--all-sessions") }

@@ -47,6 +47,7 @@ pub(crate) enum ToolEffect {
     WatchesRun,
     Adopts,
     Untracks,
+    Defers,
 }
 
 impl ToolEffect {

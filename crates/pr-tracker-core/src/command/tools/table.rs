@@ -4,7 +4,7 @@
 
 use super::columns::Prints::{Anything, ItsSubject, Lines, ManyPrs, NoPrs, OnePr, PushReport};
 use super::columns::ToolEffect::{
-    Adopts, Creates, Posts, Pushes, Reruns, SubmitsStack, Untracks, WatchesChecks, WatchesRun, Works,
+    Adopts, Creates, Defers, Posts, Pushes, Reruns, SubmitsStack, Untracks, WatchesChecks, WatchesRun, Works,
 };
 use super::columns::When::{Flagged, Given, Mutation, NoOperands, PostTo, WriteTo};
 use super::columns::{Tool, ToolEffect, When};
@@ -232,6 +232,14 @@ pub(crate) const TOOLS: &[Tool] = &[
         valued: "--session --cwd",
         effects: &[Untracks],
         prints: Lines(&["untracked *#*", "untracked * pull request*", "*#* was not tracked"]),
+        ..ROW
+    },
+    Tool {
+        commands: &["pr-tracker defer"],
+        valued: "--session --until",
+        off: "--json",
+        effects: &[Defers],
+        prints: Lines(&["deferred; *"]),
         ..ROW
     },
     // Commands that do nothing to record. Knowing them keeps their output, and their arguments, from being misread.

@@ -23,7 +23,8 @@ use super::work::{note_work, work_in};
 use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::agent::mcp::attribute::attribute_served_call;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::handing::{DeferOptions, Handback};
 use crate::ledger::{Caller, Ledger, PrRow};
 use crate::os::files::read_tail;
 use crate::os::git::Checkout;
@@ -97,6 +98,7 @@ fn record_actions(
         Action::Reran { .. } | Action::RerunRefused { .. } | Action::WatchedRun { .. } | Action::Untracked { .. } => {
             false
         }
+        Action::Deferred { .. } => false,
         Action::WorkedOn(_) => !works.is_empty(),
         Action::Pushed(place) => {
             place.repo.is_some() || Checkout::around(&command_folder(tracker, place, caller.cwd.as_deref())).is_some()
@@ -192,6 +194,9 @@ impl Recorder<'_> {
             }
             Action::Untracked { target, session, all_sessions } => {
                 self.untracked(target.as_ref(), session.as_deref(), *all_sessions)
+            }
+            Action::Deferred { target, session, until, text } => {
+                self.deferred(target, session.as_deref(), until.clone(), text.as_deref())
             }
             _ => Ok(()),
         }
@@ -298,6 +303,28 @@ impl Recorder<'_> {
             Some(Reference::Current) => self.look_for(session, lookup),
             Some(Reference::Exact(_)) | None => Ok(()),
         }
+    }
+
+    fn deferred(
+        &self,
+        target: &Target,
+        session: Option<&str>,
+        until: Option<String>,
+        text: Option<&str>,
+    ) -> Result<()> {
+        let session = self.subject(session);
+        let folder = command_folder(self.tracker, &target.place, self.caller.cwd.as_deref());
+        let find = |reference| find_tracked(self.tracker, self.ledger, reference, &folder, Some(session)).ok()?;
+        let Some(row) = target.reference.as_ref().and_then(find) else { return Ok(()) };
+        let options = DeferOptions { until, session: Some(session.to_owned()), cwd: Some(folder) };
+        let text = text.unwrap_or("its agent's reason could not be read");
+        let deferred = Handback::check(self.tracker, self.ledger, self.settings, row, text, &options)
+            .and_then(|handback| handback.store(self.tracker, self.ledger, self.settings));
+        // The call's other effects are kept even if this one is refused.
+        deferred.map(drop).or_else(|error| match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::NotFound => Ok(()),
+            _ => Err(error),
+        })
     }
 
     fn untracked(&self, target: Option<&Target>, session: Option<&str>, all_sessions: bool) -> Result<()> {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use pr_tracker_core::agent::mcp::{ServedCall, SessionTool};
 use pr_tracker_core::event::EventKind;
+use pr_tracker_core::moves::NextMove;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::{PrRef, Reference};
 use serde::Serialize;
@@ -15,6 +16,7 @@ use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, deliverable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feedback_queue::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
+use crate::handing::DeferOptions;
 use crate::ledger::{Caller, Ledger, Undo};
 use crate::report::{ListOptions, PullRequest};
 use crate::resolve::{find_tracked, resolve_pr};
@@ -24,6 +26,7 @@ use crate::tracking::{adopt_resolved, untrack_row};
 const DISCOVERY_WAIT: Duration = Duration::from_secs(30);
 const DISCOVERY_POLL: Duration = Duration::from_millis(100);
 const OWN_WATCHES: &str = "a subagent cannot change its parent's watches; name the pull request in your report instead";
+const OWN_MOVE: &str = "a subagent cannot hand back its parent's move; give the reason in your report instead";
 const OWN_QUEUE: &str = "a subagent cannot reset its parent's feedback queue; tick with `recheck` to see it all again";
 
 /// The result of [`McpClient::subscriptions`].
@@ -52,6 +55,7 @@ pub struct Subscription {
     review_state: Option<String>,
     mergeable: Option<String>,
     last_refreshed_at: Option<i64>,
+    next_move: NextMove,
 }
 
 impl Subscription {
@@ -68,6 +72,7 @@ impl Subscription {
             review_state: listed.review_state,
             mergeable: listed.mergeable,
             last_refreshed_at: listed.last_refreshed_at,
+            next_move: listed.next_move,
         }
     }
 }
@@ -140,6 +145,13 @@ impl McpClient {
                 Ok((Untracked { pr: Some(row.pr.clone()), was_tracked }, undo))
             })
         })
+    }
+
+    /// As [`Tracker::defer`], for the caller's session.
+    pub fn defer(&self, call: &McpCall, reference: &str, text: &str, until: Option<String>) -> Result<NextMove> {
+        refuse_subagent(call, OWN_MOVE)?;
+        let (tracker, folder) = self.tracker_for(call);
+        tracker.defer(reference, text, &DeferOptions { until, session: None, cwd: Some(folder) })
     }
 
     /// The session's open PRs, after up to thirty seconds' wait for discovery.
