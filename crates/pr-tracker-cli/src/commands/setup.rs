@@ -5,8 +5,9 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
+use pr_tracker_sdk::Tracker;
 
-use super::tracker;
+use super::{adopt, tracker};
 use crate::failure::Failure;
 use crate::output::say;
 use crate::setup::finding::Finding;
@@ -74,12 +75,14 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     };
 
     tell(plan.describe());
+    let mut was_applied = false;
     let outcome = if args.dry_run {
         "This was a dry run: nothing was changed.".to_owned()
     } else if !plan.has_work() {
         format!("Nothing to {}.", if args.remove { "remove" } else { "change" })
     } else if args.yes || ask(&mut plan) {
         plan.apply();
+        was_applied = true;
         match args.remove {
             true => format!("Removed. What was tracked stays in {}.", machine.show(tracker.state_dir())),
             false => "Set up. `pr-tracker doctor` checks that it all works.".to_owned(),
@@ -95,6 +98,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         return Err(Failure::Message(plan.problems.join("\npr-tracker: ")));
     }
     tell([outcome]);
+    if was_applied && !args.remove {
+        offer_open_prs(&tracker, !args.yes);
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -109,7 +115,21 @@ fn ask(plan: &mut Plan<'_>) -> bool {
         plan.problems.push("there is no terminal to ask on; pass --yes to make these changes".into());
         return false;
     }
+    agrees("Make these changes?")
+}
+
+/// The PRs from before the install belong to no session, so no hook would find them.
+fn offer_open_prs(tracker: &Tracker, may_ask: bool) {
+    if !(may_ask && io::stdout().is_terminal() && agrees("Watch the pull requests that you have open now?")) {
+        tell(["`pr-tracker adopt --mine` watches the pull requests that you have open now."]);
+    } else if let Err(failure) = adopt::mine(tracker) {
+        // The wiring has worked, so setup's status still says so.
+        _ = failure.report();
+    }
+}
+
+fn agrees(question: &str) -> bool {
     let mut answer = String::new();
-    let asked = write!(io::stderr(), "\nMake these changes? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
+    let asked = write!(io::stderr(), "\n{question} [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
     asked.is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
