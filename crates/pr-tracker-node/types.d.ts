@@ -487,6 +487,8 @@ export interface Match {
   multiplexer: Multiplexer | null;
   /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
   name: string;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */
@@ -621,6 +623,8 @@ export interface PrDetail {
   merge_state: string | null;
   /** `MERGEABLE`, `CONFLICTING` or `UNKNOWN`. */
   mergeable: string;
+  /** What has to happen next, and who must do it, if it is in the ledger. */
+  next_move: NextMove | null;
   /** Its number. */
   number: number;
   /** `OWNER/NAME`. */
@@ -980,7 +984,7 @@ export interface Summary {
   conflicting: number;
   /** With a failing check. */
   failing: number;
-  /** The things that need the person, as `Status::attention` lists them. */
+  /** The things that need the person, as `Status::attention`(super::Status::attention) lists them. */
   needs_you: number;
   /** All of them. */
   open: number;
@@ -990,7 +994,7 @@ export interface Summary {
   running: number;
   /** Whose last good read is older than the settings allow. */
   stale: number;
-  /** The counts as `pr-tracker statusline` prints them; empty when nothing is open. */
+  /** The most pressing move and the counts, as `pr-tracker statusline` prints them; empty when there are none. */
   text: string;
 }
 
@@ -1022,6 +1026,8 @@ export interface Told {
   multiplexer: Multiplexer | null;
   /** What a person knows it by: its tmux window, else its folder or branch. It can change, so use the id as a key. */
   name: string;
+  /** What has to happen next, and who must do it. */
+  next_move: NextMove;
   /** The id of the pane that it is running in. */
   pane: string | null;
   /** That pane's title, for a pane that no hook reports. */

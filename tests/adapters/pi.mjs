@@ -153,7 +153,7 @@ test("/prs and the status line show the session's pull requests", async (t) => {
   const { pi, url, fail } = await withPr(t);
   await fail();
   await pi.emit("agent_settled");
-  assert.match(pi.status, /#1 .* · 1 PR · 1 failing$/);
+  assert.match(pi.status, /web#9 .* · 1 PR · 1 failing$/);
   assert.equal(await pi.command("prs", ""), `acme/web#${url.split("/").at(-1)} Fix it\n  1 failing · ${url}`);
   assert.match(await pi.command("prs", "al"), /^Usage/);
 });

@@ -61,7 +61,7 @@ fn log_tells_what_woke_and_why_the_rest_did_not() {
 
     rig.cli(&["log"]).has(FAILING).has("was merged");
     rig.cli(&["log", &url(1), "--session", SESSION]).has("woke").has("muted").lacks("was merged").lacks("my way");
-    rig.cli(&["log", "--session", "earlier"]).has(FAILING).has("another live session").lacks("was merged");
+    rig.cli(&["log", "--session", "earlier"]).has(FAILING).has("another session has taken").lacks("was merged");
     rig.cli(&["log", &url(2)]).has("wake_on");
     rig.call(&["log", "--json"]).output().json().to_string().has("checks_failed");
 }

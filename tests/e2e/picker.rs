@@ -67,7 +67,7 @@ fn screens() {
     for view in ["needs you: ", "merged or closed: 2", "all: 8", "open: 6"] {
         own.press(&["a"]).sees(view);
     }
-    cursor_on(own.press(&["s", "g", "n", "n"]), "#413");
+    cursor_on(own.press(&["s", "g", "n", "n"]), "#412");
 }
 
 #[test]
