@@ -405,10 +405,24 @@ export interface HookOutput {
 
 /** The JSON that a host expects from a hook. */
 export interface HookReply {
+  /** Context for Copilot CLI. */
+  additionalContext?: string | null;
+  /** Context for Cursor. */
+  additional_context?: string | null;
+  /** Why, for Cursor. */
+  agent_message?: string | null;
   /** `block` continues the turn; `deny` refuses the tool call. */
   decision?: string | null;
+  /** Text that continues Cursor's turn. */
+  followup_message?: string | null;
   /** Context for the agent, or a refusal. */
   hookSpecificOutput?: HookOutput | null;
+  /** `deny` refuses Cursor's tool call. */
+  permission?: string | null;
+  /** `deny` refuses Copilot CLI's tool call. */
+  permissionDecision?: string | null;
+  /** Why, for Copilot CLI. */
+  permissionDecisionReason?: string | null;
   /** The text that goes with `decision`. */
   reason?: string | null;
   /** Text for the person alone. Its events stay queued. */

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod adapters;
+mod agents;
 mod bad_input;
 mod bad_rows;
 mod blocked;

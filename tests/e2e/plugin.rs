@@ -8,7 +8,11 @@ use pr_tracker_rig::{Call, Mcp, Rig, Value, json, red, url};
 use crate::setup::{CLAUDE, CODEX, installed, installed_path, parsed, setup};
 
 const LAUNCHER: &str = r#""${CLAUDE_PLUGIN_ROOT}/scripts/pr-tracker""#;
-const HOOKS: [(&str, &str, &str); 2] = [("claude", "hooks/hooks.json", CLAUDE), ("codex", "hooks/codex.json", CODEX)];
+const HOOKS: [(&str, &str, &str); 3] = [
+    ("claude", "hooks/hooks.json", CLAUDE),
+    ("codex", "hooks/codex.json", CODEX),
+    ("copilot", "hooks/copilot.json", ".copilot/hooks/pr-tracker.json"),
+];
 
 pub(crate) fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugin")
@@ -50,7 +54,9 @@ fn it_has_the_hooks_that_setup_wires_and_the_executables_version() {
             .to_string()
             .replace(&quoted[1..quoted.len() - 1], installed_path(&rig).to_str().unwrap());
         assert_eq!(ours, parsed(&rig, wired)["hooks"].to_string());
-        assert_eq!(manifest(&format!(".{agent}-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
+    }
+    for folder in [".claude-plugin", ".codex-plugin", ".plugin"] {
+        assert_eq!(manifest(&format!("{folder}/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
     }
 }
 
@@ -62,7 +68,8 @@ fn its_hooks_record_and_wake_with_an_executable_that_is_not_on_the_path() {
     rig.github(1, json!({"checks": [red("test")]}));
     hook(&rig, "hooks/hooks.json", "PostToolUse", 0, opens(1)).ok();
     rig.refresh();
-    let wake = hook(&rig, "hooks/hooks.json", "Stop", 1, json!({})).output().exits(2);
+    let wake =
+        hook(&rig, "hooks/hooks.json", "Stop", 1, json!({})).env("CLAUDE_CODE_SESSION_ID", "s1").output().exits(2);
     assert!(wake.stderr.contains("checks failing on #1"), "{wake}");
     assert!(tool_count(server(&rig, ".mcp.json")) > 0 && tool_count(server(&rig, "codex-mcp.json")) > 0);
 }

@@ -15,7 +15,7 @@ fn outlast_a_push() {
 
 fn listening_server(rig: &Rig) -> Mcp {
     let mcp = rig.mcp();
-    eventually("the server listens", || is_listening(rig, SESSION));
+    eventually("the server listens", || is_served(rig, SESSION));
     mcp
 }
 

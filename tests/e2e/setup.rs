@@ -74,19 +74,19 @@ fn finds_hosts_by_program_or_folder_and_shows_the_change() {
 }
 
 #[test]
-fn claude_code_gets_a_waiter_at_start_and_stop() {
+fn claude_code_gets_a_waiter_wherever_a_turn_may_go_on_with_no_stop() {
     let rig = installed();
     setup(&rig, &["--agent", "claude"]);
     let exe = installed_path(&rig).display().to_string();
     let hook = json!({"type": "command", "command": format!("{exe} hook --agent claude"), "timeout": 10});
     let waiter = json!({
-        "type": "command", "command": format!("{exe} hook wait --agent claude --for 604500"), "timeout": 604800,
+        "type": "command", "command": format!("{exe} hook wait --strict --agent claude --for 604500"), "timeout": 604800,
         "asyncRewake": true, "rewakeMessage": "News from pr-tracker:", "rewakeSummary": "Pull request update",
     });
     let (plain, waiting) = (json!([{"hooks": [hook]}]), json!([{"hooks": [hook, waiter]}]));
     let expected = json!({"hooks": {
-        "SessionStart": waiting, "Stop": waiting,
-        "SessionEnd": plain, "UserPromptSubmit": plain, "PostToolUse": plain, "PostToolUseFailure": plain,
+        "SessionStart": waiting, "UserPromptSubmit": waiting, "PostToolUse": waiting, "PostToolUseFailure": waiting,
+        "Stop": waiting, "StopFailure": plain, "SessionEnd": plain,
     }});
     assert_eq!(parsed(&rig, CLAUDE)["hooks"], expected["hooks"]);
     assert_eq!(rig.read(SETTINGS), "[refresh]\nautostart = true\n");

@@ -49,8 +49,12 @@ follows() { pr-tracker list --scope session --session "$1" | grep -qF "$PR_URL";
 follows_nothing() { pr-tracker list --scope session --session "$1" | jq -en 'input.prs == []' >/dev/null; }
 waiter_runs() { pgrep -f 'pr-tracker hook wait' >/dev/null; }
 hook_runs() { pgrep -f 'pr-tracker hook($| --)' >/dev/null; }
+# listens SESSION: does `status` say that news would start a turn?
+listens() { pr-tracker status --json | jq -e --arg id "$1" 'any(.sessions[]; .session_id == $id and .listening)' >/dev/null; }
 # idle: the turn is over, so that only a waiter can bring news.
 idle() { fired Stop && waiter_runs && not hook_runs; }
+# move_is OWNER REASON: is that the PR's next move?
+move_is() { [ "$(pr-tracker list --scope all | jq -r '.prs[0].next_move | "\(.owner) \(.reason)"')" = "$*" ]; }
 
 # Interactive hosts run in a private tmux server.
 tm() { tmux -L hosts "$@"; }

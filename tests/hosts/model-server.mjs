@@ -3,6 +3,7 @@
 // A prompt holding "PLAY_<name>" starts the list of shell commands <name> in the JSON file $PLAYS. Each request after
 // it is answered with a call of the next command, and with "done", or the list closing_words, once they run out.
 // The shell command in $OUT/before-done, if there is one, runs once, just before that answer.
+// While $OUT/api-error exists, every request is refused.
 // Every request is appended to $OUT/requests.jsonl.
 import { execSync } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
@@ -135,7 +136,7 @@ function nextCall({ tools, history }) {
 
 // "@TOOL JSON" calls one of pr-tracker's MCP tools, under whatever name the host gives it.
 function mcpCall(tools, name, input) {
-  const pattern = new RegExp(`pr.tracker.*_${name}$`);
+  const pattern = new RegExp(`pr.tracker.*[_-]${name}$`);
   const tool = tools.find((tool) => pattern.test(`${tool.namespace}_${tool.name}`));
   if (tool) return { tool, input: JSON.parse(input) };
   const exec = tools.find(({ type, name }) => type === "custom" && name === "exec");
@@ -159,6 +160,10 @@ createServer(async (request, response) => {
   if (!body) return response.writeHead(404).end("{}");
   const id = ++serial;
   appendFileSync(`${OUT}/requests.jsonl`, JSON.stringify({ id, body }) + "\n");
+  if (existsSync(`${OUT}/api-error`)) {
+    const error = { type: "error", error: { type: "invalid_request_error", message: "scripted failure" } };
+    return response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify(error));
+  }
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of protocol.reply(nextCall(protocol.read(body)), id, body)) {
     response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);

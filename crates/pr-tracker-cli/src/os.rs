@@ -2,5 +2,6 @@
 
 pub(crate) mod desktop;
 pub(crate) mod files;
+pub(crate) mod inbox;
 pub(crate) mod process;
 pub(crate) mod signals;

@@ -8,3 +8,4 @@ pub(crate) mod git;
 pub(crate) mod poll;
 pub(crate) mod process;
 pub(crate) mod state_dir;
+pub(crate) mod talk;

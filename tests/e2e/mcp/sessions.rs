@@ -1,13 +1,9 @@
 //! The server beside the hooks: finding their session, and yielding to it where that cannot be done.
 
-use pr_tracker_rig::{Mcp, REPO, Rig, Value, eventually, json, url};
+use pr_tracker_rig::{Mcp, REPO, Value, eventually, json, url};
 
 use super::{FAILING, fail, nameless, pr, rig, subscribe};
-
-fn is_listening(rig: &Rig, session: &str) -> bool {
-    let status = rig.call(&["status", "--json"]).output().json();
-    status["sessions"].as_array().unwrap().iter().any(|row| row["session_id"] == session && row["listening"] == true)
-}
+use crate::support::{is_listening, is_served};
 
 fn session_of(mcp: &mut Mcp) -> Value {
     mcp.call("subscriptions", json!({}))["session_id"].clone()
@@ -30,12 +26,11 @@ fn an_event_goes_once_to_whichever_comes_first() {
 }
 
 #[test]
-fn a_session_is_listening_while_its_server_runs() {
+fn a_server_alone_does_not_make_a_session_listen() {
     let rig = rig();
     rig.watch(1, json!({}));
-    let mut mcp = rig.mcp();
-    eventually("it listens", || is_listening(&rig, "s1"));
-    mcp.process.kill();
+    let _mcp = rig.mcp();
+    eventually("it joins", || is_served(&rig, "s1"));
     assert!(!is_listening(&rig, "s1"));
 }
 
@@ -138,7 +133,7 @@ fn codex_names_the_session_in_each_call() {
     mcp.call_with("subscribe", pr(2), meta("c2"));
     assert_eq!(mcp.call_with("subscriptions", json!({}), meta("c2"))["prs"].as_array().unwrap().len(), 1);
     assert_eq!((rig.session("c1").tracked(), rig.session("c2").tracked()), (vec![url(1)], vec![url(2)]));
-    assert!(is_listening(&rig, "c1") && is_listening(&rig, "c2"));
+    assert!(is_served(&rig, "c1") && is_served(&rig, "c2"));
 }
 
 #[test]

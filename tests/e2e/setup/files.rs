@@ -9,7 +9,7 @@ use super::{CLAUDE, CODEX, GEMINI, SETTINGS, commands, installed, parsed, setup,
 
 const BACKUP: &str = ".claude/settings.json.pr-tracker.bak";
 const HOOK: &str = "/home/me/bin/pr-tracker hook --agent claude";
-const WAITER: &str = "/home/me/bin/pr-tracker hook wait --agent claude --for 604500";
+const WAITER: &str = "/home/me/bin/pr-tracker hook wait --strict --agent claude --for 604500";
 
 #[test]
 fn repeats_and_undoes_to_the_byte() {
@@ -104,8 +104,8 @@ fn replaces_older_hooks_and_leaves_look_alikes() {
     let output = setup(&rig, &[]);
     assert!(output.contains("- Stop                pr-tracker hook wait --for 3540"), "{output}");
     assert!(output.contains("a command of your own at Stop"), "{output}");
-    assert_eq!(commands(&rig, CLAUDE, "PostToolUse"), [HOOK, "my-pr-tracker hook"]);
-    assert_eq!(commands(&rig, CLAUDE, "UserPromptSubmit"), [HOOK]);
+    assert_eq!(commands(&rig, CLAUDE, "PostToolUse"), [HOOK, WAITER, "my-pr-tracker hook"]);
+    assert_eq!(commands(&rig, CLAUDE, "UserPromptSubmit"), [HOOK, WAITER]);
     assert_eq!(commands(&rig, CLAUDE, "Stop"), ["pr-tracker hook && say done", HOOK, WAITER]);
     assert!(!rig.read(CLAUDE).contains("SubagentStop"));
 

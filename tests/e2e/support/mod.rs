@@ -101,6 +101,14 @@ pub(crate) fn is_listening(rig: &Rig, session: &str) -> bool {
     status["sessions"].as_array().unwrap().iter().any(|row| row["session_id"] == session && row["listening"] == true)
 }
 
+/// Whether an MCP server has joined the session.
+pub(crate) fn is_served(rig: &Rig, session: &str) -> bool {
+    let served =
+        |ledger: rusqlite::Connection| ledger.prepare("SELECT 1 FROM servers WHERE session_id = ?")?.exists([session]);
+    let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
+    rusqlite::Connection::open_with_flags(rig.state().join("prs.db"), flags).and_then(served).unwrap_or(false)
+}
+
 /// Starts a waiter for a session that has none, and returns once it listens.
 #[track_caller]
 pub(crate) fn armed(rig: &Rig, session: &str, call: Call) -> Process {

@@ -4,7 +4,7 @@ setup_claude() {
   mkdir -p ~/.claude
   jq -n '{hasCompletedOnboarding: true, theme: "dark", customApiKeyResponses: {approved: ["dummy"], rejected: []},
     projects: {"/home/dev/app": {hasTrustDialogAccepted: true}}}' >~/.claude.json
-  probe_hooks 30 SessionStart SessionEnd UserPromptSubmit PostToolUse PostToolUseFailure Stop |
+  probe_hooks 30 SessionStart SessionEnd UserPromptSubmit PostToolUse PostToolUseFailure StopFailure Stop |
     jq '{permissions: {disableAutoMode: "disable", allow: ["Bash"]}, hooks: .}' >~/.claude/settings.json
 }
 

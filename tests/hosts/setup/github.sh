@@ -17,4 +17,5 @@ setup_github() {
 # sim ROUTE JSON: a call to the simulator's control API.
 sim() { curl -fs -o /dev/null "$PR_TRACKER_GITHUB_API_URL/_sim/$1" -d "$2"; }
 start_check() { sim prs '{"repo": "acme/app", "number": 1, "checks": [{"name": "test"}]}'; }
+comment() { sim prs "$(jq -n --arg body "$1" '{repo: "acme/app", number: 1, append: true, comments: [{author: "ann", $body}]}')"; }
 fail_check() { sim prs '{"repo": "acme/app", "number": 1, "checks": [{"name": "test", "conclusion": "failure"}]}'; }

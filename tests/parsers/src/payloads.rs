@@ -21,13 +21,13 @@ pub fn check(input: &[u8]) {
         }
     };
     if strict.is_object() {
-        assert_eq!(Some(payload.session_id.as_str()), named("session_id"));
-        assert_eq!(payload.cwd().as_deref(), named("cwd"));
-        assert_eq!(payload.already_continued(), strict["stop_hook_active"] == true);
+        assert_eq!(Some(payload.session_id.as_str()), named("session_id").or(named("conversation_id")));
+        assert!(payload.cwd().as_deref() == named("cwd") || strict["workspace_roots"].is_array());
+        assert!(payload.already_continued() == (strict["stop_hook_active"] == true) || !strict["loop_count"].is_null());
         assert!(named("agent_id").is_none() || payload.is_subagent());
     }
     assert_noted(Some(&payload.session_id), "why");
-    payload.prompt();
+    payload.prompt("claude");
     assert!(payload.served_call().is_none_or(|call| call.session == payload.session_id));
     for mode in [Mode::Auto, Mode::PostMcp] {
         assert!(payload.subagent_drain(mode).is_none() || payload.is_subagent());

@@ -41,6 +41,9 @@ pub(crate) struct Args {
     /// wait: even when Claude Code says that nobody attends the session
     #[arg(long)]
     unattended: bool,
+    /// wait: only if the environment proves that --agent runs this hook, since other agents load Claude Code's
+    #[arg(long)]
+    strict: bool,
 }
 
 enum Call {
@@ -60,6 +63,7 @@ impl Call {
                 "--for" => wait.timeout = Duration::try_from_secs_f64(value()?.parse().ok()?).ok()?,
                 "--queue" => wait.queue = true,
                 "--unattended" => wait.unattended = true,
+                "--strict" => wait.strict = true,
                 _ if mode.is_none() => mode = word,
                 _ => return None,
             }

@@ -81,7 +81,11 @@ fn judge(agent: &dyn Agent, file: &HooksFile, wired: &[WiredHook], machine: &Mac
         }
     }
     if !missing.is_empty() {
-        Finding::failure(title, format!("{path} lacks the current hooks at {}", missing.join(", ")), fix)
+        Finding::failure(
+            title,
+            format!("{path} is out of date: it lacks the current hooks at {}", missing.join(", ")),
+            fix,
+        )
     } else if let Some(extra) = surplus.first() {
         Finding::failure(title, format!("{path} has a hook too many at {}: {}", extra.event, extra.command_line), fix)
     } else if let Some(other) = other_executable {

@@ -34,7 +34,11 @@ pub(crate) fn check(agent: &dyn Agent, machine: &Machine) -> Option<Finding> {
     if let Some(part) = needed().find(|part| !part.is_wanted && part.is_there()) {
         return Some(Finding::warning(subject, format!("{} repeats what the plugin brings", named(part)), fix));
     } else if let Some(part) = needed().find(|part| part.is_wanted && !part.is_current()) {
-        let what = if part.purpose == Purpose::Server { "MCP server" } else { "skill" };
+        let what = match part.purpose {
+            Purpose::Server => "MCP server",
+            Purpose::Extension => "extension, without which an idle session is not woken",
+            _ => "skill",
+        };
         return Some(Finding::warning(subject, format!("{} lacks the current {what}", named(part)), fix));
     }
     let asks = parts.iter().any(|part| part.purpose == Purpose::Approval && part.is_wanted && !part.is_current());

@@ -4,25 +4,39 @@ mod claude;
 mod codex;
 mod codex_config;
 mod codex_trust;
+mod copilot;
+mod cursor;
 mod gemini;
 mod hook_blockers;
 mod loader;
 mod npm_package;
 mod opencode;
 mod pi;
+mod qwen;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
+use pr_tracker_sdk::internal::agent_program;
 use serde_json::Value;
 
 use super::files::hooks_file::{Hook, HooksFile, Role};
+use super::files::json;
 use super::files::managed::ManagedFile;
 use super::files::parts::SetupItem;
 use super::finding::Finding;
 use super::machine::Machine;
 
-pub(crate) const ALL: &[&dyn Agent] =
-    &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi, &opencode::Opencode];
+pub(crate) const ALL: &[&dyn Agent] = &[
+    &claude::ClaudeCode,
+    &codex::Codex,
+    &gemini::GeminiCli,
+    &copilot::CopilotCli,
+    &qwen::QwenCode,
+    &cursor::Cursor,
+    &pi::Pi,
+    &opencode::Opencode,
+];
 
 const HOOK_SECONDS: u32 = 10;
 /// How long a waiter may run: a week, so that a session still listens on Monday after a Friday's turn.
@@ -31,7 +45,7 @@ const WAITER_SECONDS: u32 = 7 * 24 * 60 * 60;
 const WAITER_MARGIN_SECONDS: u32 = 300;
 
 pub(crate) trait Agent {
-    /// The value of `--agent`, and the name of the agent's program.
+    /// The value of `--agent`.
     fn name(&self) -> &'static str;
 
     fn title(&self) -> &'static str;
@@ -40,7 +54,7 @@ pub(crate) trait Agent {
     fn folder(&self, machine: &Machine) -> PathBuf;
 
     fn is_installed(&self, machine: &Machine) -> bool {
-        self.folder(machine).is_dir() || machine.find_program(self.name()).is_some()
+        self.folder(machine).is_dir() || machine.find_program(agent_program(self.name())).is_some()
     }
 
     /// Why it cannot be wired yet, and what to do about that.
@@ -80,6 +94,11 @@ pub(crate) trait Agent {
     /// What `doctor` should know of this agent beyond its hooks file.
     fn checks(&self, machine: &Machine) -> Vec<Finding>;
 
+    /// The variables that its waiter needs, as it would set them for a session that has that socket as its `inbox`.
+    fn hook_variables(&self, _session: &str, _inbox: &Path) -> Vec<(&'static str, OsString)> {
+        Vec::new()
+    }
+
     /// The command that removes the Python tool's plugin, if the agent has it enabled.
     fn retire_python_plugin(&self, _machine: &Machine) -> Option<String> {
         None
@@ -106,11 +125,26 @@ fn guard(agent: &dyn Agent, event: &'static str, shell_tool: &'static str, timeo
     Hook { role: Role::Guard, arguments, matcher: Some(shell_tool), ..hook(agent, event, timeout) }
 }
 
-/// A waiter for an agent. `background` is the handler's keys that keep it from holding up the turn.
+/// A waiter for an agent. `background` is the handler's keys that keep it from holding up the turn, and its time limit
+/// if that is not in seconds.
 fn waiter(agent: &dyn Agent, event: &'static str, role: Role, background: &[(&'static str, Value)]) -> Hook {
-    let mode = if role == Role::QueueWaiter { "wait --queue" } else { "wait" };
-    let arguments = format!("hook {mode} --agent {} --for {}", agent.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS);
-    let mut waiter = Hook { role, arguments, ..hook(agent, event, WAITER_SECONDS) };
+    let mode = match role {
+        Role::QueueWaiter => "wait --queue",
+        Role::Waiter => "wait --strict",
+        _ => "wait",
+    };
+    let mut waiter = Hook { role, arguments: waiter_arguments(agent, mode), ..hook(agent, event, WAITER_SECONDS) };
+    waiter.options.retain(|(key, _)| background.iter().all(|(other, _)| other != key));
     waiter.options.extend_from_slice(background);
     waiter
+}
+
+fn waiter_arguments(agent: &dyn Agent, mode: &str) -> String {
+    format!("hook {mode} --agent {} --for {}", agent.name(), WAITER_SECONDS - WAITER_MARGIN_SECONDS)
+}
+
+/// The finding for a settings file that has `disableAllHooks`.
+fn turned_off(title: &'static str, path: &Path, machine: &Machine) -> Option<Finding> {
+    let fix = format!("remove \"disableAllHooks\" from {}", machine.show(path));
+    (json::peek(path)["disableAllHooks"] == true).then(|| Finding::failure(title, "all hooks are turned off", fix))
 }

@@ -56,13 +56,14 @@ impl SessionTool {
     /// The hook calls this for every tool call, so it allocates nothing.
     pub fn from_host_name(name: &str) -> Option<(Self, bool)> {
         let tools = [
-            ("_subscribe", Self::Subscribe),
-            ("_unsubscribe", Self::Unsubscribe),
-            ("_subscriptions", Self::Subscriptions),
-            ("_pending_events", Self::PendingEvents),
-            ("_feedback_reset", Self::FeedbackReset),
+            ("subscribe", Self::Subscribe),
+            ("unsubscribe", Self::Unsubscribe),
+            ("subscriptions", Self::Subscriptions),
+            ("pending_events", Self::PendingEvents),
+            ("feedback_reset", Self::FeedbackReset),
         ];
-        let (server, tool) = tools.into_iter().find_map(|(end, tool)| Some((name.strip_suffix(end)?, tool)))?;
+        let server_of = |end| name.strip_suffix(end)?.strip_suffix(['_', '-']);
+        let (server, tool) = tools.into_iter().find_map(|(end, tool)| Some((server_of(end)?, tool)))?;
         Some((tool, tool == Self::PendingEvents || server.contains("pr-tracker") || server.contains("pr_tracker")))
     }
 }

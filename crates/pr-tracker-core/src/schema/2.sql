@@ -62,3 +62,5 @@ CREATE TABLE deferrals (
 );
 
 ALTER TABLE prs ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;  -- the person has it watched, with or without a session
+ALTER TABLE sessions ADD COLUMN second_host TEXT;  -- JSON Process: a second copy, open beside `host`
+ALTER TABLE sessions ADD COLUMN ended_in TEXT;     -- its folder at SessionEnd

@@ -51,7 +51,7 @@ fn a_wake_is_not_the_user() {
         (QUEUE_LINE, Prompt::Queued),
     ] {
         let json = json!({"session_id": "s", "prompt": prompt}).to_string();
-        assert_eq!(Payload::parse(&json).unwrap().prompt(), origin);
+        assert_eq!(Payload::parse(&json).unwrap().prompt("claude"), origin);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The rules, on a pretend clock.
 
 mod after_merge;
+mod agents;
 mod causes;
 mod checks;
 mod feedback;

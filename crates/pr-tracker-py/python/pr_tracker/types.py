@@ -439,10 +439,24 @@ class HookOutput(TypedDict):
 class HookReply(TypedDict):
     """The JSON that a host expects from a hook."""
 
+    additionalContext: NotRequired["str | None"]
+    """Context for Copilot CLI."""
+    additional_context: NotRequired["str | None"]
+    """Context for Cursor."""
+    agent_message: NotRequired["str | None"]
+    """Why, for Cursor."""
     decision: NotRequired["str | None"]
     """`block` continues the turn; `deny` refuses the tool call."""
+    followup_message: NotRequired["str | None"]
+    """Text that continues Cursor's turn."""
     hookSpecificOutput: NotRequired["HookOutput | None"]
     """Context for the agent, or a refusal."""
+    permission: NotRequired["str | None"]
+    """`deny` refuses Cursor's tool call."""
+    permissionDecision: NotRequired["str | None"]
+    """`deny` refuses Copilot CLI's tool call."""
+    permissionDecisionReason: NotRequired["str | None"]
+    """Why, for Copilot CLI."""
     reason: NotRequired["str | None"]
     """The text that goes with `decision`."""
     systemMessage: NotRequired["str | None"]

@@ -7,8 +7,10 @@ use crate::ledger::Caller;
 use crate::os::process;
 
 pub(super) fn caller_of(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Caller {
-    // `CLAUDE_PID` counts only for Claude Code, since any agent that it starts inherits the variable.
-    let agent_process =
-        payload.host_pid().or(tracker.env().claude_pid.filter(|_| agent == "claude")).and_then(process::identify);
+    let agent_process = agent_pid(tracker, payload, agent).and_then(process::identify);
     Caller { id: payload.session_id.clone(), agent: agent.to_owned(), cwd: payload.cwd(), agent_process }
+}
+
+pub(super) fn agent_pid(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Option<u32> {
+    payload.host_pid().or_else(|| tracker.env().agent_variables.process_of(agent, Some(&payload.session_id)))
 }

@@ -8,7 +8,8 @@ mod script;
 mod work;
 
 use pr_tracker_core::agent::hook::{Mode, Moment, Payload, Prompt, Reply};
-use pr_tracker_core::agent::table::{Continuation, continuation};
+use pr_tracker_core::agent::identity::agent_of;
+use pr_tracker_core::agent::table::{Continuation, Dialect, continuation, dialect, takes_context_at};
 use pr_tracker_core::delivery::message::Audience;
 use serde_json::Value;
 
@@ -53,47 +54,51 @@ impl Tracker {
 
 fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Result<Option<Claim>> {
     let Some(moment) = payload.moment(options.mode) else { return Ok(None) };
-    let agent = options.agent.as_deref().unwrap_or(payload.agent());
+    let agent = agent_of(payload, options.agent.as_deref(), &tracker.env().agent_variables);
+    let Some(agent) = agent.filter(|agent| !payload.is_empty_prompt(agent)) else { return Ok(None) };
+    let deliver = |delivery_mode| deliver(tracker, payload, agent, moment, delivery_mode);
     match moment {
-        Moment::BeforeTool => Ok(guard_post(tracker, payload)),
+        Moment::BeforeTool => Ok(guard_post(tracker, payload, agent)),
         Moment::AfterTool => {
             record_call(tracker, payload, options.mode, agent)?;
             tracker.state().note_call(&payload.session_id, tracker.now());
-            deliver(tracker, payload, moment, DeliveryMode::Context)
+            deliver(DeliveryMode::Context)
         }
         _ if payload.is_subagent() => Ok(None),
         Moment::Start => {
             start_session(tracker, payload, agent)?;
-            deliver(tracker, payload, moment, DeliveryMode::Context)
+            deliver(DeliveryMode::Context)
         }
         Moment::Prompt => {
-            let prompt = payload.prompt();
+            let prompt = payload.prompt(agent);
             start_turn(tracker, payload, agent, &prompt)?;
-            let wake =
-                if prompt == Prompt::Queued { deliver(tracker, payload, moment, DeliveryMode::Wake)? } else { None };
-            if wake.is_some() { Ok(wake) } else { deliver(tracker, payload, moment, DeliveryMode::Context) }
+            let wake = if prompt == Prompt::Queued { deliver(DeliveryMode::Wake)? } else { None };
+            if wake.is_some() { Ok(wake) } else { deliver(DeliveryMode::Context) }
         }
         Moment::Stop => {
             end_turn(tracker, payload, agent)?.map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent))
         }
-        Moment::End => end_session(tracker, payload).map(|()| None),
+        Moment::Halt => end_turn(tracker, payload, agent).map(|_| None),
+        Moment::End => end_session(tracker, payload, agent).map(|()| None),
     }
 }
 
 fn deliver(
     tracker: &Tracker,
     payload: &Payload<'_>,
+    agent: &str,
     moment: Moment,
     delivery_mode: DeliveryMode,
 ) -> Result<Option<Claim>> {
-    if payload.is_subagent() || !tracker.state().may_have_events(&payload.session_id) {
+    let event = payload.event_name(moment);
+    if payload.is_subagent() || !takes_context_at(agent, event) || !tracker.state().may_have_events(&payload.session_id)
+    {
         return Ok(None);
     }
     let settings = tracker.settings();
     let Some(ledger) = open_ledger(tracker)?.filter(|_| settings.notify.post_tool_use) else { return Ok(None) };
     let claim = claim_for(tracker, &ledger, &settings, &payload.session_id, delivery_mode)?;
-    Ok(claim
-        .map(|claim| claim.answer_with(|text| Reply::Context { event: payload.event_name(moment).to_owned(), text })))
+    Ok(claim.map(|claim| claim.answer_with(agent, |text| Reply::Context { event: event.to_owned(), text })))
 }
 
 fn stop(tracker: &Tracker, ledger: &Ledger, payload: &Payload<'_>, agent: &str) -> Result<Option<Claim>> {
@@ -102,11 +107,13 @@ fn stop(tracker: &Tracker, ledger: &Ledger, payload: &Payload<'_>, agent: &str) 
     if let Some(continuation) = continuation(agent).filter(|_| !payload.already_continued())
         && let Some(claim) = claim_for(tracker, ledger, &settings, session, DeliveryMode::Wake)?
     {
-        return Ok(Some(claim.answer_with(|text| match continuation {
+        return Ok(Some(claim.answer_with(agent, |text| match continuation {
             Continuation::Context => Reply::Context { event: payload.event_name(Moment::Stop).to_owned(), text },
             Continuation::Block => Reply::Block(text),
         })));
     }
-    let shown = settings.notify.stop_surface.then(|| peek_for(tracker, ledger, &settings, session, Audience::Person));
-    Ok(shown.transpose()?.flatten().map(|text| Claim::unleased(text).answer_with(Reply::Notice)))
+    // Only this dialect has a key for text that the person alone sees.
+    let shows = settings.notify.stop_surface && dialect(agent) == Dialect::Nested;
+    let shown = shows.then(|| peek_for(tracker, ledger, &settings, session, Audience::Person));
+    Ok(shown.transpose()?.flatten().map(|text| Claim::unleased(text).answer_with(agent, Reply::Notice)))
 }

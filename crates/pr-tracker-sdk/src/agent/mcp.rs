@@ -79,10 +79,10 @@ impl Tracker {
         let agent = known_agent.or(named.and_then(|(_, setter)| *setter)).unwrap_or("mcp");
         let project = environment.project_dirs.iter().find(|dir| dir.is_dir()).map_or(Path::new("."), PathBuf::as_path);
         let folder = project.canonicalize().unwrap_or_else(|_| "/".into());
-        // Prefer the parent process to `CLAUDE_PID`, which a nested Claude Code inherits from the outer one.
+        // Prefer the parent process to a variable, which a nested agent inherits from the outer one.
         let agent_process = match known_agent {
-            Some("claude") => Some(process::parent_id()),
-            _ => environment.claude_pid.filter(|_| agent == "claude"),
+            Some(agent) if table::is_parent_of_servers(agent) => Some(process::parent_id()),
+            _ => environment.agent_variables.process_of(agent, None),
         };
         let pid = std::process::id();
         McpClient {
@@ -168,7 +168,7 @@ impl McpClient {
         let row = ledger.session(session)?;
         if is_call || row.as_ref().and_then(|row| row.ended_at).is_none_or(|at| at < self.began_at) {
             if row.as_ref().is_some_and(|row| row.ended_at.is_some() || row.liveness().agent_is_gone) {
-                ledger.forget_agent_process(session)?;
+                ledger.forget_dead_copies(session)?;
             }
             ledger.touch_served_session(&caller, now)?;
         }

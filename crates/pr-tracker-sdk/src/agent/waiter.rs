@@ -1,26 +1,26 @@
 //! The waiter, which wakes an idle session.
 
 mod register;
+mod send;
+mod turn;
 
-use std::process::Command;
 use std::time::Duration;
 
-use pr_tracker_core::agent::hook::Payload;
+use pr_tracker_core::agent::hook::{Moment, Payload};
 use pr_tracker_core::agent::session::Process;
-use pr_tracker_core::agent::table::WaiterWiring;
+use pr_tracker_core::agent::table::Waking;
+use pr_tracker_core::agent::waking::WaiterWiring;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::delivery::message::{QUEUE_LINE, REARM_LINE};
+use pr_tracker_core::delivery::message::REARM_LINE;
 use pr_tracker_core::delivery::wake;
-use pr_tracker_core::settings::Settings;
 
-use super::caller::caller_of;
+use self::turn::TranscriptFile;
+use super::caller::{agent_pid, caller_of};
 use crate::Tracker;
-use crate::delivery::claim::{Claim, DeliveryMode};
-use crate::delivery::claim::{claim_for, deliverable};
+use crate::delivery::claim::{Claim, deliverable};
 use crate::error::Result;
-use crate::ledger::Ledger;
 use crate::os::poll::FilePoller;
-use crate::os::{child, process};
+use crate::os::process;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::hook_failures::noting_failures;
 use crate::store::open_ledger;
@@ -31,10 +31,8 @@ const POLL: Duration = Duration::from_millis(150);
 const QUEUED_LOOK: Duration = Duration::from_secs(5);
 /// How often the ledger is read with nothing queued, and the watcher restarted if it has died.
 const IDLE_LOOK: Duration = Duration::from_mins(1);
-/// Polls between two checks that the agent is alive.
+/// Polls between two checks that the agent is alive, and that its turn has not been cut short.
 const AGENT_CHECK_POLLS: u64 = 10;
-/// How long a `--queue` waiter holds back, so that the Stop hook which starts with it can claim first.
-const STOP_HEAD_START: Duration = Duration::from_secs(2);
 
 /// How to wait.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,11 +49,15 @@ pub struct WaitOptions {
     /// The caller is inside the agent and waits in its background. Any `agent` that it names can be waited for, and
     /// when the time is up the agent is not woken to ask for a new waiter.
     pub embedded: bool,
+    /// Wait only where the environment proves that `agent` itself started this process. Other agents load Claude
+    /// Code's hooks, and would be blocked.
+    pub strict: bool,
 }
 
 impl Default for WaitOptions {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(540), agent: None, queue: false, unattended: false, embedded: false }
+        let timeout = Duration::from_secs(540);
+        Self { timeout, agent: None, queue: false, unattended: false, embedded: false, strict: false }
     }
 }
 
@@ -70,6 +72,11 @@ struct Waiter<'a> {
     tracker: &'a Tracker,
     session: &'a str,
     options: &'a WaitOptions,
+    agent: &'a str,
+    waking: Waking,
+    /// The point in the session at which the waiter was started.
+    moment: Moment,
+    transcript: Option<TranscriptFile>,
     agent_process: Option<Process>,
     token: i64,
     began_at: Timestamp,
@@ -98,16 +105,29 @@ fn wait_for(
         named: options.agent.as_deref(),
         queues: options.queue,
         is_embedded: options.embedded,
-        is_unattended: tracker.env().unattended && !options.unattended,
+        is_strict: options.strict,
+        ignores_headless: options.unattended,
     };
-    let Some(agent) = wiring.agent_to_wait_for(payload.agent()) else { return Ok(None) };
+    let plan = wiring.plan(payload, &tracker.env().agent_variables);
+    let Some((agent, waking)) = plan.filter(|(agent, _)| !payload.is_empty_prompt(agent)) else { return Ok(None) };
     let caller = caller_of(tracker, payload, agent);
-    // The Claude Code that `CLAUDE_PID` names has already exited.
-    if agent == "claude" && tracker.env().claude_pid.is_some() && caller.agent_process.is_none() {
+    // The agent has already exited.
+    if agent_pid(tracker, payload, agent).is_some() && caller.agent_process.is_none() {
         return Ok(None);
     }
-    let (session, agent_process, began_at) = (payload.session_id.as_str(), caller.agent_process.clone(), tracker.now());
-    let waiter = Waiter { tracker, session, options, agent_process, token: fastrand::i64(..), began_at };
+    let session = payload.session_id.as_str();
+    let waiter = Waiter {
+        tracker,
+        session,
+        options,
+        agent,
+        waking,
+        moment: payload.event_moment().unwrap_or(Moment::Stop),
+        transcript: TranscriptFile::of(payload, agent),
+        agent_process: caller.agent_process.clone(),
+        token: fastrand::i64(..),
+        began_at: tracker.now(),
+    };
     let Some(ledger) = waiter.register(payload, &caller, cancelled)? else {
         log::debug!("waiter of {session} does not start: waking is off, or there is nothing to wait for");
         return Ok(None);
@@ -128,6 +148,9 @@ impl Waiter<'_> {
                 return Err("its signal file was removed");
             } else if poll.is_every(AGENT_CHECK_POLLS) && !self.has_agent() {
                 return Err("the agent has exited");
+            }
+            if poll.is_every(AGENT_CHECK_POLLS) {
+                self.notice_end_of_turn();
             }
             let now = poll.now;
             let is_time_up = now.since(self.began_at) >= self.options.timeout;
@@ -163,25 +186,24 @@ impl Waiter<'_> {
         else {
             return Ok(Look::Done("the session has ended, or no longer needs this waiter"));
         };
+        let (turn, settings) = (self.turn(&row), tracker.settings());
         // The Stop hook has continued the turn since this waiter began, so that turn's hooks will deliver.
-        if self.options.queue && row.mid_turn && row.woke_at.is_some_and(|at| at >= self.began_at) {
+        if self.sends_line()
+            && !turn.began_in_turn
+            && !turn.is_watched
+            && row.mid_turn
+            && row.woke_at.is_some_and(|at| at >= self.began_at)
+        {
             return Ok(Look::Done("the Stop hook has continued the turn"));
         }
-        let settings = tracker.settings();
-        if ledger
-            .read(|| deliverable(tracker, &ledger, &settings, session))?
-            .iter()
-            .any(|event| event.no_wake_reason.is_none())
-        {
-            let head_start =
-                if self.options.queue { (self.began_at + STOP_HEAD_START).since(now) } else { Duration::ZERO };
-            let hold = wake::hold(row.woke_at, &settings, now).max(head_start);
+        let ready = ledger.read(|| deliverable(tracker, &ledger, &settings, session))?;
+        if let Some(first) = ready.iter().find(|event| event.no_wake_reason.is_none()) {
+            let for_hooks = turn.hold(self.waking, first.queued.created_at, now);
+            let hold = wake::hold(row.woke_at, &settings, now).max(for_hooks);
             if !hold.is_zero() && !is_time_up {
                 return Ok(Look::Again(hold));
-            } else if self.options.queue {
-                return self.queue_line(&ledger, &settings, row.line_sent_at);
-            } else if let Some(claim) = claim_for(tracker, &ledger, &settings, session, DeliveryMode::Wake)? {
-                return Ok(Look::Wake(claim));
+            } else if let Some(look) = self.wake(&ledger, &settings, &row)? {
+                return Ok(look);
             }
         }
         let has_deferred = self.has_deferred_pr();
@@ -189,7 +211,7 @@ impl Waiter<'_> {
             return Ok(Look::Done("there is nothing left to wait for"));
         }
         if is_time_up
-            && !self.options.queue
+            && self.waking == Waking::Exit
             && !self.options.embedded
             && !ledger.followed_open_prs(session)?.is_empty()
             && wake::should_rearm(self.options.timeout, row.rearmed, &settings)
@@ -201,28 +223,8 @@ impl Waiter<'_> {
         Ok(Look::Again(if has_deferred || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
     }
 
-    /// Wakes Codex with `codex queue`. A line sent earlier that has not come back as a prompt is still on its way, so
-    /// no second one is sent: it would start a turn for nothing.
-    fn queue_line(&self, ledger: &Ledger, settings: &Settings, sent_at: Option<Timestamp>) -> Result<Look> {
-        let now = self.tracker.now();
-        ensure_watcher(self.tracker, ledger, settings);
-        if sent_at.is_some_and(|sent_at| now.since(sent_at) < Duration::from_hours(1)) {
-            return Ok(Look::Again(IDLE_LOOK));
-        }
-        ledger.write(|| ledger.set_line_sent(self.session, Some(now)))?;
-        let mut codex = Command::new("codex");
-        // With `=`, an id that starts with a dash is still a value.
-        match self.session.starts_with('-') {
-            true => codex.args(["queue", &format!("--thread={}", self.session)]),
-            false => codex.args(["queue", "--thread", self.session]),
-        };
-        match child::stdout_of(codex.args(["--message", QUEUE_LINE]), Duration::from_secs(30)) {
-            Ok(_) => Ok(Look::Done("it has run `codex queue`")),
-            Err(error) => {
-                // Once this waiter ends, the session counts as not listening, and the person gets an alert.
-                self.tracker.write_log(&format!("could not wake Codex with `codex queue`: {error}"));
-                ledger.write(|| ledger.set_line_sent(self.session, None)).map(|()| Look::Done("`codex queue` failed"))
-            }
-        }
+    /// Whether the waiter sends a fixed line, and leaves the events to the prompt hook.
+    fn sends_line(&self) -> bool {
+        matches!(self.waking, Waking::Queue | Waking::Extension)
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 #[cfg(feature = "unstable-schemas")]
 use pr_tracker_core::agent::hook::HookReply;
 use pr_tracker_core::agent::hook::Reply;
+use pr_tracker_core::agent::table::dialect;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
 use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
 use pr_tracker_core::settings::Settings;
@@ -73,8 +74,8 @@ impl Claim {
         Self { text, reply: None, lease: None }
     }
 
-    pub(crate) fn answer_with(self, reply: impl FnOnce(String) -> Reply) -> Self {
-        Self { reply: Some(reply(self.text.clone()).to_json()), ..self }
+    pub(crate) fn answer_with(self, agent: &str, reply: impl FnOnce(String) -> Reply) -> Self {
+        Self { reply: Some(reply(self.text.clone()).to_json(dialect(agent))), ..self }
     }
 
     /// The lease's id, and how many dropped events its message owns up to.

@@ -1,6 +1,6 @@
 //! Sessions and their waiters.
 
-use pr_tracker_core::agent::session::{Liveness, Process};
+use pr_tracker_core::agent::session::{Copies, Liveness, Process};
 use pr_tracker_core::base::time::Timestamp;
 use rusqlite::Row;
 
@@ -16,10 +16,13 @@ pub(crate) struct SessionRow {
     pub(crate) cwd: Option<String>,
     pub(crate) active_at: Timestamp,
     pub(crate) ended_at: Option<Timestamp>,
+    pub(crate) ended_in: Option<String>,
     pub(crate) cleared: bool,
     pub(crate) mid_turn: bool,
     pub(crate) turn_ended_at: Timestamp,
     pub(crate) agent_process: Option<Process>,
+    /// Another process that has opened the session while the first ran.
+    pub(crate) second_process: Option<Process>,
     pub(crate) waiter: Option<Process>,
     pub(crate) waiter_token: Option<i64>,
     pub(crate) line_sent_at: Option<Timestamp>,
@@ -36,8 +39,7 @@ impl SessionRow {
     pub(crate) fn liveness(&self) -> Liveness {
         let is_over = self.ended_at.is_some();
         let has_server = !is_over && self.servers.iter().any(process::is_running);
-        let lost_agent =
-            || self.agent_process.as_ref().is_some_and(|agent_process| !process::is_running(agent_process));
+        let lost_agent = || self.agent_process.is_some() && self.copies().0.is_empty();
         Liveness {
             has_server,
             ended_at: self.ended_at,
@@ -45,6 +47,11 @@ impl SessionRow {
             has_waiter: !is_over && self.waiter.as_ref().is_some_and(process::is_running),
             active_at: self.active_at,
         }
+    }
+
+    fn copies(&self) -> Copies {
+        let known = self.agent_process.iter().chain(&self.second_process).filter(|_| self.ended_at.is_none());
+        Copies(known.filter(|copy| process::is_running(copy)).cloned().collect())
     }
 }
 
@@ -60,7 +67,7 @@ pub(crate) struct Caller {
 
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
-    woke_at, rearmed, dropped, hookless, turn_ended_at,
+    woke_at, rearmed, dropped, hookless, turn_ended_at, second_host, ended_in,
     (SELECT json_group_array(CAST(process AS TEXT)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
 fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
@@ -76,6 +83,8 @@ fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         mid_turn: row.get(6)?,
         turn_ended_at: time(row, "turn_ended_at")?,
         agent_process: ledger.optional_json(row, 7)?,
+        second_process: ledger.optional_json(row, 16)?,
+        ended_in: row.get("ended_in")?,
         waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
         line_sent_at: maybe_time(row, 10)?,
@@ -100,23 +109,40 @@ impl Ledger {
     /// Adds a session, or notes that it is live. Its folder stays the one it began in, which is where it resumes.
     pub(crate) fn touch_session(&self, caller: &Caller, now: Timestamp) -> Result<()> {
         self.state.expect_calls(&caller.id);
+        let copies = caller.agent_process.as_ref().map(|ours| self.copies(&caller.id).map(|known| known.with(ours)));
+        let copies = copies.transpose()?;
         self.run(
-            "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at, host) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
+            "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at) VALUES (?1, ?2, ?3, ?4, ?4)
              ON CONFLICT DO UPDATE SET active_at = ?4, ended_at = NULL, cleared = 0, hookless = 0,
                cwd = iif(hookless, coalesce(?3, cwd), coalesce(cwd, ?3)),
-               host = coalesce(?5, iif(ended_at IS NULL, host, NULL))",
-            (&caller.id, &caller.agent, &caller.cwd, now.millis(), caller.agent_process.as_ref().map(Json)),
-        )
-        .map(drop)
+               host = iif(ended_at IS NULL, host, NULL)",
+            (&caller.id, &caller.agent, &caller.cwd, now.millis()),
+        )?;
+        copies.map_or(Ok(()), |copies| self.set_copies(&caller.id, &copies))
+    }
+
+    /// The running processes that have the session open.
+    pub(crate) fn copies(&self, id: &str) -> Result<Copies> {
+        Ok(self.session(id)?.map(|row| row.copies()).unwrap_or_default())
+    }
+
+    pub(crate) fn set_copies(&self, id: &str, copies: &Copies) -> Result<()> {
+        let (first, second) = (copies.0.first().map(Json), copies.0.get(1).map(Json));
+        self.run("UPDATE sessions SET host = ?, second_host = ? WHERE id = ?", (first, second, id)).map(drop)
+    }
+
+    /// A resumed session runs in a new process, even if its hook cannot see which.
+    pub(crate) fn forget_dead_copies(&self, id: &str) -> Result<()> {
+        self.set_copies(id, &self.copies(id)?)
+    }
+
+    pub(crate) fn set_ended_in(&self, id: &str, folder: Option<&str>) -> Result<()> {
+        self.run("UPDATE sessions SET ended_in = ? WHERE id = ?", (folder, id)).map(drop)
     }
 
     /// When the session last made a tool call, or was given a prompt or events.
     pub(crate) fn called_at(&self, id: &str) -> Timestamp {
         self.state.called_at(id).unwrap_or_default()
-    }
-
-    pub(crate) fn forget_agent_process(&self, id: &str) -> Result<()> {
-        self.run("UPDATE sessions SET host = NULL WHERE id = ?", [id]).map(drop)
     }
 
     pub(crate) fn end_session(&self, id: &str, cleared: bool, now: Timestamp) -> Result<()> {
@@ -129,7 +155,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Notes a prompt. It ends a waiter that uses `codex queue`, since the turn's own hooks now deliver.
+    /// Notes a prompt. It ends an idle session's waiter that sends a line, since the turn's own hooks now deliver.
     pub(crate) fn begin_turn(&self, id: &str, by_user: bool) -> Result<()> {
         self.run(
             "UPDATE sessions SET mid_turn = 1, line_sent_at = NULL, rearmed = rearmed AND NOT ?,
@@ -145,14 +171,22 @@ impl Ledger {
 
     pub(crate) fn end_turn(&self, id: &str, now: Timestamp) -> Result<()> {
         self.state.forget_calls(id);
-        self.run("UPDATE sessions SET mid_turn = 0, turn_ended_at = ? WHERE id = ?", (now.millis(), id)).map(drop)
+        self.run("UPDATE sessions SET mid_turn = 0, turn_ended_at = ? WHERE id = ?", (now.millis(), id))?;
+        self.state.signal(id);
+        Ok(())
     }
 
     /// Makes `token` the session's one waiter. An earlier one sees that and exits.
-    pub(crate) fn set_waiter(&self, id: &str, waiter: Option<&Process>, token: i64, queues: bool) -> Result<()> {
+    pub(crate) fn set_waiter(
+        &self,
+        id: &str,
+        waiter: Option<&Process>,
+        token: i64,
+        ends_at_prompt: bool,
+    ) -> Result<()> {
         self.run(
             "UPDATE sessions SET waiter = ?, waiter_token = ?, waiter_queues = ? WHERE id = ?",
-            (waiter.map(Json), token, queues, id),
+            (waiter.map(Json), token, ends_at_prompt, id),
         )?;
         self.state.signal(id);
         Ok(())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{PathBuf, absolute};
 
+use pr_tracker_core::agent::identity::Variables;
 use pr_tracker_core::agent::location::PaneName;
 use pr_tracker_core::agent::table::session_variables;
 use pr_tracker_core::base::path::{expand_home, xdg_folder};
@@ -28,11 +29,10 @@ pub(crate) struct Environment {
     pub(crate) named_sessions: Vec<(String, Option<&'static str>)>,
     /// The folders that an MCP client may have meant, the likeliest first.
     pub(crate) project_dirs: Vec<PathBuf>,
-    pub(crate) claude_pid: Option<u32>,
+    pub(crate) agent_variables: Variables,
     pub(crate) panes: Vec<PaneName>,
     pub(crate) hooks_disabled: bool,
     pub(crate) discovery_disabled: bool,
-    pub(crate) unattended: bool,
 }
 
 impl Environment {
@@ -63,11 +63,10 @@ impl Environment {
             session: named_sessions.first().cloned(),
             named_sessions,
             project_dirs: ["CLAUDE_PROJECT_DIR", "PWD"].into_iter().filter_map(path).collect(),
-            claude_pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
+            agent_variables: Variables::read(text),
             panes: PaneName::all_in(text),
             hooks_disabled: text("PR_TRACKER_DISABLE").is_some_and(|value| !is_off(&value)),
             discovery_disabled: text("PR_TRACKER_DISCOVER").is_some_and(|value| is_off(&value)),
-            unattended: text("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| is_off(&value)),
             home,
         }
     }

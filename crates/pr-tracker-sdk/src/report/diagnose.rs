@@ -107,7 +107,12 @@ impl Tracker {
         let (ledger, now) = (create_ledger(self)?, self.now());
         ledger.write(|| {
             ledger.touch_session(
-                &Caller { id: session.to_owned(), agent: "claude".to_owned(), cwd: None, agent_process: None },
+                &Caller {
+                    id: session.to_owned(),
+                    agent: pr_tracker_core::agent::table::DEFAULT.to_owned(),
+                    cwd: None,
+                    agent_process: None,
+                },
                 now,
             )?;
             let id = ledger.add_pr(&pr, None, now)?;

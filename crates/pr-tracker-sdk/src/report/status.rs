@@ -240,7 +240,7 @@ fn sessions(ledger: &Ledger, queues: &BTreeMap<String, u32>, now: Timestamp) -> 
         let (liveness, open_prs, pending_events) =
             (row.liveness(), open.get(&row.id).copied().unwrap_or(0), queues.get(&row.id).copied().unwrap_or(0));
         let (live, listening) = (liveness.is_live(now), liveness.is_listening(now));
-        if listening || live && open_prs > 0 || pending_events > 0 {
+        if liveness.is_open(now) || live && open_prs > 0 || pending_events > 0 {
             found.push(SessionStatus {
                 name: String::new(),
                 session_id: row.id,

@@ -127,12 +127,10 @@ impl Tracker {
                 Some(queued) => wake::no_wake_reason(&queued.event, recipients.of(queued)?, &settings),
                 None => None,
             };
-            let has_waiter = ledger.session(session_id)?.is_some_and(|row| row.liveness().has_waiter);
             let held = match no_wake_reason {
                 Some(no_wake_reason) => Some(no_wake_reason.reason()),
                 None if !session.live => Some("its session has ended"),
-                None if !session.listening => Some("its session is not listening"),
-                None => (!has_waiter).then_some("its session has no waiter, and only some clients take a push"),
+                None => (!session.listening).then_some("its session is not listening"),
             };
             Ok(Told { held_because: held.map(str::to_owned), recipient })
         })

@@ -293,7 +293,7 @@ impl Applier {
             return Ok(PollRate::Cold);
         }
         for (session, _) in if now < hot_until { Vec::new() } else { followers } {
-            listening |= ledger.session(&session)?.is_some_and(|session| session.liveness().is_listening(now));
+            listening |= ledger.session(&session)?.is_some_and(|session| session.liveness().is_open(now));
         }
         Ok(PollRate::of(hot_until, listening, now))
     }

@@ -1,6 +1,7 @@
 //! Claude Code.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use super::{Agent, HOOK_SECONDS, guard, hook, hook_blockers, waiter};
 use crate::mcp::NAME;
@@ -12,8 +13,10 @@ use crate::setup::files::parts::{OUR_PLUGIN, PYTHON_PLUGIN, Purpose, SetupItem};
 use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
-const EVENTS: [&str; 6] =
-    ["SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
+const EVENTS: [&str; 7] =
+    ["SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "StopFailure", "Stop"];
+/// A resumed session has had no Stop yet, and a turn that Escape or an API error ends has none.
+const WAITER_EVENTS: [&str; 5] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
 
 pub(super) struct ClaudeCode;
 
@@ -50,16 +53,18 @@ impl Agent for ClaudeCode {
             ("rewakeSummary", "Pull request update".into()),
         ];
         let mut hooks: Vec<_> = EVENTS.map(|event| hook(self, event, HOOK_SECONDS)).into();
-        // A waiter starts at SessionStart too, since a resumed session has had no Stop yet.
-        hooks.extend(["SessionStart", "Stop"].map(|event| waiter(self, event, Role::Waiter, &background)));
+        hooks.extend(WAITER_EVENTS.map(|event| waiter(self, event, Role::Waiter, &background)));
         hooks.push(guard(self, "PreToolUse", "Bash", HOOK_SECONDS));
         Some(HooksFile::new(self.settings_path(machine), Comments::Refused, machine, hooks))
     }
 
     fn parts(&self, machine: &Machine) -> Vec<SetupItem> {
         let has_plugin = self.has_plugin(machine);
-        let allow =
-            |server: String| AllowList { path: self.settings_path(machine), prefix: format!("mcp__{server}__") };
+        let allow = |server: String| AllowList {
+            path: self.settings_path(machine),
+            comments: Comments::Refused,
+            prefix: format!("mcp__{server}__"),
+        };
         let mut parts = vec![
             SetupItem::new(Purpose::Server, self.server(machine), !has_plugin),
             SetupItem::new(Purpose::Approval, allow(NAME.to_owned()), !has_plugin),
@@ -81,6 +86,10 @@ impl Agent for ClaudeCode {
         let blockers =
             hook_blockers::of_claude(self.title(), machine, &self.server(machine).path, self.has_plugin(machine));
         turned_off.into_iter().chain(blockers).collect()
+    }
+
+    fn hook_variables(&self, session: &str, _inbox: &Path) -> Vec<(&'static str, OsString)> {
+        vec![("CLAUDE_CODE_SESSION_ID", session.into())]
     }
 
     fn retire_python_plugin(&self, machine: &Machine) -> Option<String> {

@@ -15,7 +15,9 @@ use crate::setup::finding::Finding;
 use crate::setup::machine::Machine;
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];
-/// The longest time limit that Codex allows a SessionEnd hook. It warns about a longer one.
+/// A turn that Escape ends has no Stop, and Codex gives a waiter at Interrupt only seconds.
+const WAITER_EVENTS: [&str; 3] = ["UserPromptSubmit", "PostToolUse", "Stop"];
+/// The longest time limit that Codex allows a SessionEnd or Interrupt hook. It warns about a longer one.
 const SESSION_END_SECONDS: u32 = 3;
 
 pub(super) struct Codex;
@@ -51,9 +53,10 @@ impl Agent for Codex {
 
     fn hooks_file(&self, machine: &Machine) -> Option<HooksFile> {
         let mut hooks: Vec<_> = EVENTS.map(|event| hook(self, event, HOOK_SECONDS)).into();
+        // Never `asyncRewake`: Codex ignores the key, and would hold the turn open for a week.
+        hooks.extend(WAITER_EVENTS.map(|event| waiter(self, event, Role::QueueWaiter, &[("async", true.into())])));
         hooks.extend([
-            // Never `asyncRewake`: Codex ignores the key, and would hold the turn open for a week.
-            waiter(self, "Stop", Role::QueueWaiter, &[("async", true.into())]),
+            hook(self, "Interrupt", SESSION_END_SECONDS),
             hook(self, "SessionEnd", SESSION_END_SECONDS),
             guard(self, "PreToolUse", "Bash", HOOK_SECONDS),
         ]);

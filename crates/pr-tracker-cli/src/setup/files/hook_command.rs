@@ -6,7 +6,7 @@ use crate::setup::machine::PROGRAM;
 use crate::setup::process::quote;
 
 const MODES: [&str; 8] = ["auto", "post-bash", "post-mcp", "post-tool", "prompt", "stop", "wait", "guard"];
-const SWITCHES: [&str; 2] = ["--queue", "--unattended"];
+const SWITCHES: [&str; 3] = ["--queue", "--unattended", "--strict"];
 const OPTIONS: [&str; 2] = ["--agent", "--for"];
 /// What people add by hand to keep a hook quiet.
 const SILENCERS: [&str; 2] = ["|| true", "2>/dev/null"];

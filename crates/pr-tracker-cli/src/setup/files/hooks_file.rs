@@ -1,5 +1,5 @@
-//! The hooks table that Claude Code, Codex and Gemini CLI share:
-//! `{"hooks": {EVENT: [{"matcher": ..., "hooks": [HANDLER, ...]}, ...]}}`.
+//! The hooks table that most agents share: `{"hooks": {EVENT: [{"matcher": ..., "hooks": [HANDLER, ...]}, ...]}}`.
+//! Cursor's is flat: `{"version": 1, "hooks": {EVENT: [HANDLER, ...]}}`.
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,8 @@ pub(crate) enum Role {
     Waiter,
     /// Waits in the background, and wakes the session through `codex queue`.
     QueueWaiter,
+    /// Waits in the background, and wakes the session through its socket.
+    InboxWaiter,
     /// Optional. Once wired it stays, until setup is removed.
     Guard,
 }
@@ -51,11 +53,17 @@ pub(crate) struct HooksFile {
     comments: Comments,
     executable: String,
     add_guard: bool,
+    is_flat: bool,
 }
 
 impl HooksFile {
     pub(crate) fn new(path: PathBuf, comments: Comments, machine: &Machine, hooks: Vec<Hook>) -> Self {
-        Self { path, hooks, comments, executable: machine.executable.clone(), add_guard: false }
+        Self { path, hooks, comments, executable: machine.executable.clone(), add_guard: false, is_flat: false }
+    }
+
+    /// Makes it a file that lists handlers without groups, and has a version.
+    pub(crate) fn flat(self) -> Self {
+        Self { is_flat: true, ..self }
     }
 
     pub(crate) fn with_guard(self, add_guard: bool) -> Self {
@@ -83,13 +91,13 @@ impl HooksFile {
             let words: Vec<_> = line.split([' ', '/', '"', '\'', ';']).filter(|word| !word.is_empty()).collect();
             words.windows(2).any(|pair| pair == [PROGRAM, "hook"]) && self.recognise(slot).is_none()
         };
-        let mut events: Vec<_> = slots(&root).into_iter().filter(is_wrapped).map(|slot| slot.event).collect();
+        let mut events: Vec<_> = self.slots(&root).into_iter().filter(is_wrapped).map(|slot| slot.event).collect();
         events.dedup();
         events
     }
 
     fn ours(&self, root: &CstRootNode) -> Vec<WiredHook> {
-        slots(root).iter().filter_map(|slot| self.recognise(slot)).collect()
+        self.slots(root).iter().filter_map(|slot| self.recognise(slot)).collect()
     }
 
     fn recognise(&self, slot: &Slot) -> Option<WiredHook> {
@@ -98,14 +106,16 @@ impl HooksFile {
             event: slot.event.clone(),
             command: HookCommand::recognise(&command_line, &self.executable)?,
             command_line,
-            matcher: string_at(&slot.group, "matcher"),
+            matcher: string_at(slot.group.as_ref().unwrap_or(&slot.handler), "matcher"),
             handler: slot.handler.to_serde_value()?,
         })
     }
 
     fn handler_fields(&self, hook: &Hook) -> Vec<(&'static str, Value)> {
         let command = HookCommand { program: self.executable.clone(), arguments: hook.arguments.clone() };
-        let mut fields = vec![("type", "command".into()), ("command", command.to_shell().into())];
+        let mut fields = Vec::from_iter((!self.is_flat).then(|| ("type", "command".into())));
+        fields.push(("command", command.to_shell().into()));
+        fields.extend(hook.matcher.filter(|_| self.is_flat).map(|tool| ("matcher", tool.into())));
         fields.extend(hook.options.iter().cloned());
         fields
     }
@@ -114,27 +124,53 @@ impl HooksFile {
         wired.matcher.as_deref() == hook.matcher && wired.handler == Value::from_iter(self.handler_fields(hook))
     }
 
-    /// One event's hooks, which share a matcher.
-    fn group(&self, hooks: &[&Hook]) -> CstInputValue {
+    /// One event's hooks, which share a matcher, as elements of its list.
+    fn elements(&self, hooks: &[&Hook]) -> Vec<CstInputValue> {
         let handler = |hook: &&Hook| {
             json::object(self.handler_fields(hook).iter().map(|(key, value)| (*key, json::input(value))))
         };
+        if self.is_flat {
+            return hooks.iter().map(handler).collect();
+        }
         let matcher = hooks.iter().find_map(|hook| hook.matcher).map(|tool| ("matcher", tool.into()));
-        json::object(matcher.into_iter().chain([("hooks", CstInputValue::Array(hooks.iter().map(handler).collect()))]))
+        let handlers = CstInputValue::Array(hooks.iter().map(handler).collect());
+        vec![json::object(matcher.into_iter().chain([("hooks", handlers)]))]
     }
 
     /// Takes our handlers out of one event, with the groups that held nothing else. Returns where the first such
     /// group was.
     fn clear_event(&self, root: &CstRootNode, event: &str) -> Option<usize> {
         let mut freed = None;
-        for slot in slots(root).into_iter().filter(|slot| slot.event == event && self.recognise(slot).is_some()) {
+        for slot in self.slots(root).into_iter().filter(|slot| slot.event == event && self.recognise(slot).is_some()) {
             slot.handler.remove();
-            if json::is_bare(&slot.handlers.into()) {
-                freed = freed.or(CstNode::from(slot.group.clone()).element_index());
-                slot.group.remove();
+            if let Some(group) = slot.group.filter(|_| json::is_bare(&slot.handlers.into())) {
+                freed = freed.or(CstNode::from(group.clone()).element_index());
+                group.remove();
             }
         }
         freed
+    }
+
+    /// Every handler in the file. Anything of another shape is the agent's business, and is passed over.
+    fn slots(&self, root: &CstRootNode) -> Vec<Slot> {
+        let objects = |list: &CstArray| list.elements().into_iter().filter_map(|element| element.as_object());
+        let mut slots = Vec::new();
+        for property in table(root).iter().flat_map(CstObject::properties) {
+            let (Some(event), Some(list)) = (property.decoded_name(), property.array_value()) else { continue };
+            let of_group = |group: CstObject| Some((group.array_value("hooks")?, Some(group)));
+            let lists = if self.is_flat { vec![(list, None)] } else { objects(&list).filter_map(of_group).collect() };
+            for (handlers, group) in lists {
+                for handler in objects(&handlers) {
+                    slots.push(Slot {
+                        event: event.clone(),
+                        group: group.clone(),
+                        handlers: handlers.clone(),
+                        handler,
+                    });
+                }
+            }
+        }
+        slots
     }
 }
 
@@ -147,6 +183,9 @@ impl ManagedFile for HooksFile {
         let root = json::parse(if text.trim().is_empty() { "{}\n" } else { text }, self.comments)?;
         let settings = root.object_value_or_create().ok_or("it is not a JSON object")?;
         json::refuse_repeated_key(&settings, "hooks")?;
+        if self.is_flat && settings.get("version").is_none() {
+            settings.insert(0, "version", json::input(&1.into()));
+        }
         let table = settings.object_value_or_create("hooks").ok_or("\"hooks\" is not an object")?;
 
         let wired = self.ours(&root);
@@ -171,7 +210,9 @@ impl ManagedFile for HooksFile {
             }
             let groups = table.array_value_or_create(event).ok_or(format!("\"hooks.{event}\" is not a list"))?;
             // Codex trusts a hook by its position, so the user's own must keep theirs.
-            groups.insert(freed.unwrap_or(groups.elements().len()), self.group(&needs));
+            for (at, element) in (freed.unwrap_or(groups.elements().len())..).zip(self.elements(&needs)) {
+                groups.insert(at, element);
+            }
         }
         Ok(root.to_string())
     }
@@ -192,6 +233,10 @@ impl ManagedFile for HooksFile {
         if !earlier["hooks"].as_object().is_some_and(|events| events.is_empty()) {
             remove_if_bare(&settings, "hooks");
         }
+        let is_only_version = self.is_flat && earlier["version"].is_null() && settings.get("hooks").is_none();
+        if let Some(version) = settings.get("version").filter(|_| is_only_version) {
+            version.remove();
+        }
         let rest = root.to_string();
         Ok(if original.is_empty() && rest.trim() == "{}" { String::new() } else { rest })
     }
@@ -208,7 +253,7 @@ impl ManagedFile for HooksFile {
 /// A handler and what holds it.
 struct Slot {
     event: String,
-    group: CstObject,
+    group: Option<CstObject>,
     handlers: CstArray,
     handler: CstObject,
 }
@@ -217,22 +262,6 @@ impl Slot {
     fn command_line(&self) -> Option<String> {
         string_at(&self.handler, "command")
     }
-}
-
-/// Every handler in the file. Anything of another shape is the agent's business, and is passed over.
-fn slots(root: &CstRootNode) -> Vec<Slot> {
-    let objects = |list: &CstArray| list.elements().into_iter().filter_map(|element| element.as_object());
-    let mut slots = Vec::new();
-    for property in table(root).iter().flat_map(CstObject::properties) {
-        let (Some(event), Some(groups)) = (property.decoded_name(), property.array_value()) else { continue };
-        for group in objects(&groups) {
-            let Some(handlers) = group.array_value("hooks") else { continue };
-            for handler in objects(&handlers) {
-                slots.push(Slot { event: event.clone(), group: group.clone(), handlers: handlers.clone(), handler });
-            }
-        }
-    }
-    slots
 }
 
 fn table(root: &CstRootNode) -> Option<CstObject> {

@@ -75,9 +75,10 @@ impl ManagedFile for ServerEntry {
     }
 }
 
-/// Claude Code's `permissions.allow`.
+/// Claude Code's and Qwen Code's `permissions.allow`.
 pub(crate) struct AllowList {
     pub(crate) path: PathBuf,
+    pub(crate) comments: Comments,
     /// What goes before a tool's name.
     pub(crate) prefix: String,
 }
@@ -100,7 +101,7 @@ impl ManagedFile for AllowList {
     }
 
     fn wire(&self, text: &str) -> Result<String, String> {
-        let (root, settings) = open(text, Comments::Refused)?;
+        let (root, settings) = open(text, self.comments)?;
         let permissions = child(&settings, "permissions")?;
         json::refuse_repeated_key(&permissions, "allow")?;
         let list = permissions.array_value_or_create("allow").ok_or("\"permissions.allow\" is not a list")?;
@@ -113,17 +114,17 @@ impl ManagedFile for AllowList {
     }
 
     fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
-        let root = json::parse(text, Comments::Refused)?;
+        let root = json::parse(text, self.comments)?;
         let rules = self.rules(&root);
         if rules.is_empty() {
             return Ok(text.to_owned());
         }
         rules.into_iter().for_each(|(rule, _)| rule.remove());
-        tidy(&root, &["permissions", "allow"], original, Comments::Refused)
+        tidy(&root, &["permissions", "allow"], original, self.comments)
     }
 
     fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
-        let tools: Vec<_> = self.rules(&json::parse(text, Comments::Refused)?).iter().map(|(_, tool)| *tool).collect();
+        let tools: Vec<_> = self.rules(&json::parse(text, self.comments)?).iter().map(|(_, tool)| *tool).collect();
         Ok(approval_entry(&tools, &self.prefix))
     }
 }

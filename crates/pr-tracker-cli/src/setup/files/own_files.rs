@@ -1,4 +1,4 @@
-//! Files that are wholly ours: the skills, and a policy for Gemini CLI.
+//! Files that are wholly ours: the skills, a policy for Gemini CLI and an extension for Copilot CLI.
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,10 @@ pub(crate) struct OwnFile {
 impl OwnFile {
     pub(crate) fn toml(path: PathBuf, body: &str, entry: String) -> Self {
         Self { path, text: format!("# {MARK}\n{body}"), entry }
+    }
+
+    pub(crate) fn script(path: PathBuf, body: &str, entry: String) -> Self {
+        Self { path, text: format!("// {MARK}\n{body}"), entry }
     }
 
     /// The file as a setup item, or `None` if the user wrote a file of that name.

@@ -11,6 +11,8 @@ pub(crate) const PYTHON_PLUGIN: &str = "pr-tracker@ai-toolkit";
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Hooks,
+    /// What runs the waiter, for an agent whose hooks cannot.
+    Extension,
     Server,
     Approval,
     Skill,

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 /// The most keys that an object may have. Agents send a few dozen.
 pub(super) const MAX_KEYS: usize = 1_000;
 /// The longest name or path, as JSON text. A longer path cannot be opened, and must not be stored or sent back.
-const MAX_NAME_BYTES: usize = 16 << 10;
+pub(super) const MAX_NAME_BYTES: usize = 16 << 10;
 
 /// An object whose values are left undecoded until they are wanted.
 #[derive(Debug, Default)]

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use super::json::{self, Object};
 use crate::agent::mcp::{SeenCall, SessionTool};
+use crate::agent::session::Origin;
+use crate::agent::table;
 use crate::base::limits;
 use crate::base::text::Text;
 use crate::command::action::Action;
@@ -13,6 +15,8 @@ use crate::reference::PrRef;
 
 /// The most arguments that are taken from a command given as a list. The shell interpreter follows fewer.
 const MAX_ARGUMENTS: usize = 10_000;
+/// How Copilot CLI ends a command's output: `<shellId: 0 completed with exit code 3>`.
+const EXIT_NOTE: &str = "exit code ";
 const SHELL_TOOLS: [&str; 6] = ["bash", "shell", "local_shell", "exec_command", "run_shell_command", "powershell"];
 
 /// What the hook was wired to do.
@@ -65,6 +69,8 @@ pub enum Moment {
     AfterTool,
     /// A turn ends.
     Stop,
+    /// A turn has ended in a way that no hook can continue: by an interruption or an error.
+    Halt,
     /// The session ends.
     End,
 }
@@ -176,23 +182,47 @@ impl<'a> Payload<'a> {
             true => Refusal::new(json, format!("the payload has over {} keys", json::MAX_KEYS)),
             false => Refusal::new(json, "the payload is not valid JSON"),
         })?;
-        let session_id = fields.text("session_id").ok_or_else(|| Refusal::new("", "the payload has no session_id"))?;
+        let session_id = fields.text("session_id").or_else(|| fields.text("conversation_id"));
+        let session_id = session_id.ok_or_else(|| Refusal::new("", "the payload has no session_id"))?;
         limits::SESSION_ID.check(session_id.len()).map_err(|why| Refusal::new("", why))?;
         Ok(Self { session_id, event: fields.name("hook_event_name"), fields, json })
     }
 
     /// The point in the session at which this hook runs, or `None` for an event that pr-tracker ignores.
     pub fn moment(&self, mode: Mode) -> Option<Moment> {
-        Some(match (mode, self.event.as_deref()) {
-            (Mode::PostBash | Mode::PostMcp | Mode::PostTool, _) => Moment::AfterTool,
-            (Mode::Prompt, _) | (Mode::Auto, Some("UserPromptSubmit" | "BeforeAgent")) => Moment::Prompt,
-            (Mode::Stop, _) | (Mode::Auto, Some("Stop" | "AfterAgent")) => Moment::Stop,
+        let moment = match (mode, self.event()) {
+            (Mode::PostBash | Mode::PostMcp | Mode::PostTool, _) | (Mode::Auto, None) => Moment::AfterTool,
+            (Mode::Prompt, _) => Moment::Prompt,
+            (Mode::Stop, _) => Moment::Stop,
             (Mode::Guard, _) => Moment::BeforeTool,
-            (Mode::Auto, Some("PostToolUse" | "PostToolUseFailure" | "AfterTool") | None) => Moment::AfterTool,
-            (Mode::Auto, Some("SessionStart")) => Moment::Start,
-            (Mode::Auto, Some("SessionEnd")) => Moment::End,
-            (Mode::Auto, Some(_)) => return None,
-        })
+            (Mode::Auto, Some(event)) => table::moment_of(event).filter(|moment| *moment != Moment::BeforeTool)?,
+        };
+        let was_cut_short = || matches!(self.fields.raw("status"), Some("\"aborted\"" | "\"error\""));
+        Some(if moment == Moment::Stop && was_cut_short() { Moment::Halt } else { moment })
+    }
+
+    /// As [`Payload::moment`], but `None` if the payload names no event.
+    pub fn event_moment(&self) -> Option<Moment> {
+        self.event().and(self.moment(Mode::Auto))
+    }
+
+    /// Whether this is a prompt hook that `agent` fires for a tool's result, with no prompt at all.
+    pub fn is_empty_prompt(&self, agent: &str) -> bool {
+        self.moment(Mode::Auto) == Some(Moment::Prompt)
+            && self.lacks_typed_key(agent)
+            && self.fields.text("prompt").is_none()
+    }
+
+    fn lacks_typed_key(&self, agent: &str) -> bool {
+        table::named(agent).and_then(|agent| agent.typed_key).is_some_and(|key| !self.has(key))
+    }
+
+    pub(in crate::agent) fn event(&self) -> Option<&str> {
+        self.event.as_deref()
+    }
+
+    pub(in crate::agent) fn has(&self, key: &str) -> bool {
+        self.fields.raw(key).is_some()
     }
 
     /// The event to name in a reply. An agent drops a reply that names any other event.
@@ -203,22 +233,20 @@ impl<'a> Payload<'a> {
             Moment::BeforeTool => "PreToolUse",
             Moment::AfterTool => "PostToolUse",
             Moment::Stop => "Stop",
+            Moment::Halt => "StopFailure",
             Moment::End => "SessionEnd",
         })
     }
 
-    /// The agent that a payload of this shape comes from.
-    pub fn agent(&self) -> &'static str {
-        match self.event.as_deref() {
-            _ if self.fields.raw("turn_id").is_some() => "codex",
-            Some("BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool") => "gemini",
-            _ => crate::agent::table::DEFAULT,
-        }
-    }
-
     /// The session's folder.
     pub fn cwd(&self) -> Option<String> {
-        self.fields.name("cwd")
+        let first_root = || json::string(self.fields.raw("workspace_roots")?.strip_prefix('[')?.trim_start());
+        self.fields.name("cwd").or_else(|| first_root().filter(|root| (1..=json::MAX_NAME_BYTES).contains(&root.len())))
+    }
+
+    /// The file in which the agent keeps the conversation.
+    pub fn transcript_path(&self) -> Option<String> {
+        self.fields.name("transcript_path")
     }
 
     /// The id of the agent's process, if an adapter that runs inside it gave one.
@@ -239,26 +267,28 @@ impl<'a> Payload<'a> {
 
     /// Whether this turn has already been continued once.
     pub fn already_continued(&self) -> bool {
-        self.fields.flag("stop_hook_active")
+        self.fields.flag("stop_hook_active") || self.fields.raw("loop_count").is_some_and(|count| count != "0")
     }
 
-    /// Whether the session starts or ends because of `/clear`.
-    pub fn is_clear(&self) -> bool {
-        ["source", "reason"].iter().any(|key| self.fields.name(key).as_deref() == Some("clear"))
+    /// Whether the session ends because of `/clear`.
+    pub fn is_cleared(&self) -> bool {
+        self.fields.name("reason").as_deref() == Some("clear")
     }
 
-    /// Whether the session starts with the agent's process, and so replaces no earlier session.
-    pub fn is_startup(&self) -> bool {
-        self.fields.name("source").is_none_or(|source| source == "startup")
-    }
-
-    /// Whether the session only starts again after its context was compacted.
-    pub fn is_compaction(&self) -> bool {
-        self.fields.name("source").as_deref() == Some("compact")
+    /// Why the session starts.
+    pub fn origin(&self) -> Origin {
+        match self.fields.name("source").as_deref() {
+            None | Some("startup" | "new") => Origin::Startup,
+            Some("compact") => Origin::Compaction,
+            Some("clear") => Origin::Clear,
+            Some("fork" | "branch") => Origin::Fork,
+            Some("switch") => Origin::Switch,
+            Some(_) => Origin::Resume,
+        }
     }
 
     /// Where the prompt came from.
-    pub fn prompt(&self) -> Prompt {
+    pub fn prompt(&self, agent: &str) -> Prompt {
         let prompt = self.fields.text("prompt").unwrap_or_default();
         let prompt = prompt.rsplit("</hook_context>").next().unwrap_or_default().trim_start();
         let output_file = || Some(prompt.split_once("<output-file>")?.1.split_once("</output-file>")?.0.to_owned());
@@ -267,6 +297,7 @@ impl<'a> Payload<'a> {
         } else if prompt.starts_with("<task-notification>") {
             output_file().map_or(Prompt::Notice, Prompt::TaskEnded)
         } else if self.fields.flag("automated")
+            || self.lacks_typed_key(agent)
             || [HEADING, REARM_LINE, "<system-reminder>", "<hook_prompt"].iter().any(|start| prompt.starts_with(start))
         {
             Prompt::Notice
@@ -306,10 +337,12 @@ impl<'a> Payload<'a> {
         };
         let response = self.fields.object("tool_response");
         let reported = response.object("gitOperation").object("pr");
+        let (output, exit_failed) = self.output_and_failure(&response);
+        let is_failure = self.event().is_some_and(|event| event.eq_ignore_ascii_case("PostToolUseFailure"));
         Some(ToolCall {
             tool,
-            output: self.output(&response),
-            failed: self.event.as_deref() == Some("PostToolUseFailure") || response.flag("isError"),
+            output,
+            failed: is_failure || exit_failed || response.flag("isError"),
             reported: reported
                 .name("url")
                 .filter(|_| reported.raw("action") == Some("\"created\""))
@@ -334,7 +367,7 @@ impl<'a> Payload<'a> {
         };
         let millis = self.fields.raw("duration_ms").and_then(|millis| millis.parse().ok()).unwrap_or(0);
         (words.contains("pr-tracker") && words.contains(" drain") && !words.contains("--peek"))
-            .then(|| (Duration::from_millis(millis), self.output(&self.fields.object("tool_response"))))
+            .then(|| (Duration::from_millis(millis), self.output_and_failure(&self.fields.object("tool_response")).0))
     }
 
     /// The call, if its tool may be one of our MCP tools that act for a session.
@@ -352,6 +385,27 @@ impl<'a> Payload<'a> {
         })
     }
 
+    /// What the call printed, and whether an exit code that comes with that says it failed.
+    fn output_and_failure(&self, response: &Object<'_>) -> (String, bool) {
+        if let Some(mut text) = self.fields.object("tool_result").text("text_result_for_llm") {
+            let start = text.trim_end().rfind('\n').map_or(0, |at| at + 1);
+            let note = text[start..].trim_end().strip_prefix('<').and_then(|note| note.strip_suffix('>'));
+            let failed = note.and_then(|note| note.rsplit_once(EXIT_NOTE)).map(|(_, code)| code != "0");
+            text.truncate(failed.map_or(text.len(), |_| start));
+            return (text, failed == Some(true));
+        }
+        let Some(raw) = self.fields.raw("tool_output") else { return (self.output(response), false) };
+        // The result is JSON, usually inside a string, or else plain text.
+        let text = json::string(raw).unwrap_or_else(|| raw.to_owned());
+        let result = Some(&text).filter(|text| text.starts_with('{')).and_then(|text| Object::parse(text).ok());
+        let read = result.and_then(|result| {
+            let streams = ["output", "stdout", "stderr"].into_iter().filter_map(|key| result.raw(key));
+            let code = result.raw("exitCode")?;
+            Some((streams.flat_map(json::strings).collect::<Vec<_>>().join("\n"), code != "0"))
+        });
+        read.unwrap_or((text, false))
+    }
+
     fn output(&self, response: &Object<'_>) -> String {
         let parts: Vec<&str> = match (response.raw("stdout"), response.raw("returnDisplay"), response.raw("llmContent"))
         {
@@ -365,8 +419,8 @@ impl<'a> Payload<'a> {
             let strings = parts.into_iter().flat_map(json::strings).filter(|text| !text.is_empty());
             strings.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
         };
-        Some(text(parts))
-            .filter(|output| !output.is_empty())
-            .unwrap_or_else(|| text(self.fields.raw("error").into_iter().collect()))
+        Some(text(parts)).filter(|output| !output.is_empty()).unwrap_or_else(|| {
+            text(self.fields.raw("error").or(self.fields.raw("error_message")).into_iter().collect())
+        })
     }
 }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::agent::table::Dialect;
+
 /// A hook's answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -44,6 +46,27 @@ pub struct HookReply<'a> {
     /// Text for the person alone. Its events stay queued.
     #[serde(skip_serializing_if = "Option::is_none")]
     system_message: Option<&'a str>,
+    /// Context for Copilot CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    additional_context: Option<&'a str>,
+    /// `deny` refuses Copilot CLI's tool call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision: Option<&'a str>,
+    /// Why, for Copilot CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision_reason: Option<&'a str>,
+    /// Context for Cursor.
+    #[serde(rename = "additional_context", skip_serializing_if = "Option::is_none")]
+    snake_context: Option<&'a str>,
+    /// Text that continues Cursor's turn.
+    #[serde(rename = "followup_message", skip_serializing_if = "Option::is_none")]
+    followup_message: Option<&'a str>,
+    /// `deny` refuses Cursor's tool call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission: Option<&'a str>,
+    /// Why, for Cursor.
+    #[serde(rename = "agent_message", skip_serializing_if = "Option::is_none")]
+    agent_message: Option<&'a str>,
 }
 
 /// The part of a reply that depends on the event.
@@ -66,19 +89,30 @@ struct HookOutput<'a> {
 
 impl Reply {
     /// The JSON that the agent expects. Codex rejects a reply that has any other key.
-    pub fn to_json(&self) -> Value {
+    pub fn to_json(&self, dialect: Dialect) -> Value {
         let specific = |output| HookReply { hook_specific_output: Some(output), ..HookReply::default() };
         let decide = |decision, reason| HookReply { decision, reason, ..HookReply::default() };
+        let (none, deny) = (HookReply::default(), Some("deny"));
         json!(match self {
+            Self::Context { text, .. } if dialect == Dialect::Flat =>
+                HookReply { additional_context: Some(text), ..none },
+            Self::Deny { reason, .. } if dialect == Dialect::Flat => {
+                HookReply { permission_decision: deny, permission_decision_reason: Some(reason), ..none }
+            }
+            Self::Context { text, .. } if dialect == Dialect::Snake => HookReply { snake_context: Some(text), ..none },
+            Self::Block(text) if dialect == Dialect::Snake => HookReply { followup_message: Some(text), ..none },
+            Self::Deny { reason, .. } if dialect == Dialect::Snake => {
+                HookReply { permission: deny, agent_message: Some(reason), ..none }
+            }
             Self::Context { event, text } => {
                 specific(HookOutput { hook_event_name: event, additional_context: Some(text), ..HookOutput::default() })
             }
             Self::Block(reason) => decide(Some("block"), Some(reason)),
-            Self::Notice(text) => HookReply { system_message: Some(text), ..HookReply::default() },
-            Self::Deny { event, reason } if event == "BeforeTool" => decide(Some("deny"), Some(reason)),
+            Self::Notice(text) => HookReply { system_message: Some(text), ..none },
+            Self::Deny { event, reason } if event == "BeforeTool" => decide(deny, Some(reason)),
             Self::Deny { event, reason } => specific(HookOutput {
                 hook_event_name: event,
-                permission_decision: Some("deny"),
+                permission_decision: deny,
                 permission_decision_reason: Some(reason),
                 ..HookOutput::default()
             }),

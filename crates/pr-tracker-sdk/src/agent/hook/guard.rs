@@ -10,11 +10,11 @@ use crate::delivery::claim::Claim;
 
 /// Refuses a call that would post an unsigned comment. A body that cannot be read is allowed: a false refusal stalls
 /// work, and a miss costs at most one wake.
-pub(super) fn guard_post(tracker: &Tracker, payload: &Payload<'_>) -> Option<Claim> {
+pub(super) fn guard_post(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Option<Claim> {
     let posts = planned_posts(&payload.command(Mode::Auto)?);
     let settings = (!posts.is_empty()).then(|| tracker.settings())?;
     let reason =
         posts.iter().find_map(|post| refusal(&post_bodies(tracker, post, payload.cwd().as_deref())?, &settings))?;
     let event = payload.event_name(Moment::BeforeTool).to_owned();
-    Some(Claim::unleased(reason).answer_with(|reason| Reply::Deny { event, reason }))
+    Some(Claim::unleased(reason).answer_with(agent, |reason| Reply::Deny { event, reason }))
 }

@@ -1,9 +1,9 @@
 //! What the hook does when a session or a turn begins or ends.
 
 use std::path::Path;
-use std::time::Duration;
 
 use pr_tracker_core::agent::hook::{Payload, Prompt};
+use pr_tracker_core::agent::session::{Candidate, Origin, predecessor};
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::pr::snapshot::State;
 
@@ -12,21 +12,19 @@ use super::record::record_task;
 use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::error::Result;
-use crate::ledger::{Caller, Ledger, SessionRow};
+use crate::ledger::{Caller, Ledger};
 use crate::os::git::Checkout;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::{create_ledger, open_ledger};
 
-/// Where the agent's process is unknown, a `/clear` is only matched to a session that ended this recently.
-const CLEAR_GAP: Duration = Duration::from_secs(30);
-
-/// Handles SessionStart: takes over a cleared session's PRs, and starts discovery. The hook and the waiter both call
+/// Handles SessionStart: takes over the PRs of the session that it replaces, and starts discovery. The hook and the waiter both call
 /// this, in either order.
 pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<()> {
     let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
-    let discovers = settings.sessions.discover && !payload.is_compaction();
+    let origin = payload.origin();
+    let discovers = settings.sessions.discover && origin != Origin::Compaction;
     let checkout = caller.cwd.as_deref().filter(|_| discovers).and_then(|cwd| Checkout::around(Path::new(cwd)));
-    let purpose = if payload.is_clear() { Purpose::Handover } else { Purpose::Discovery };
+    let purpose = if origin == Origin::Clear { Purpose::Handover } else { Purpose::Discovery };
     let lookup = checkout.filter(|_| settings.refresh.enabled).and_then(|checkout| {
         Some(Lookup::new(purpose, checkout.root.to_string_lossy().into_owned(), Some(checkout.branch()?)))
     });
@@ -34,18 +32,17 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
         return Ok(());
     };
     ledger.write(|| {
-        let cleared = if payload.is_clear() { cleared_session(tracker, &ledger, &caller)? } else { None };
+        let replaced = replaced_session(tracker, &ledger, &caller, origin)?;
         // The agent keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
-        let agent_process = caller.agent_process.as_ref().filter(|_| !payload.is_startup());
-        let servers = ledger.servers_of(cleared.as_ref().map(|row| row.id.as_str()), agent_process)?;
-        let served = servers.first().filter(|_| payload.is_clear()).map(|&server| ledger.served_by(server));
+        let agent_process = caller.agent_process.as_ref().filter(|_| origin != Origin::Startup);
+        let servers = ledger.servers_of(replaced.as_deref(), agent_process)?;
+        let served = servers.first().filter(|_| origin == Origin::Clear).map(|&server| ledger.served_by(server));
         let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != caller.id);
-        let previous = cleared.map(|row| row.id).or(served).filter(|_| discovers);
+        let previous = replaced.or(served).filter(|_| discovers);
         if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
             return Ok(());
         }
-        // A resumed session runs in a new process, even if the hook cannot see which.
-        ledger.forget_agent_process(&caller.id)?;
+        ledger.forget_dead_copies(&caller.id)?;
         mark_session_seen(tracker, &ledger, &caller)?;
         servers.iter().try_for_each(|&server| ledger.move_server(server, &caller.id))?;
         if let Some(previous) = previous {
@@ -64,28 +61,29 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
     Ok(())
 }
 
-/// The session that `/clear` has just replaced with this one.
-fn cleared_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller) -> Result<Option<SessionRow>> {
-    let is_previous = |row: &SessionRow| match (&caller.agent_process, &row.agent_process) {
-        // The cleared session's SessionEnd may not have run yet, or may not be wired.
-        (Some(ours), Some(theirs)) => ours == theirs && (row.cleared || row.ended_at.is_none()),
-        _ => {
-            row.cleared
-                && row.agent == caller.agent
-                // An MCP server only guesses its session's folder.
-                && (row.cwd == caller.cwd || row.hookless)
-                && row.ended_at.is_some_and(|at| tracker.now().since(at) < CLEAR_GAP)
-        }
-    };
-    let mut candidates = Vec::new();
-    for row in ledger.sessions()?.into_iter().filter(|row| row.id != caller.id && is_previous(row)) {
-        // Prefer a session that still follows PRs: a late SessionEnd may mark as cleared one that has already handed
-        // over.
-        candidates.push((!ledger.followed_prs(&row.id)?.is_empty(), row));
+/// The session that `/clear` or a fork has just replaced with this one.
+fn replaced_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller, origin: Origin) -> Result<Option<String>> {
+    if matches!(origin, Origin::Startup | Origin::Resume | Origin::Compaction) {
+        return Ok(None);
     }
-    let latest =
-        candidates.into_iter().max_by_key(|(follows, row)| (*follows, row.cleared, row.ended_at, row.active_at));
-    Ok(latest.map(|(_, row)| row))
+    let mut rows = ledger.sessions()?;
+    rows.retain(|row| row.id != caller.id);
+    let mut others = Vec::new();
+    for row in &rows {
+        others.push(Candidate {
+            agent: &row.agent,
+            process: row.agent_process.as_ref(),
+            folders: [row.cwd.as_deref(), row.ended_in.as_deref()],
+            is_hookless: row.hookless,
+            is_cleared: row.cleared,
+            follows: (row.cleared || row.ended_at.is_none()) && !ledger.followed_prs(&row.id)?.is_empty(),
+            ended_at: row.ended_at,
+            active_at: row.active_at,
+        });
+    }
+    let (process, folders) = (caller.agent_process.as_ref(), [caller.cwd.as_deref(), None]);
+    let new = Candidate { agent: &caller.agent, process, folders, ..Candidate::default() };
+    Ok(predecessor(origin, &new, &others, tracker.now()).map(|at| rows[at].id.clone()))
 }
 
 pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {
@@ -103,7 +101,7 @@ pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, 
 }
 
 /// Returns the ledger, if it knows the session.
-pub(super) fn end_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<Option<Ledger>> {
+pub(crate) fn end_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<Option<Ledger>> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(None) };
     ledger.write(|| {
         mark_session_seen(tracker, &ledger, &caller_of(tracker, payload, agent))?;
@@ -113,9 +111,18 @@ pub(super) fn end_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str) ->
     Ok(Some(ledger))
 }
 
-pub(super) fn end_session(tracker: &Tracker, payload: &Payload<'_>) -> Result<()> {
+/// Ends the session, unless another process still has it open.
+pub(super) fn end_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<()> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(()) };
-    ledger.write(|| ledger.end_session(&payload.session_id, payload.is_clear(), tracker.now()))
+    let caller = caller_of(tracker, payload, agent);
+    ledger.write(|| {
+        let copies = ledger.copies(&caller.id)?.without(caller.agent_process.as_ref());
+        if !copies.0.is_empty() {
+            return ledger.set_copies(&caller.id, &copies);
+        }
+        ledger.set_ended_in(&caller.id, caller.cwd.as_deref())?;
+        ledger.end_session(&caller.id, payload.is_cleared(), tracker.now())
+    })
 }
 
 /// The ledger, if it knows the payload's session. A session that never had a PR gets no row.

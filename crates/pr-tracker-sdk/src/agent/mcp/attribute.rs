@@ -2,6 +2,7 @@
 
 use pr_tracker_core::agent::hook::Payload;
 use pr_tracker_core::agent::mcp::{SeenCall, is_anonymous};
+use pr_tracker_core::agent::table::has_subagents;
 
 use crate::Tracker;
 use crate::agent::caller::caller_of;
@@ -17,8 +18,7 @@ pub(crate) fn attribute_served_call(
     payload: &Payload<'_>,
     agent: &str,
 ) -> Result<()> {
-    // Pi has no subagents. Its extension marks a call from a script in the same way.
-    let is_subagent = payload.is_subagent() && agent != "pi";
+    let is_subagent = payload.is_subagent() && has_subagents(agent);
     if !seen.is_named_ours && !is_subagent {
         return Ok(());
     }

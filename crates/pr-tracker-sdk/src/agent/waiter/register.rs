@@ -3,14 +3,16 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::thread;
+use std::time::Duration;
 
 use pr_tracker_core::agent::hook::{Mode, Moment, Payload};
+use pr_tracker_core::agent::session::Origin;
 use pr_tracker_core::polling::schedule::WARM;
 
 use super::{POLL, Waiter};
-use crate::agent::hook::lifecycle::start_session;
+use crate::agent::hook::lifecycle::{end_turn, start_session};
 use crate::error::Result;
-use crate::ledger::{Caller, Ledger};
+use crate::ledger::{Caller, Ledger, SessionRow};
 use crate::os::files::open_private;
 use crate::os::process;
 use crate::store::backlog::deferred_recordings;
@@ -18,6 +20,10 @@ use crate::store::open_ledger;
 
 /// Polls between two tries at a ledger that is locked or full.
 const RETRY_POLLS: u32 = 6;
+/// How long the hook that records a PR may take. It starts beside the waiter.
+const RECORDING_TIME: Duration = Duration::from_secs(5);
+/// How long after a fork's SessionStart the old session's SessionEnd may run, in its own process.
+const FORK_TIME: Duration = Duration::from_secs(3);
 
 /// A lock that lets only one waiter of a session keep retrying. Without it, each turn during a long outage would
 /// leave one more process.
@@ -33,17 +39,66 @@ impl Drop for RetryLock {
 }
 
 impl Waiter<'_> {
-    /// Returns the ledger, unless there is nothing to wait for. Nothing else would ever wake the session, so this
-    /// outlasts a ledger that is locked or full.
+    /// Returns the ledger, unless there is nothing to wait for or the session has its waiter.
     pub(super) fn register(
         &self,
         payload: &Payload<'_>,
         caller: &Caller,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Ledger>> {
+        let mut patience = Duration::ZERO;
+        match self.moment {
+            Moment::AfterTool if payload.tool_call(Mode::Auto).is_some() || payload.served_call().is_some() => {
+                patience = RECORDING_TIME;
+            }
+            // Most calls are by a session that has never had a PR, and open no ledger.
+            Moment::AfterTool if !self.tracker.state().signal_file(self.session).exists() => return Ok(None),
+            Moment::Start if matches!(payload.origin(), Origin::Fork | Origin::Switch) => {
+                self.await_handover(payload, cancelled);
+            }
+            Moment::Halt => _ = end_turn(self.tracker, payload, self.agent),
+            _ => {}
+        }
+        loop {
+            if self.moment == Moment::AfterTool && self.has_other_waiter() {
+                return Ok(None);
+            }
+            match self.keep_trying(payload, caller, cancelled)? {
+                None if self.has_time(patience, cancelled) => thread::sleep(POLL * 2),
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+
+    fn has_time(&self, limit: Duration, cancelled: &dyn Fn() -> bool) -> bool {
+        self.tracker.now().since(self.began_at) < limit.min(self.options.timeout) && !cancelled() && self.has_agent()
+    }
+
+    fn has_other_waiter(&self) -> bool {
+        let row = || open_ledger(self.tracker).ok()??.session(self.session).ok()?;
+        row().is_some_and(|row| row.liveness().has_waiter)
+    }
+
+    /// Tries to take over until the session has a PR, since the session that it replaces may not have ended yet.
+    fn await_handover(&self, payload: &Payload<'_>, cancelled: &dyn Fn() -> bool) {
+        let is_settled = || -> Result<bool> {
+            start_session(self.tracker, payload, self.agent)?;
+            open_ledger(self.tracker)?.map_or(Ok(true), |ledger| Ok(!ledger.followed_prs(self.session)?.is_empty()))
+        };
+        while is_settled().is_ok_and(|is_settled| !is_settled) && self.has_time(FORK_TIME, cancelled) {
+            thread::sleep(POLL * RETRY_POLLS);
+        }
+    }
+
+    /// Nothing else would ever wake the session, so this outlasts a ledger that is locked or full.
+    fn keep_trying(
+        &self,
+        payload: &Payload<'_>,
+        caller: &Caller,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Ledger>> {
         let tracker = self.tracker;
-        let (mut is_starting, mut retry_lock) = (payload.moment(Mode::Auto) == Some(Moment::Start), None);
-        let is_over = || cancelled() || !self.has_agent() || tracker.now().since(self.began_at) >= self.options.timeout;
+        let (mut is_starting, mut retry_lock) = (self.moment == Moment::Start, None);
         loop {
             let started = if is_starting { start_session(tracker, payload, &caller.agent) } else { Ok(()) };
             is_starting = started.is_err();
@@ -64,7 +119,7 @@ impl Waiter<'_> {
             }
             for _ in 0..RETRY_POLLS {
                 thread::sleep(POLL);
-                if is_over() {
+                if !self.has_time(self.options.timeout, cancelled) {
                     return Ok(None);
                 }
             }
@@ -90,11 +145,17 @@ impl Waiter<'_> {
             if cancelled() {
                 return Ok(());
             }
+            // Nor may one that started in a turn push out the waiter that the turn's Stop has started since.
+            let is_late = |row: SessionRow| row.turn_ended_at > self.began_at && row.liveness().has_waiter;
+            if self.began_in_turn() && ledger.session(session)?.is_some_and(is_late) {
+                return Ok(());
+            }
             ledger.touch_session(caller, now)?;
             for row in ledger.followed_open_prs(session)? {
                 ledger.bring_forward(row.id, row.read_at.unwrap_or(now) + WARM)?;
             }
-            ledger.set_waiter(session, process::identify(std::process::id()).as_ref(), self.token, self.options.queue)
+            let ends_at_prompt = self.sends_line() && !self.began_in_turn();
+            ledger.set_waiter(session, process::identify(std::process::id()).as_ref(), self.token, ends_at_prompt)
         })?;
         Ok(Some(ledger))
     }
