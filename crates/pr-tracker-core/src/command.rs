@@ -5,7 +5,6 @@
 
 pub mod action;
 mod actions;
-pub(crate) mod jj;
 mod output;
 mod tools;
 
@@ -18,6 +17,7 @@ use crate::shell::{self, Extent, Source, Trace};
 
 pub use self::actions::mcp::{classify_mcp, mcp_may_matter};
 pub use self::tools::gh_api::bodies_in_json;
+pub(crate) use self::tools::jj;
 
 /// A command as the host reports it.
 #[derive(Debug, Clone, PartialEq, Eq)]

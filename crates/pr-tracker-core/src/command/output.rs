@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::line::{Line, Mention, Shape};
 use self::model::{MAX_SEARCHED_BYTES, OutputModel};
-use super::jj;
 use super::tools::errors::{ErrorLine, error_line};
+use super::tools::jj;
 use crate::reference::PrRef;
 
 /// Beyond this many lines from either end, only those that link to a PR are read.

@@ -5,6 +5,7 @@ pub(super) mod errors;
 pub(super) mod find;
 pub(super) mod gh_api;
 pub(super) mod invocation;
+pub(crate) mod jj;
 pub(super) mod pattern;
 pub(super) mod table;
 pub(super) mod viewers;

@@ -48,6 +48,8 @@ fn what_only_prints_searches_or_lists_never_counts() {
         "./scripts/list-prs.sh",
         "npm run pr:status",
         "jj log",
+        "pr-tracker board",
+        "gunzip -c ci.log.gz",
         "curl -s https://example.com/log",
         "wget -qO- https://example.com/log",
         "find . -name '*.log' -exec cat {} +",

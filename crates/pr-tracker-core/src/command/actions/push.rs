@@ -1,9 +1,9 @@
 //! Which branches a `git push` or a `jj git push` pushed.
 
 use crate::command::action::Place;
-use crate::command::jj;
 use crate::command::output::line::{Line, Shape};
 use crate::command::tools::invocation::Invocation;
+use crate::command::tools::jj;
 use crate::shell::Call;
 
 /// A remote's name, or a path on this machine, names no repository.

@@ -262,6 +262,8 @@ pub(crate) const TOOLS: &[Tool] = &[
             "gh alias|browse|gist|help|issue|pr|release|repo|run|search|stack|status",
             "git blame|cat-file|config|diff|grep|help|log|notes|show|spice|spr|town",
             "git describe|for-each-ref|ls-files|ls-remote|ls-tree|range-diff|reflog|remote|rev-list|shortlog|show-ref",
+            "git cherry|format-patch|whatchanged",
+            "gh cache|dash|extension|org|project|ruleset",
             "gs branch|log|ls|ll",
             "gt info|log|ls|pr",
             "hub api|browse|pr",

@@ -2,9 +2,10 @@
 
 use crate::shell::{is_listed, only_prints, program_name};
 
-const VIEWERS: &str = "bat batcat cmp colordiff comm date delta diff dmesg fc fzf glow gron hexdump journalctl jless \
-    lynx mdcat nl od pbpaste printenv ps pwd sdiff strings tac tree uniq view vim w3m whoami wl-paste xsel xxd yq zcat \
-    zgrep zless eza exa find sqlite3 psql mysql";
+const VIEWERS: &str = "base64 bat batcat bzcat cmp colordiff comm date dd delta diff dmesg exa expand eza fc find fmt fold \
+    fzf glow gron gunzip gzip hexdump iconv jless journalctl lynx mdcat mysql od pbpaste pr-tracker printenv prs ps psql \
+    pwd rev sdiff sqlite3 strings tar tig tree ugrep unzip view vim w3m whoami wl-paste xmllint xsel xxd xzcat yq zcat \
+    zgrep zless zstdcat";
 /// These only fetch, unless they are told to send something.
 const FETCHERS: &str = "http https wget xh";
 /// Programs that run the command after their own options, and add nothing to it.
@@ -37,5 +38,8 @@ pub(crate) fn only_shows(words: &[String]) -> bool {
     let mut parts = names.iter().flat_map(|name| name.split(['-', '_', ':', '.']));
     // The first verb decides, so that in `ship fix-log-level` the branch's name does not.
     let verb = parts.find(|part| is_listed(SHOWING_WORDS, part) || is_listed(SENDING_WORDS, part));
-    only_prints(&name) || is_listed(VIEWERS, &name) || verb.is_some_and(|verb| is_listed(SHOWING_WORDS, verb))
+    only_prints(&name)
+        || is_listed(VIEWERS, &name)
+        || arguments.iter().any(|word| word == "json.tool")
+        || verb.is_some_and(|verb| is_listed(SHOWING_WORDS, verb))
 }
