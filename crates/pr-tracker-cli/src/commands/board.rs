@@ -36,7 +36,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let board = tracker()?.board()?;
+    let tracker = tracker()?;
+    let board = tracker.board()?;
+    // After a restart no hook may have run yet, and the board would only go on saying that nothing is read.
+    let _ = tracker.start_watcher();
     if args.json { say_json(&board) } else { say(render(&board, width())) }?;
     Ok(ExitCode::SUCCESS)
 }

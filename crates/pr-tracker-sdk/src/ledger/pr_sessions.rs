@@ -110,7 +110,16 @@ impl Ledger {
         Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
     }
 
-    /// The branch of the last PR to be recorded among those that a session follows.
+    /// Each session that follows an open PR, with the branch of the last to be recorded that has been read.
+    pub(crate) fn open_branches(&self) -> Result<BTreeMap<String, Option<String>>> {
+        // SQLite takes a bare column from the row that has the `max`.
+        let sql =
+            "SELECT session_id, head_ref, max(iif(head_ref IS NULL, 0, id)) FROM prs CROSS JOIN links ON pr_id = id
+                   WHERE state = 'open' AND role = 'follows' GROUP BY session_id";
+        Ok(self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    }
+
+    /// The branch of the last PR to be recorded among those that a session follows, in any state.
     pub(crate) fn latest_branch(&self, session: &str) -> Result<Option<String>> {
         let sql = "SELECT head_ref FROM links JOIN prs ON id = pr_id WHERE session_id = ? AND role = 'follows'
                    ORDER BY pr_id DESC LIMIT 1";

@@ -100,9 +100,10 @@ pub(super) fn sessions_named<'a>(
     if wanted.is_empty() {
         return Ok(sessions);
     }
-    let (busy, panes, mut branches) = (ledger.open_counts()?, ledger.session_panes()?, BTreeMap::new());
+    let (busy, panes, mut branches) = (ledger.open_branches()?, ledger.session_panes()?, BTreeMap::new());
     for &id in wanted.union(&busy.keys().collect()) {
-        branches.extend(ledger.latest_branch(id)?.map(|branch| (id.clone(), branch)));
+        let branch = busy.get(id).cloned().map_or_else(|| ledger.latest_branch(id), Ok)?;
+        branches.extend(branch.map(|branch| (id.clone(), branch)));
         sessions.extend(ledger.session(id)?.map(|row| (id.clone(), describe(&row, panes.get(id), now))));
     }
     name_sessions(sessions.values_mut().collect(), &branches);
