@@ -137,7 +137,7 @@ class Tracker {
 
   /** @type {Declared["adoptMine"]} */
   adoptMine() {
-    return this.#call("adopt_mine");
+    return this.#call("adopt_mine", {});
   }
 
   /** @type {Declared["untrack"]} */
@@ -245,7 +245,7 @@ class Tracker {
 
   /** @type {Declared["board"]} */
   board() {
-    return this.#call("board");
+    return this.#call("board", {});
   }
 
   /** @type {Declared["why"]} */
