@@ -48,7 +48,7 @@ fn an_update_keeps_the_readers_place_and_a_push_keeps_the_evidence() {
     rig.change(1, json!({"checks": [green("test")]}));
     rig.refresh();
     browser.expect_within(".timeline", "waiting for");
-    browser.expect_within(".timeline", "with no wake");
+    browser.expect_within(".timeline", "with no wake: news of this kind waits for the agent's next turn");
     rig.change(1, json!({"state": "merged"}));
     browser.expect_within("h2.nobody + .card .details", "assert 41 == 42");
     assert!(browser.faults.is_empty(), "{:?}", browser.faults);
