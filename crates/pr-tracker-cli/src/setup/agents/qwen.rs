@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Agent, HOOK_SECONDS, WAITER_SECONDS, guard, hook, turned_off, waiter};
+use super::{Agent, HOOK_SECONDS, WAITER_SECONDS, guard, hook, hook_blockers, turned_off, waiter};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::Comments;
@@ -67,6 +67,8 @@ impl Agent for QwenCode {
     }
 
     fn checks(&self, machine: &Machine) -> Vec<Finding> {
-        turned_off(self.title(), &self.settings_path(machine), machine).into_iter().collect()
+        let path = self.settings_path(machine);
+        let sandbox = hook_blockers::sandbox(self.title(), machine, &path, "QWEN_SANDBOX");
+        turned_off(self.title(), &path, machine).into_iter().chain(sandbox).collect()
     }
 }
