@@ -230,3 +230,12 @@ fn a_test_notification_is_sent_only_when_asked_for() {
     assert!(notified(0).contains("ok    Notification: sent one to the desktop; if you saw none"));
     assert!(rig.read("notified").contains("This is a test"));
 }
+
+#[test]
+fn a_keychain_prompt_that_nobody_answers_is_not_a_missing_login() {
+    let mut rig = wired("claude");
+    rig.unset_env("GH_TOKEN");
+    rig.program("gh", "exec sleep 60");
+    let failure = only_failure(&rig);
+    assert!(failure.contains("keychain") && !failure.contains("gh auth login"), "{failure}");
+}

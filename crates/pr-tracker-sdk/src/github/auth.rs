@@ -27,6 +27,11 @@ impl Account {
         let token = match from_variable {
             Some(token) => token.trim().to_owned(),
             None => self.token_from_gh(tracker).map_err(|error| {
+                if error.kind() == io::ErrorKind::TimedOut {
+                    let why = "gh did not give its token in time, as when a keychain waits for an answer; \
+                        run `gh auth status` and answer its prompt";
+                    return Failure::new(FailureCause::Outage, FailureScope::Account, why);
+                }
                 let why =
                     if error.kind() == io::ErrorKind::NotFound { "gh is not installed" } else { "gh is not logged in" };
                 match self.name.as_str() {
