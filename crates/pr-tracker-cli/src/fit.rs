@@ -34,9 +34,13 @@ pub(crate) fn cut_middle(text: &str, width: usize) -> String {
     if start(&text, width).len() == text.len() {
         return text;
     }
-    let mut ends = text.grapheme_indices(true).map(|(at, _)| &text[at..]);
-    let end = ends.find(|end| end.width() <= width * 2 / 3).unwrap_or_default();
-    cut(&text, width - end.width()) + end
+    let mut used = 0;
+    let fitting = text.grapheme_indices(true).rev().take_while(|(_, grapheme)| {
+        used += grapheme.width();
+        used <= width * 2 / 3
+    });
+    let end = &text[fitting.last().map_or(text.len(), |(at, _)| at)..];
+    cut(&text, width.saturating_sub(end.width())) + end
 }
 
 /// `text` with spaces after it, to fill `width` columns.

@@ -165,7 +165,7 @@ impl Table {
     /// At most three lines under a row's title.
     fn note(&self, mark: &str, text: &str, style: Style) -> Vec<String> {
         const LINES: usize = 3;
-        let indent = (self.name + 4).min(self.whole / 5);
+        let indent = (self.name + 4).min(self.whole / 4);
         let width = self.whole.saturating_sub(indent + mark.len());
         let mut lines = wrap(&text.split_whitespace().collect::<Vec<_>>().join(" "), width);
         if lines.len() > LINES {
