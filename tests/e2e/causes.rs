@@ -24,7 +24,9 @@ fn a_shared_cause_wakes_one_session_and_the_others_when_it_stalls() {
     rig.session("s3").told().has("the session of #1 is fixing").lacks("fix and push");
     assert_eq!(rig.woken(), "", "the fixer ends its turn");
     rig.refresh();
-    ["s2", "s3"].into_iter().for_each(|session| drop(rig.session(session).woken().has("#1, which has stopped")));
+    for session in ["s2", "s3"] {
+        rig.session(session).woken().has("#1, which has stopped");
+    }
 }
 
 #[test]
@@ -164,4 +166,16 @@ fn a_forced_push_to_a_parent_wakes_its_child_unless_that_moved_too() {
         rig.refresh();
         assert_eq!(rig.woken().contains(&sha("before")), !is_restacked);
     }
+}
+
+#[test]
+fn a_child_hears_of_a_parent_that_nobody_tracks() {
+    let rig = rig();
+    rig.github(1, json!({"head": "a", "author": "ann", "sha": sha("last")}));
+    rig.watch(2, json!({"head": "b", "base": "a"}));
+    rig.change(2, checks([green("test")]));
+    assert_eq!(rig.tracked(), [url(2)]);
+    rig.github(1, json!({"state": "merged"}));
+    rig.change(2, json!({"base": "main"}));
+    rig.woken().has(&sha("last")).lacks("ready to merge");
 }

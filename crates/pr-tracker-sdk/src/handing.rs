@@ -109,7 +109,7 @@ impl Handback {
 
     /// Returns the move that it leads to. Call this under the write lock.
     pub(crate) fn store(self, tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<NextMove> {
-        let until = self.until.map(|pr| watch(ledger, &pr, &self.deferral.session, tracker)).transpose()?;
+        let until = self.until.map(|pr| watch(ledger, &pr, tracker)).transpose()?;
         ledger.set_deferral(self.row.id, &self.deferral, until)?;
         Ok(Moves::new(ledger, settings, tracker.now())?.of(&self.row)?.decided.next_move)
     }
@@ -151,12 +151,7 @@ fn awaitable(ledger: &Ledger, pr: &PrRef) -> Result<Option<PrId>> {
 }
 
 /// Has the awaited PR read, without making it one of the session's own.
-fn watch(ledger: &Ledger, pr: &PrRef, session: &str, tracker: &Tracker) -> Result<PrId> {
-    match awaitable(ledger, pr)? {
-        Some(id) => Ok(id),
-        None => {
-            let id = ledger.add_cold_pr(pr, tracker.now())?;
-            ledger.note_work(id, session, tracker.now()).map(|()| id)
-        }
-    }
+fn watch(ledger: &Ledger, pr: &PrRef, tracker: &Tracker) -> Result<PrId> {
+    awaitable(ledger, pr)?;
+    ledger.add_awaited_pr(pr, tracker.now())
 }

@@ -49,7 +49,7 @@ impl Ledger {
     /// Marks the PRs that only this session and a pane have as the pane's alone, and returns whether there were any.
     /// Call it before deleting the session's links.
     pub(crate) fn leave_to_panes(&self, session: &str, only: Option<PrId>) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO pane_only SELECT pr_id FROM links JOIN pane_prs USING (pr_id)
+        let sql = "INSERT OR IGNORE INTO pane_only (pr_id) SELECT pr_id FROM links JOIN pane_prs USING (pr_id)
                    WHERE session_id = ?1 AND coalesce(?2, pr_id) = pr_id
                      AND pr_id NOT IN (SELECT pr_id FROM links WHERE session_id != ?1)";
         Ok(self.run(sql, (session, only))? > 0)
@@ -111,7 +111,7 @@ impl Ledger {
     /// Deletes the open PRs that only closed panes had. A merged or closed PR stays for the usual time, so that a screen
     /// that still shows it cannot bring it back.
     fn forget_unclaimed_prs(&self) -> Result<()> {
-        let sql = "DELETE FROM prs WHERE id IN (SELECT pr_id FROM pane_only EXCEPT SELECT pr_id FROM pane_prs)
+        let sql = "DELETE FROM prs WHERE id IN (SELECT pr_id FROM pane_only WHERE NOT is_awaited EXCEPT SELECT pr_id FROM pane_prs)
                    AND state = 'open'";
         self.run(sql, []).map(drop)
     }
@@ -146,7 +146,7 @@ impl Ledger {
                 Some(row) => row.id,
                 None => {
                     let id = self.add_cold_pr(pr, now)?;
-                    self.run("INSERT INTO pane_only VALUES (?)", [id])?;
+                    self.run("INSERT INTO pane_only (pr_id) VALUES (?)", [id])?;
                     id
                 }
             };

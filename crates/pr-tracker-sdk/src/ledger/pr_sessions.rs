@@ -37,6 +37,17 @@ impl Ledger {
         Ok(self.db.last_insert_rowid())
     }
 
+    /// Has a PR read because a tracked one waits for it, without making it a tracked one itself.
+    pub(crate) fn add_awaited_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
+        if let Some(row) = self.find_pr(pr)? {
+            return self
+                .run("UPDATE pane_only SET is_awaited = 1 WHERE pr_id = ? AND NOT is_awaited", [row.id])
+                .map(|_| row.id);
+        }
+        let id = self.add_cold_pr(pr, now)?;
+        self.run("INSERT INTO pane_only VALUES (?, 1)", [id]).map(|_| id)
+    }
+
     /// Has a PR watched for as long as it is open, whether or not a session follows it. Discovery may hand it to one.
     pub(crate) fn keep_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
         let id = match self.find_pr(pr)?.filter(|row| row.due_at.is_some()) {

@@ -30,6 +30,7 @@ impl Ledger {
             (
                 "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND NOT kept
                    AND NOT EXISTS (SELECT 1 FROM links WHERE pr_id = prs.id)
+                   AND NOT EXISTS (SELECT 1 FROM deferrals WHERE until_id = prs.id)
                    AND NOT EXISTS (SELECT 1 FROM pane_prs WHERE pr_id = prs.id)",
                 cutoff,
             ),

@@ -37,6 +37,17 @@ pub(super) fn judge(
         ledger.store_base_log(&repo, *job, log, now)?;
     }
     snapshot.add_logs(logs);
+    // A child must hear of its parent's merge, whoever's PR that is.
+    if let Some(parent) =
+        snapshot.parent.filter(|_| snapshot.pull.state == State::Open).and_then(|number| repo.pull(number))
+        && ledger
+            .find_pr(&snapshot.pr)?
+            .map(|row| ledger.followers(row.id))
+            .transpose()?
+            .is_some_and(|all| !all.is_empty())
+    {
+        ledger.add_awaited_pr(&parent, now)?;
+    }
     let parent = open_parent(ledger, &repo, &snapshot.pull.base_ref)?;
     snapshot.parent = snapshot.parent.or(parent.as_ref().map(|row| row.pr.number()));
     if !snapshot.is_in_native_stack() {
