@@ -42,6 +42,30 @@ export interface WaitOptions {
   queue?: boolean;
 }
 
+export interface EventsOptions {
+  /** Start after the change with this cursor, or with `now` after the latest; by default with the oldest. */
+  after?: string;
+  /** At the end, wait for more. */
+  follow?: boolean;
+  /** Only this session's events, and so no next move. */
+  session?: string;
+  /** Only these kinds; by default all. */
+  kinds?: types.StreamEventKind | readonly types.StreamEventKind[];
+  /** Ends the iteration with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface WaitUntilOptions {
+  /** What to wait for; by default green. */
+  until?: "green" | "ready" | "merged";
+  /** For how many milliseconds; by default without end. */
+  timeout?: number;
+  /** The checkout; by default the process's folder. */
+  cwd?: string;
+  /** Rejects the wait with the signal's reason. */
+  signal?: AbortSignal;
+}
+
 export interface SessionOptions {
   /** The session; by default the environment's. */
   session?: string;
@@ -137,6 +161,10 @@ export class Tracker {
     reference?: string | null,
     options?: { session?: string; limit?: number; since?: number; cwd?: string },
   ): Promise<types.Log>;
+  /** Each change to an event or a next move, of all sessions by default. It takes nothing from any of them. */
+  events(options?: EventsOptions): AsyncGenerator<types.StreamEvent, void, undefined>;
+  /** Settles once a PR is green, ready or merged, or fails, conflicts or closes. It follows nothing. */
+  waitUntil(reference?: string, options?: WaitUntilOptions): Promise<types.Waited>;
   /** The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed. */
   who(query?: string, options?: { all?: boolean; cwd?: string }): Promise<types.Who>;
   /** Queues a request for the follower of the one open PR that `query` names, and wakes it. */

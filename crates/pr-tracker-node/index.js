@@ -233,6 +233,32 @@ class Tracker {
     return this.#call("log", { reference, since: seconds("since", checkOptions(options).since) }, options);
   }
 
+  /** @type {Declared["events"]} */
+  async *events(options) {
+    const { signal, kinds, ...rest } = checkOptions(options);
+    /** @type {Record<string, unknown>} */
+    const given = { ...rest, kinds: typeof kinds === "string" ? [kinds] : kinds };
+    for (;;) {
+      const page = await this.#callUntilAborted("events", "", given, signal);
+      for (const event of page.events) {
+        options?.signal?.throwIfAborted();
+        yield event;
+      }
+      options?.signal?.throwIfAborted();
+      if (page.events.length === 0) return;
+      given.after = page.after;
+    }
+  }
+
+  /** @type {Declared["waitUntil"]} */
+  async waitUntil(reference, options) {
+    const { signal, timeout, ...rest } = checkOptions(options);
+    const given = { ...rest, reference, timeout: seconds("timeout", timeout) };
+    const waited = await this.#callUntilAborted("wait_until", "", given, signal);
+    options?.signal?.throwIfAborted();
+    return waited;
+  }
+
   /** @type {Declared["who"]} */
   who(query, options) {
     return this.#call("who", { query }, options);

@@ -51,6 +51,16 @@ export interface Attention {
   url: string | null;
 }
 
+/** How a PR stands to its base. */
+export interface BaseData {
+  /** The branch that it would merge into. */
+  base_ref: string;
+  /** The PR's head. */
+  commit: string;
+  /** `conflict`, `behind` or `ready`. */
+  state: string;
+}
+
 /** The result of `board`. */
 export interface Board {
   /** What needs the person and is about no one PR, such as a broken base. */
@@ -81,6 +91,27 @@ export interface BoardEntry {
   title: string | null;
   /** Which PR it is. */
   url: string;
+}
+
+/** What happened to an event. */
+export type Change = "raised" | "updated" | "withdrawn" | "delivered";
+
+/** A check that failed or is blocked. Its text is from GitHub. */
+export interface CheckData {
+  /** A line for each failing test or error. */
+  causes: string[];
+  /** Annotations, summary and log lines. */
+  evidence: string[];
+  /** `WORKFLOW / JOB`, or the bare name outside Actions. */
+  name: string;
+  /** Merging needs it. */
+  required: boolean;
+  /** Its workflow run on Actions, as `gh run rerun` takes it. */
+  run_id: number | null;
+  /** Its page. */
+  url: string | null;
+  /** The row of the table of verdicts that decided it, as in `CheckVerdict`(crate::CheckVerdict). */
+  verdict: string | null;
 }
 
 /** One check. */
@@ -115,14 +146,50 @@ export interface CheckVerdict {
   verdict: string;
 }
 
+/** Some checks of one commit. */
+export interface ChecksData {
+  /** The checks that the event is about. */
+  checks: CheckData[];
+  /** The PR's head, or after its merge the merge commit. */
+  commit: string;
+}
+
 /** Text for a host. Pass it to `acknowledge` once the host has it, or else to `release`. If neither happens, its events are queued again after fifteen seconds. */
 export interface Claim {
+  /** The events that it holds, as the stream gives them. */
+  events: StreamEvent[];
   /** Opaque. Text that holds no event, or leaves its events queued, has none. */
   lease: string | null;
   /** The message as the JSON that the host expects, if this answers a hook. */
   reply: HookReply | null;
   /** The message. */
   text: string;
+}
+
+/** A comment, review or inline comment. An outsider's has no text and no place. */
+export interface CommentData {
+  /** Who wrote it. */
+  author: string;
+  /** Its text, which is from GitHub. */
+  body: string | null;
+  /** Its name in the feedback queue. */
+  identity: string;
+  /** The line that it is about. */
+  line: number | null;
+  /** The file that it is about. */
+  path: string | null;
+  /** The id that a reply goes to. */
+  reply_to: number;
+  /** The node id of its thread, with which that is resolved. */
+  thread_id: string | null;
+  /** Its link. */
+  url: string;
+}
+
+/** The commit that an event is about. */
+export interface CommitData {
+  /** The PR's head, the merge commit, or the commit that was stranded. */
+  commit: string;
 }
 
 /** One reason that a PR needs attention. */
@@ -379,6 +446,9 @@ export interface Holder {
   socket: string | null;
 }
 
+/** A point in a session. */
+export type HookEventName = "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "Stop" | "SessionEnd";
+
 /** Hooks of one session that refused their input, or could not do their work, for one reason. */
 export interface HookFailure {
   /** How often it happened, as far back as the notes go. */
@@ -401,6 +471,38 @@ export interface HookOutput {
   permissionDecision?: string | null;
   /** Why, for the agent. */
   permissionDecisionReason?: string | null;
+}
+
+/** What an adapter sends to the hook. An agent's own payload has more keys, and can be passed as it is. */
+export interface HookPayload {
+  /** The subagent that made the call. */
+  agent_id?: string;
+  /** The user did not type the prompt. */
+  automated?: boolean;
+  /** The session's folder. */
+  cwd?: string;
+  /** What a tool that failed printed. */
+  error?: string;
+  /** The point in the session. */
+  hook_event_name?: HookEventName;
+  /** The agent's process, so that the session ends with it. */
+  host_pid?: number;
+  /** How the turn ended. */
+  last_assistant_message?: string;
+  /** The prompt. */
+  prompt?: string;
+  /** Why the session ended. */
+  reason?: string;
+  /** The session. It should survive a resume. */
+  session_id: string;
+  /** How the session started, or was resumed. */
+  source?: string;
+  /** Its arguments, which for a shell hold `command`. */
+  tool_input?: unknown;
+  /** The tool, which is `Bash` for any POSIX shell. */
+  tool_name?: string;
+  /** What it gave. */
+  tool_response?: unknown;
 }
 
 /** The JSON that a host expects from a hook. */
@@ -548,6 +650,16 @@ export interface NextTick {
   reason: string;
   /** The wait. */
   seconds: number;
+}
+
+/** What happened to a stack parent, or to the PR that a deferral waited for. */
+export interface OtherPrData {
+  /** A parent's last commit before that, for `git rebase --onto`. */
+  commit: string | null;
+  /** `merged`, `closed` or `force_pushed`. */
+  state: string;
+  /** The other PR. */
+  url: string;
 }
 
 /** The result of `overview`. */
@@ -866,6 +978,20 @@ export interface Refreshed {
   read: number;
 }
 
+/** A request from `pr-tracker tell`. */
+export interface RequestData {
+  /** The request, as one line. */
+  text: string;
+}
+
+/** An approval, or a request for changes. */
+export interface ReviewData {
+  /** The reviewer, unless only GitHub's decision is known. */
+  author: string | null;
+  /** `approved` or `changes_requested`. */
+  state: string;
+}
+
 /** What a session has to do with a PR. */
 export type Role = "follows" | "worked_on" | (string & {});
 
@@ -1064,12 +1190,41 @@ export interface Told {
   url: string;
 }
 
+/** An event that this version cannot decode. */
+export interface UnknownData {
+  /** The kind that it was stored with. */
+  name: string;
+}
+
+/** Why a PR cannot be read. */
+export interface UnreachableData {
+  /** `hidden`, `login` or `outage`. */
+  cause: string;
+}
+
 /** The result of untracking one PR. */
 export interface Untracked {
   /** Which PR was meant, if that could be told. */
   url: string | null;
   /** Whether it had been tracked. */
   was_tracked: boolean;
+}
+
+/** Why a wait for a PR ended. */
+export type WaitOutcome = "reached" | "failed" | "conflict" | "closed" | "timed_out" | "cancelled" | (string & {});
+
+/** How a wait for a PR ended. */
+export interface Waited {
+  /** The checks that failed. */
+  checks: CheckData[];
+  /** The head that was judged, unless the PR could not be read. */
+  commit: string | null;
+  /** How the PR stands, as one line for a person. */
+  detail: string;
+  /** Why it ended. */
+  outcome: WaitOutcome;
+  /** The PR. */
+  url: string;
 }
 
 /** Why a watcher ended. */
@@ -1102,3 +1257,489 @@ export interface Why {
   /** A line for each kind of work that stands. */
   work: string[];
 }
+
+/** A check failed. */
+export interface ChecksFailedEvent {
+  data: ChecksData;
+  kind: "checks_failed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** The head commit is green. */
+export interface ChecksPassedEvent {
+  data: CommitData;
+  kind: "checks_passed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Red or stuck for a reason that a code change will not fix. */
+export interface ChecksBlockedEvent {
+  data: ChecksData;
+  kind: "checks_blocked";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** The base went green after an inherited failure. */
+export interface BaseRecoveredEvent {
+  data: ChecksData;
+  kind: "base_recovered";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Approved, or changes requested. */
+export interface ReviewChangedEvent {
+  data: ReviewData;
+  kind: "review_changed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** A comment or review to act on. */
+export interface FeedbackEvent {
+  data: CommentData;
+  kind: "feedback";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Any other comment. */
+export interface NoteEvent {
+  data: CommentData;
+  kind: "note";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It conflicts with its base. */
+export interface ConflictEvent {
+  data: BaseData;
+  kind: "conflict";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** The merge queue dropped it. */
+export interface DequeuedEvent {
+  data: ChecksData;
+  kind: "dequeued";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Its stack parent merged. */
+export interface ParentMergedEvent {
+  data: OtherPrData;
+  kind: "parent_merged";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Someone else moved the head. */
+export interface PushedEvent {
+  data: CommitData;
+  kind: "pushed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It is behind its base, or ready to merge. */
+export interface MergeStateEvent {
+  data: BaseData;
+  kind: "merge_state";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It was merged. */
+export interface MergedEvent {
+  data: CommitData;
+  kind: "merged";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It was closed. */
+export interface ClosedEvent {
+  data: CommitData;
+  kind: "closed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It was reopened. */
+export interface ReopenedEvent {
+  data: CommitData;
+  kind: "reopened";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** It cannot be read. */
+export interface UnreachableEvent {
+  data: UnreachableData;
+  kind: "unreachable";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Someone on this machine sent it with `pr-tracker tell`. */
+export interface RequestEvent {
+  data: RequestData;
+  kind: "request";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** A workflow run that GitHub refused to run again has ended. */
+export interface RerunReadyEvent {
+  data: ChecksData;
+  kind: "rerun_ready";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** A check failed on its merge commit, and had passed on the commit before. */
+export interface BrokeBaseEvent {
+  data: ChecksData;
+  kind: "broke_base";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** A commit was pushed to its branch too late to be merged. */
+export interface PushStrandedEvent {
+  data: CommitData;
+  kind: "push_stranded";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Its stack parent was force-pushed or closed. */
+export interface ParentChangedEvent {
+  data: OtherPrData;
+  kind: "parent_changed";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** The PR that its session deferred it until has merged or closed. */
+export interface DeferralEndedEvent {
+  data: OtherPrData;
+  kind: "deferral_ended";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** Its next move changed. */
+export interface NextMoveEvent {
+  data: NextMove;
+  kind: "next_move";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** A later version raised it, or it is damaged. */
+export interface UnknownEvent {
+  data: UnknownData;
+  kind: "unknown";
+  /** What happened. */
+  change: Change;
+  /** Opaque. Pass it as `after` to go on from here. */
+  cursor: string;
+  /** Its line in a message. */
+  detail: string;
+  /** Text from GitHub, cleaned and masked. It is still not to be trusted. */
+  evidence: string[];
+  /** The event's id, as in `log`. A next move has none. */
+  id: number | null;
+  /** The session that it is for. A next move has none. */
+  session_id: string | null;
+  /** The PR. */
+  url: string;
+}
+
+/** One change in the stream, with the event as it was at that moment. */
+export type StreamEvent = ChecksFailedEvent | ChecksPassedEvent | ChecksBlockedEvent | BaseRecoveredEvent | ReviewChangedEvent | FeedbackEvent | NoteEvent | ConflictEvent | DequeuedEvent | ParentMergedEvent | PushedEvent | MergeStateEvent | MergedEvent | ClosedEvent | ReopenedEvent | UnreachableEvent | RequestEvent | RerunReadyEvent | BrokeBaseEvent | PushStrandedEvent | ParentChangedEvent | DeferralEndedEvent | NextMoveEvent | UnknownEvent;
+
+/** The `kind` of a `StreamEvent`. */
+export type StreamEventKind = "checks_failed" | "checks_passed" | "checks_blocked" | "base_recovered" | "review_changed" | "feedback" | "note" | "conflict" | "dequeued" | "parent_merged" | "pushed" | "merge_state" | "merged" | "closed" | "reopened" | "unreachable" | "request" | "rerun_ready" | "broke_base" | "push_stranded" | "parent_changed" | "deferral_ended" | "next_move" | "unknown";

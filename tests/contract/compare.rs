@@ -24,6 +24,8 @@ fn replace(value: &mut Value, names: &[(&str, &str)]) {
         Value::Object(fields) => {
             for (key, field) in fields.iter_mut().filter(|(_, field)| !field.is_null()) {
                 match key.as_str() {
+                    // A cursor starts with its ledger's random id.
+                    "cursor" => *field = field.as_str().and_then(|cursor| cursor.get(8..)).into(),
                     "lease" => *field = "$LEASE".into(),
                     "name" | "session_name" => {
                         replace(field, &[("home", "$FOLDER"), (env!("CARGO_PKG_NAME"), "$FOLDER")])

@@ -99,6 +99,8 @@ fn every_row_survives_and_is_reported_as_it_was() {
         let (mut expected, db) = (expected(&opened.folder), opened.db());
         // Format 1 kept excerpts in a table. The reports show that they moved into their events.
         expected["rows"].as_object_mut().unwrap().remove("logs");
+        // SQLite's own table has a row for each table with a counter, and a later format may add one.
+        expected["rows"].as_object_mut().unwrap().remove("sqlite_sequence");
         assert!(is_part(&expected["rows"], &row_counts(&db)), "{}", row_counts(&db));
         assert!(is_part(&expected["reports"], &opened.reports()), "{:#}", opened.reports());
         assert_eq!(column(&db, "PRAGMA integrity_check"), ["ok"]);

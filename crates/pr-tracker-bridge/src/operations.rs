@@ -14,6 +14,7 @@ mod feedback;
 mod moves;
 mod panes;
 mod pure;
+mod stream;
 mod tracking;
 mod who;
 
@@ -27,6 +28,7 @@ const PARTS: &[fn() -> Vec<Method>] = &[
     moves::methods,
     panes::methods,
     // One part a line, so that two additions merge.
+    stream::methods,
     tracking::methods,
     who::methods,
 ];

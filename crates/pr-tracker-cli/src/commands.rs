@@ -6,6 +6,7 @@ mod defer;
 mod dismiss;
 mod doctor;
 mod drain;
+mod events;
 mod feedback;
 mod flush;
 pub(crate) mod hook;
@@ -27,6 +28,7 @@ mod status;
 mod statusline;
 mod tell;
 mod untrack;
+mod wait;
 mod who;
 pub(crate) mod why;
 
@@ -75,6 +77,8 @@ enum Command {
     Status(status::Args),
     Show(show::Args),
     Log(log::Args),
+    Events(events::Args),
+    Wait(wait::Args),
     Who(who::Args),
     Serve(serve::Args),
     Defer(defer::Args),
@@ -127,6 +131,8 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::List(args) => list::run(args),
         Command::Show(args) => show::run(args),
         Command::Log(args) => log::run(args),
+        Command::Events(args) => events::run(args),
+        Command::Wait(args) => wait::run(args),
         Command::Pick(args) => pick::run(args),
         Command::Who(args) => who::run(args),
         Command::Resume(args) => resume::run(args),

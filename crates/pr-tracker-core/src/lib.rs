@@ -54,14 +54,23 @@ pub mod pr;
 pub mod reference;
 #[doc(hidden)]
 pub mod schema;
+#[doc(hidden)]
+pub mod stream;
+#[doc(hidden)]
+pub mod until;
 
 pub use self::api::{
     CheckDetail, ClassifyOptions, Effect, EffectKind, Event, FeedbackItem, PrReading, StackMember, StackPlace,
     classify, diff_events, group_stacks,
 };
 pub use self::command::CommandLine;
+pub use self::event::data::{
+    BaseData, CheckData, ChecksData, CommentData, CommitData, OtherPrData, RequestData, ReviewData, UnknownData,
+    UnreachableData,
+};
 pub use self::event::{CheckVerdict, EventKind};
 pub use self::feedback_queue::Origin as FeedbackSource;
 pub use self::moves::{NextMove, Owner, Reason};
 pub use self::pr::snapshot::State;
 pub use self::reference::{BadReference, PrRef, Repo, extract_urls};
+pub use self::stream::{Change, EventData, StreamEvent};

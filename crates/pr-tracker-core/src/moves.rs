@@ -24,7 +24,7 @@ const SILENCE: Duration = Duration::from_mins(30);
 const UNDELIVERED: Duration = Duration::from_mins(15);
 
 /// What has to happen next to a PR, and who must do it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NextMove {

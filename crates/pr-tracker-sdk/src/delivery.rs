@@ -3,6 +3,7 @@
 pub(crate) mod alerts;
 pub(crate) mod claim;
 mod cut_off;
+pub(crate) mod move_changes;
 pub(crate) mod moves;
 pub(crate) mod pause;
 pub(crate) mod recipient;

@@ -19,7 +19,7 @@ pub enum ErrorKind {
     InvalidInput,
     /// The call needs a session, and none was given or found.
     NoSession,
-    /// The PR does not exist, is hidden from this login, or is not tracked.
+    /// The PR does not exist, is hidden from this login, or is not tracked; or the stream no longer reaches a cursor.
     NotFound,
     /// There is no token, or GitHub refused it.
     LoggedOut,

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod causes;
+mod changes;
 mod cut_off;
 mod events;
 mod feedback;
@@ -18,6 +19,7 @@ mod retention;
 mod servers;
 mod sessions;
 mod unreadable;
+mod waits;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -43,17 +43,21 @@ mod polling;
 mod report;
 mod resolve;
 mod store;
+mod stream;
 mod tracker;
 mod tracking;
+mod until;
 
 pub use pr_tracker_core::agent::hook::{HookFailure, Mode as HookMode};
 pub use pr_tracker_core::agent::location::Multiplexer;
 pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::delivery::needs_you::Attention;
 pub use pr_tracker_core::settings::{self, Settings};
+pub use pr_tracker_core::until::{Until, WaitOutcome, Waited};
 pub use pr_tracker_core::{
-    BadReference, CheckDetail, CheckVerdict, EventKind, FeedbackItem, FeedbackSource, NextMove, Owner, PrRef, Reason,
-    Repo, State,
+    BadReference, BaseData, Change, CheckData, CheckDetail, CheckVerdict, ChecksData, CommentData, CommitData,
+    EventData, EventKind, FeedbackItem, FeedbackSource, NextMove, OtherPrData, Owner, PrRef, Reason, Repo, RequestData,
+    ReviewData, State, StreamEvent, UnknownData, UnreachableData,
 };
 
 pub use self::agent::hook::HookOptions;
@@ -77,8 +81,10 @@ pub use self::report::{
     PaneInfo, PanePr, PrDetail, PrOverview, Preview, PullRequest, RefreshFailure, Revision, Role, Scope, SessionInfo,
     SessionStatus, ShowOptions, SkippedRows, Status, Summary,
 };
+pub use self::stream::{Events, EventsOptions};
 pub use self::tracker::{Tracker, TrackerBuilder};
 pub use self::tracking::{AdoptOptions, Adopted, AdoptedMine, RecordOptions, UntrackOptions, Untracked};
+pub use self::until::WaitUntilOptions;
 
 /// What only our own command needs. Like every hidden item, it can change in any release.
 #[doc(hidden)]

@@ -14,3 +14,17 @@ assert_type(tracker.hook({}), types.HookReply | None)
 tracker.acknowledge(tracker.wait({}))  # type: ignore[arg-type]
 tracker.hook({}, mode="later")  # type: ignore[arg-type]
 detail["branch"]  # type: ignore[typeddict-item]
+
+for event in tracker.events(kinds=["checks_failed", "feedback"]):
+    if event["kind"] == "checks_failed":
+        assert_type(event["data"]["checks"][0]["causes"], list[str])
+        event["data"]["author"]  # type: ignore[typeddict-item]
+    elif event["kind"] == "unknown":
+        assert_type(event["data"]["name"], str)
+    is_misspelt = event["kind"] == "check_failed"  # type: ignore[comparison-overlap]
+    is_misspelt = event["change"] == "withdrew"  # type: ignore[comparison-overlap]
+tracker.events(kinds="check_failed")  # type: ignore[arg-type]
+
+payload: types.HookPayload = {"session_id": "s1", "hook_event_name": "Stop"}
+tracker.hook(payload)
+payload = {"sessionId": "s1"}  # type: ignore[typeddict-item, typeddict-unknown-key]

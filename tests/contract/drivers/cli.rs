@@ -34,6 +34,8 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
         "scan_panes" => ("panes --json", parse),
         "summary" => ("statusline", counts),
         "pause" | "unpause" => (request.name, |out| json!(urls(out).first())),
+        "events" => ("events", |out| out.lines().map(parse).collect()),
+        "wait_until" => ("wait --json", parse),
         "overview" => ("pick --json", parse),
         "init" => ("init", text),
         _ => (&usual, parse),
@@ -45,6 +47,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
     match code {
         Some(0) => json!({"ok": read(&stdout)}),
         Some(2) if request.name == "wait" => json!({"ok": read(&stdout)}),
+        Some(3 | 124) if request.name == "wait_until" => json!({"ok": read(&stdout)}),
         Some(1) if request.name == "who" && !stdout.is_empty() => json!({"ok": read(&stdout)}),
         _ => json!({"error": {"message": stderr.trim_start_matches("pr-tracker: ").trim_end()}}),
     }
@@ -66,6 +69,8 @@ fn arguments(words: &str, request: &Request<'_>) -> Vec<String> {
             // That is what the command does without `--session`.
             "all_sessions" if request.name == "flush" => continue,
             "urls" => "--url".to_owned(),
+            "kinds" => "--kind".to_owned(),
+            "timeout" if request.name == "wait_until" => "--timeout".to_owned(),
             "timeout" | "duration" => "--for".to_owned(),
             name => format!("--{}", name.replace('_', "-")),
         };

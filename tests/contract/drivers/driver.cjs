@@ -24,10 +24,17 @@ function call({ name, arguments: given, payload }) {
   return operation.apply(owner, values);
 }
 
+async function collected(result) {
+  if (!result?.[Symbol.asyncIterator]) return result;
+  const items = [];
+  for await (const item of result) items.push(item);
+  return items;
+}
+
 async function main() {
   for await (const line of createInterface({ input: process.stdin })) {
     try {
-      console.log(JSON.stringify({ ok: (await call(JSON.parse(line))) ?? null }));
+      console.log(JSON.stringify({ ok: (await collected(call(JSON.parse(line)))) ?? null }));
     } catch (error) {
       if (!error.code) throw error;
       console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 
 import pr_tracker
 
@@ -12,7 +13,8 @@ for line in sys.stdin:
     operation = getattr(tracker, request["name"], None) or getattr(pr_tracker, request["name"])
     payload = [] if request["payload"] is None else [request["payload"]]
     try:
-        outcome = {"ok": operation(*payload, **request["arguments"])}
+        result = operation(*payload, **request["arguments"])
+        outcome = {"ok": list(result) if isinstance(result, Iterator) else result}
     except pr_tracker.PrTrackerError as error:
         outcome = {"error": {"code": error.code, "message": str(error)}}
     print(json.dumps(outcome), flush=True)

@@ -4,9 +4,9 @@ mod cli;
 
 use std::path::{Path, PathBuf};
 
-use pr_tracker_bridge::{FUNCTIONS, envelope};
+use pr_tracker_bridge::{FUNCTIONS, Fault, envelope};
 use pr_tracker_rig::{Call, Rig, TOKEN, eventually};
-use pr_tracker_sdk::Tracker;
+use pr_tracker_sdk::{EventsOptions, Tracker};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -62,10 +62,20 @@ fn rust(rig: &Rig) -> Driver<'_> {
         let call = pr_tracker_bridge::Call { tracker: &tracker, payload: &payload, cancelled: &|| false };
         let result = match is_function(request.name) {
             true => pr_tracker_bridge::call_function(request.name, &arguments),
+            false if request.name == "events" => all_events(&tracker, &request.arguments),
             false => pr_tracker_bridge::call(&call, request.name, &arguments),
         };
         serde_json::from_str(&envelope(result)).unwrap()
     })
+}
+
+/// The bridge gives the stream in pages, so this goes through Rust's own iterator.
+fn all_events(tracker: &Tracker, arguments: &Map<String, Value>) -> Result<String, Fault> {
+    let mut options = EventsOptions::default();
+    let text = |name: &str| arguments.get(name).and_then(Value::as_str).map(str::to_owned);
+    (options.after, options.session) = (text("after"), text("session"));
+    options.kinds = arguments.get("kinds").map_or(Vec::new(), |kinds| serde_json::from_value(kinds.clone()).unwrap());
+    Ok(json!(tracker.events(&options, &|| false)?.collect::<Result<Vec<_>, _>>()?).to_string())
 }
 
 /// A program that answers each line of JSON with one.

@@ -38,8 +38,42 @@ pub(crate) fn definitions(schemas: &Map<String, Value>) -> Vec<Definition> {
         };
         Definition { name: name.clone(), doc: doc(schema), body }
     };
-    let mut definitions: Vec<Definition> = schemas.iter().map(define).collect();
+    let (unions, plain): (Vec<_>, Vec<_>) = schemas.iter().partition(|(_, schema)| is_tagged(schema));
+    let mut definitions: Vec<Definition> = plain.into_iter().map(define).collect();
     definitions.sort_by(|a, b| a.name.cmp(&b.name));
+    // Last, since Python evaluates an alias at once.
+    definitions.extend(unions.into_iter().flat_map(|(name, schema)| tagged_union(name, schema)));
+    definitions
+}
+
+/// Whether it is a struct with a flattened enum.
+fn is_tagged(schema: &Value) -> bool {
+    schema["properties"].is_object() && schema["oneOf"].is_array()
+}
+
+/// A record for each `kind`, the union of those, and the list of the kinds. Both are closed, so that a type checker
+/// refuses a misspelt kind; the enum has a member for the kinds that it does not know.
+fn tagged_union(name: &str, schema: &Value) -> Vec<Definition> {
+    let variants = schema["oneOf"].as_array().unwrap();
+    let kind = |variant: &Value| variant["properties"]["kind"]["const"].clone();
+    let member = |variant: &Value| {
+        let capitalised = |word: &str| word[..1].to_uppercase() + &word[1..];
+        let name = kind(variant).as_str().unwrap().split('_').map(capitalised).collect::<String>() + "Event";
+        let own = |part: &Value| fields(part["properties"].as_object().unwrap(), &part["required"]);
+        Definition {
+            name,
+            doc: doc(variant),
+            body: Body::Record([variant, schema].into_iter().flat_map(own).collect()),
+        }
+    };
+    let mut definitions: Vec<Definition> = variants.iter().map(member).collect();
+    let members = Shape::Union(definitions.iter().map(|member| Shape::Named(member.name.clone())).collect());
+    definitions.push(Definition { name: name.to_owned(), doc: doc(schema), body: Body::Alias(members) });
+    definitions.push(Definition {
+        name: format!("{name}Kind"),
+        doc: format!("The `kind` of a `{name}`."),
+        body: Body::Alias(Shape::Union(variants.iter().map(kind).map(Shape::Literal).collect())),
+    });
     definitions
 }
 

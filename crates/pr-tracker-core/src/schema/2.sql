@@ -67,3 +67,83 @@ ALTER TABLE sessions ADD COLUMN ended_in TEXT;     -- its folder at SessionEnd
 
 -- A PR that is read only because a tracked one waits for it is as untracked as one that only a pane has named.
 ALTER TABLE pane_only ADD COLUMN is_awaited INTEGER NOT NULL DEFAULT 0;
+
+-- The event stream. A row copies its event and its PR's name, so that it outlives both.
+CREATE TABLE changes (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  change     TEXT    NOT NULL,                  -- raised, updated, withdrawn, delivered
+  at         INTEGER NOT NULL,                  -- for retention; an update has its event's time
+  host       TEXT    NOT NULL,
+  repo       TEXT    NOT NULL,
+  number     INTEGER NOT NULL,
+  event_id   INTEGER,                           -- null for a next move
+  session_id TEXT,
+  content    TEXT    NOT NULL                   -- JSON Event, or NextMove
+);
+-- The cursor of a claimed event.
+CREATE INDEX changes_event ON changes (event_id) WHERE event_id IS NOT NULL;
+
+-- One row.
+CREATE TABLE stream (
+  id     INTEGER NOT NULL,                      -- random, and part of every cursor
+  pruned INTEGER NOT NULL DEFAULT 0             -- the changes up to this one have been deleted
+);
+INSERT INTO stream (id) VALUES (random() & 0xffffffff);
+
+-- Each PR's last move in the stream.
+CREATE TABLE streamed_moves (
+  pr_id     INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
+  mark      TEXT    NOT NULL,
+  is_done   INTEGER NOT NULL,
+  at        INTEGER NOT NULL,
+  next_move TEXT    NOT NULL                    -- JSON NextMove
+);
+CREATE INDEX streamed_moves_open ON streamed_moves (pr_id) WHERE NOT is_done;
+
+-- The change that put each event in its present status. A suppressed event was never raised.
+CREATE VIEW latest_changes AS
+SELECT iif(status = 'queued', 'raised', iif(status IN ('delivered', 'drained'), 'delivered', 'withdrawn')) AS change,
+  coalesce(settled_at, events.created_at) AS at, host, repo, number, events.id AS event_id, session_id, event AS content,
+  events.created_at AS raised_at
+FROM events JOIN prs ON prs.id = pr_id WHERE status != 'suppressed';
+
+INSERT INTO changes (change, at, host, repo, number, event_id, session_id, content)
+SELECT change, at, host, repo, number, event_id, session_id, content FROM (
+  SELECT 'raised' AS change, raised_at AS at, host, repo, number, event_id, session_id, content FROM latest_changes
+  UNION ALL
+  SELECT change, max(at, raised_at), host, repo, number, event_id, session_id, content FROM latest_changes
+  WHERE change != 'raised')
+ORDER BY at, event_id, change != 'raised';
+
+-- Triggers write the events' changes, so that no statement can leave one out, a cascade included.
+CREATE TRIGGER event_raised AFTER INSERT ON events WHEN NEW.status = 'queued' BEGIN
+  INSERT INTO changes SELECT NULL, change, at, host, repo, number, event_id, session_id, content
+  FROM latest_changes WHERE event_id = NEW.id;
+END;
+CREATE TRIGGER event_changed AFTER UPDATE OF status, event, session_id ON events
+WHEN 'queued' IN (OLD.status, NEW.status)
+  AND (OLD.status, OLD.event, OLD.session_id) != (NEW.status, NEW.event, NEW.session_id) BEGIN
+  INSERT INTO changes SELECT NULL, 'withdrawn', at, host, repo, number, event_id, OLD.session_id, content
+  FROM latest_changes WHERE event_id = NEW.id AND OLD.session_id != NEW.session_id;
+  INSERT INTO changes SELECT NULL, iif((OLD.status, OLD.session_id) = (NEW.status, NEW.session_id), 'updated', change),
+    at, host, repo, number, event_id, session_id, content
+  FROM latest_changes WHERE event_id = NEW.id;
+END;
+CREATE TRIGGER event_deleted BEFORE DELETE ON events WHEN OLD.status = 'queued' BEGIN
+  INSERT INTO changes SELECT NULL, 'withdrawn', at, host, repo, number, event_id, session_id, content
+  FROM latest_changes WHERE event_id = OLD.id;
+END;
+-- By the time of the cascade, the PR's name is gone.
+CREATE TRIGGER pr_deleted BEFORE DELETE ON prs BEGIN
+  DELETE FROM events WHERE pr_id = OLD.id AND status = 'queued';
+  INSERT INTO changes SELECT NULL, 'withdrawn', at, OLD.host, OLD.repo, OLD.number, NULL, NULL, next_move
+  FROM streamed_moves WHERE pr_id = OLD.id AND NOT is_done;
+END;
+
+-- The calls of `wait` that are under way.
+CREATE TABLE waits (
+  token    INTEGER PRIMARY KEY,
+  pr_id    INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  until    INTEGER NOT NULL,                    -- it has died if it does not renew this
+  added_pr INTEGER NOT NULL                     -- the PR is in the ledger only because of a wait
+);

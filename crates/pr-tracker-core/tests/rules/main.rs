@@ -15,6 +15,7 @@ mod parents;
 mod reviews;
 mod sharing;
 mod stack;
+mod stream;
 mod wake;
 mod world;
 

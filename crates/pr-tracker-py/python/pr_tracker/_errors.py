@@ -22,7 +22,7 @@ class NoSessionError(PrTrackerError):
 
 
 class NotFoundError(PrTrackerError):
-    """The PR does not exist, is hidden from this login, or is not tracked."""
+    """The PR does not exist, is hidden from this login, or is not tracked; or the stream no longer reaches a cursor."""
 
     code = "not_found"
 

@@ -5,7 +5,7 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from typing import Any, Literal
 
 from . import _native, types
@@ -294,6 +294,57 @@ class Tracker:
     ) -> types.Log:
         """The latest events, by default of all PRs and sessions: whether each woke its agent, and why not."""
         return self._call("log", reference=reference, session=session, limit=limit, since=since, cwd=cwd)
+
+    def events(
+        self,
+        *,
+        after: str | None = None,
+        follow: bool = False,
+        session: str | None = None,
+        kinds: types.StreamEventKind | Sequence[types.StreamEventKind] = (),
+        cancel: threading.Event | None = None,
+    ) -> Generator[types.StreamEvent, None, None]:
+        """Each change to an event or a next move, of all sessions by default. It takes nothing from any of them.
+
+        It starts after the cursor `after`, or with `"now"` after the latest change; by default with the oldest.
+        With `follow` it waits for more, until `cancel` is set.
+        """
+        read_page = self._pages(follow, session, kinds, cancel)
+        while (page := read_page(after))["events"]:
+            yield from page["events"]
+            after = page["after"]
+
+    def events_async(
+        self,
+        *,
+        after: str | None = None,
+        follow: bool = False,
+        session: str | None = None,
+        kinds: types.StreamEventKind | Sequence[types.StreamEventKind] = (),
+    ) -> AsyncGenerator[types.StreamEvent, None]:
+        """`events` for asyncio. It holds no thread while it waits."""
+        # asyncio takes longer to import than all the rest.
+        from . import _async
+
+        return _async.events(self._pages(False, session, kinds, None), after, follow)
+
+    def _pages(
+        self, follow: bool, session: str | None, kinds: str | Sequence[str], cancel: threading.Event | None
+    ) -> Callable[[str | None], Any]:
+        kinds = [kinds] if isinstance(kinds, str) else kinds
+        return lambda after: self._call("events", "", cancel, after=after, follow=follow, session=session, kinds=kinds)
+
+    def wait_until(
+        self,
+        reference: str = "",
+        *,
+        until: Literal["green", "ready", "merged"] = "green",
+        timeout: float | None = None,
+        cwd: StrPath | None = None,
+        cancel: threading.Event | None = None,
+    ) -> types.Waited:
+        """Blocks until a PR is green, ready or merged, or fails, conflicts or closes. It follows nothing."""
+        return self._call("wait_until", "", cancel, reference=reference, until=until, timeout=_finite(timeout), cwd=cwd)
 
     def who(self, query: str = "", *, all: bool = False, cwd: StrPath | None = None) -> types.Who:
         """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""

@@ -58,6 +58,17 @@ class Attention(TypedDict):
     """The PR, if it is about one."""
 
 
+class BaseData(TypedDict):
+    """How a PR stands to its base."""
+
+    base_ref: "str"
+    """The branch that it would merge into."""
+    commit: "str"
+    """The PR's head."""
+    state: "str"
+    """`conflict`, `behind` or `ready`."""
+
+
 class Board(TypedDict):
     """The result of `board`."""
 
@@ -90,6 +101,29 @@ class BoardEntry(TypedDict):
     """Its title, once that has been read."""
     url: "str"
     """Which PR it is."""
+
+
+Change = Literal["raised", "updated", "withdrawn", "delivered"]
+"""What happened to an event."""
+
+
+class CheckData(TypedDict):
+    """A check that failed or is blocked. Its text is from GitHub."""
+
+    causes: "list[str]"
+    """A line for each failing test or error."""
+    evidence: "list[str]"
+    """Annotations, summary and log lines."""
+    name: "str"
+    """`WORKFLOW / JOB`, or the bare name outside Actions."""
+    required: "bool"
+    """Merging needs it."""
+    run_id: "int | None"
+    """Its workflow run on Actions, as `gh run rerun` takes it."""
+    url: "str | None"
+    """Its page."""
+    verdict: "str | None"
+    """The row of the table of verdicts that decided it, as in `CheckVerdict`(crate::CheckVerdict)."""
 
 
 class CheckDetail(TypedDict):
@@ -126,15 +160,54 @@ class CheckVerdict(TypedDict):
     """`ignored`, `person`, `gate`, `base`, `probably_base`, `base_recovered`, `repeat`, `advisory`, `ci_fault`, `flaky`, `shared` or `own`."""
 
 
+class ChecksData(TypedDict):
+    """Some checks of one commit."""
+
+    checks: "list[CheckData]"
+    """The checks that the event is about."""
+    commit: "str"
+    """The PR's head, or after its merge the merge commit."""
+
+
 class Claim(TypedDict):
     """Text for a host. Pass it to `acknowledge` once the host has it, or else to `release`. If neither happens, its events are queued again after fifteen seconds."""
 
+    events: "list[StreamEvent]"
+    """The events that it holds, as the stream gives them."""
     lease: "str | None"
     """Opaque. Text that holds no event, or leaves its events queued, has none."""
     reply: "HookReply | None"
     """The message as the JSON that the host expects, if this answers a hook."""
     text: "str"
     """The message."""
+
+
+class CommentData(TypedDict):
+    """A comment, review or inline comment. An outsider's has no text and no place."""
+
+    author: "str"
+    """Who wrote it."""
+    body: "str | None"
+    """Its text, which is from GitHub."""
+    identity: "str"
+    """Its name in the feedback queue."""
+    line: "int | None"
+    """The line that it is about."""
+    path: "str | None"
+    """The file that it is about."""
+    reply_to: "int"
+    """The id that a reply goes to."""
+    thread_id: "str | None"
+    """The node id of its thread, with which that is resolved."""
+    url: "str"
+    """Its link."""
+
+
+class CommitData(TypedDict):
+    """The commit that an event is about."""
+
+    commit: "str"
+    """The PR's head, the merge commit, or the commit that was stranded."""
 
 
 class Concern(TypedDict):
@@ -410,6 +483,10 @@ class Holder(TypedDict):
     """The socket of that pane's server."""
 
 
+HookEventName = Literal["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"]
+"""A point in a session."""
+
+
 class HookFailure(TypedDict):
     """Hooks of one session that refused their input, or could not do their work, for one reason."""
 
@@ -434,6 +511,39 @@ class HookOutput(TypedDict):
     """`deny` refuses the tool call."""
     permissionDecisionReason: NotRequired["str | None"]
     """Why, for the agent."""
+
+
+class HookPayload(TypedDict):
+    """What an adapter sends to the hook. An agent's own payload has more keys, and can be passed as it is."""
+
+    agent_id: NotRequired["str"]
+    """The subagent that made the call."""
+    automated: NotRequired["bool"]
+    """The user did not type the prompt."""
+    cwd: NotRequired["str"]
+    """The session's folder."""
+    error: NotRequired["str"]
+    """What a tool that failed printed."""
+    hook_event_name: NotRequired["HookEventName"]
+    """The point in the session."""
+    host_pid: NotRequired["int"]
+    """The agent's process, so that the session ends with it."""
+    last_assistant_message: NotRequired["str"]
+    """How the turn ended."""
+    prompt: NotRequired["str"]
+    """The prompt."""
+    reason: NotRequired["str"]
+    """Why the session ended."""
+    session_id: "str"
+    """The session. It should survive a resume."""
+    source: NotRequired["str"]
+    """How the session started, or was resumed."""
+    tool_input: NotRequired["object"]
+    """Its arguments, which for a shell hold `command`."""
+    tool_name: NotRequired["str"]
+    """The tool, which is `Bash` for any POSIX shell."""
+    tool_response: NotRequired["object"]
+    """What it gave."""
 
 
 class HookReply(TypedDict):
@@ -590,6 +700,17 @@ class NextTick(TypedDict):
     """Why, as a phrase."""
     seconds: "int"
     """The wait."""
+
+
+class OtherPrData(TypedDict):
+    """What happened to a stack parent, or to the PR that a deferral waited for."""
+
+    commit: "str | None"
+    """A parent's last commit before that, for `git rebase --onto`."""
+    state: "str"
+    """`merged`, `closed` or `force_pushed`."""
+    url: "str"
+    """The other PR."""
 
 
 class Overview(TypedDict):
@@ -921,6 +1042,22 @@ class Refreshed(TypedDict):
     """PRs that were read."""
 
 
+class RequestData(TypedDict):
+    """A request from `pr-tracker tell`."""
+
+    text: "str"
+    """The request, as one line."""
+
+
+class ReviewData(TypedDict):
+    """An approval, or a request for changes."""
+
+    author: "str | None"
+    """The reviewer, unless only GitHub's decision is known."""
+    state: "str"
+    """`approved` or `changes_requested`."""
+
+
 Role = Literal["follows", "worked_on"] | str
 """What a session has to do with a PR."""
 
@@ -1129,6 +1266,20 @@ class Told(TypedDict):
     """Which PR it is."""
 
 
+class UnknownData(TypedDict):
+    """An event that this version cannot decode."""
+
+    name: "str"
+    """The kind that it was stored with."""
+
+
+class UnreachableData(TypedDict):
+    """Why a PR cannot be read."""
+
+    cause: "str"
+    """`hidden`, `login` or `outage`."""
+
+
 class Untracked(TypedDict):
     """The result of untracking one PR."""
 
@@ -1136,6 +1287,25 @@ class Untracked(TypedDict):
     """Which PR was meant, if that could be told."""
     was_tracked: "bool"
     """Whether it had been tracked."""
+
+
+WaitOutcome = Literal["reached", "failed", "conflict", "closed", "timed_out", "cancelled"] | str
+"""Why a wait for a PR ended."""
+
+
+class Waited(TypedDict):
+    """How a wait for a PR ended."""
+
+    checks: "list[CheckData]"
+    """The checks that failed."""
+    commit: "str | None"
+    """The head that was judged, unless the PR could not be read."""
+    detail: "str"
+    """How the PR stands, as one line for a person."""
+    outcome: "WaitOutcome"
+    """Why it ended."""
+    url: "str"
+    """The PR."""
 
 
 WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "autostart_off", "cancelled"] | str
@@ -1170,3 +1340,515 @@ class Why(TypedDict):
     """Which PR it is."""
     work: "list[str]"
     """A line for each kind of work that stands."""
+
+
+class ChecksFailedEvent(TypedDict):
+    """A check failed."""
+
+    data: "ChecksData"
+    kind: "Literal['checks_failed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ChecksPassedEvent(TypedDict):
+    """The head commit is green."""
+
+    data: "CommitData"
+    kind: "Literal['checks_passed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ChecksBlockedEvent(TypedDict):
+    """Red or stuck for a reason that a code change will not fix."""
+
+    data: "ChecksData"
+    kind: "Literal['checks_blocked']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class BaseRecoveredEvent(TypedDict):
+    """The base went green after an inherited failure."""
+
+    data: "ChecksData"
+    kind: "Literal['base_recovered']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ReviewChangedEvent(TypedDict):
+    """Approved, or changes requested."""
+
+    data: "ReviewData"
+    kind: "Literal['review_changed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class FeedbackEvent(TypedDict):
+    """A comment or review to act on."""
+
+    data: "CommentData"
+    kind: "Literal['feedback']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class NoteEvent(TypedDict):
+    """Any other comment."""
+
+    data: "CommentData"
+    kind: "Literal['note']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ConflictEvent(TypedDict):
+    """It conflicts with its base."""
+
+    data: "BaseData"
+    kind: "Literal['conflict']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class DequeuedEvent(TypedDict):
+    """The merge queue dropped it."""
+
+    data: "ChecksData"
+    kind: "Literal['dequeued']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ParentMergedEvent(TypedDict):
+    """Its stack parent merged."""
+
+    data: "OtherPrData"
+    kind: "Literal['parent_merged']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class PushedEvent(TypedDict):
+    """Someone else moved the head."""
+
+    data: "CommitData"
+    kind: "Literal['pushed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class MergeStateEvent(TypedDict):
+    """It is behind its base, or ready to merge."""
+
+    data: "BaseData"
+    kind: "Literal['merge_state']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class MergedEvent(TypedDict):
+    """It was merged."""
+
+    data: "CommitData"
+    kind: "Literal['merged']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ClosedEvent(TypedDict):
+    """It was closed."""
+
+    data: "CommitData"
+    kind: "Literal['closed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ReopenedEvent(TypedDict):
+    """It was reopened."""
+
+    data: "CommitData"
+    kind: "Literal['reopened']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class UnreachableEvent(TypedDict):
+    """It cannot be read."""
+
+    data: "UnreachableData"
+    kind: "Literal['unreachable']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class RequestEvent(TypedDict):
+    """Someone on this machine sent it with `pr-tracker tell`."""
+
+    data: "RequestData"
+    kind: "Literal['request']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class RerunReadyEvent(TypedDict):
+    """A workflow run that GitHub refused to run again has ended."""
+
+    data: "ChecksData"
+    kind: "Literal['rerun_ready']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class BrokeBaseEvent(TypedDict):
+    """A check failed on its merge commit, and had passed on the commit before."""
+
+    data: "ChecksData"
+    kind: "Literal['broke_base']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class PushStrandedEvent(TypedDict):
+    """A commit was pushed to its branch too late to be merged."""
+
+    data: "CommitData"
+    kind: "Literal['push_stranded']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class ParentChangedEvent(TypedDict):
+    """Its stack parent was force-pushed or closed."""
+
+    data: "OtherPrData"
+    kind: "Literal['parent_changed']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class DeferralEndedEvent(TypedDict):
+    """The PR that its session deferred it until has merged or closed."""
+
+    data: "OtherPrData"
+    kind: "Literal['deferral_ended']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class NextMoveEvent(TypedDict):
+    """Its next move changed."""
+
+    data: "NextMove"
+    kind: "Literal['next_move']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+class UnknownEvent(TypedDict):
+    """A later version raised it, or it is damaged."""
+
+    data: "UnknownData"
+    kind: "Literal['unknown']"
+    change: "Change"
+    """What happened."""
+    cursor: "str"
+    """Opaque. Pass it as `after` to go on from here."""
+    detail: "str"
+    """Its line in a message."""
+    evidence: "list[str]"
+    """Text from GitHub, cleaned and masked. It is still not to be trusted."""
+    id: "int | None"
+    """The event's id, as in `log`. A next move has none."""
+    session_id: "str | None"
+    """The session that it is for. A next move has none."""
+    url: "str"
+    """The PR."""
+
+
+StreamEvent = ChecksFailedEvent | ChecksPassedEvent | ChecksBlockedEvent | BaseRecoveredEvent | ReviewChangedEvent | FeedbackEvent | NoteEvent | ConflictEvent | DequeuedEvent | ParentMergedEvent | PushedEvent | MergeStateEvent | MergedEvent | ClosedEvent | ReopenedEvent | UnreachableEvent | RequestEvent | RerunReadyEvent | BrokeBaseEvent | PushStrandedEvent | ParentChangedEvent | DeferralEndedEvent | NextMoveEvent | UnknownEvent
+"""One change in the stream, with the event as it was at that moment."""
+
+
+StreamEventKind = Literal["checks_failed", "checks_passed", "checks_blocked", "base_recovered", "review_changed", "feedback", "note", "conflict", "dequeued", "parent_merged", "pushed", "merge_state", "merged", "closed", "reopened", "unreachable", "request", "rerun_ready", "broke_base", "push_stranded", "parent_changed", "deferral_ended", "next_move", "unknown"]
+"""The `kind` of a `StreamEvent`."""

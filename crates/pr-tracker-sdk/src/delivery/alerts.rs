@@ -6,16 +6,22 @@ use std::time::Duration;
 use pr_tracker_core::delivery::needs_you::{Need, Notification, notifications};
 use pr_tracker_core::settings::Settings;
 
-use super::moves::all_needs;
+use super::move_changes::{changed_among, stream_moves};
+use super::moves::{Moves, active_prs, needs_among};
 use crate::Tracker;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::os::{child, desktop};
 
-/// Sends the notifications that are due and have not been sent.
+/// Sends the notifications that are due and have not been sent, and writes the new moves to the stream.
 pub(crate) fn send_alerts(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Result<()> {
     let now = tracker.now();
-    let needs = ledger.read(|| all_needs(ledger, settings, now))?;
+    let (needs, changed) = ledger.read(|| {
+        let rows = active_prs(ledger)?;
+        let moves = Moves::new(ledger, settings, now)?.of_all(&rows)?;
+        Ok((needs_among(ledger, rows.iter().zip(&moves), now)?, changed_among(ledger, &rows, &moves)?))
+    })?;
+    stream_moves(tracker, ledger, settings, &changed)?;
     let (mut notified, mut due): (Vec<&Need>, Vec<&Need>) = Default::default();
     for need in needs.iter().filter(|need| need.due_at <= now) {
         let was_sent = need.keys.iter().map(|key| ledger.was_alerted(key)).collect::<Result<Vec<bool>>>()?;

@@ -9,7 +9,8 @@ use pr_tracker_core::agent::table::dialect;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, render};
 use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
 use pr_tracker_core::settings::Settings;
-use serde::{Deserialize, Serialize};
+use pr_tracker_core::stream::StreamEvent;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::Tracker;
@@ -40,6 +41,14 @@ pub struct Claim {
     #[serde(deserialize_with = "Option::deserialize")]
     #[cfg_attr(feature = "unstable-schemas", schemars(with = "Option<String>"))]
     lease: Option<Lease>,
+    /// The events that it holds, as the stream gives them.
+    #[serde(default, deserialize_with = "events_or_none")]
+    events: Vec<StreamEvent>,
+}
+
+/// Only the lease settles a claim, so one from a later version is not refused for its events.
+fn events_or_none<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<StreamEvent>, D::Error> {
+    Ok(Vec::deserialize(Value::deserialize(given)?).unwrap_or_default())
 }
 
 /// Serialised as a string, since JavaScript would round the id.
@@ -71,7 +80,7 @@ impl TryFrom<String> for Lease {
 impl Claim {
     /// Text that holds no event, or leaves its events queued.
     pub(crate) fn unleased(text: String) -> Self {
-        Self { text, reply: None, lease: None }
+        Self { text, reply: None, lease: None, events: Vec::new() }
     }
 
     pub(crate) fn answer_with(self, agent: &str, reply: impl FnOnce(String) -> Reply) -> Self {
@@ -86,6 +95,11 @@ impl Claim {
     /// The message.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The events that it holds, as [`Tracker::events`] gives them.
+    pub fn events(&self) -> &[StreamEvent] {
+        &self.events
     }
 
     /// The message as the JSON that the host expects, if this answers a hook.
@@ -223,7 +237,8 @@ pub(crate) fn claim_for(
             );
             ledger.lease(event.queued.id, lease.id, tracker.now() + LEASE, why_not)?;
         }
-        Ok(Some(Claim { text: message.text, reply: None, lease: Some(lease) }))
+        let events = ledger.as_streamed(message.included.iter().map(|&i| &ready[i].queued))?;
+        Ok(Some(Claim { text: message.text, reply: None, lease: Some(lease), events }))
     })
 }
 

@@ -7,6 +7,7 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::wake::WakeCount;
 use pr_tracker_core::reference::PrRef;
 
+use super::waits::ONLY_AWAITED;
 use super::{Json, Ledger, PrId, PrRow, json};
 use crate::error::Result;
 
@@ -99,7 +100,7 @@ impl Ledger {
         let sql = format!(
             "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id
              HAVING iif(max(role = 'follows'), 0, NOT (SELECT kept FROM prs WHERE id = pr_id))
-             UNION SELECT pr_id FROM pane_only"
+             UNION SELECT pr_id FROM pane_only UNION {ONLY_AWAITED}"
         );
         let aside: BTreeSet<PrId> = self.all(&sql, [ids(rows)], |row| row.get(0))?.into_iter().collect();
         Ok(rows.iter().map(|row| row.id).filter(|id| !aside.contains(id)).collect())

@@ -328,6 +328,7 @@ impl Ledger {
         self.run("UPDATE OR IGNORE links SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
         self.run("UPDATE events SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
         self.merge_pane_work(from, into)?;
+        self.move_waits(from, into)?;
         self.delete_pr(from)
     }
 

@@ -26,6 +26,8 @@ impl Ledger {
         self.forget_dead_servers()?;
         let a_day_ago = now - days(1);
         self.forget_finished_events(cutoff.min(a_day_ago), now)?;
+        self.forget_changes(cutoff.min(a_day_ago), now, BATCH)?;
+        self.end_lapsed_waits(now)?;
         for (sql, before) in [
             (
                 "DELETE FROM prs WHERE due_at IS NOT NULL AND created_at <= ? AND NOT kept

@@ -209,9 +209,10 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
     sessions.sort_by_key(|session| std::cmp::Reverse(session.active_at));
 
     let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
-    let pane_only = ledger.pane_only_prs()?;
+    let mut untracked = ledger.pane_only_prs()?;
+    untracked.extend(ledger.only_awaited_prs()?);
     let is_shown = |index| {
-        rows.get(index).is_some_and(|row: &PrRow| !pane_only.contains(&row.id) || holders.contains_key(&row.id))
+        rows.get(index).is_some_and(|row: &PrRow| !untracked.contains(&row.id) || holders.contains_key(&row.id))
     };
     let parents = unlisted_parents(ledger, &rows)?;
     let placements = arrange(&rows.iter().chain(&parents).map(member).collect::<Vec<Member<'_>>>(), is_shown);

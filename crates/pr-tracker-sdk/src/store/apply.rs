@@ -288,8 +288,8 @@ impl Applier {
 
     pub(crate) fn poll_rate(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<PollRate> {
         let now = self.tracker.now();
-        let (followers, mut listening) = (ledger.followers(row.id)?, false);
-        if followers.is_empty() {
+        let (followers, mut listening) = (ledger.followers(row.id)?, ledger.is_awaited(row.id, now)?);
+        if followers.is_empty() && !listening {
             return Ok(PollRate::Cold);
         }
         for (session, _) in if now < hot_until { Vec::new() } else { followers } {

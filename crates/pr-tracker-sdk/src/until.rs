@@ -1,0 +1,212 @@
+//! Waiting until a PR is green, ready or merged, without following it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::polling::read_failure::FailureCause;
+use pr_tracker_core::polling::schedule::PUSH_DELAY;
+use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::until::{Standing, Until, WaitOutcome, Waited};
+
+use crate::Tracker;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::Ledger;
+use crate::os::poll::FilePoller;
+use crate::polling::watcher::fallback::poll_as_fallback;
+use crate::report::show::fetch_now;
+use crate::resolve::{folder, resolve_pr};
+use crate::store::create_ledger;
+use crate::store::situation::situation_of;
+
+/// How often the ledger file is looked at. This is one `stat`.
+const POLL: Duration = Duration::from_millis(100);
+/// How long the PR goes on being polled for a wait that was killed.
+const LEASE: Duration = Duration::from_mins(2);
+/// How long a wait that has ended lets its reader finish. A request that hangs is left to end by itself.
+const READER_GRACE: Duration = Duration::from_millis(400);
+
+/// What to wait for, and how long.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitUntilOptions {
+    /// What to wait for; by default green.
+    pub until: Until,
+    /// For how long; by default without end.
+    pub timeout: Option<Duration>,
+    /// The checkout that a number or branch is looked up in; by default the process's folder.
+    pub cwd: Option<PathBuf>,
+}
+
+impl Tracker {
+    /// Blocks until a PR is green, ready or merged, or fails, conflicts or closes. An empty reference is the current
+    /// branch's. It reads the PR now, then leaves the polling to the watcher, or does that itself while none runs.
+    ///
+    /// # Errors
+    ///
+    /// If the PR does not exist or the login fails. It waits through an outage or a rate limit.
+    pub fn wait_until(
+        &self,
+        reference: &str,
+        options: &WaitUntilOptions,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Waited> {
+        self.wait_until_showing(reference, options, cancelled, &mut |_, _| {})
+    }
+
+    /// [`Tracker::wait_until`], which gives `show` the PR and how it stands several times a second.
+    #[doc(hidden)]
+    pub fn wait_until_showing(
+        &self,
+        reference: &str,
+        options: &WaitUntilOptions,
+        cancelled: &dyn Fn() -> bool,
+        show: &mut dyn FnMut(&PrRef, &str),
+    ) -> Result<Waited> {
+        let (began_at, reference, ledger) = (self.now(), Reference::parse(reference)?, create_ledger(self)?);
+        let pr = resolve_pr(self, Some(&ledger), &self.settings(), &reference, folder(&options.cwd))?;
+        drop(ledger);
+        let mut wait = Wait { tracker: self, until: options.until, reader: Reader::start(self, &pr), pr };
+        let (mut standing, mut poller) = (Standing::unread(), FilePoller::new([self.ledger_path()], POLL));
+        while let Some(poll) = poller.next(|| self.now(), cancelled) {
+            let now = poll.now;
+            if wait.reader.has_just_read()? || wait.reader.has_read && (poll.has_changed || poll.is_due) {
+                match create_ledger(self).and_then(|ledger| wait.look(&ledger)) {
+                    Ok(found) => standing = found,
+                    Err(error) if error.may_pass() => {}
+                    Err(error) => return Err(error),
+                }
+                poller.handled(poll, now + LEASE / 8);
+            }
+            let is_time_up = options.timeout.is_some_and(|timeout| now.since(began_at) >= timeout);
+            if let Some(outcome) = standing.outcome.or(is_time_up.then_some(WaitOutcome::TimedOut)) {
+                return Ok(standing.into_result(wait.pr, outcome));
+            }
+            show(&wait.pr, &standing.detail);
+        }
+        Ok(standing.into_result(wait.pr, WaitOutcome::Cancelled))
+    }
+}
+
+struct Wait<'a> {
+    tracker: &'a Tracker,
+    until: Until,
+    pr: PrRef,
+    reader: Reader,
+}
+
+impl Wait<'_> {
+    fn look(&mut self, ledger: &Ledger) -> Result<Standing> {
+        let (tracker, token, now) = (self.tracker, self.reader.token, self.tracker.now());
+        let found = ledger.read(|| {
+            let Some((id, lapses_at)) = ledger.wait(token)? else { return Ok(None) };
+            let (snapshot, links) = (ledger.snapshot(id)?, ledger.links(id)?);
+            Ok(ledger.pr(id)?.map(|row| (row, lapses_at, snapshot, links)))
+        })?;
+        let Some((row, lapses_at, snapshot, links)) = found else {
+            // The PR was untracked, or the machine slept through the lease.
+            self.reader = Reader::start(tracker, &self.pr);
+            return Ok(Standing::unread());
+        };
+        self.pr = row.pr.clone();
+        if lapses_at.since(now) < LEASE / 2 {
+            ledger.write(|| ledger.extend_wait(token, now + LEASE))?;
+        }
+
+        let mut standing = Standing::unread();
+        if let Some(snapshot) = snapshot.filter(|_| row.read_at.is_some_and(|at| Some(at) != self.reader.stale_read)) {
+            let is_outdated = links.iter().any(|link| link.follower.holds_events_back(&snapshot));
+            standing =
+                Standing::of(self.until, &snapshot, &situation_of(ledger, &row, &tracker.settings())?, is_outdated);
+            // Green takes a second read of the head, which need not wait for a whole period.
+            let confirm_at = row.read_at.unwrap_or(now) + PUSH_DELAY;
+            if snapshot.all_passing() && !snapshot.head_confirmed && confirm_at > now && row.due_at > Some(confirm_at) {
+                ledger.write(|| ledger.bring_forward(row.id, confirm_at))?;
+            }
+        }
+        match row.read_failure.filter(|_| standing.outcome.is_none()) {
+            Some(failure) if row.due_at.is_none() => Err(Error::new(ErrorKind::NotFound, failure.message.as_str())),
+            Some(failure)
+                if failure.needs_person() && matches!(failure.cause, FailureCause::Login | FailureCause::Sso) =>
+            {
+                let fix = failure.cause.fix(row.pr.repo().host());
+                Err(Error::new(ErrorKind::LoggedOut, format!("{}; {fix}", failure.message)))
+            }
+            Some(failure) => {
+                standing.detail = format!("{}; still trying", failure.message);
+                Ok(standing)
+            }
+            None => Ok(standing),
+        }
+    }
+}
+
+/// A thread that makes the requests, so that one which hangs delays neither the time-out nor a cancellation.
+/// It reads the PR once, and then polls while no watcher does. Dropping it ends the wait in the ledger.
+struct Reader {
+    tracker: Tracker,
+    token: i64,
+    should_stop: Arc<AtomicBool>,
+    /// Gives the result of the first read, and closes when the thread ends.
+    first_read: Receiver<Result<Option<Timestamp>>>,
+    has_read: bool,
+    /// If the first read failed, the time of the stored one. That may be from before a push, so it decides nothing.
+    stale_read: Option<Timestamp>,
+}
+
+impl Reader {
+    fn start(tracker: &Tracker, pr: &PrRef) -> Self {
+        let (token, should_stop, (sender, first_read)) =
+            (fastrand::i64(..), Arc::<AtomicBool>::default(), mpsc::channel());
+        let (on_thread, pr, flag) = (tracker.clone(), pr.clone(), Arc::clone(&should_stop));
+        thread::spawn(move || {
+            let is_stopped = || flag.load(Ordering::SeqCst);
+            let read = read_first(&on_thread, &pr, token, &is_stopped);
+            if read.is_ok() & sender.send(read).is_ok() {
+                poll_as_fallback(&on_thread, &|_| Ok(true), &is_stopped);
+            }
+        });
+        Self { tracker: tracker.clone(), token, should_stop, first_read, has_read: false, stale_read: None }
+    }
+
+    fn has_just_read(&mut self) -> Result<bool> {
+        let Ok(read) = self.first_read.try_recv() else { return Ok(false) };
+        (self.stale_read, self.has_read) = (read?, true);
+        Ok(true)
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.should_stop.store(true, Ordering::SeqCst);
+        while !matches!(
+            self.first_read.recv_timeout(READER_GRACE),
+            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected)
+        ) {}
+        // If this fails, the lease lapses by itself.
+        let _ = create_ledger(&self.tracker).and_then(|ledger| {
+            let now = self.tracker.now();
+            ledger.write(|| ledger.extend_wait(self.token, now).and_then(|()| ledger.end_lapsed_waits(now)))
+        });
+    }
+}
+
+/// Registers the wait and reads its PR. If GitHub cannot be asked for now, it returns the time of the stored read.
+fn read_first(tracker: &Tracker, pr: &PrRef, token: i64, is_stopped: &dyn Fn() -> bool) -> Result<Option<Timestamp>> {
+    let ledger = create_ledger(tracker)?;
+    let begin = |pr: &PrRef| {
+        (!is_stopped()).then(|| ledger.begin_wait(token, pr, tracker.now() + LEASE, tracker.now())).transpose()
+    };
+    let Err(failure) = fetch_now(tracker, Some(&ledger), &tracker.settings(), pr, false, begin) else {
+        return Ok(None);
+    };
+    let error = failure.into_error(&pr.to_string(), pr.repo().host());
+    if !matches!(error.kind(), ErrorKind::Network | ErrorKind::RateLimited) {
+        return Err(error);
+    }
+    ledger.write(|| Ok(begin(pr)?.map(|id| ledger.pr(id)).transpose()?.flatten().and_then(|row| row.read_at)))
+}
