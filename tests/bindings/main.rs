@@ -1,6 +1,7 @@
 //! What is particular to Python or Node, and the examples in their pages. `tests/contract` has what they share.
 
 mod examples;
+mod programs;
 
 use std::path::{Path, PathBuf};
 

@@ -3,6 +3,7 @@
 mod confined;
 mod dependencies;
 mod levels;
+mod manual;
 mod packaging;
 mod python;
 mod rust_source;
@@ -87,6 +88,7 @@ fn eslint() -> Result<()> {
 }
 
 fn tsc() -> Result<()> {
+    manual::extract("js")?;
     node_tool("tsc")?.args(["--project", ".ci"]).run()
 }
 

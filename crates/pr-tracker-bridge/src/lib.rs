@@ -8,6 +8,7 @@
 mod fault;
 mod open;
 mod operations;
+mod stepped;
 mod table;
 
 pub use pr_tracker_sdk::Tracker;
@@ -15,6 +16,7 @@ pub use pr_tracker_sdk::Tracker;
 pub use self::fault::{Fault, envelope};
 pub use self::open::open;
 pub use self::operations::{FUNCTIONS, METHODS};
+pub use self::stepped::SteppedWait;
 pub use self::table::{Call, Operation};
 
 /// Calls a method of the tracker. `arguments` is a JSON object, and the result is JSON.

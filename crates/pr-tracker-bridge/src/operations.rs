@@ -20,6 +20,7 @@ mod who;
 
 use std::sync::LazyLock;
 
+pub(crate) use self::delivery::wait_options;
 use crate::table::{Function, Method};
 
 const PARTS: &[fn() -> Vec<Method>] = &[

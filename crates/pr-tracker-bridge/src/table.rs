@@ -82,6 +82,6 @@ pub(crate) fn span(name: &str, seconds: Option<f64>) -> Result<Option<Duration>,
     }
 }
 
-fn to_json(result: &impl Serialize) -> Result<String, Fault> {
+pub(crate) fn to_json(result: &impl Serialize) -> Result<String, Fault> {
     serde_json::to_string(result).map_err(Fault::internal)
 }

@@ -1,8 +1,9 @@
 //! `pr_tracker._native`: the bridge's operations, with the GIL released. `python/pr_tracker` gives them types.
 
 use std::cell::RefCell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pr_tracker_bridge::{Call, Fault, envelope};
+use pr_tracker_bridge::{Call, Fault, SteppedWait, envelope};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -42,6 +43,50 @@ impl Handle {
     }
 }
 
+/// `wait` in steps. `begin` and `step` give its envelope once it has ended. Only one thread may use it at a time.
+#[pyclass(frozen, module = "pr_tracker._native")]
+struct Wait(Mutex<SteppedWait>);
+
+#[pymethods]
+impl Wait {
+    #[new]
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn begin(
+        &self,
+        py: Python<'_>,
+        handle: &Handle,
+        arguments: &str,
+        payload: &str,
+        is_cancelled: Py<PyAny>,
+    ) -> Option<String> {
+        py.detach(|| {
+            let cancelled = || should_stop(Some(&is_cancelled)).unwrap_or(true);
+            self.lock().begin(&Call { tracker: &handle.0, payload, cancelled: &cancelled }, arguments).map(envelope)
+        })
+    }
+
+    fn is_due(&self) -> bool {
+        self.lock().is_due()
+    }
+
+    fn step(&self, py: Python<'_>) -> Option<String> {
+        py.detach(|| self.lock().step().map(envelope))
+    }
+
+    fn cancel(&self, py: Python<'_>) {
+        py.detach(|| self.lock().cancel());
+    }
+}
+
+impl Wait {
+    fn lock(&self) -> MutexGuard<'_, SteppedWait> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Runs Python's signal handlers, so that Ctrl-C ends a wait. So does the interpreter shutting down.
 fn should_stop(is_cancelled: Option<&Py<PyAny>>) -> PyResult<bool> {
     let ask = |py: Python<'_>| {
@@ -59,7 +104,10 @@ fn call_function(py: Python<'_>, name: &str, arguments: &str) -> String {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Handle, call_function};
+    use super::{Handle, Wait, call_function};
+
+    #[pymodule_export]
+    const WAIT_PERIOD: f64 = super::SteppedWait::PERIOD.as_secs_f64();
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

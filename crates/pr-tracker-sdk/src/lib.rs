@@ -102,6 +102,7 @@ pub mod internal {
     pub use crate::agent::mcp::{
         McpCall, McpClient, Notification, PendingEvent, PendingEvents, Subscription, Subscriptions,
     };
+    pub use crate::agent::waiter::Waiting;
     pub use crate::os::child::{Finished, Runner};
     pub use crate::report::Merging;
     pub use crate::report::diagnose::LoginCheck;

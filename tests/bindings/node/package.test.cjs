@@ -166,3 +166,14 @@ test("a wait ends with its worker thread", async () => {
   await worker.terminate();
   await untilListeningIs(false);
 });
+
+test("a follower of the stream gets what comes, until an abort", async () => {
+  const controller = new AbortController();
+  const stream = tracker.events({ follow: true, kinds: "checks_failed", signal: controller.signal });
+  const [{ value }] = await Promise.all([stream.next(), goRed()]);
+  assert.deepEqual([value], (await tracker.claim("s1")).events);
+  const rest = stream.next();
+  controller.abort();
+  await assert.rejects(rest, { name: "AbortError" });
+  await assert.rejects(tracker.waitUntil(PR, { signal: controller.signal }), { name: "AbortError" });
+});

@@ -213,8 +213,7 @@ class Waiting(Case):
             waiting = asyncio.create_task(self.tracker.wait_async(STOP))
             await asyncio.sleep(0)
             # This blocks the loop, so that the task cannot see its result first.
-            eventually(lambda: threading.active_count() == 1)
-            self.assertIsNone(self.tracker.peek("s1"))
+            eventually(lambda: self.tracker.peek("s1") is None)
             waiting.cancel()
             with self.assertRaises(asyncio.CancelledError):
                 await waiting
@@ -222,6 +221,49 @@ class Waiting(Case):
         self.go_red()
         asyncio.run(scene())
         self.assertIn(FAILURE, self.tracker.peek("s1"))
+
+    def test_many_sessions_wait_on_a_few_threads(self):
+        sessions = [f"s{number}" for number in range(2, 32)]
+        for number, session in enumerate(sessions, 2):
+            self.tracker.record(f"acme/web#{number}", session=session)
+
+        def listening():
+            return sum(session["listening"] for session in self.tracker.status()["sessions"])
+
+        async def scene():
+            waits = [asyncio.create_task(self.tracker.wait_async({**STOP, "session_id": id})) for id in sessions]
+            while listening() < len(sessions):
+                await asyncio.sleep(0.05)
+            self.assertLessEqual(threading.active_count(), 5)
+            self.tracker.tell("acme/web#9", "rebase it")
+            self.assertEqual((await waits[7])["events"][0]["data"], {"text": "rebase it"})
+            for waiting in waits:
+                waiting.cancel()
+            await asyncio.gather(*waits, return_exceptions=True)
+
+        asyncio.run(scene())
+        self.assertEqual(listening(), 0)
+
+    def test_the_stream_is_followed_in_asyncio_and_on_a_thread(self):
+        async def scene():
+            stream = self.tracker.events_async(follow=True, kinds="checks_failed")
+            async with contextlib.aclosing(stream):
+                first = asyncio.ensure_future(anext(stream))
+                await asyncio.to_thread(self.go_red)
+                return await first
+
+        cancel = threading.Event()
+        stream = self.tracker.events(follow=True, kinds="checks_failed", cancel=cancel)
+        with ThreadPoolExecutor(1) as pool:
+            on_thread = pool.submit(next, stream)
+            self.assertEqual(asyncio.run(scene()), on_thread.result())
+        cancel.set()
+        self.assertEqual(list(stream), [])
+        self.assertEqual(self.tracker.wait_until(URL, cancel=cancel)["outcome"], "cancelled")
+
+    def test_the_module_runs_the_command(self):
+        done = subprocess.run([sys.executable, "-m", "pr_tracker", "--version"], capture_output=True, check=True)
+        self.assertIn(pr_tracker.__version__, done.stdout.decode())
 
     def test_the_interpreter_exits_cleanly_during_a_wait(self):
         script = f"""

@@ -14,6 +14,7 @@ mod quota;
 mod report;
 mod scene;
 mod sizes;
+mod stream;
 mod wake;
 
 use std::fs;
@@ -62,6 +63,8 @@ enum Group {
     Sizes,
     /// The time from a red check to a woken agent, at both sizes
     Wake,
+    /// Reading 10,000 changes from the event stream, and a commit's way to a follower, in each language
+    Stream,
     /// What each long-running process uses while nothing happens, at both sizes too
     Idle,
 }
@@ -81,6 +84,7 @@ impl Group {
             Self::Dashboard => dashboard::measure,
             Self::Sizes => sizes::measure,
             Self::Wake => wake::measure,
+            Self::Stream => stream::measure,
             Self::Idle => idle::measure,
         };
         catch_unwind(AssertUnwindSafe(|| measure(scenes, report))).unwrap_or_else(|_| Err(anyhow!("it panicked")))
@@ -92,7 +96,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
     let scenes = Scenes::new(args.product.executable("release")?);
     let groups = if args.groups.is_empty() { Group::value_variants() } else { &args.groups };
-    if groups.contains(&Group::Bindings) {
+    if groups.contains(&Group::Bindings) || groups.contains(&Group::Stream) {
         args.product.build_modules("release")?;
     }
 

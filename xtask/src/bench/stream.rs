@@ -64,7 +64,8 @@ fn fill(rig: &Rig) -> Result<Connection> {
 
 fn copy_changes(db: &Connection, count: &str) -> Result<()> {
     let columns = "change, at, host, repo, number, event_id, session_id, content";
-    Ok(db.execute_batch(&format!("INSERT INTO changes SELECT NULL, {columns} FROM changes ORDER BY id LIMIT {count}"))?)
+    Ok(db
+        .execute_batch(&format!("INSERT INTO changes SELECT NULL, {columns} FROM changes ORDER BY id LIMIT {count}"))?)
 }
 
 /// From the process's start to its exit.

@@ -16,7 +16,8 @@ pub(super) fn extract(language: &str) -> Result<PathBuf> {
         let (text, mut line) = (fs::read_to_string(crate::root().join(&page))?, 1);
         let name = page.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
         for (position, part) in text.split("```").enumerate() {
-            if let Some((_, code)) = part.split_once('\n').filter(|(named, _)| position % 2 == 1 && *named == language) {
+            if let Some((_, code)) = part.split_once('\n').filter(|(named, _)| position % 2 == 1 && *named == language)
+            {
                 let extension = match language {
                     "python" => "py",
                     _ if code.contains("require(") => "cjs",

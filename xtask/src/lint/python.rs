@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 use pr_tracker_rig::Rig;
 
-use super::{has_extension, source_files};
+use super::{has_extension, manual, source_files};
 use crate::cargo;
 use crate::programs::{self, Run};
 
@@ -20,7 +20,10 @@ pub(super) fn ruff() -> Result<()> {
 }
 
 pub(super) fn mypy() -> Result<()> {
-    module("mypy")?.args(["--config-file", ".ci/mypy.ini", SOURCE, "packaging", "tests/bindings/python/usage.py"]).run()
+    module("mypy")?
+        .args(["--config-file", ".ci/mypy.ini", SOURCE, "packaging", "tests/bindings/python/usage.py", "examples"])
+        .arg(manual::extract("python")?)
+        .run()
 }
 
 /// Compares the stub with the module that it describes.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::fault::Fault;
-use crate::table::{Call, Method, method, span};
+use crate::table::{Call, Method, method, parse, span};
 
 arguments! {
     Session { session: Option<String> }
@@ -63,12 +63,23 @@ impl Hook {
     }
 }
 
+impl Wait {
+    fn options(self) -> Result<WaitOptions, Fault> {
+        let mut options = WaitOptions::default();
+        (options.agent, options.unattended, options.embedded) = (self.agent, self.unattended, true);
+        options.queue = self.queue;
+        options.timeout = span("timeout", self.timeout)?.unwrap_or(options.timeout);
+        Ok(options)
+    }
+}
+
+/// Reads the arguments of `wait`.
+pub(crate) fn wait_options(arguments: &str) -> Result<WaitOptions, Fault> {
+    parse::<Wait>(arguments)?.options()
+}
+
 fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
-    let mut options = WaitOptions::default();
-    (options.agent, options.unattended, options.embedded) = (given.agent, given.unattended, true);
-    options.queue = given.queue;
-    options.timeout = span("timeout", given.timeout)?.unwrap_or(options.timeout);
-    match call.tracker.wait(call.payload, &options, call.cancelled)? {
+    match call.tracker.wait(call.payload, &given.options()?, call.cancelled)? {
         // Nobody is left to take it.
         Some(claim) if (call.cancelled)() => Ok(call.tracker.release(&claim).map(|()| None)?),
         claim => Ok(claim),

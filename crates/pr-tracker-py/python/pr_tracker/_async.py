@@ -1,15 +1,18 @@
 """Waiting in asyncio. A task sleeps in the event loop, and borrows one of a few threads for each step."""
 
 import asyncio
+import contextlib
 import functools
 import os
+import threading
 import time
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import types
-from ._errors import LedgerError
+from . import _native, types
+from ._errors import LedgerError, PrTrackerError
+from ._wire import decode
 
 # How often a follower looks at the ledger file, and how often it reads one that has not changed.
 _POLL = 0.05
@@ -25,6 +28,40 @@ def _pool() -> ThreadPoolExecutor:
 
 
 os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+async def wait(
+    handle: _native.Handle, arguments: str, payload: str, release: Callable[[types.Claim], None]
+) -> types.Claim | None:
+    waiting, cancel = _native.Wait(), threading.Event()
+    step = _pool().submit(waiting.begin, handle, arguments, payload, cancel.is_set)
+
+    def abandon() -> None:
+        # If any of this fails, a claim lapses by itself.
+        with contextlib.suppress(PrTrackerError, TypeError):
+            outcome = step.result()
+            waiting.cancel()
+            if outcome is not None and (claim := decode(outcome)):
+                release(claim)
+
+    try:
+        while (outcome := await asyncio.shield(asyncio.wrap_future(step))) is None:
+            await asyncio.sleep(_native.WAIT_PERIOD)
+            while not waiting.is_due():
+                await asyncio.sleep(_native.WAIT_PERIOD)
+            step = _pool().submit(waiting.step)
+    except asyncio.CancelledError:
+        cancel.set()
+        await asyncio.shield(asyncio.wrap_future(_pool().submit(abandon)))
+        raise
+    except GeneratorExit:
+        # The task was dropped with its loop. The pool refuses work once the interpreter exits.
+        cancel.set()
+        with contextlib.suppress(RuntimeError):
+            _pool().submit(abandon)
+        raise
+    claim: types.Claim | None = decode(outcome)
+    return claim
 
 
 def _stamp(path: str | None) -> object:

@@ -1,7 +1,6 @@
 """The tracker: each operation of the native module, with its types."""
 
 import builtins
-import contextlib
 import os
 import sys
 import threading
@@ -9,7 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequen
 from typing import Any, Literal
 
 from . import _native, types
-from ._errors import PrTrackerError, error_for
+from ._errors import error_for
 from ._executable import packaged_executable
 from ._wire import Payload, decode, encode, encode_payload, well_formed
 
@@ -96,34 +95,12 @@ class Tracker:
         unattended: bool = False,
         queue: bool = False,
     ) -> types.Claim | None:
-        """`wait` for asyncio, on a thread of its own. If the task is cancelled, the events stay queued."""
-        # These take longer to import than all the rest.
-        import asyncio
-        from concurrent.futures import Future
+        """`wait` for asyncio. It holds no thread while it waits. If the task is cancelled, the events stay queued."""
+        # asyncio takes longer to import than all the rest.
+        from . import _async
 
-        cancel = threading.Event()
-        outcome: Future[types.Claim | None] = Future()
-        outcome.set_running_or_notify_cancel()
-
-        def run() -> None:
-            try:
-                outcome.set_result(
-                    self.wait(payload, agent=agent, timeout=timeout, unattended=unattended, queue=queue, cancel=cancel)
-                )
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, name="pr-tracker wait", daemon=True).start()
-        waiting = asyncio.wrap_future(outcome)
-        try:
-            return await asyncio.shield(waiting)
-        except asyncio.CancelledError:
-            cancel.set()
-            # If this fails, the claim lapses by itself.
-            with contextlib.suppress(PrTrackerError):
-                if claim := await waiting:
-                    await asyncio.to_thread(self.release, claim)
-            raise
+        arguments = encode({"agent": agent, "timeout": _finite(timeout), "unattended": unattended, "queue": queue})
+        return await _async.wait(self._handle, arguments, encode_payload(payload), self.release)
 
     def claim(self, session: str | None = None) -> types.Claim | None:
         """Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result."""
@@ -323,7 +300,6 @@ class Tracker:
         kinds: types.StreamEventKind | Sequence[types.StreamEventKind] = (),
     ) -> AsyncGenerator[types.StreamEvent, None]:
         """`events` for asyncio. It holds no thread while it waits."""
-        # asyncio takes longer to import than all the rest.
         from . import _async
 
         return _async.events(self._pages(False, session, kinds, None), after, follow)

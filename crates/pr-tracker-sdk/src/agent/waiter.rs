@@ -4,6 +4,7 @@ mod register;
 mod send;
 mod turn;
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use pr_tracker_core::agent::hook::{Moment, Payload};
@@ -19,7 +20,7 @@ use super::caller::{agent_pid, caller_of};
 use crate::Tracker;
 use crate::delivery::claim::{Claim, deliverable};
 use crate::error::Result;
-use crate::os::poll::FilePoller;
+use crate::os::poll::{FilePoller, Poll};
 use crate::os::process;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::hook_failures::noting_failures;
@@ -68,11 +69,11 @@ enum Look {
     Again(Duration),
 }
 
-struct Waiter<'a> {
-    tracker: &'a Tracker,
-    session: &'a str,
-    options: &'a WaitOptions,
-    agent: &'a str,
+struct Waiter {
+    tracker: Tracker,
+    session: String,
+    options: WaitOptions,
+    agent: String,
     waking: Waking,
     /// The point in the session at which the waiter was started.
     moment: Moment,
@@ -88,16 +89,35 @@ impl Tracker {
     /// It returns `None` once there is nothing to wait for, the session or its agent has ended, a newer waiter has
     /// started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
     pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
-        noting_failures(self, payload, |payload| wait_for(self, payload, options, cancelled))
+        let Some(mut waiting) = self.begin_wait(payload, options, cancelled)? else { return Ok(None) };
+        while let Some(poll) = waiting.poller.next(|| self.now(), cancelled) {
+            waiting.poll = Some(poll);
+            if let ControlFlow::Break(claim) = waiting.step() {
+                return Ok(claim);
+            }
+        }
+        waiting.cancel();
+        Ok(None)
+    }
+
+    /// The start of [`Tracker::wait`]: registers the waiter, unless there is nothing to wait for.
+    #[doc(hidden)]
+    pub fn begin_wait(
+        &self,
+        payload: &str,
+        options: &WaitOptions,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Waiting>> {
+        noting_failures(self, payload, |payload| begin(self, payload, options, cancelled))
     }
 }
 
-fn wait_for(
+fn begin(
     tracker: &Tracker,
     payload: &Payload<'_>,
     options: &WaitOptions,
     cancelled: &dyn Fn() -> bool,
-) -> Result<Option<Claim>> {
+) -> Result<Option<Waiting>> {
     if payload.is_subagent() {
         return Ok(None);
     }
@@ -117,10 +137,10 @@ fn wait_for(
     }
     let session = payload.session_id.as_str();
     let waiter = Waiter {
-        tracker,
-        session,
-        options,
-        agent,
+        tracker: tracker.clone(),
+        session: session.to_owned(),
+        options: options.clone(),
+        agent: agent.to_owned(),
         waking,
         moment: payload.event_moment().unwrap_or(Moment::Stop),
         transcript: TranscriptFile::of(payload, agent),
@@ -128,47 +148,89 @@ fn wait_for(
         token: fastrand::i64(..),
         began_at: tracker.now(),
     };
-    let Some(ledger) = waiter.register(payload, &caller, cancelled)? else {
+    if waiter.register(payload, &caller, cancelled)?.is_none() {
         log::debug!("waiter of {session} does not start: waking is off, or there is nothing to wait for");
         return Ok(None);
-    };
+    }
     log::debug!("waiter of {session} starts, for {} s", options.timeout.as_secs());
-    let outcome = waiter.run(cancelled);
-    log::debug!("waiter of {session} ends: {}", outcome.as_ref().err().unwrap_or(&"it wakes the agent"));
-    let _ = ledger.write(|| ledger.clear_waiter(session, waiter.token, tracker.now()));
-    Ok(outcome.ok())
+    Ok(Some(Waiting { waiter, poller: FilePoller::new([tracker.state().signal_file(session)], POLL), poll: None }))
 }
 
-impl Waiter<'_> {
-    /// Returns the claim to wake the agent with, or why there is none.
-    fn run(&self, cancelled: &dyn Fn() -> bool) -> Result<Claim, &'static str> {
-        let mut poller = FilePoller::new([self.tracker.state().signal_file(self.session)], POLL);
-        while let Some(poll) = poller.next(|| self.tracker.now(), cancelled) {
-            if poll.is_missing() {
-                return Err("its signal file was removed");
-            } else if poll.is_every(AGENT_CHECK_POLLS) && !self.has_agent() {
-                return Err("the agent has exited");
-            }
-            if poll.is_every(AGENT_CHECK_POLLS) {
-                self.notice_end_of_turn();
-            }
-            let now = poll.now;
-            let is_time_up = now.since(self.began_at) >= self.options.timeout;
-            if poll.has_changed || poll.is_due || is_time_up {
-                // Try again soon after an error, since the ledger may only be locked.
-                let look = self.look(poll.has_changed, is_time_up).unwrap_or_else(|error| {
-                    log::debug!("waiter of {} will try again: {error}", self.session);
-                    Look::Again(Duration::from_secs(1))
-                });
-                match look {
-                    Look::Wake(claim) => return Ok(claim),
-                    Look::Again(after) if !is_time_up => poller.handled(poll, now + after),
-                    Look::Again(_) => return Err("its time is up"),
-                    Look::Done(why) => return Err(why),
-                }
+/// A wait that has begun. A caller with an event loop drives it, and so needs no thread for it.
+#[must_use]
+pub struct Waiting {
+    waiter: Waiter,
+    poller: FilePoller,
+    /// The poll that [`Waiting::step`] is to deal with.
+    poll: Option<Poll>,
+}
+
+impl Waiting {
+    /// How often to call [`Waiting::is_due`].
+    pub const PERIOD: Duration = POLL;
+
+    /// Whether [`Waiting::step`] has anything to do. This is one `stat`, and never blocks.
+    pub fn is_due(&mut self) -> bool {
+        let poll = self.poller.poll(self.waiter.tracker.now());
+        let has_news = poll.has_changed || poll.is_due || poll.is_missing();
+        let is_due = has_news || poll.is_every(AGENT_CHECK_POLLS) || self.waiter.is_time_up(poll.now);
+        self.poll = Some(poll);
+        is_due
+    }
+
+    /// Deals with the last poll, which may block. Once it breaks, the wait has ended with that result.
+    pub fn step(&mut self) -> ControlFlow<Option<Claim>> {
+        let poll = self.poll.take().unwrap_or_else(|| self.poller.poll(self.waiter.tracker.now()));
+        let Some(outcome) = self.handle(poll) else { return ControlFlow::Continue(()) };
+        self.end(outcome.as_ref().err().unwrap_or(&"it wakes the agent"));
+        ControlFlow::Break(outcome.ok())
+    }
+
+    /// Ends a wait that [`Waiting::step`] has not ended.
+    pub fn cancel(self) {
+        self.end("it was cancelled");
+    }
+
+    fn end(&self, why: &str) {
+        let Waiter { tracker, session, token, .. } = &self.waiter;
+        log::debug!("waiter of {session} ends: {why}");
+        if let Ok(Some(ledger)) = open_ledger(tracker) {
+            let _ = ledger.write(|| ledger.clear_waiter(session, *token, tracker.now()));
+        }
+    }
+
+    /// If the wait is over, the claim to wake the agent with, or why there is none.
+    fn handle(&mut self, poll: Poll) -> Option<Result<Claim, &'static str>> {
+        let (waiter, now) = (&self.waiter, poll.now);
+        if poll.is_missing() {
+            return Some(Err("its signal file was removed"));
+        } else if poll.is_every(AGENT_CHECK_POLLS) && !waiter.has_agent() {
+            return Some(Err("the agent has exited"));
+        }
+        if poll.is_every(AGENT_CHECK_POLLS) {
+            waiter.notice_end_of_turn();
+        }
+        let is_time_up = waiter.is_time_up(now);
+        if poll.has_changed || poll.is_due || is_time_up {
+            // Try again soon after an error, since the ledger may only be locked.
+            let look = waiter.look(poll.has_changed, is_time_up).unwrap_or_else(|error| {
+                log::debug!("waiter of {} will try again: {error}", waiter.session);
+                Look::Again(Duration::from_secs(1))
+            });
+            match look {
+                Look::Wake(claim) => return Some(Ok(claim)),
+                Look::Again(after) if !is_time_up => self.poller.handled(poll, now + after),
+                Look::Again(_) => return Some(Err("its time is up")),
+                Look::Done(why) => return Some(Err(why)),
             }
         }
-        Err("it was cancelled")
+        None
+    }
+}
+
+impl Waiter {
+    fn is_time_up(&self, now: Timestamp) -> bool {
+        now.since(self.began_at) >= self.options.timeout
     }
 
     fn has_agent(&self) -> bool {
@@ -176,7 +238,7 @@ impl Waiter<'_> {
     }
 
     fn look(&self, was_signalled: bool, is_time_up: bool) -> Result<Look> {
-        let (tracker, session, now) = (self.tracker, self.session, self.tracker.now());
+        let (tracker, session, now) = (&self.tracker, self.session.as_str(), self.tracker.now());
         let Some(ledger) = open_ledger(tracker)? else { return Ok(Look::Done("the ledger was removed")) };
         if was_signalled {
             // The writer signals before it commits. Taking the write lock waits for that commit.

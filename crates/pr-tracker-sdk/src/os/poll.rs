@@ -56,17 +56,18 @@ impl FilePoller {
 
     /// Sleeps for one period or until the due time, then polls. The first call does not sleep. `None` once `cancelled`.
     pub(crate) fn next(&mut self, clock: impl Fn() -> Timestamp, cancelled: &dyn Fn() -> bool) -> Option<Poll> {
-        let number = self.polls;
-        self.polls += 1;
-        if number > 0 {
+        if self.polls > 0 {
             thread::sleep(self.due_at.since(clock()).max(MIN_SLEEP).min(self.period));
         }
-        if cancelled() {
-            return None;
-        }
-        let (now, stamps) = (clock(), self.stamps());
+        (!cancelled()).then(|| self.poll(clock()))
+    }
+
+    /// Polls without sleeping.
+    pub(crate) fn poll(&mut self, now: Timestamp) -> Poll {
+        let (number, stamps) = (self.polls, self.stamps());
+        self.polls += 1;
         let is_due = now >= self.due_at || now < self.handled_at;
-        Some(Poll { now, has_changed: stamps != self.handled_stamps, is_due, number, stamps })
+        Poll { now, has_changed: stamps != self.handled_stamps, is_due, number, stamps }
     }
 
     /// Notes that the caller has acted on `poll`, and when the next is due. A write made since `poll` still counts as

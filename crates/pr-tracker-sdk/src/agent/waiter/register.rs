@@ -38,7 +38,7 @@ impl Drop for RetryLock {
     }
 }
 
-impl Waiter<'_> {
+impl Waiter {
     /// Returns the ledger, unless there is nothing to wait for or the session has its waiter.
     pub(super) fn register(
         &self,
@@ -52,11 +52,11 @@ impl Waiter<'_> {
                 patience = RECORDING_TIME;
             }
             // Most calls are by a session that has never had a PR, and open no ledger.
-            Moment::AfterTool if !self.tracker.state().signal_file(self.session).exists() => return Ok(None),
+            Moment::AfterTool if !self.tracker.state().signal_file(self.session.as_str()).exists() => return Ok(None),
             Moment::Start if matches!(payload.origin(), Origin::Fork | Origin::Switch) => {
                 self.await_handover(payload, cancelled);
             }
-            Moment::Halt => _ = end_turn(self.tracker, payload, self.agent),
+            Moment::Halt => _ = end_turn(&self.tracker, payload, self.agent.as_str()),
             _ => {}
         }
         loop {
@@ -75,15 +75,16 @@ impl Waiter<'_> {
     }
 
     fn has_other_waiter(&self) -> bool {
-        let row = || open_ledger(self.tracker).ok()??.session(self.session).ok()?;
+        let row = || open_ledger(&self.tracker).ok()??.session(self.session.as_str()).ok()?;
         row().is_some_and(|row| row.liveness().has_waiter)
     }
 
     /// Tries to take over until the session has a PR, since the session that it replaces may not have ended yet.
     fn await_handover(&self, payload: &Payload<'_>, cancelled: &dyn Fn() -> bool) {
         let is_settled = || -> Result<bool> {
-            start_session(self.tracker, payload, self.agent)?;
-            open_ledger(self.tracker)?.map_or(Ok(true), |ledger| Ok(!ledger.followed_prs(self.session)?.is_empty()))
+            start_session(&self.tracker, payload, self.agent.as_str())?;
+            open_ledger(&self.tracker)?
+                .map_or(Ok(true), |ledger| Ok(!ledger.followed_prs(self.session.as_str())?.is_empty()))
         };
         while is_settled().is_ok_and(|is_settled| !is_settled) && self.has_time(FORK_TIME, cancelled) {
             thread::sleep(POLL * RETRY_POLLS);
@@ -97,7 +98,7 @@ impl Waiter<'_> {
         caller: &Caller,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Ledger>> {
-        let tracker = self.tracker;
+        let tracker = &self.tracker;
         let (mut is_starting, mut retry_lock) = (self.moment == Moment::Start, None);
         loop {
             let started = if is_starting { start_session(tracker, payload, &caller.agent) } else { Ok(()) };
@@ -106,7 +107,7 @@ impl Waiter<'_> {
                 Err(error) if error.may_pass() => {}
                 outcome => return outcome,
             }
-            let path = tracker.state().signal_file(self.session).with_extension("retry");
+            let path = tracker.state().signal_file(self.session.as_str()).with_extension("retry");
             // An agent that embeds its waiter cancels the previous one itself, so it needs no lock.
             if retry_lock.is_none()
                 && !self.options.embedded
@@ -127,7 +128,7 @@ impl Waiter<'_> {
     }
 
     fn try_to_register(&self, caller: &Caller, cancelled: &dyn Fn() -> bool) -> Result<Option<Ledger>> {
-        let (tracker, session, notify) = (self.tracker, self.session, self.tracker.settings().notify);
+        let (tracker, session, notify) = (&self.tracker, self.session.as_str(), self.tracker.settings().notify);
         let Some(ledger) = open_ledger(tracker)?.filter(|_| notify.wake && notify.post_tool_use) else {
             return Ok(None);
         };
@@ -163,6 +164,6 @@ impl Waiter<'_> {
     /// Whether the backlog holds a PR of this session. Ask this before the ledger: a PR leaves the backlog only once it
     /// is in the ledger, so in that order it cannot be missed.
     pub(super) fn has_deferred_pr(&self) -> bool {
-        deferred_recordings(self.tracker).any(|recording| recording.session == self.session)
+        deferred_recordings(&self.tracker).any(|recording| recording.session == self.session)
     }
 }

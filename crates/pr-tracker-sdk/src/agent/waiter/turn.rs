@@ -36,7 +36,7 @@ impl TranscriptFile {
     }
 }
 
-impl Waiter<'_> {
+impl Waiter {
     pub(super) fn began_in_turn(&self) -> bool {
         matches!(self.moment, Moment::Prompt | Moment::AfterTool)
     }
@@ -61,14 +61,14 @@ impl Waiter<'_> {
     }
 
     fn end_turn(&self, end: TurnEnd) -> Result<()> {
-        let Some(ledger) = open_ledger(self.tracker)?.filter(|_| end.at >= self.began_at) else { return Ok(()) };
+        let Some(ledger) = open_ledger(&self.tracker)?.filter(|_| end.at >= self.began_at) else { return Ok(()) };
         ledger.write(|| {
             let is_news = |row: SessionRow| {
                 let is_later = end.at > row.turn_ended_at && row.woke_at.is_none_or(|at| end.at > at);
                 is_later && self.turn(&row).is_running()
             };
-            if ledger.session(self.session)?.is_some_and(is_news) {
-                ledger.end_turn(self.session, end.at)?;
+            if ledger.session(self.session.as_str())?.is_some_and(is_news) {
+                ledger.end_turn(self.session.as_str(), end.at)?;
             }
             Ok(())
         })
