@@ -7,7 +7,7 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::wake::WakeCount;
 use pr_tracker_core::reference::PrRef;
 
-use super::waits::ONLY_AWAITED;
+use super::waits::ADDED_BY_WAITS;
 use super::{Json, Ledger, PrId, PrRow, json};
 use crate::error::Result;
 
@@ -41,6 +41,8 @@ impl Ledger {
     /// Has a PR read because a tracked one waits for it, without making it a tracked one itself.
     pub(crate) fn add_awaited_pr(&self, pr: &PrRef, now: Timestamp) -> Result<PrId> {
         if let Some(row) = self.find_pr(pr)? {
+            // It must outlast a `wait` that has added it.
+            self.run(&format!("INSERT INTO pane_only SELECT ?1, 1 WHERE ?1 IN ({ADDED_BY_WAITS})"), [row.id])?;
             return self
                 .run("UPDATE pane_only SET is_awaited = 1 WHERE pr_id = ? AND NOT is_awaited", [row.id])
                 .map(|_| row.id);
@@ -100,7 +102,7 @@ impl Ledger {
         let sql = format!(
             "SELECT pr_id FROM links WHERE {AMONG} GROUP BY pr_id
              HAVING iif(max(role = 'follows'), 0, NOT (SELECT kept FROM prs WHERE id = pr_id))
-             UNION SELECT pr_id FROM pane_only UNION {ONLY_AWAITED}"
+             UNION SELECT pr_id FROM pane_only UNION {ADDED_BY_WAITS}"
         );
         let aside: BTreeSet<PrId> = self.all(&sql, [ids(rows)], |row| row.get(0))?.into_iter().collect();
         Ok(rows.iter().map(|row| row.id).filter(|id| !aside.contains(id)).collect())

@@ -7,9 +7,10 @@ use super::{Ledger, PrId};
 use crate::error::Result;
 
 /// Selects the PRs that nothing but a wait has put in the ledger.
-pub(super) const ONLY_AWAITED: &str = "SELECT pr_id FROM waits WHERE added_pr
+pub(super) const ADDED_BY_WAITS: &str = "SELECT pr_id FROM waits WHERE added_pr
     AND NOT (SELECT kept FROM prs WHERE prs.id = waits.pr_id)
     AND NOT EXISTS (SELECT 1 FROM links WHERE links.pr_id = waits.pr_id)
+    AND NOT EXISTS (SELECT 1 FROM pane_only WHERE pane_only.pr_id = waits.pr_id)
     AND NOT EXISTS (SELECT 1 FROM pane_prs WHERE pane_prs.pr_id = waits.pr_id)";
 
 impl Ledger {
@@ -39,18 +40,18 @@ impl Ledger {
         self.run(sql, (from, into)).map(drop)
     }
 
-    pub(crate) fn only_awaited_prs(&self) -> Result<Vec<PrId>> {
-        self.all(ONLY_AWAITED, [], |row| row.get(0))
+    pub(crate) fn prs_added_by_waits(&self) -> Result<Vec<PrId>> {
+        self.all(ADDED_BY_WAITS, [], |row| row.get(0))
     }
 
-    pub(crate) fn is_awaited(&self, pr: PrId, now: Timestamp) -> Result<bool> {
+    pub(crate) fn has_wait(&self, pr: PrId, now: Timestamp) -> Result<bool> {
         self.exists("SELECT 1 FROM waits WHERE pr_id = ? AND until > ?", (pr, now.millis()))
     }
 
     /// Ends the waits that have lapsed, and deletes the PRs that were there only for them.
     pub(crate) fn end_lapsed_waits(&self, now: Timestamp) -> Result<()> {
         let sql = format!(
-            "DELETE FROM prs WHERE id IN ({ONLY_AWAITED}) AND id NOT IN (SELECT pr_id FROM waits WHERE until > ?)"
+            "DELETE FROM prs WHERE id IN ({ADDED_BY_WAITS}) AND id NOT IN (SELECT pr_id FROM waits WHERE until > ?)"
         );
         self.run(&sql, [now.millis()])?;
         self.run("DELETE FROM waits WHERE until <= ?", [now.millis()]).map(drop)

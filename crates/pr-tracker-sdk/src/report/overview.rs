@@ -210,7 +210,7 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
 
     let paused = ledger.time(PAUSED_UNTIL)? > Some(now);
     let mut untracked = ledger.pane_only_prs()?;
-    untracked.extend(ledger.only_awaited_prs()?);
+    untracked.extend(ledger.prs_added_by_waits()?);
     let is_shown = |index| {
         rows.get(index).is_some_and(|row: &PrRow| !untracked.contains(&row.id) || holders.contains_key(&row.id))
     };

@@ -288,7 +288,7 @@ impl Applier {
 
     pub(crate) fn poll_rate(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<PollRate> {
         let now = self.tracker.now();
-        let (followers, mut listening) = (ledger.followers(row.id)?, ledger.is_awaited(row.id, now)?);
+        let (followers, mut listening) = (ledger.followers(row.id)?, ledger.has_wait(row.id, now)?);
         if followers.is_empty() && !listening {
             return Ok(PollRate::Cold);
         }
