@@ -1,6 +1,7 @@
 // The separate host that serves job logs.
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { clock } from './clock.js';
 import { takeLogFaults } from './faults.js';
 
 const FILLER_LINES_PER_CHUNK = 1000;
@@ -27,7 +28,7 @@ export async function serveLog(sim, req, res) {
 
   const { latency, logDelay } = sim.config;
   if (latency?.log) await sleep(latency.log, null, { ref: false });
-  if (logDelay && Date.now() < job.changedMs + logDelay) return void res.writeHead(404).end('<Error><Code>BlobNotFound</Code></Error>');
+  if (logDelay && clock(sim.config) < job.changedMs + logDelay) return void res.writeHead(404).end('<Error><Code>BlobNotFound</Code></Error>');
 
   const faults = takeLogFaults(sim, job.repo);
   if (faults.length) stats.faulted++;

@@ -1,11 +1,12 @@
 // Merges checks and deployments into a commit.
+import { clock } from './clock.js';
 import { BadInput, iso } from './input.js';
 
 export function upsertCommit(store, input) {
   const repo = store.findRepo(input.repo);
   if (!input.branch && !repo?.commits.has(input.sha)) throw new BadInput(`no commit ${input.sha} in ${input.repo}; give a branch to push it to`, 404);
   const commit = input.branch ? store.push(store.ensureRepo(input.repo), input.branch, input.sha) : repo.commits.get(input.sha);
-  const job = { store, repo: commit.repo, now: () => iso(Date.now() / 1000), append: input.append };
+  const job = { store, repo: commit.repo, now: () => iso(clock(store.config) / 1000), append: input.append };
   if (input.checks) syncChecks(job, commit, input.checks, commit.checksEvent ?? 'push');
   if (input.deployments) syncDeployments(job, commit, input.deployments);
   return commit;
@@ -36,7 +37,7 @@ export function syncChecks({ store, repo, now, append }, commit, inputs, default
     matchers: [(c, item) => c.key === item.key && !rerun(c, item)],
     create: (item) => store.add(...(item.kind === 'status' ? ['StatusContext', 'SC'] : ['CheckRun', 'CR']), { repo, commit, startedAt: null }),
     update(c, item) {
-      if (c.status !== item.status || c.conclusion !== item.conclusion) Object.assign(c, { changedAt: now(), changedMs: Date.now() });
+      if (c.status !== item.status || c.conclusion !== item.conclusion) Object.assign(c, { changedAt: now(), changedMs: clock(store.config) });
       const started = ['IN_PROGRESS', 'COMPLETED'].includes(item.status);
       const startedAt = c.startedAt ?? (started ? iso(Date.parse(now()) / 1000 + item.run - 1) : null);
       Object.assign(c, { given: item, key: item.key, name: item.name, status: item.status, conclusion: item.conclusion });

@@ -121,3 +121,13 @@ test('a limit that is not enforced is still counted', async () => {
   await sim('DELETE', 'faults');
   await hung;
 });
+
+test('a clock that is set dates each change, and renews the budget an hour later', async () => {
+  const now = Date.parse('2100-01-01T00:00:00Z');
+  await config({ now, rateLimit: 1 });
+  await put({});
+  assert.deepEqual(await pr('createdAt'), { createdAt: '2100-01-01T00:00:00Z' });
+  assert.equal((await gql(on('createdAt'))).errors.length, 1);
+  await config({ now: now + 3_600_000 });
+  await pr('createdAt');
+});
