@@ -22,6 +22,8 @@ use crate::pr::merge::READ_AFTER_MERGE;
 const SILENCE: Duration = Duration::from_mins(30);
 /// News that lies undelivered for this long is not going to be picked up.
 const UNDELIVERED: Duration = Duration::from_mins(15);
+/// How long a listening session may take to wake.
+const WAKE_DELAY: Duration = Duration::from_mins(1);
 
 /// What has to happen next to a PR, and who must do it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -223,6 +225,11 @@ fn deferred(inputs: &Inputs<'_>) -> Option<Step> {
 
 fn stalled(inputs: &Inputs<'_>, work: &[&Step], now: Timestamp) -> Option<Step> {
     let (situation, session) = (inputs.situation, inputs.session?);
+    // Other news is about to start a turn, in which the agent may take this up again.
+    let is_on_its_way = |queued: &Queued| queued.wakes && now.since(queued.at) < WAKE_DELAY;
+    if session.is_listening && session.queued.iter().any(is_on_its_way) {
+        return None;
+    }
     let work = work.iter().find(|work| situation.has_stalled_on(work.reason, session, now))?;
     let how = match session.has_turn_open() {
         _ if !session.is_live => "its session has ended".to_owned(),

@@ -283,7 +283,11 @@ impl Snapshot {
             self.checks = earlier.checks.clone();
         }
         if same_head {
-            self.merge_state = self.merge_state.take().or_else(|| earlier.merge_state.clone());
+            // A check or a review that was awaited may be what blocked it, and may have come since.
+            let still_holds = |state: &String| {
+                state != "BLOCKED" || earlier.checks.all_passing() && earlier.decision == self.decision
+            };
+            self.merge_state = self.merge_state.take().or_else(|| earlier.merge_state.clone().filter(still_holds));
             self.conflicts = self.conflicts.or(earlier.conflicts);
         }
         if !self.knows(Part::Decision) {

@@ -222,6 +222,36 @@ fn work_that_was_heard_stalls_when_the_turn_ends_or_falls_silent() {
 }
 
 #[test]
+fn a_session_that_is_about_to_be_woken_has_not_stalled() {
+    let mut world = fixing();
+    end_turn(&mut world);
+    world.wait(5);
+    ask(&mut world);
+    world.read();
+    assert_eq!(world.next_move(), "agent failing");
+    world.wait(1);
+    assert_eq!(world.next_move(), "you stalled", "the wake never came");
+}
+
+#[test]
+fn a_block_that_may_have_lifted_is_not_yours_while_github_works_out_the_merge() {
+    let rows: [(&str, Change); 3] = [
+        ("ci running", |world| world.github.decision = Some("REVIEW_REQUIRED".into())),
+        ("ci running", |world| world.runs[0].outcome = Pending),
+        ("you blocked", |_| {}),
+    ];
+    for (expected, before) in rows {
+        let mut world = ready();
+        before(&mut world);
+        world.github.merge_state = Some("BLOCKED".into());
+        world.read();
+        (world.github.merge_state, world.github.decision, world.runs[0].outcome) = (None, None, Passed);
+        world.read();
+        assert_eq!(world.next_move(), expected);
+    }
+}
+
+#[test]
 fn a_push_or_rerun_that_awaits_its_result_is_no_stall() {
     let efforts: [Change; 3] = [
         |world| world.follower.pushed(Push::all_in("aaaaaaa..bbbbbbb  topic -> topic").pop(), world.now),
