@@ -43,7 +43,7 @@ enum Task {
     Bench(bench::Args),
     /// Run real processes under kills, network faults and a full disk, and check that nothing is lost
     Soak(soak::Args),
-    /// Play random pull request histories, and count the missed, false and stale news
+    /// Play random days of pull requests, and find what is stuck, falsely ready or woken for nothing
     Simulate(simulate::Args),
     /// Build each package, install it outside the checkout, and run the loop from it
     Package(package::Args),

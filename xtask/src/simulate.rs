@@ -7,9 +7,9 @@ use crate::programs::{self, Run};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// How many events to play, rounded up to whole worlds
-    #[arg(long, default_value_t = 100_000)]
-    events: u64,
+    /// How many worlds to play, each of three hours
+    #[arg(long, default_value_t = 10)]
+    worlds: u64,
     /// The first world's seed; each world after it has the next
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -18,6 +18,6 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     const NAME: &str = "pr-tracker-simulation";
     programs::command(cargo::build_named(NAME, &["build", "--release", "--bin", NAME])?)
-        .args([args.events, args.seed].map(|number| number.to_string()))
+        .args([args.worlds, args.seed].map(|number| number.to_string()))
         .run()
 }

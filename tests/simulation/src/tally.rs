@@ -1,90 +1,111 @@
-//! The counts, and the faults that the oracle found.
+//! What a run counted and found.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Debug, Display};
+use std::fmt::{self, Display, Formatter};
 
-use crate::world::World;
+use crate::world::{SECOND, Time};
 
-/// The lines of a PR's history that go with a fault.
-const HISTORY_LINES: usize = 70;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fault {
-    Missed,
-    False,
-    FalseWake,
-    FalseGreen,
-    Stale,
-    Repeated,
+    /// A need had no owner for longer than its limit.
+    Stuck,
+    FalseReady,
+    /// A wake was for nothing that the PR needed.
+    NoCause,
+    /// One need woke its agent again and again.
+    Nagging,
+    /// The person was notified of a trouble that the PR did not have.
+    FalseAlarm,
     Leak,
 }
 
-impl Fault {
-    const ALL: [Self; 7] =
-        [Self::Missed, Self::False, Self::FalseWake, Self::FalseGreen, Self::Stale, Self::Repeated, Self::Leak];
-}
-
-#[derive(Debug)]
 pub(crate) struct Finding {
-    pub(crate) fault: Fault,
     pub(crate) seed: u64,
     pub(crate) number: usize,
-    what: String,
-    history: String,
+    pub(crate) minute: u64,
+    pub(crate) fault: Fault,
+    pub(crate) what: String,
+    pub(crate) diary: Vec<String>,
 }
 
-impl Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { fault, seed, number, what, history } = self;
-        writeln!(
-            f,
-            "{fault:?} on #{number}: {what}\nReplay it with `cargo xtask simulate --seed {seed} --events 1`\n{history}"
-        )
-    }
+/// The figures for one kind of need.
+#[derive(Default)]
+pub(crate) struct Kind {
+    pub(crate) causes: u64,
+    pub(crate) wakes: u64,
+    /// Each time without an owner that ended with one.
+    pub(crate) waits: Vec<Time>,
+    pub(crate) late: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Tally {
     pub(crate) counts: BTreeMap<&'static str, u64>,
-    pub(crate) kinds: BTreeMap<String, u64>,
+    pub(crate) kinds: BTreeMap<&'static str, Kind>,
     pub(crate) findings: Vec<Finding>,
 }
 
 impl Tally {
-    pub(crate) fn count(&mut self, what: &'static str) {
-        *self.counts.entry(what).or_default() += 1;
+    pub(crate) fn count(&mut self, label: &'static str, more: u64) {
+        *self.counts.entry(label).or_default() += more;
     }
 
-    pub(crate) fn count_kind(&mut self, matter: impl Debug) {
-        let name = format!("{matter:?}").chars().take_while(char::is_ascii_alphabetic).collect();
-        *self.kinds.entry(name).or_default() += 1;
-    }
-
-    pub(crate) fn blame(&mut self, world: &World, number: usize, fault: Fault, what: String) {
-        let diary =
-            world.diaries.get(number).map_or(&[][..], |diary| &diary[diary.len().saturating_sub(HISTORY_LINES)..]);
-        let what = format!("at {}s, {what}", world.now / 1000);
-        self.findings.push(Finding { fault, seed: world.seed, number, what, history: diary.join("\n") });
+    pub(crate) fn kind(&mut self, name: &'static str) -> &mut Kind {
+        self.kinds.entry(name).or_default()
     }
 
     pub(crate) fn add(&mut self, other: Self) {
-        other.counts.into_iter().for_each(|(what, count)| *self.counts.entry(what).or_default() += count);
-        other.kinds.into_iter().for_each(|(what, count)| *self.kinds.entry(what).or_default() += count);
+        other.counts.into_iter().for_each(|(label, count)| self.count(label, count));
+        for (name, more) in other.kinds {
+            let kind = self.kind(name);
+            kind.causes += more.causes;
+            kind.wakes += more.wakes;
+            kind.late += more.late;
+            kind.waits.extend(more.waits);
+        }
         self.findings.extend(other.findings);
+        self.findings.sort_by_key(|finding| finding.seed);
     }
+}
 
-    pub(crate) fn faults(&self, fault: Fault) -> usize {
-        self.findings.iter().filter(|finding| finding.fault == fault).count()
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        const LINES: usize = 60;
+        writeln!(
+            f,
+            "{:?} in seed {}, #{}: at minute {}, {}",
+            self.fault, self.seed, self.number, self.minute, self.what
+        )?;
+        self.diary[self.diary.len().saturating_sub(LINES)..].iter().try_for_each(|line| writeln!(f, "  {line}"))
     }
 }
 
 impl Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Simulated:")?;
-        self.counts.iter().try_for_each(|(what, count)| writeln!(f, "{count:>10}  {what}"))?;
-        writeln!(f, "News, by kind:")?;
-        self.kinds.iter().try_for_each(|(what, count)| writeln!(f, "{count:>10}  {what}"))?;
-        writeln!(f, "Faults:")?;
-        Fault::ALL.iter().try_for_each(|&fault| writeln!(f, "{:>10}  {fault:?}", self.faults(fault)))
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
+        writeln!(
+            f,
+            "{:<28}{:>7}{:>7}{:>10}{:>7}{:>9}{:>6}",
+            "need", "causes", "wakes", "median s", "95% s", "worst s", "late"
+        )?;
+        for (name, Kind { causes, wakes, waits, late }) in &self.kinds {
+            let mut waits = waits.clone();
+            waits.sort_unstable();
+            let at =
+                |percent: usize| waits.get(waits.len().saturating_sub(1) * percent / 100).map(|wait| wait / SECOND);
+            let [median, most, worst] =
+                [50, 95, 100].map(|percent| at(percent).map_or("-".to_owned(), |wait| wait.to_string()));
+            writeln!(f, "{name:<28}{causes:>7}{wakes:>7}{median:>10}{most:>7}{worst:>9}{late:>6}")?;
+        }
+        writeln!(f)?;
+        self.counts.iter().try_for_each(|(label, count)| writeln!(f, "{count:>8}  {label}"))?;
+        for fault in [Fault::Stuck, Fault::FalseReady, Fault::NoCause, Fault::Nagging, Fault::FalseAlarm, Fault::Leak] {
+            writeln!(
+                f,
+                "{:>8}  PRs with the fault {fault:?}",
+                self.findings.iter().filter(|finding| finding.fault == fault).count()
+            )?;
+        }
+        Ok(())
     }
 }
