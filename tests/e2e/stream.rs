@@ -136,7 +136,7 @@ fn a_cursor_that_would_skip_changes_is_refused() {
     sql(&rig, "UPDATE changes SET at = 0");
     rig.refresh();
     rig.call(&["events", "--after", &early]).output().exits(1).stderr.has("too old");
-    assert_eq!(events(&rig, &["--after", &latest]), [json!(0); 0]);
+    assert!(events(&rig, &["--after", &latest]).is_empty());
     std::fs::remove_dir_all(rig.state()).unwrap();
     rig.watch(1, checks([red("test")]));
     rig.call(&["events", "--after", &early]).output().exits(1).stderr.has("not from this ledger");

@@ -82,8 +82,11 @@ impl Tracker {
             moves_due_at: Instant::now(),
             has_ended: false,
         };
-        events.open()?;
-        Ok(events)
+        match events.open() {
+            // A follower outlasts a locked ledger, unless that would move its `now`.
+            Err(error) if error.may_pass() && options.follow && !matches!(place, Place::Now) => Ok(events),
+            opened => opened.map(|_| events),
+        }
     }
 }
 
