@@ -168,7 +168,7 @@ export class Tracker {
   /** The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed. */
   who(query?: string, options?: { all?: boolean; cwd?: string }): Promise<types.Who>;
   /** Queues a request for the follower of the one open PR that `query` names, and wakes it. */
-  tell(query: string, text: string, options?: { cwd?: string }): Promise<types.Told>;
+  tell(query: string, text: string, options?: { session?: string; cwd?: string }): Promise<types.Told>;
   /** Every tracked PR that is open or ended in the last day, with its next move. It never asks GitHub. */
   board(): Promise<types.Board>;
   /** A tracked PR's next move, with its work, its session and its last events. */

@@ -3,9 +3,11 @@
 mod accounts;
 mod adapters;
 mod agents;
+mod auto_resume;
 mod bad_input;
 mod bad_rows;
 mod blocked;
+mod briefing;
 mod cadence;
 mod causes;
 mod codex;

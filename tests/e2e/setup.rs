@@ -89,7 +89,7 @@ fn claude_code_gets_a_waiter_wherever_a_turn_may_go_on_with_no_stop() {
         "Stop": waiting, "StopFailure": plain, "SessionEnd": plain,
     }});
     assert_eq!(parsed(&rig, CLAUDE)["hooks"], expected["hooks"]);
-    assert_eq!(rig.read(SETTINGS), "[refresh]\nautostart = true\n");
+    assert_eq!(rig.read(SETTINGS), "[refresh]\nautostart = true\n\n[notify]\nbriefing = true\n");
 }
 
 #[test]
@@ -222,7 +222,7 @@ fn autostart_stays_until_the_last_host_is_removed() {
     rig.settings(settings);
     setup(&rig, &["--agent", "claude", "--agent", "codex"]);
     setup(&rig, &["--remove", "--agent", "claude"]);
-    assert_eq!(rig.read(SETTINGS), settings.replace("false", "true"));
+    assert_eq!(rig.read(SETTINGS), settings.replace("false", "true") + "\n[notify]\nbriefing = true\n");
     assert_eq!((rig.read(CLAUDE).as_str(), commands(&rig, CODEX, "Stop").len()), ("", 2));
     setup(&rig, &["--remove", "--agent", "codex"]);
     assert_eq!(rig.read(SETTINGS), settings);

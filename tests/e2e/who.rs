@@ -205,7 +205,9 @@ fn tell_says_when_it_will_not_wake_and_loses_nothing() {
     let rig = rig();
     rig.watch(1, json!({}));
     rig.session("reviewer").shell(&format!("gh pr checkout {}", url(2)), "");
-    assert!(refusal(&rig, &["tell", "2", "Hello"]).contains("no session follows acme/web#2"));
+    assert!(refusal(&rig, &["tell", "2", "Hello", "--session", "s1"]).contains("has worked on acme/web#2"));
+    assert!(rig.cli(&["tell", "2", "Hello"]).contains("is not listening"));
+    assert!(rig.session("reviewer").prompt("go on").contains("Hello"));
     assert!(refusal(&rig, &["tell", "1", " "]).contains("nothing to tell"));
     assert!(refusal(&rig, &["tell", "1", &"word ".repeat(900)]).contains("put it in a file"));
     assert!(rig.call(&["tell", "1", "-"]).stdin("From a pipe").ok().contains("is not listening"));

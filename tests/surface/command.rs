@@ -7,8 +7,21 @@ use crate::{Lines, in_repository, one_line, source};
 /// Flags that the help leaves out, and that a file which we ship passes.
 const UNLISTED: [[&str; 2]; 1] = [["mcp", "--from-plugin"]];
 /// The starts of our own variables, and of those that we take from other programs.
-const VARIABLES: [&str; 11] =
-    ["PR_TRACKER_", "GH_", "GITHUB_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "PI_", "OPENCODE_", "HERDR_", "TMUX"];
+const VARIABLES: [&str; 13] = [
+    "PR_TRACKER_",
+    "GH_",
+    "GITHUB_",
+    "XDG_",
+    "CLAUDE_",
+    "COPILOT_",
+    "QWEN_",
+    "CODEX_",
+    "GEMINI_",
+    "PI_",
+    "OPENCODE_",
+    "HERDR_",
+    "TMUX",
+];
 
 pub(crate) fn commands(rig: &Rig) -> Lines {
     let mut lines = Lines::new();

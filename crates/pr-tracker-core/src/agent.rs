@@ -1,5 +1,7 @@
 //! How a coding agent talks to the tracker: hooks, MCP calls, sessions and terminals.
 
+pub mod auto_resume;
+pub mod briefing;
 pub mod hook;
 pub mod identity;
 pub mod location;

@@ -60,6 +60,15 @@ impl Settings {
         Self::from_entries(&entries, problems)
     }
 
+    /// As [`Settings::parse`], where `notify.briefing` is on unless the file turns it off.
+    #[doc(hidden)]
+    pub fn parse_with_briefing(bytes: &[u8]) -> (Self, Vec<String>) {
+        let (entries, problems) = document::read(bytes);
+        let (mut settings, problems) = Self::from_entries(&entries, problems);
+        settings.notify.briefing |= entries.iter().all(|entry| entry.key != "notify.briefing");
+        (settings, problems)
+    }
+
     /// As [`Settings::parse`], from the same sections and keys in JSON.
     pub fn from_json(json: &serde_json::Value) -> (Self, Vec<String>) {
         match serde::Deserialize::deserialize(json) {
@@ -177,6 +186,8 @@ pub struct Notify {
     pub post_tool_use: bool,
     /// Show undelivered events when a turn ends.
     pub stop_surface: bool,
+    /// Tell a session that its first PR is watched, and list its PRs when it has lost its context.
+    pub briefing: bool,
     /// Let events continue a finished turn or wake an idle session.
     pub wake: bool,
     /// The kinds that wake, or `None` for each kind's own rule.
@@ -222,6 +233,7 @@ impl Default for Notify {
         Self {
             post_tool_use: true,
             stop_surface: true,
+            briefing: false,
             wake: true,
             wake_on: None,
             wake_on_approval: true,
@@ -245,11 +257,13 @@ impl Default for Notify {
 pub struct Sessions {
     /// A new session takes over the open PR of the branch that it has checked out.
     pub discover: bool,
+    /// Resume a closed session when its PR has work.
+    pub auto_resume: bool,
 }
 
 impl Default for Sessions {
     fn default() -> Self {
-        Self { discover: true }
+        Self { discover: true, auto_resume: false }
     }
 }
 

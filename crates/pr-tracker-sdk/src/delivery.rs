@@ -1,6 +1,8 @@
 //! Handing events to sessions, and alerts to the person.
 
 pub(crate) mod alerts;
+pub(crate) mod auto_resume;
+pub(crate) mod briefing;
 pub(crate) mod claim;
 mod cut_off;
 pub(crate) mod move_changes;

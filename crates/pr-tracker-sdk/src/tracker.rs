@@ -159,12 +159,13 @@ impl Tracker {
     }
 
     pub(crate) fn load_settings(&self) -> (Settings, Vec<String>) {
+        let parse = if self.env().briefs_by_default { Settings::parse_with_briefing } else { Settings::parse };
         let (mut settings, mut problems) = match (&self.0.options.settings, &self.env().settings_path) {
             (Some(settings), _) => (settings.clone(), Vec::new()),
             (None, None) => Default::default(),
             (None, Some(path)) => match read_head(path, limits::SETTINGS.bytes_to_read()) {
-                Ok(bytes) => Settings::parse(&bytes),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
+                Ok(bytes) => parse(&bytes),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => parse(b""),
                 Err(error) => (Settings::default(), vec![Error::io(path)(error).to_string()]),
             },
         };

@@ -71,7 +71,7 @@ fn removal_keeps_what_the_user_changed_in_between() {
     rig.write(GEMINI, original);
     setup(&rig, &[]);
     rig.write(GEMINI, rig.read(GEMINI).replace("dark", "light"));
-    rig.settings(rig.read(SETTINGS) + "\n[notify]\nwake = false\n");
+    rig.settings(rig.read(SETTINGS) + "wake = false\n");
     setup(&rig, &["--guard"]);
     rig.write(GEMINI, rig.read(GEMINI).replace("mine", "ours"));
     setup(&rig, &["--remove"]);

@@ -1,7 +1,7 @@
 # An idle Copilot CLI is woken by a failing check through the extension, and again after /clear.
 setup_copilot
 echo '{"experimental": true}' >~/.copilot/settings.json
-check "setup wires the hooks" quietly pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes --agent copilot
 
 tui copilot --allow-all
 await "the extension loads" pgrep -f extension_bootstrap

@@ -1,6 +1,6 @@
 # An idle Qwen Code is woken through its inbox, again after a woken turn fails, and has the tools without asking.
 setup_qwen
-check "setup wires the hooks" quietly pr-tracker setup --yes
+check "setup wires the hooks" quietly pr-tracker setup --yes --agent qwen
 play open "$OPEN" '@subscriptions {}'
 
 tui qwen

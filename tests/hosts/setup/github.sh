@@ -14,6 +14,16 @@ setup_github() {
   await "gh has its socket" test -S /tmp/gh.sock
 }
 
+# Puts the checkout on the PR's branch, turns `sessions.auto_resume` on, and has notifications written to ~/notified.
+allow_auto_resume() {
+  git switch -qc topic
+  mkdir -p ~/.config/pr-tracker
+  cat >~/.config/pr-tracker/settings.toml <<'TOML'
+sessions.auto_resume = true
+notify.command = ["sh", "-c", 'echo "$0" >>~/notified']
+TOML
+}
+
 # sim ROUTE JSON: a call to the simulator's control API.
 sim() { curl -fs -o /dev/null "$PR_TRACKER_GITHUB_API_URL/_sim/$1" -d "$2"; }
 start_check() { sim prs '{"repo": "acme/app", "number": 1, "checks": [{"name": "test"}]}'; }

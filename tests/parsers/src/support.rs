@@ -72,8 +72,10 @@ pub(crate) fn assert_distinct<T: PartialEq + std::fmt::Debug>(items: &[T]) {
 
 /// Renders events for an agent, and asserts that the message is bounded, safe, and quotes all its evidence.
 pub(crate) fn checked_message(events: &[StoredEvent], pr: &PrRef) -> String {
-    let items: Vec<_> =
-        events.iter().map(|event| Item { event, pr, wakes: true, is_last_wake: false, is_superseded: false }).collect();
+    let items: Vec<_> = events
+        .iter()
+        .map(|event| Item { event, pr, wakes: true, is_last_wake: false, is_superseded: false, place: None })
+        .collect();
     let message = render(&items, 0, Audience::Agent, &Settings::default());
     let text = message.text;
     assert!(text.len() < 9000, "the message has {} bytes", text.len());

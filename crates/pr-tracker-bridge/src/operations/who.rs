@@ -8,7 +8,7 @@ use crate::table::{Method, method};
 
 arguments! {
     Who { query: String, all: bool, cwd: Option<PathBuf> }
-    Tell { query: String, text: String, cwd: Option<PathBuf> }
+    Tell { query: String, text: String, session: Option<String>, cwd: Option<PathBuf> }
     Everything {}
     One { url: String }
 }
@@ -22,7 +22,7 @@ pub(super) fn methods() -> Vec<Method> {
         }),
         method("tell", |call, given: Tell| {
             let mut options = TellOptions::default();
-            options.cwd = given.cwd;
+            (options.session, options.cwd) = (given.session, given.cwd);
             call.tracker.tell(&given.query, &given.text, &options)
         }),
         method("overview", |call, Everything {}| call.tracker.overview()),

@@ -21,6 +21,9 @@ pub(crate) struct Args {
     query: Vec<String>,
     /// The request, as one argument; `-` reads it from stdin
     text: String,
+    /// This session, by its id or the start of it, even if it only worked on the pull request
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -28,7 +31,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let text = text_or_stdin(args.text)?;
-    let told = tracker()?.tell(&args.query.join(" "), &text, &TellOptions::default());
+    let mut options = TellOptions::default();
+    options.session = args.session;
+    let told = tracker()?.tell(&args.query.join(" "), &text, &options);
     let told = told.map_err(|error| match args.query.len() {
         2.. if error.kind() == pr_tracker_sdk::ErrorKind::NotFound => {
             Failure::Message(format!("{error}; if some of those words belong to the request, put it in quotes"))

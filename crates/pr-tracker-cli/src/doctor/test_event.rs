@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use pr_tracker_sdk::Tracker;
+use pr_tracker_sdk::internal::agent_program;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -71,7 +72,7 @@ fn send(scratch: &Scratch, file: &HooksFile, wired: &[WiredHook]) -> Result<&'st
     let limit = if inbox.is_some() { " --for 0" } else { "" };
     let waiter = scratch.run(waiter, limit, json!({}))?;
     let woke = match role {
-        Role::QueueWaiter => fs::read_to_string(scratch.path("codex.log")).is_ok_and(|call| call.contains(SESSION)),
+        Role::QueueWaiter => fs::read_to_string(scratch.path("calls")).is_ok_and(|call| call.contains(SESSION)),
         Role::InboxWaiter => inbox.and_then(|inbox| inbox.read().ok()).is_some_and(|sent| sent.contains(SESSION)),
         _ => waiter.status.code() == Some(2) && waiter.stderr.contains(&event),
     };
@@ -94,8 +95,8 @@ impl Scratch {
         let variables = agent.hook_variables(SESSION, &folder.path().join("inbox"));
         let scratch = Self { folder, home: machine.home.clone(), variables };
         fs::write(scratch.path("settings.toml"), SETTINGS)?;
-        // A stand-in for `codex`, since the real one would refuse a session that it has never heard of.
-        write_script(&scratch.path("codex"), "#!/bin/sh\necho \"$@\" >\"$0.log\"\n")?;
+        // A stand-in for the agent's program, since the real one would refuse a session that it has never heard of.
+        write_script(&scratch.path(agent_program(agent.name())), "#!/bin/sh\necho \"$@\" >\"${0%/*}/calls\"\n")?;
         Ok(scratch)
     }
 

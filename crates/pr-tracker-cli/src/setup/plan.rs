@@ -5,8 +5,8 @@ use std::path::Path;
 use super::agent_files;
 use super::agents::{self, Agent};
 use super::change::Change;
-use super::files::autostart::Autostart;
 use super::files::managed::ManagedFile;
+use super::files::own_settings::OwnSettings;
 use super::machine::Machine;
 use super::receipts::Receipts;
 use super::service::Service;
@@ -86,7 +86,7 @@ impl<'a> Plan<'a> {
             }
         }
         if !plan.steps.is_empty() {
-            plan.add_autostart(request);
+            plan.add_own_settings(request);
         }
         if let Some(service) = service {
             plan.add_service(service);
@@ -113,7 +113,7 @@ impl<'a> Plan<'a> {
             plan.add_service(service);
         }
         if !is_still_needed {
-            plan.add_autostart(request);
+            plan.add_own_settings(request);
         }
         plan
     }
@@ -143,8 +143,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn add_autostart(&mut self, request: &Request<'_>) {
-        self.add("Settings", &Autostart { path: request.settings_path.to_owned() }, None);
+    fn add_own_settings(&mut self, request: &Request<'_>) {
+        self.add("Settings", &OwnSettings { path: request.settings_path.to_owned() }, None);
     }
 
     fn add_service(&mut self, service: Service) {

@@ -1,10 +1,13 @@
 //! The table of coding agents. To support one, add a row; an agent without a row still gets events through its hooks.
 
+use super::auto_resume::{Permissions, Revival};
 use super::hook::Moment;
 use super::transcript::Transcript;
 
 /// The agent that a session is assumed to belong to when nothing names one. Other agents load its hooks too.
 pub const DEFAULT: &str = "claude";
+/// The variable in which an agent names its project to an MCP server. Several have copied it from Claude Code.
+pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The variable that names a session for any agent. It is tried before the agents' own variables.
 const OUR_VARIABLE: &str = "PR_TRACKER_SESSION_ID";
 
@@ -104,6 +107,8 @@ pub(super) struct Agent {
     pub(super) waking: Option<Waking>,
     transcript: Option<Transcript>,
     resume: Resume,
+    /// How `sessions.auto_resume` starts it, if it may.
+    pub(super) revival: Option<Revival>,
 }
 
 /// Claude Code's names for events, which most agents have copied, and those that our extensions send.
@@ -138,6 +143,7 @@ const PLAIN: Agent = Agent {
     waking: None,
     transcript: None,
     resume: Resume::Option("--resume"),
+    revival: None,
 };
 
 // The order matters: an agent inherits the variables of the agent that started it, so agents that are usually started
@@ -152,6 +158,20 @@ pub(super) static AGENTS: &[Agent] = &[
         waking: Some(Waking::Queue),
         transcript: Some(Transcript::Events),
         resume: Resume::Subcommand("resume"),
+        revival: Some(Revival {
+            detach: "exec",
+            attach: "codex resume",
+            inherited: &["CODEX_THREAD_ID"],
+            permissions: Permissions {
+                option: "-s",
+                key: &["sandbox_mode"],
+                modes: &["read-only", "workspace-write", "danger-full-access"],
+                default: "read-only",
+                unsaid: None,
+                folder: ("CODEX_HOME", ".codex"),
+                files: &["config.toml"],
+            },
+        }),
         ..PLAIN
     },
     Agent {
@@ -245,6 +265,32 @@ pub(super) static AGENTS: &[Agent] = &[
         continuation: Continuation::Context,
         waking: Some(Waking::Exit),
         transcript: Some(Transcript::Messages),
+        // In the background it waits for the person at a question, where `-p` would deny it without a word.
+        revival: Some(Revival {
+            detach: "--bg",
+            attach: "claude attach",
+            inherited: &[
+                "CLAUDECODE",
+                "CLAUDE_CODE_CHILD_SESSION",
+                "CLAUDE_CODE_CHILD_NOTES_DIR",
+                "CLAUDE_CODE_MESSAGING_SOCKET",
+                "CLAUDE_CODE_MESSAGING_TOKEN",
+                "CLAUDE_EFFORT",
+                "CLAUDE_ENV_FILE",
+                "CLAUDE_PLUGIN_ROOT",
+                "CLAUDE_PLUGIN_DATA",
+                PROJECT_VARIABLE,
+            ],
+            permissions: Permissions {
+                option: "--permission-mode",
+                key: &["permissions", "defaultMode"],
+                modes: &["plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions"],
+                default: "default",
+                unsaid: Some("bypassPermissions"),
+                folder: ("CLAUDE_CONFIG_DIR", ".claude"),
+                files: &["settings.json", "settings.local.json"],
+            },
+        }),
         ..PLAIN
     },
 ];

@@ -10,6 +10,9 @@ pub const HEADING: &str = "Tracked pull request updates:";
 /// What `codex queue` sends. It arrives as the user's own prompt, so it holds nothing from GitHub.
 pub const QUEUE_LINE: &str =
     "[pr-tracker] A tracked pull request has news, attached to this message. If nothing is attached, end the turn.";
+/// The prompt of a session that `sessions.auto_resume` starts. It too arrives as the user's own.
+pub const RESUME_LINE: &str = "[pr-tracker] This session was resumed, with nobody watching, because one of its pull \
+                               requests has news, attached to this turn. If nothing is attached, end the turn.";
 /// What a waiter says when it runs out of time.
 pub const REARM_LINE: &str =
     "[pr-tracker] No pull request needs you. This turn only renews the listener: end it without doing anything.";
@@ -50,6 +53,25 @@ pub enum Audience {
     Person,
 }
 
+/// Where a PR's work is done.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Place {
+    /// Its head branch, once that has been read.
+    pub branch: Option<String>,
+    /// Its checkout, if that is not the session's.
+    pub folder: Option<String>,
+}
+
+impl Place {
+    /// "on the branch `topic`, in /src/web", as far as that is known.
+    pub fn phrase(&self) -> Option<String> {
+        let branch =
+            self.branch.as_ref().map(|name| format!("on the branch `{}`", Text::line(name, 255).replace('`', "'")));
+        let folder = self.folder.as_ref().map(|path| format!("in {}", Text::line(path, 300)));
+        branch.into_iter().chain(folder).reduce(|branch, folder| format!("{branch}, {folder}"))
+    }
+}
+
 /// An event with what a message needs to know about it.
 #[derive(Debug, Clone, Copy)]
 pub struct Item<'a> {
@@ -63,6 +85,8 @@ pub struct Item<'a> {
     pub is_last_wake: bool,
     /// Another session owns the move, so this one is only informed.
     pub is_superseded: bool,
+    /// Where its PR's work is done.
+    pub place: Option<&'a Place>,
 }
 
 /// A message, and which events are in it.
@@ -90,8 +114,20 @@ pub fn render(items: &[Item<'_>], dropped: u64, audience: Audience, settings: &S
     };
     let room = MAX_BYTES.saturating_sub(HEADING.len() + FOOTER_BYTES + instructions.len());
 
-    let mut used = 0;
+    let place = |item: &Item<'_>| {
+        let may_lead_to_work = item.wakes || item.event.closing() != Closing::Nothing;
+        let phrase = item.place.filter(|_| audience == Audience::Agent && may_lead_to_work)?.phrase()?;
+        let is_ambiguous = items.iter().any(|other| other.pr.number() == item.pr.number() && other.pr != item.pr);
+        let name = if is_ambiguous { item.pr.to_string() } else { format!("#{}", item.pr.number()) };
+        Some(format!("{name} is {phrase}."))
+    };
+
+    let (mut used, mut places) = (0, Vec::new());
     let fits = |&&i: &&usize| {
+        if let Some(line) = place(&items[i]).filter(|line| !places.contains(line)) {
+            used += line.len() + 1;
+            places.push(line);
+        }
         used += headline(&items[i]).len() + 1 + needs(&items[i]).iter().sum::<usize>();
         used <= room
     };
@@ -101,7 +137,9 @@ pub fn render(items: &[Item<'_>], dropped: u64, audience: Audience, settings: &S
     included.sort_unstable();
     let shown = || included.iter().map(|&i| &items[i]);
 
-    let room = room.saturating_sub(shown().map(|item| headline(item).len() + 1).sum());
+    places.retain(|line| shown().any(|item| place(item).as_ref() == Some(line)));
+    let own_lines = shown().map(headline).chain(places.iter().cloned());
+    let room = room.saturating_sub(own_lines.map(|line| line.len() + 1).sum());
     let mut shares = share(room, &shown().flat_map(needs).collect::<Vec<_>>()).into_iter();
     let mut lines: Vec<String> = Vec::new();
     if audience != Audience::Drain {
@@ -111,6 +149,7 @@ pub fn render(items: &[Item<'_>], dropped: u64, audience: Audience, settings: &S
         lines.push(headline(item));
         lines.extend(item.event.evidence.iter().zip(&mut shares).flat_map(|(evidence, room)| quote(evidence, room)));
     }
+    lines.extend(places);
 
     let has_quotes = lines.iter().any(|line| line.starts_with(QUOTE_MARK));
     let left_out = items.len() - included.len();

@@ -147,3 +147,13 @@ CREATE TABLE waits (
   until    INTEGER NOT NULL,                    -- it has died if it does not renew this
   added_pr INTEGER NOT NULL                     -- the PR is in the ledger only because of a wait
 );
+
+ALTER TABLE sessions ADD COLUMN briefed INTEGER NOT NULL DEFAULT 0;     -- it has been told how its PRs are watched
+ALTER TABLE sessions ADD COLUMN needs_list INTEGER NOT NULL DEFAULT 0;  -- it has lost its context, or taken a PR over
+ALTER TABLE sessions ADD COLUMN resumed_at INTEGER;                     -- by sessions.auto_resume
+
+-- The automatic resumes of the last day, for their limits.
+CREATE TABLE resumes (
+  url        TEXT    NOT NULL,
+  created_at INTEGER NOT NULL
+);

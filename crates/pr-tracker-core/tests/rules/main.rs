@@ -12,6 +12,7 @@ mod moves;
 mod names;
 mod pacing;
 mod parents;
+mod resuming;
 mod reviews;
 mod sharing;
 mod stack;

@@ -19,6 +19,7 @@ fn rendered(events: &[StoredEvent], audience: Audience, toml: &str) -> Message {
     let items: Vec<_> = events
         .iter()
         .map(|event| Item {
+            place: None,
             event,
             pr: &pr,
             wakes: event.kind.wakes_by_default(),

@@ -308,7 +308,14 @@ fn a_quote_keeps_its_code_exactly_and_says_how_to_get_what_was_cut() {
     for long in ["word ".repeat(700), "直して".repeat(900), "a\n".repeat(1400)] {
         let number = say(&mut world, "ann", &long).number;
         let event = world.deliver().remove(0);
-        let item = Item { event: &event, pr: &world.github.pr, wakes: true, is_last_wake: false, is_superseded: false };
+        let item = Item {
+            event: &event,
+            pr: &world.github.pr,
+            wakes: true,
+            is_last_wake: false,
+            is_superseded: false,
+            place: None,
+        };
         let message = render(&[item], 0, Audience::Agent, &world.settings).text;
         assert!(message.replace("  > ", "").contains(&quoted(&event)), "a message cuts no more");
         assert!(event.detail.ends_with(&format!("`pr-tracker feedback show acme/web/7/comment/{number}`")));

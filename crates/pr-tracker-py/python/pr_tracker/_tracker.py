@@ -326,9 +326,9 @@ class Tracker:
         """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""
         return self._call("who", query=query, all=all, cwd=cwd)
 
-    def tell(self, query: str, text: str, *, cwd: StrPath | None = None) -> types.Told:
-        """Queues a request for the follower of the one open PR that `query` names, and wakes it."""
-        return self._call("tell", query=query, text=well_formed(text), cwd=cwd)
+    def tell(self, query: str, text: str, *, session: str | None = None, cwd: StrPath | None = None) -> types.Told:
+        """Queues a request for `session`, or else the session that has the one open PR that `query` names."""
+        return self._call("tell", query=query, text=well_formed(text), session=session, cwd=cwd)
 
     def board(self) -> types.Board:
         """Every tracked PR that is open or ended in the last day, with its next move. It never asks GitHub."""

@@ -17,6 +17,7 @@ use self::guard::guard_post;
 use self::lifecycle::{end_session, end_turn, start_session, start_turn};
 use self::record::record_call;
 use crate::Tracker;
+use crate::delivery::briefing::with_briefing;
 use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, peek_for};
 use crate::error::Result;
@@ -66,14 +67,13 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
         }
         _ if payload.is_subagent() => Ok(None),
         Moment::Start => {
-            start_session(tracker, payload, agent)?;
+            start_session(tracker, payload, agent, true)?;
             deliver(DeliveryMode::Context)
         }
         Moment::Prompt => {
             let prompt = payload.prompt(agent);
             start_turn(tracker, payload, agent, &prompt)?;
-            let wake = if prompt == Prompt::Queued { deliver(DeliveryMode::Wake)? } else { None };
-            if wake.is_some() { Ok(wake) } else { deliver(DeliveryMode::Context) }
+            deliver(if prompt == Prompt::Queued { DeliveryMode::Wake } else { DeliveryMode::Context })
         }
         Moment::Stop => {
             end_turn(tracker, payload, agent)?.map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent))
@@ -97,7 +97,12 @@ fn deliver(
     }
     let settings = tracker.settings();
     let Some(ledger) = open_ledger(tracker)?.filter(|_| settings.notify.post_tool_use) else { return Ok(None) };
-    let claim = claim_for(tracker, &ledger, &settings, &payload.session_id, delivery_mode)?;
+    let claim = |delivery_mode| claim_for(tracker, &ledger, &settings, &payload.session_id, delivery_mode);
+    let news = match claim(delivery_mode)? {
+        None if delivery_mode == DeliveryMode::Wake => claim(DeliveryMode::Context)?,
+        news => news,
+    };
+    let claim = with_briefing(tracker, &ledger, &settings, &payload.session_id, news);
     Ok(claim.map(|claim| claim.answer_with(agent, |text| Reply::Context { event: event.to_owned(), text })))
 }
 

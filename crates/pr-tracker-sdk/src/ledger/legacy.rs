@@ -121,7 +121,13 @@ impl Ledger {
             self.run(
                 "INSERT INTO sessions (id, agent, cwd, first_seen_at, active_at) VALUES (?1, ?2, ?3, ?4, max(?4, ?5))
                  ON CONFLICT DO UPDATE SET active_at = max(active_at, ?4)",
-                (id, row.text("agent").unwrap_or("claude"), row.text("cwd"), seen_at, ends_now),
+                (
+                    id,
+                    row.text("agent").unwrap_or(pr_tracker_core::agent::table::DEFAULT),
+                    row.text("cwd"),
+                    seen_at,
+                    ends_now,
+                ),
             )?;
         }
         Ok(())

@@ -111,6 +111,7 @@ impl Ledger {
             self.state.mark(to)?;
         }
         self.tidy_marker(from);
+        self.set_needs_list(to)?;
         self.hand_over_posts(pr, from, to)
     }
 

@@ -38,6 +38,7 @@ impl Ledger {
             ),
             ("DELETE FROM lookups WHERE created_at <= ?", now - LIFETIME),
             ("DELETE FROM tasks WHERE created_at <= ?", a_day_ago),
+            ("DELETE FROM resumes WHERE created_at <= ?", a_day_ago),
             ("DELETE FROM calls WHERE created_at <= ?", a_day_ago),
             ("DELETE FROM posts WHERE created_at <= ?", now - days(7)),
         ] {

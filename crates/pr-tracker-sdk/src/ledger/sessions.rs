@@ -1,7 +1,10 @@
 //! Sessions and their waiters.
 
+use pr_tracker_core::agent::auto_resume::is_starting;
 use pr_tracker_core::agent::session::{Copies, Liveness, Process};
 use pr_tracker_core::base::time::Timestamp;
+use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::settings::Settings;
 use rusqlite::Row;
 
 use super::{Json, Ledger, from_json, json, maybe_time, time};
@@ -29,6 +32,9 @@ pub(crate) struct SessionRow {
     pub(crate) woke_at: Option<Timestamp>,
     pub(crate) rearmed: bool,
     pub(crate) dropped: i64,
+    pub(crate) briefed: bool,
+    pub(crate) needs_list: bool,
+    pub(crate) resumed_at: Option<Timestamp>,
     /// Only an MCP server has shown that the session exists, so it ends when that server does.
     pub(crate) hookless: bool,
     pub(crate) servers: Vec<Process>,
@@ -49,6 +55,11 @@ impl SessionRow {
         }
     }
 
+    /// Whether it has just been resumed, and its agent is still starting.
+    pub(crate) fn is_resuming(&self, now: Timestamp) -> bool {
+        is_starting(self.resumed_at, self.active_at, now)
+    }
+
     fn copies(&self) -> Copies {
         let known = self.agent_process.iter().chain(&self.second_process).filter(|_| self.ended_at.is_none());
         Copies(known.filter(|copy| process::is_running(copy)).cloned().collect())
@@ -67,7 +78,7 @@ pub(crate) struct Caller {
 
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
-    woke_at, rearmed, dropped, hookless, turn_ended_at, second_host, ended_in,
+    woke_at, rearmed, dropped, hookless, turn_ended_at, second_host, ended_in, briefed, needs_list, resumed_at,
     (SELECT json_group_array(CAST(process AS TEXT)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
 fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
@@ -84,6 +95,9 @@ fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         turn_ended_at: time(row, "turn_ended_at")?,
         agent_process: ledger.optional_json(row, 7)?,
         second_process: ledger.optional_json(row, 16)?,
+        briefed: row.get("briefed")?,
+        needs_list: row.get("needs_list")?,
+        resumed_at: maybe_time(row, "resumed_at")?,
         ended_in: row.get("ended_in")?,
         waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
@@ -200,6 +214,33 @@ impl Ledger {
 
     pub(crate) fn set_line_sent(&self, id: &str, at: Option<Timestamp>) -> Result<()> {
         self.run("UPDATE sessions SET line_sent_at = ? WHERE id = ?", (at.map(Timestamp::millis), id)).map(drop)
+    }
+
+    pub(crate) fn set_needs_list(&self, id: &str) -> Result<()> {
+        self.run("UPDATE sessions SET needs_list = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Has the session's next hook open the ledger, if a briefing may be due. Call this under the write lock.
+    pub(crate) fn announce_briefing(&self, id: &str, settings: &Settings) -> Result<()> {
+        let sql = "SELECT 1 FROM sessions WHERE id = ?1 AND (needs_list OR NOT briefed)
+                   AND EXISTS (SELECT 1 FROM links WHERE session_id = ?1 AND role = 'follows')";
+        if settings.notify.briefing && self.exists(sql, [id])? { self.state.mark(id) } else { Ok(()) }
+    }
+
+    /// Returns false if another hook has given the briefing first.
+    pub(crate) fn note_briefed(&self, id: &str) -> Result<bool> {
+        let sql = "UPDATE sessions SET briefed = 1, needs_list = 0 WHERE id = ? AND (needs_list OR NOT briefed)";
+        Ok(self.run(sql, [id])? > 0)
+    }
+
+    /// Each automatic resume that still counts, as its PR's URL and its time.
+    pub(crate) fn resumes(&self) -> Result<Vec<(String, Timestamp)>> {
+        self.all("SELECT url, created_at FROM resumes", [], |row| Ok((row.get(0)?, time(row, 1)?)))
+    }
+
+    pub(crate) fn note_resume(&self, id: &str, pr: &PrRef, now: Timestamp) -> Result<()> {
+        self.run("INSERT INTO resumes VALUES (?, ?)", (pr.url(), now.millis()))?;
+        self.run("UPDATE sessions SET resumed_at = ? WHERE id = ?", (now.millis(), id)).map(drop)
     }
 
     pub(crate) fn set_rearmed(&self, id: &str) -> Result<()> {

@@ -137,7 +137,10 @@ pub(crate) fn stdout_of(command: &mut Command, time_limit: Duration) -> io::Resu
 
 /// Starts a program that outlives this process, and holds none of its pipes.
 pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<()> {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    if command.get_current_dir().is_none() {
+        command.current_dir("/");
+    }
     // SAFETY: between fork and exec this only makes system calls, and one on a closed descriptor just fails.
     #[allow(unsafe_code)]
     unsafe {

@@ -6,7 +6,7 @@ use std::path::{PathBuf, absolute};
 
 use pr_tracker_core::agent::identity::Variables;
 use pr_tracker_core::agent::location::PaneName;
-use pr_tracker_core::agent::table::session_variables;
+use pr_tracker_core::agent::table::{PROJECT_VARIABLE, session_variables};
 use pr_tracker_core::base::path::{expand_home, xdg_folder};
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -33,6 +33,8 @@ pub(crate) struct Environment {
     pub(crate) panes: Vec<PaneName>,
     pub(crate) hooks_disabled: bool,
     pub(crate) discovery_disabled: bool,
+    /// The plugin, which cannot write the settings, asks for `notify.briefing`.
+    pub(crate) briefs_by_default: bool,
 }
 
 impl Environment {
@@ -62,13 +64,20 @@ impl Environment {
             tokens: TOKEN_VARIABLES.into_iter().filter_map(|name| Some((name, text(name)?))).collect(),
             session: named_sessions.first().cloned(),
             named_sessions,
-            project_dirs: ["CLAUDE_PROJECT_DIR", "PWD"].into_iter().filter_map(path).collect(),
+            project_dirs: [PROJECT_VARIABLE, "PWD"].into_iter().filter_map(path).collect(),
             agent_variables: Variables::read(text),
             panes: PaneName::all_in(text),
             hooks_disabled: text("PR_TRACKER_DISABLE").is_some_and(|value| !is_off(&value)),
             discovery_disabled: text("PR_TRACKER_DISCOVER").is_some_and(|value| is_off(&value)),
+            briefs_by_default: text("PR_TRACKER_BRIEFING").is_some_and(|value| !is_off(&value)),
             home,
         }
+    }
+
+    /// The folder that a variable names.
+    pub(crate) fn folder(&self, name: &str) -> Option<PathBuf> {
+        let value = env::var_os(name).filter(|value| self.is_inherited && !value.is_empty())?;
+        absolute(expand_home(value.as_ref(), self.home.as_deref())).ok()
     }
 
     /// The proxy that the variables name. It is read only when GitHub is first asked, so that the hook never pays for

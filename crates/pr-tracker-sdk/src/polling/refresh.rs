@@ -19,6 +19,7 @@ use self::lookups::resolve_lookups;
 use self::pass::Pass;
 use crate::Tracker;
 use crate::delivery::alerts::send_alerts;
+use crate::delivery::auto_resume::resume_closed_sessions;
 use crate::error::Result;
 use crate::github::Account;
 use crate::ledger::{LAST_TICK, Ledger, PrRow};
@@ -92,6 +93,7 @@ impl Tracker {
         }
         ledger.write(|| ledger.prune(&settings, self.now()))?;
         let done = refresh_group(self, &ledger, &settings, PollGroup::Both(which))?;
+        resume_closed_sessions(self, &ledger, &settings)?;
         send_alerts(self, &ledger, &settings)?;
         Ok(done)
     }

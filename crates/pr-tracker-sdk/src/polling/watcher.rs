@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::refresh::{refresh_group, try_refresh_lock};
 use crate::Tracker;
 use crate::delivery::alerts::send_alerts;
+use crate::delivery::auto_resume::resume_closed_sessions;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::os::files::{open_private, stamp};
@@ -252,6 +253,7 @@ impl<'a> Watcher<'a> {
         }
         let done = refresh_group(tracker, &ledger, &settings, PollGroup::Healthy)?;
         if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {
+            resume_closed_sessions(tracker, &ledger, &settings)?;
             send_alerts(tracker, &ledger, &settings)?;
             self.alerted_at = now;
         }

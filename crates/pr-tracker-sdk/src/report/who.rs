@@ -17,7 +17,7 @@ use crate::delivery::moves::{Move, Moves};
 use crate::delivery::recipient::Recipients;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, PrId};
-use crate::report::{Holder, Role};
+use crate::report::Holder;
 use crate::resolve::find_tracked;
 use crate::resolve::folder;
 use crate::store::open_ledger;
@@ -36,6 +36,8 @@ pub struct WhoOptions {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TellOptions {
+    /// The session to tell, by its id or the start of it. It may be one that only worked on the PR.
+    pub session: Option<String>,
     /// The checkout whose branch an empty query means; by default the process's folder.
     pub cwd: Option<PathBuf>,
 }
@@ -93,18 +95,19 @@ impl Tracker {
         Ok(Who { ambiguous: found.len() > 1, matches: found.into_iter().map(|(_, found)| found).collect() })
     }
 
-    /// Queues `text` for the follower of the open PR that `query` names, to wake it as other news does.
+    /// Queues `text` for the follower of the open PR that `query` names, to wake it as other news does. If no session
+    /// follows the PR, it goes to the one that last worked on it, a live one first.
     ///
     /// # Errors
     ///
-    /// If the query fits several PRs or none, if no session follows the PR, or if the text is empty or very long.
+    /// If the query fits several PRs or none, if no session has the PR, or if the text is empty or very long.
     pub fn tell(&self, query: &str, text: &str, options: &TellOptions) -> Result<Told> {
         let invalid = |why: String| Error::new(ErrorKind::InvalidInput, why);
         let not_found = |why: String| Error::new(ErrorKind::NotFound, why);
         let nobody = || not_found(format!("no session has an open pull request that matches {:?}", printable(query)));
         let (ledger, settings) = (open_ledger(self)?.ok_or_else(nobody)?, self.settings());
         ledger.write(|| {
-            let mut found = search(self, &ledger, query, &WhoOptions { all: false, cwd: options.cwd.clone() })?;
+            let found = search(self, &ledger, query, &WhoOptions { all: false, cwd: options.cwd.clone() })?;
             let mut names: Vec<String> = found.iter().map(|(_, found)| found.pr.to_string()).collect();
             names.sort();
             names.dedup();
@@ -113,14 +116,8 @@ impl Tracker {
                 1 => {}
                 _ => return Err(invalid(format!("that could be any of {}; name one of them", names.join(", ")))),
             }
-            let (id, recipient) = found.swap_remove(0);
-            let Holder { session, role } = &recipient.holder;
-            let Some(session_id) = session.session_id.as_ref().filter(|_| *role == Role::Follows) else {
-                let pr = &recipient.pr;
-                return Err(not_found(format!(
-                    "no session follows {pr}; `pr-tracker who {pr}` shows which worked on it"
-                )));
-            };
+            let (id, session_id, recipient) = choose_recipient(found, options.session.as_deref())?;
+            let (session_id, session) = (&session_id, &recipient.holder.session);
             ledger.enqueue(id, session_id, &[request(recipient.pr.number(), text).map_err(invalid)?], self.now())?;
             let mut recipients = Recipients::new(&ledger, None, self.now())?;
             let no_wake_reason = match ledger.queued_about(id, session_id)?.last() {
@@ -135,6 +132,25 @@ impl Tracker {
             Ok(Told { held_because: held.map(str::to_owned), recipient })
         })
     }
+}
+
+/// The session that is `named`, or else the first: followers come before the rest, and live sessions before ended ones.
+fn choose_recipient(found: Vec<(PrId, Match)>, named: Option<&str>) -> Result<(PrId, String, Match)> {
+    let pr = found.first().map(|(_, found)| found.pr.to_string()).unwrap_or_default();
+    let with_id = |(id, found): (PrId, Match)| Some((id, found.holder.session.session_id.clone()?, found));
+    let mut sessions: Vec<_> = found.into_iter().filter_map(with_id).collect();
+    if let Some(named) = named {
+        let is_whole = sessions.iter().any(|(_, session, _)| session == named);
+        sessions
+            .retain(|(_, session, _)| session == named || !is_whole && !named.is_empty() && session.starts_with(named));
+        if sessions.len() > 1 {
+            let why = format!("several sessions start with {:?}; give more of the id", printable(named));
+            return Err(Error::new(ErrorKind::InvalidInput, why));
+        }
+    }
+    let which = named.map(|named| format!(" {:?}", printable(named))).unwrap_or_default();
+    let why = format!("no session{which} follows or has worked on {pr}; `pr-tracker who {pr}` shows who has it");
+    sessions.into_iter().next().ok_or_else(|| Error::new(ErrorKind::NotFound, why))
 }
 
 fn search(tracker: &Tracker, ledger: &Ledger, typed: &str, options: &WhoOptions) -> Result<Vec<(PrId, Match)>> {

@@ -67,11 +67,11 @@ fn work_out(
 pub(crate) fn session_state(ledger: &Ledger, row: &SessionRow, now: Timestamp) -> Session {
     let liveness = row.liveness();
     Session {
-        is_live: liveness.is_live(now),
+        is_live: liveness.is_live(now) || row.is_resuming(now),
         is_listening: liveness.is_listening(now),
         // A wake is on its way to a session whose waiter has just queued a line.
-        began_turn: row.mid_turn || row.line_sent_at.is_some(),
-        called_at: [row.woke_at, row.line_sent_at]
+        began_turn: row.mid_turn || row.line_sent_at.is_some() || row.is_resuming(now),
+        called_at: [row.woke_at, row.line_sent_at, row.resumed_at]
             .into_iter()
             .flatten()
             .fold(ledger.called_at(&row.id), Timestamp::max),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use crate::mcp::NAME;
-use crate::setup::files::autostart::{parse, set_keeping_comments, with_line_endings_of};
 use crate::setup::files::managed::{Entry, ManagedFile};
+use crate::setup::files::own_settings::{parse, set_keeping_comments, with_line_endings_of};
 use crate::setup::files::parts::{OUR_PLUGIN, approval_entry, approved_tools};
 use crate::setup::files::toml_comments::{
     comments_above_tables, keep_comments_of_removed_tables, with_new_tables_last,

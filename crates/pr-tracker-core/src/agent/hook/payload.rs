@@ -10,7 +10,7 @@ use crate::base::limits;
 use crate::base::text::Text;
 use crate::command::action::Action;
 use crate::command::{self, CommandLine, Findings};
-use crate::delivery::message::{HEADING, QUEUE_LINE, REARM_LINE};
+use crate::delivery::message::{HEADING, QUEUE_LINE, REARM_LINE, RESUME_LINE};
 use crate::reference::PrRef;
 
 /// The most arguments that are taken from a command given as a list. The shell interpreter follows fewer.
@@ -80,7 +80,7 @@ pub enum Moment {
 pub enum Prompt {
     /// The user typed it.
     Typed,
-    /// The prompt is the line that our waiter queued.
+    /// The prompt is the line that our waiter queued, or that resumed the session.
     Queued,
     /// The agent says that a background command has ended, with its output in this file.
     TaskEnded(String),
@@ -292,7 +292,7 @@ impl<'a> Payload<'a> {
         let prompt = self.fields.text("prompt").unwrap_or_default();
         let prompt = prompt.rsplit("</hook_context>").next().unwrap_or_default().trim_start();
         let output_file = || Some(prompt.split_once("<output-file>")?.1.split_once("</output-file>")?.0.to_owned());
-        if prompt.starts_with(QUEUE_LINE) {
+        if prompt.starts_with(QUEUE_LINE) || prompt.starts_with(RESUME_LINE) {
             Prompt::Queued
         } else if prompt.starts_with("<task-notification>") {
             output_file().map_or(Prompt::Notice, Prompt::TaskEnded)

@@ -18,8 +18,8 @@ use crate::polling::watcher::ensure_watcher;
 use crate::store::{create_ledger, open_ledger};
 
 /// Handles SessionStart: takes over the PRs of the session that it replaces, and starts discovery. The hook and the waiter both call
-/// this, in either order.
-pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<()> {
+/// this, in either order. Only the hook `lists` the PRs, or the session would be told twice.
+pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str, lists: bool) -> Result<()> {
     let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
     let origin = payload.origin();
     let discovers = settings.sessions.discover && origin != Origin::Compaction;
@@ -50,6 +50,10 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
             ledger.end_session(&previous, false, tracker.now())?;
         }
         let followed = ledger.followed_prs(&caller.id)?;
+        if lists && !followed.is_empty() {
+            ledger.set_needs_list(&caller.id)?;
+        }
+        ledger.announce_briefing(&caller.id, &settings)?;
         let is_known =
             |lookup: &&Lookup| followed.iter().any(|row| row.state == State::Open && row.head_ref == lookup.branch);
         lookup
@@ -88,9 +92,10 @@ fn replaced_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller, origin:
 
 pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(()) };
-    let caller = caller_of(tracker, payload, agent);
+    let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
     ledger.write(|| {
         mark_session_seen(tracker, &ledger, &caller)?;
+        ledger.announce_briefing(&caller.id, &settings)?;
         ledger.begin_turn(&caller.id, *prompt == Prompt::Typed)
     })?;
     tracker.state().note_call(&caller.id, tracker.now());

@@ -118,6 +118,7 @@ fn record_actions(
             ledger.add_task(path, &caller.id, &mask(script), tracker.now())?;
         }
         actions.iter().try_for_each(|action| recorder.record(action))?;
+        ledger.announce_briefing(&caller.id, &settings)?;
         works.iter().try_for_each(|work| note_work(tracker, ledger, &caller, work))
     };
     let ledger = write_or_defer(

@@ -82,7 +82,7 @@ impl Waiter {
     /// Tries to take over until the session has a PR, since the session that it replaces may not have ended yet.
     fn await_handover(&self, payload: &Payload<'_>, cancelled: &dyn Fn() -> bool) {
         let is_settled = || -> Result<bool> {
-            start_session(&self.tracker, payload, self.agent.as_str())?;
+            start_session(&self.tracker, payload, self.agent.as_str(), false)?;
             open_ledger(&self.tracker)?
                 .map_or(Ok(true), |ledger| Ok(!ledger.followed_prs(self.session.as_str())?.is_empty()))
         };
@@ -101,7 +101,7 @@ impl Waiter {
         let tracker = &self.tracker;
         let (mut is_starting, mut retry_lock) = (self.moment == Moment::Start, None);
         loop {
-            let started = if is_starting { start_session(tracker, payload, &caller.agent) } else { Ok(()) };
+            let started = if is_starting { start_session(tracker, payload, &caller.agent, false) } else { Ok(()) };
             is_starting = started.is_err();
             match started.and_then(|()| self.try_to_register(caller, cancelled)) {
                 Err(error) if error.may_pass() => {}

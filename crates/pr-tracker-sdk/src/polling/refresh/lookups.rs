@@ -219,6 +219,7 @@ fn attach_found(
     if let Some(woken) = woken.filter(|woken| !is_anonymous(woken)) {
         ledger.follow(id, &woken, lookup.purpose.source(), &follower, now)?;
     }
+    ledger.announce_briefing(session, &tracker.settings())?;
     if lookup.purpose == Purpose::Stack {
         ledger.set_stack(id, &lookup.dir, position)?;
     }

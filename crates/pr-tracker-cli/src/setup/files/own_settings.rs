@@ -1,4 +1,4 @@
-//! `refresh.autostart` in pr-tracker's own settings, which lets the hooks start the watcher.
+//! What setup turns on in pr-tracker's own settings: `refresh.autostart` and `notify.briefing`.
 
 use std::path::{Path, PathBuf};
 
@@ -6,59 +6,90 @@ use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::managed::{Entry, ManagedFile};
 
-const TABLE: &str = "refresh";
-const KEY: &str = "autostart";
+/// A flag that setup turns on.
+struct Flag {
+    table: &'static str,
+    key: &'static str,
+    /// A value that the user has set is left as it is.
+    yields: bool,
+}
 
-pub(crate) struct Autostart {
+const FLAGS: [Flag; 2] = [
+    Flag { table: "refresh", key: "autostart", yields: false },
+    Flag { table: "notify", key: "briefing", yields: true },
+];
+
+pub(crate) struct OwnSettings {
     pub(crate) path: PathBuf,
 }
 
-impl ManagedFile for Autostart {
+impl ManagedFile for OwnSettings {
     fn path(&self) -> &Path {
         &self.path
     }
 
     fn wire(&self, text: &str) -> Result<String, String> {
-        let mut document = parse(text)?;
-        if is_on(&document) {
+        FLAGS.iter().try_fold(text.to_owned(), |text, flag| flag.turn_on(&text))
+    }
+
+    fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
+        FLAGS.iter().rev().try_fold(text.to_owned(), |text, flag| flag.undo(&text, original))
+    }
+
+    fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
+        let document = parse(text)?;
+        let line = |flag @ Flag { table, key, .. }: &Flag| {
+            Some(format!("{table}.{key} = {}", flag.value(&document)?.clone().decorated("", "")).as_str().into())
+        };
+        Ok(FLAGS.iter().filter_map(line).collect())
+    }
+}
+
+impl Flag {
+    fn turn_on(&self, text: &str) -> Result<String, String> {
+        let (Self { table: name, key, .. }, mut document) = (self, parse(text)?);
+        if self.is_on(&document) || self.yields && self.value(&document).is_some() {
             return Ok(text.to_owned());
         }
-        let Some(table) = document.get_mut(TABLE) else {
+        let Some(table) = document.get_mut(name) else {
             // Append the table as text: the TOML editor would put it above the comments that end the file.
             let gap = match text.chars().last() {
                 None => "",
                 Some('\n') => "\n",
                 Some(_) => "\n\n",
             };
-            return Ok(with_line_endings_of(text, format!("{text}{gap}[{TABLE}]\n{KEY} = true\n")));
+            return Ok(with_line_endings_of(text, format!("{text}{gap}[{name}]\n{key} = true\n")));
         };
-        set_keeping_comments(table.as_table_like_mut().ok_or(format!("`{TABLE}` is not a table"))?, KEY, true.into());
+        set_keeping_comments(table.as_table_like_mut().ok_or(format!("`{name}` is not a table"))?, key, true.into());
         Ok(with_line_endings_of(text, document.to_string()))
     }
 
-    fn unwire(&self, text: &str, original: &str) -> Result<String, String> {
+    fn undo(&self, text: &str, original: &str) -> Result<String, String> {
         if text == original {
             return Ok(text.to_owned());
         }
         let (mut document, earlier) = (parse(text)?, parse(original)?);
-        // If autostart is no longer on, the user has changed it, and it is left alone.
-        let is_still_ours = is_on(&document);
-        let Some(table) = document.get_mut(TABLE).and_then(Item::as_table_like_mut).filter(|_| is_still_ours) else {
+        // A flag that is no longer on, or that setup left off, is the user's.
+        let is_ours = self.is_on(&document) && !(self.yields && self.value(&earlier).is_some());
+        let Some(table) = document.get_mut(self.table).and_then(Item::as_table_like_mut).filter(|_| is_ours) else {
             return Ok(text.to_owned());
         };
-        match setting(&earlier) {
-            Some(value) => set_keeping_comments(table, KEY, value.clone()),
-            None => _ = table.remove(KEY),
+        match self.value(&earlier) {
+            Some(value) => set_keeping_comments(table, self.key, value.clone()),
+            None => _ = table.remove(self.key),
         }
-        if table.is_empty() && !earlier.contains_key(TABLE) && !has_comment(&document[TABLE]) {
-            document.remove(TABLE);
+        if table.is_empty() && !earlier.contains_key(self.table) && !has_comment(&document[self.table]) {
+            document.remove(self.table);
         }
         Ok(with_line_endings_of(text, document.to_string()))
     }
 
-    fn entries(&self, text: &str) -> Result<Vec<Entry>, String> {
-        let line = setting(&parse(text)?).map(|value| format!("{TABLE}.{KEY} = {}", value.clone().decorated("", "")));
-        Ok(line.iter().map(|line| line.as_str().into()).collect())
+    fn value<'a>(&self, document: &'a DocumentMut) -> Option<&'a Value> {
+        document.get(self.table)?.get(self.key)?.as_value()
+    }
+
+    fn is_on(&self, document: &DocumentMut) -> bool {
+        self.value(document).and_then(Value::as_bool) == Some(true)
     }
 }
 
@@ -68,14 +99,6 @@ pub(crate) fn parse(text: &str) -> Result<DocumentMut, String> {
         let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
         format!("it is not valid TOML ({} on line {line})", error.message().trim())
     })
-}
-
-fn setting(document: &DocumentMut) -> Option<&Value> {
-    document.get(TABLE)?.get(KEY)?.as_value()
-}
-
-fn is_on(document: &DocumentMut) -> bool {
-    setting(document).and_then(Value::as_bool) == Some(true)
 }
 
 pub(crate) fn set_keeping_comments(table: &mut dyn TableLike, key: &str, mut value: Value) {
@@ -101,8 +124,12 @@ pub(crate) fn with_line_endings_of(model: &str, text: String) -> String {
 mod tests {
     use super::*;
 
-    fn file() -> Autostart {
-        Autostart { path: PathBuf::new() }
+    const AUTOSTART: &Flag = &FLAGS[0];
+
+    #[test]
+    fn a_briefing_that_the_user_turned_off_stays_off() {
+        let text = "refresh.autostart = true\nnotify.briefing = false\n";
+        assert_eq!(OwnSettings { path: PathBuf::new() }.wire(text).unwrap(), text);
     }
 
     #[test]
@@ -115,8 +142,8 @@ mod tests {
             ("refresh.enabled = true\n", "refresh.enabled = true\nrefresh.autostart = true\n"),
             ("refresh = { autostart = false }\n", "refresh = { autostart = true }\n"),
         ] {
-            assert_eq!(file().wire(before).unwrap(), after);
-            assert_eq!(file().wire(after).unwrap(), after);
+            assert_eq!(AUTOSTART.turn_on(before).unwrap(), after);
+            assert_eq!(AUTOSTART.turn_on(after).unwrap(), after);
         }
     }
 
@@ -129,7 +156,7 @@ mod tests {
             ("", "[refresh]\nautostart = false\n", "[refresh]\nautostart = false\n"),
             ("refresh.autostart = false", "refresh.autostart = true # a\n", "refresh.autostart = false # a\n"),
         ] {
-            assert_eq!(file().unwire(edited, original).unwrap(), after);
+            assert_eq!(AUTOSTART.undo(edited, original).unwrap(), after);
         }
     }
 }
