@@ -1114,6 +1114,8 @@ export interface Status {
   skipped_rows: SkippedRows[];
   /** The running watcher's process id. */
   watcher_pid: number | null;
+  /** What keeps the running watcher from doing its work. */
+  watcher_problem: WatcherProblem | null;
 }
 
 /** Counts of open PRs, for a status bar. */
@@ -1229,6 +1231,16 @@ export interface Waited {
 
 /** Why a watcher ended. */
 export type WatchEnd = "already_running" | "idle" | "upgraded" | "state_removed" | "autostart_off" | "cancelled" | (string & {});
+
+/** What keeps the watcher from doing its work. */
+export interface WatcherProblem {
+  /** What to do. */
+  fix: string;
+  /** What goes wrong. */
+  message: string;
+  /** Since when. */
+  since: number;
+}
 
 /** The result of `who`. */
 export interface Who {

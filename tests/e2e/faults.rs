@@ -137,6 +137,7 @@ fn a_partial_reply_clears_nothing_and_repeats_nothing() {
 fn a_token_that_cannot_read_checks_still_hears_feedback_and_never_green() {
     let rig = watching();
     rig.sim.fault(json!({"kind": "partial", "field": "CheckRun"}));
+    rig.sim.fault(json!({"kind": "no_actions"}));
     rig.github(1, checks([red("test"), json!({"name": "deploy", "kind": "status", "conclusion": "success"})]));
     rig.change(1, comment("ann", "Please add a test"));
     rig.refresh();

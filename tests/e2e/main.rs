@@ -36,6 +36,7 @@ mod panes;
 mod person;
 mod picker;
 mod plugin;
+mod polling;
 mod recording;
 mod references;
 mod restraint;

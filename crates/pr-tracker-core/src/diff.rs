@@ -156,6 +156,11 @@ impl Follower {
         self.awaits_rerun
     }
 
+    /// Whether GitHub refused it a re-run, so that it waits for a workflow run to end.
+    pub fn awaits_end_of_run(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
     /// Notes that the session ran checks again, so that the same failure is news once more. `known` are the PR's runs
     /// as last read, and `workflow_run` is the one that the command named.
     pub fn reran(&mut self, known: &[Check], workflow_run: Option<u64>, now: Timestamp) {

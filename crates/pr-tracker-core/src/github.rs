@@ -1,4 +1,8 @@
 //! What GitHub's replies mean, and where its API is.
 
+pub mod actions;
 pub mod endpoints;
+pub mod fingerprint;
 pub mod parse;
+pub mod proxy;
+pub mod reply;

@@ -1,10 +1,12 @@
 //! Accounts, and what a tracker keeps for them between requests.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use pr_tracker_core::github::endpoints::account_for;
+use pr_tracker_core::polling::load::Load;
+use pr_tracker_core::pr::log_excerpt::Output;
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
 
@@ -26,19 +28,28 @@ impl Account {
 #[derive(Default)]
 pub(crate) struct Connections {
     pub(crate) agent: OnceLock<ureq::Agent>,
-    pub(crate) loopback_agent: OnceLock<ureq::Agent>,
+    /// Held while gh is asked for a token, so that requests which start together ask once.
+    pub(crate) asking_gh: Mutex<()>,
+    /// Signalled when a REST request ends.
+    pub(crate) rest_ended: Condvar,
     memory: Mutex<Memory>,
 }
 
 #[derive(Default)]
 pub(crate) struct Memory {
     pub(crate) tokens: BTreeMap<Account, (String, Instant)>,
-    /// The query fields that each host's schema lacks.
+    /// The accounts whose token variable GitHub has refused, and which use gh's login instead.
+    pub(crate) refused_variables: BTreeSet<Account>,
+    /// The pieces of a query that a host's schema lacks.
     pub(crate) unsupported: BTreeMap<String, BTreeSet<&'static str>>,
-    /// Until when an account's REST quota, which only logs use, is spent.
+    pub(crate) loads: BTreeMap<Account, Load>,
+    /// Until when an account's REST quota is spent.
     pub(crate) rest_limited: BTreeMap<Account, Instant>,
+    pub(crate) rest_in_flight: usize,
     /// The URLs of the logs that are being downloaded.
     pub(crate) downloading: BTreeSet<String>,
+    /// What the last logs said, by URL, so that one which could not be stored is not downloaded again.
+    pub(crate) logs: VecDeque<(String, Output)>,
 }
 
 impl Connections {

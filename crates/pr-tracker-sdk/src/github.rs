@@ -1,23 +1,30 @@
 //! Reading from GitHub. Nothing here writes to it.
 
+mod actions;
 mod auth;
 mod branches;
 mod client;
 mod detail;
+mod explain;
 mod feedback;
 mod fingerprint;
 mod logs;
+mod meter;
+mod pages;
 mod protection;
 mod query;
+mod rest;
+mod transport;
 
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::polling::budget::Denial;
 use pr_tracker_core::polling::read_failure::FailureCause;
 
-pub(crate) use self::client::Client;
-pub(crate) use self::detail::FetchedWithFingerprint;
-pub(crate) use self::fingerprint::BATCH;
+pub(crate) use self::client::{Client, Stopwatch};
+pub(crate) use self::detail::{Ask, FetchedWithFingerprint};
+pub(crate) use self::fingerprint::Probe;
 pub(crate) use self::logs::{Downloads, Logs, WantedLogs};
+pub(crate) use self::meter::Bill;
 pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
 
@@ -26,6 +33,10 @@ use crate::error::{Error, ErrorKind};
 pub(crate) enum FailureScope {
     /// This request, for all we know.
     Request,
+    /// This request, which GitHub gave up on. A smaller one may succeed.
+    TimedOut,
+    /// This request, to which nothing came back.
+    Hung,
     /// Everything about its repository.
     Repository,
     /// Everything with its account.
@@ -53,8 +64,12 @@ impl Failure {
         Self::Failed { cause, scope, message: Text::line(message, 400) }
     }
 
-    fn outage(message: &str) -> Self {
+    pub(crate) fn outage(message: &str) -> Self {
         Self::new(FailureCause::Outage, FailureScope::Request, message)
+    }
+
+    fn has_timed_out(&self) -> bool {
+        matches!(self, Self::Failed { scope: FailureScope::TimedOut | FailureScope::Hung, .. })
     }
 
     /// The error for someone who asked about `what` on `host`.
@@ -68,7 +83,7 @@ impl Failure {
             Self::Failed { cause, message, .. } => {
                 let kind = match cause {
                     FailureCause::Hidden => ErrorKind::NotFound,
-                    FailureCause::Login | FailureCause::Sso => ErrorKind::LoggedOut,
+                    FailureCause::Login | FailureCause::Sso | FailureCause::Refused => ErrorKind::LoggedOut,
                     _ => ErrorKind::Network,
                 };
                 Error::new(kind, format!("cannot read {what}: {message}; {}", cause.fix(host)))

@@ -74,6 +74,7 @@ pub use self::handing::{DeferOptions, DismissOptions};
 pub use self::panes::{PaneScan, ScanPanesOptions};
 pub use self::polling::refresh::{RefreshOptions, Refreshed};
 pub use self::polling::watcher::WatchEnd;
+pub use self::polling::watcher::health::WatcherProblem;
 pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub use self::report::why::{Why, WhyOptions};
 pub use self::report::{

@@ -1,4 +1,5 @@
 //! Fetching the pull requests that are due, once or for as long as there is work.
 
+mod engine;
 pub(crate) mod refresh;
 pub(crate) mod watcher;

@@ -2,6 +2,8 @@
 
 pub(crate) mod background;
 mod log;
+pub(crate) mod logins;
+pub(crate) mod programs;
 
 use std::fmt;
 use std::io;

@@ -40,7 +40,8 @@ fn an_outage_is_partial_and_is_not_asked_about_for_each_pr() {
     rig.sim.reset_stats();
     let down = tick(&rig, &["--mine", "--attended"]);
     assert_eq!(json!([down["errors"][0]["source"], down["transitions"]]), json!(["discovery", []]));
-    assert_eq!((&down["queue"], rig.sim.count("requests")), (&first["queue"], 3));
+    // One is for the list. Two PRs are tried, each whole and then in pieces, since a 502 may be a time-out.
+    assert_eq!((&down["queue"], rig.sim.count("requests")), (&first["queue"], 5));
 }
 
 #[test]

@@ -115,3 +115,10 @@ test('a fault can be kept for big batches', async () => {
   assert.deepEqual([await status(2), await status(3)], [200, 502]);
   assert.equal((await post(`{ ${['a', 'b', 'c'].map((alias) => `${alias}: repository(owner:"acme", name:"web") { id }`).join(' ')} }`)).status, 502);
 });
+
+test('a fault can be kept for large queries', async () => {
+  await put();
+  await fault({ kind: 'http', status: 502, overNodes: 50 });
+  const status = async (n) => (await post(`{ repository(owner:"acme", name:"web") { pullRequests(first: ${n}) { nodes { id } } } }`)).status;
+  assert.deepEqual([await status(50), await status(51)], [200, 502]);
+});

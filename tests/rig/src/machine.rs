@@ -174,6 +174,8 @@ impl Drop for Rig {
         if !std::thread::panicking() {
             let stats = self.sim.stats();
             assert_eq!(stats["invalid"], 0, "a query was not valid against GitHub's schema: {:#}", stats["recent"]);
+            let exceeded = stats["secondaryExceeded"].as_object().is_some_and(|limits| !limits.is_empty());
+            assert!(!exceeded, "GitHub's secondary limits were exceeded: {}", stats["secondaryPeak"]);
         }
     }
 }

@@ -2,10 +2,12 @@
 
 mod bindings;
 mod board;
+mod budget;
 mod dashboard;
 mod feedback;
 mod hook;
 mod idle;
+mod latency;
 mod logs;
 mod mcp;
 mod measure;
@@ -47,6 +49,10 @@ enum Group {
     Bindings,
     /// Requests and points of a first read and a quiet refresh, beside those of `gh pr checks`
     Quota,
+    /// The time from a red check to a woken agent when GitHub is slow, or one repository hangs
+    Latency,
+    /// Points and delays in a busy hour, and the cost of a push to the base
+    Budget,
     /// Requests of a tick of the feedback queue
     Feedback,
     /// What a huge or stalled CI log costs
@@ -76,6 +82,8 @@ impl Group {
             Self::Hook => hook::measure,
             Self::Bindings => bindings::measure,
             Self::Quota => quota::measure,
+            Self::Latency => latency::measure,
+            Self::Budget => budget::measure,
             Self::Feedback => feedback::measure,
             Self::Logs => logs::measure,
             Self::Mcp => mcp::measure,

@@ -90,6 +90,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     } else {
         "Nothing was changed.".to_owned()
     };
+    if !args.dry_run && (was_applied || !plan.has_work()) {
+        let names = agents::ALL.iter().map(|agent| agent.name()).chain(["gh"]).filter(|_| !args.remove);
+        // Without the list, a program is still found on the `PATH`.
+        let _ =
+            tracker.remember_programs(&names.filter_map(|name| Some((name, machine.find_program(name)?))).collect());
+    }
     tell(&plan.notes);
     if !args.remove {
         tell(python_tool::find(&machine).into_iter().map(Finding::into_warning));

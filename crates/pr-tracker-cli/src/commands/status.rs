@@ -72,6 +72,10 @@ fn render(status: &Status, settings: &Settings) -> String {
 fn watcher(status: &Status, settings: &Settings) -> String {
     match status.watcher_pid {
         _ if !settings.refresh.enabled => paint(WARN, "off: refresh.enabled is false, so GitHub is never asked"),
+        Some(pid) if let Some(problem) = &status.watcher_problem => {
+            let (message, since) = (paint(BAD, &problem.message), relative(problem.since));
+            format!("pid {pid}, since {since}: {message}\n{:14}fix: {}", "", problem.fix)
+        }
         Some(pid) => format!("{}, pid {pid}", paint(GOOD, "running")),
         None if let Some(pid) = status.refreshing_server_pid => {
             format!("{}, pid {pid}", paint(GOOD, "the MCP server refreshes"))

@@ -18,6 +18,14 @@ pub(super) fn check(tracker: &Tracker) -> Vec<Finding> {
 
 fn judge(check: &LoginCheck) -> Finding {
     match (&check.login, &check.problem) {
+        (Some(login), None) if let Some(variable) = check.refused_variable => {
+            let detail = format!("{} refuses the token in {variable}, so gh's login {login} is used", check.host);
+            Finding::warning(
+                SUBJECT,
+                detail,
+                format!("unset {variable} or renew it; your agents' own gh still uses it"),
+            )
+        }
         (Some(login), None) => rights(login, &check.host, check.scopes.as_deref(), check.fine_grained),
         (_, problem) => {
             let fix = format!("gh auth login --hostname {}", check.host);
@@ -29,8 +37,9 @@ fn judge(check: &LoginCheck) -> Finding {
 /// A narrow token only warns: it is enough for public repositories, and one that fails shows under `Refresh`.
 fn rights(login: &str, host: &str, scopes: Option<&[String]>, is_fine_grained: bool) -> Finding {
     if is_fine_grained {
-        let detail =
-            format!("{login} on {host} has a fine-grained token, which cannot read private repositories' checks");
+        let detail = format!(
+            "{login} on {host} has a fine-grained token, which in private repositories sees only statuses and, with Actions read, Actions' jobs"
+        );
         Finding::warning(SUBJECT, detail, format!("use the token from `gh auth login --hostname {host}`"))
     } else if scopes.is_some_and(|scopes| !scopes.iter().any(|scope| scope == "repo")) {
         let detail = format!("{login} on {host} lacks the repo scope, so private repositories cannot be read");

@@ -86,6 +86,9 @@ fn watcher(status: &Status, settings: &Settings, has_service: bool) -> Option<Fi
     let turn_on = "pr-tracker setup, or have cron run `pr-tracker refresh` every minute";
     Some(match (status.watcher_pid, recent_tick) {
         _ if !refresh.enabled => return None,
+        (Some(pid), _) if let Some(problem) = &status.watcher_problem => {
+            Finding::failure(SUBJECT, format!("pid {pid}: {}", problem.message), &problem.fix)
+        }
         (Some(pid), _) => Finding::ok(SUBJECT, format!("running, pid {pid}")),
         _ if let Some(pid) = status.refreshing_server_pid => {
             Finding::ok(SUBJECT, format!("the MCP server refreshes, pid {pid}"))

@@ -6,7 +6,6 @@ use super::{RuleInput, data};
 use crate::base::text::Text;
 use crate::event::{CheckVerdict, EventKind, Fact, Quote, StoredEvent, Urgency};
 use crate::pr::checks::{BlockedBy, Check, Heard, Verdict, verdict};
-use crate::pr::snapshot::Part;
 
 pub(super) const GREEN: &str = "green";
 const BLOCKED: &str = "blocked";
@@ -79,7 +78,7 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
     if awaits_push(snapshot, follower) {
         return facts.remember_prefix(key);
     }
-    if !snapshot.has_fresh_checks() || snapshot.checks.all_passing() && !snapshot.knows(Part::Rules) {
+    if !snapshot.has_fresh_checks() || snapshot.checks.all_passing() && !snapshot.knows_every_check() {
         return facts.mark_unknown(key);
     }
     let event = |detail| StoredEvent::new(EventKind::ChecksPassed, detail).with(data::commit(&snapshot.pull.head_sha));

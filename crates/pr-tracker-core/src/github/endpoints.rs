@@ -50,6 +50,18 @@ pub fn account_for<'a>(repo: &Repo, settings: &'a Settings) -> Option<&'a str> {
     on_host.or_else(|| accounts.get(&owner).filter(|_| repo.host() == GITHUB_COM)).map(String::as_str)
 }
 
+/// The host and path of an SSH remote. The host may be an alias, which need not be a valid host name.
+pub fn ssh_remote(url: &str) -> Option<(&str, &str)> {
+    let (authority, path) = match url.split_once("://") {
+        Some((scheme, rest)) => rest.split_once('/').filter(|_| scheme.contains("ssh"))?,
+        None => url.split_once(':')?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    let is_name =
+        host.starts_with(char::is_alphanumeric) && host.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    is_name.then_some((host, path))
+}
+
 fn is_cloud(host: &str) -> bool {
     host == GITHUB_COM || host.ends_with(".ghe.com")
 }

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use self::checks::{PR_TRIGGERS, checks};
+pub(super) use self::checks::PR_TRIGGERS;
+use self::checks::checks;
 pub use self::checks::{diagnosis, required, runs};
 use self::comments::comments;
 use crate::base::text::Text;

@@ -23,6 +23,12 @@ pub enum FailureCause {
     Sso,
     /// GitHub or the network is failing.
     Outage,
+    /// GitHub's rate limit is reached, or all but.
+    RateLimit,
+    /// The organisation refuses this login or this address, and GitHub's message says why.
+    Refused,
+    /// The repository is hidden from this login, and sessions here also use another.
+    OtherLogin,
 }
 
 impl FailureCause {
@@ -36,6 +42,13 @@ impl FailureCause {
             }
             Self::Sso => format!("authorise the token for the organisation: `gh auth refresh --hostname {host}`"),
             Self::Outage => "check the network and GitHub's status; it is retried by itself".into(),
+            Self::RateLimit => "wait, or find what else spends this login's quota".into(),
+            Self::Refused => {
+                "do what GitHub's message asks, or name another login for the owner under [github.accounts]".into()
+            }
+            Self::OtherLogin => {
+                "log in to each account with gh, and name the owner's login under [github.accounts]".into()
+            }
         }
     }
 }
@@ -111,10 +124,11 @@ impl ReadFailure {
             FailureCause::Hidden => {
                 ("it is gone or hidden from this login, so it is no longer watched", Urgency::Awaited)
             }
-            FailureCause::Login | FailureCause::Sso => {
+            FailureCause::Login | FailureCause::Sso | FailureCause::Refused | FailureCause::OtherLogin => {
                 ("the GitHub login is failing; news resumes once your user mends it", Urgency::Normal)
             }
             FailureCause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),
+            FailureCause::RateLimit => ("GitHub's rate limit is reached; news resumes when it ends", Urgency::Normal),
         };
         let cause = match self.cause {
             FailureCause::Hidden => "hidden",

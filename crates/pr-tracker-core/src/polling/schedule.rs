@@ -12,6 +12,8 @@ pub const JUST_AFTER: Duration = Duration::from_mins(2);
 pub const PUSH_DELAY: Duration = Duration::from_secs(3);
 /// The period while a session listens.
 pub const WARM: Duration = Duration::from_mins(1);
+/// How long after its last change a PR that is not due joins another's tick, if that has a free place.
+pub const RIDES_ALONG: Duration = Duration::from_hours(1);
 /// How long a closed PR is still read, in case it is reopened.
 pub const REOPEN_WINDOW: Duration = Duration::from_hours(24);
 /// How long a PR may be unreadable, counted awake, before its sessions are told.
@@ -38,9 +40,13 @@ impl PollRate {
         }
     }
 
-    /// How long after a full read the next is made, whatever the fingerprint says.
-    pub(crate) fn sweep_after(self) -> Duration {
-        if self == Self::Cold { Duration::from_hours(1) } else { Duration::from_mins(10) }
+    /// How long after a full read the next is made, whatever the fingerprint says. A hot PR is read as it changes.
+    pub(crate) fn sweep_after(self) -> Option<Duration> {
+        match self {
+            Self::Hot => None,
+            Self::Warm => Some(Duration::from_mins(10)),
+            Self::Cold => Some(Duration::from_hours(1)),
+        }
     }
 }
 
@@ -66,16 +72,14 @@ pub fn last_activity(snapshot: &Snapshot, now: Timestamp) -> Timestamp {
     checks.fold(snapshot.pull.updated_at, Timestamp::max).min(now)
 }
 
-/// The time between reads. `jitter` is between -1 and 1; `budget_is_low` is set while the budget runs low.
-pub fn period(state: State, poll_rate: PollRate, settings: &Settings, jitter: f64, budget_is_low: bool) -> Duration {
+/// The time between reads. `jitter` is between -1 and 1.
+pub fn period(state: State, poll_rate: PollRate, settings: &Settings, jitter: f64) -> Duration {
     let refresh = &settings.refresh;
     let interval = seconds(refresh.interval_seconds);
     let spread = seconds(refresh.jitter_seconds).min(interval / 2);
     let cold = interval - spread + spread.mul_f64(1.0 + jitter.clamp(-1.0, 1.0));
     match (state, poll_rate) {
-        (State::Open, PollRate::Hot) => {
-            (seconds(refresh.active_seconds) * if budget_is_low { 3 } else { 1 }).min(interval)
-        }
+        (State::Open, PollRate::Hot) => seconds(refresh.active_seconds).min(interval),
         (State::Open, PollRate::Warm) => WARM.min(interval),
         (State::Merged, PollRate::Hot) => WARM.min(interval),
         (State::Open | State::Merged, _) => cold,
@@ -89,6 +93,11 @@ pub fn period(state: State, poll_rate: PollRate, settings: &Settings, jitter: f6
 pub fn next_due(now: Timestamp, period: Duration, due_times: &[Timestamp]) -> Timestamp {
     let window = now + period * 2 / 5..=now + period;
     due_times.iter().copied().filter(|due_time| window.contains(due_time)).max().unwrap_or(now + period)
+}
+
+/// How soon to ask again whether a PR conflicts, when GitHub has been working that out for `computing_for`.
+pub fn mergeability_retry(computing_for: Duration) -> Option<Duration> {
+    (computing_for < Duration::from_mins(1)).then(|| computing_for.max(Duration::from_secs(3)))
 }
 
 /// How long to leave something that has failed `failures` times in a row.

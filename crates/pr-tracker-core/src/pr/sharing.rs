@@ -130,6 +130,11 @@ impl Outline {
         (outline != Self::default()).then_some(outline)
     }
 
+    /// Whether it waits for the PR with that number.
+    pub fn waits_for(&self, fixer: u32) -> bool {
+        self.fixers.contains(&fixer)
+    }
+
     /// The numbers of the PRs that [`share`] needs, out of a repository's `outlines`.
     pub fn members(outlines: &[(u32, Self)]) -> BTreeSet<u32> {
         let mut counts: BTreeMap<&str, u32> = BTreeMap::new();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::auto_merge::AutoMerge;
-use crate::pr::checks::{Check, Checks};
+use crate::pr::checks::{BlockedBy, Check, Checks};
 use crate::pr::comment::{self, Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
 use crate::pr::merge::{Merge, Removal};
 use crate::pr::stack::{ForcePush, ParentEvent, StackBase};
@@ -54,6 +54,8 @@ impl State {
 pub enum Part {
     /// The head commit's checks.
     Checks,
+    /// Some of them, while the rest could be read. A failure counts, and green cannot be told.
+    SomeChecks,
     /// Which checks the base branch requires.
     Rules,
     /// The conversation.
@@ -86,6 +88,7 @@ impl Part {
     pub fn label(self) -> &'static str {
         match self {
             Self::Checks => "checks",
+            Self::SomeChecks => "some checks",
             Self::Rules => "required checks",
             Self::Comments => "comments",
             Self::Reviews => "reviews",
@@ -368,6 +371,11 @@ impl Snapshot {
         self.knows(Part::Checks) && !self.head_lags
     }
 
+    /// Whether the last read got all the head's checks, and which are required.
+    pub(crate) fn knows_every_check(&self) -> bool {
+        self.has_fresh_checks() && self.knows(Part::SomeChecks) && self.knows(Part::Rules)
+    }
+
     /// The head commit, by seven characters.
     pub fn short_sha(&self) -> &str {
         self.pull.head_sha.get(..7).unwrap_or(&self.pull.head_sha)
@@ -375,7 +383,7 @@ impl Snapshot {
 
     /// Whether the last read found everything passing. It is not green until a second read has seen the commit.
     pub fn all_passing(&self) -> bool {
-        self.has_fresh_checks() && self.knows(Part::Rules) && self.checks.all_passing()
+        self.knows_every_check() && self.checks.all_passing()
     }
 
     /// Whether the head commit is green.
@@ -448,12 +456,10 @@ impl Snapshot {
     pub fn wants_refetch(&self, now: Timestamp) -> bool {
         let checks = &self.checks;
         let unsettled = !checks.is_running() && (checks.awaits_suite || !self.head_confirmed);
-        let blocked = checks.runs.iter().any(Check::is_blocked) || checks.depends_on_base();
+        let blocked = checks.runs.iter().any(|run| run.is_blocked() && run.blocked_by != Some(BlockedBy::Base));
         match self.pull.state {
             State::Open if self.standing_removal().is_some_and(Removal::waits_on_base) => true,
-            State::Open => {
-                unsettled || blocked || self.head_lags || checks.awaits_successor() || !self.unavailable.is_empty()
-            }
+            State::Open => unsettled || blocked || self.head_lags || checks.awaits_successor(),
             State::Merged => self
                 .merge
                 .as_ref()

@@ -3,6 +3,7 @@
 mod causes;
 mod excerpt;
 mod gates;
+mod github;
 mod panes;
 mod reference;
 mod search;

@@ -12,6 +12,8 @@ mod moves;
 mod names;
 mod pacing;
 mod parents;
+mod plan;
+mod queue;
 mod resuming;
 mod reviews;
 mod sharing;

@@ -1187,6 +1187,8 @@ class Status(TypedDict):
     """What is stored and cannot be decoded, because it is damaged or a later version wrote it."""
     watcher_pid: "int | None"
     """The running watcher's process id."""
+    watcher_problem: "WatcherProblem | None"
+    """What keeps the running watcher from doing its work."""
 
 
 class Summary(TypedDict):
@@ -1310,6 +1312,17 @@ class Waited(TypedDict):
 
 WatchEnd = Literal["already_running", "idle", "upgraded", "state_removed", "autostart_off", "cancelled"] | str
 """Why a watcher ended."""
+
+
+class WatcherProblem(TypedDict):
+    """What keeps the watcher from doing its work."""
+
+    fix: "str"
+    """What to do."""
+    message: "str"
+    """What goes wrong."""
+    since: "int"
+    """Since when."""
 
 
 class Who(TypedDict):

@@ -22,7 +22,7 @@ use crate::delivery::claim::{Claim, deliverable};
 use crate::error::Result;
 use crate::os::poll::{FilePoller, Poll};
 use crate::os::process;
-use crate::polling::watcher::ensure_watcher;
+use crate::polling::watcher::{ensure_watcher, is_watcher_missing};
 use crate::store::hook_failures::noting_failures;
 use crate::store::open_ledger;
 
@@ -30,10 +30,12 @@ use crate::store::open_ledger;
 const POLL: Duration = Duration::from_millis(150);
 /// How often the ledger is read while events are queued, since a lease, a pause or another session can run out.
 const QUEUED_LOOK: Duration = Duration::from_secs(5);
-/// How often the ledger is read with nothing queued, and the watcher restarted if it has died.
+/// How often the ledger is read with nothing queued.
 const IDLE_LOOK: Duration = Duration::from_mins(1);
 /// Polls between two checks that the agent is alive, and that its turn has not been cut short.
 const AGENT_CHECK_POLLS: u64 = 10;
+/// Polls between two checks that the watcher runs.
+const WATCHER_CHECK_POLLS: u64 = 3 * AGENT_CHECK_POLLS;
 
 /// How to wait.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -211,7 +213,9 @@ impl Waiting {
             waiter.notice_end_of_turn();
         }
         let is_time_up = waiter.is_time_up(now);
-        if poll.has_changed || poll.is_due || is_time_up {
+        // A watcher that was killed is started again by the next look.
+        let lacks_watcher = poll.is_every(WATCHER_CHECK_POLLS) && is_watcher_missing(&waiter.tracker);
+        if poll.has_changed || poll.is_due || is_time_up || lacks_watcher {
             // Try again soon after an error, since the ledger may only be locked.
             let look = waiter.look(poll.has_changed, is_time_up).unwrap_or_else(|error| {
                 log::debug!("waiter of {} will try again: {error}", waiter.session);

@@ -142,10 +142,12 @@ pub(crate) fn needs_among<'a>(
         title: row.title.as_deref(),
         base: row.base_ref.as_deref().unwrap_or_default(),
         node_and_head: (row.node_id.as_deref().unwrap_or_default(), row.head_sha.as_deref().unwrap_or_default()),
-        has_login_failure: row
-            .read_failure
-            .as_ref()
-            .is_some_and(|failure| matches!(failure.cause, FailureCause::Login | FailureCause::Sso)),
+        has_login_failure: row.read_failure.as_ref().is_some_and(|failure| {
+            matches!(
+                failure.cause,
+                FailureCause::Login | FailureCause::Sso | FailureCause::Refused | FailureCause::OtherLogin
+            )
+        }),
         situation: &found.situation,
         decided: &found.decided,
     };

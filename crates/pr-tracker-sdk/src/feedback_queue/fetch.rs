@@ -175,7 +175,7 @@ impl<'a> Survey<'a> {
                 continue;
             }
             // An untracked PR raises no event, so its read is not applied and needs no logs.
-            match self.attempt(pr, |client| client.undiagnosed_detail(pr)) {
+            match self.attempt(pr, |client| client.unexplained_detail(pr)) {
                 Ok(detail) => {
                     untracked.entry(Account::for_repo(pr.repo(), settings)).or_default().push((place, detail))
                 }
@@ -185,14 +185,13 @@ impl<'a> Survey<'a> {
         for (account, mut details) in untracked {
             if details.len() > 1 {
                 // Whatever this leaves out is asked for below, one PR at a time.
-                let failed = details.iter_mut().flat_map(|(_, detail)| detail.fetched.undiagnosed()).collect();
-                let _ = self.client(account).diagnose(failed, Priority::Asked);
+                let mut all: Vec<_> = details.iter_mut().map(|(_, detail)| detail).collect();
+                let _ = self.client(account).explain(&mut all, Priority::Asked);
             }
             for (place, mut detail) in details {
-                let failed: Vec<&mut Check> = detail.fetched.undiagnosed().collect();
-                let diagnosed = match failed.is_empty() {
+                let diagnosed = match detail.is_explained() {
                     true => Ok(()),
-                    false => self.attempt(&prs[place], |client| client.diagnose(failed, Priority::Asked)),
+                    false => self.attempt(&prs[place], |client| client.explain(&mut [&mut detail], Priority::Asked)),
                 };
                 let read = || (Snapshot::advance(None, detail.fetched, settings, tracker.now()), None);
                 reads.insert(place, diagnosed.map(|()| read()));

@@ -1,7 +1,6 @@
 //! Which token a request gets.
 
 use std::io;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use pr_tracker_core::github::endpoints::token_variables;
@@ -11,6 +10,7 @@ use pr_tracker_core::settings::Settings;
 use super::{Account, Failure, FailureScope};
 use crate::Tracker;
 use crate::os::child;
+use crate::tracker::programs::program;
 
 /// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
@@ -22,10 +22,8 @@ impl Account {
             return Err(refuse(format!("{} is neither in github.hosts nor logged in with gh", self.host)));
         }
         let variables = token_variables(&self.host);
-        let from_variable =
-            variables.iter().find_map(|name| tracker.env().tokens.get(name)).filter(|_| self.name.is_empty());
-        let token = match from_variable {
-            Some(token) => token.trim().to_owned(),
+        let token = match self.variable(tracker).filter(|_| self.refused_variable(tracker).is_none()) {
+            Some((_, token)) => token.trim().to_owned(),
             None => self.token_from_gh(tracker).map_err(|error| {
                 if error.kind() == io::ErrorKind::TimedOut {
                     let why = "gh did not give its token in time, as when a keychain waits for an answer; \
@@ -46,11 +44,41 @@ impl Account {
         Ok(token)
     }
 
+    /// The variable that holds this account's token, and that token.
+    pub(super) fn variable<'a>(&self, tracker: &'a Tracker) -> Option<(&'static str, &'a String)> {
+        let names = token_variables(&self.host).into_iter().filter(|_| self.name.is_empty());
+        names.into_iter().find_map(|name| Some((name, tracker.env().tokens.get(name)?)))
+    }
+
+    /// The variable whose token GitHub has refused, if gh's login stands in for it.
+    pub(crate) fn refused_variable(&self, tracker: &Tracker) -> Option<&'static str> {
+        let is_refused = tracker.connections().memory().refused_variables.contains(self);
+        self.variable(tracker).map(|(name, _)| name).filter(|_| is_refused)
+    }
+
+    /// Turns to gh's login as it is now, since a process can outlive its token. Returns whether that is another.
+    pub(super) fn replace_token(&self, tracker: &Tracker, refused: &str) -> bool {
+        tracker.connections().memory().tokens.retain(|account, (token, _)| account != self || token != refused);
+        let is_another = self.token_from_gh(tracker).is_ok_and(|token| !token.is_empty() && token != refused);
+        if is_another {
+            tracker.connections().memory().refused_variables.insert(self.clone());
+        }
+        is_another
+    }
+
+    /// Has the next request ask gh again.
     pub(super) fn forget_token(&self, tracker: &Tracker) {
         tracker.connections().memory().tokens.remove(self);
     }
 
+    /// Has the next request start again from the variable, since no token was accepted.
+    pub(super) fn forget_refusal(&self, tracker: &Tracker) {
+        self.forget_token(tracker);
+        tracker.connections().memory().refused_variables.remove(self);
+    }
+
     fn token_from_gh(&self, tracker: &Tracker) -> io::Result<String> {
+        let _turn = tracker.connections().asking_gh.lock();
         if let Some((token, _)) =
             tracker.connections().memory().tokens.get(self).filter(|(_, at)| at.elapsed() < TOKEN_LIFE)
         {
@@ -59,13 +87,13 @@ impl Account {
         if !tracker.env().is_inherited {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        let mut gh = Command::new("gh");
+        let mut gh = program(tracker, "gh");
         gh.args(["auth", "token", "--hostname", &self.host]);
         if !self.name.is_empty() {
             gh.args(["--user", &self.name]);
-            for variable in token_variables(&self.host) {
-                gh.env_remove(variable);
-            }
+        }
+        for variable in token_variables(&self.host) {
+            gh.env_remove(variable);
         }
         let token = child::stdout_of(&mut gh, Duration::from_secs(10))?.trim().to_owned();
         tracker.connections().memory().tokens.insert(self.clone(), (token.clone(), Instant::now()));

@@ -29,7 +29,7 @@ impl Client<'_> {
         let reply =
             self.post(QUERY, &json!({"owner": repo.owner(), "name": repo.name(), "branch": branch}), priority, 1)?;
         let found = &reply.data["repository"];
-        if found.is_null() && !reply.errors.iter().any(|error| error["path"] == json!(["repository"])) {
+        if found.is_null() && !reply.errors.iter().any(|error| error.path() == ["repository"]) {
             return Err(reply.failure());
         }
         let on_host = |name: &Value| Repo::new(repo.host(), name.as_str()?);

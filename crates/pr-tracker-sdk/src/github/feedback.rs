@@ -7,7 +7,7 @@ use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::reference::{PrRef, Repo};
 use serde_json::{Value, json};
 
-use super::detail::{MAX_PAGES, follow};
+use super::pages::{MAX_PAGES, follow};
 use super::{Client, Failure};
 
 const RUNS_A_REQUEST: usize = 100;

@@ -1,36 +1,89 @@
-//! Fetching fingerprints: the cheap request that only says whether a PR has changed.
+//! Fetching fingerprints: the cheap request that only says what has changed in each PR.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::base::digest::digest;
+use pr_tracker_core::github::fingerprint::Fingerprint;
 use pr_tracker_core::polling::budget::Priority;
+use pr_tracker_core::polling::queue::{BatchSizes, fingerprint_points};
 use serde_json::{Value, json};
 
-use super::query::{self, FINGERPRINT, FINGERPRINT_SCALARS};
+use super::query::{self, BASE_FINGERPRINT, FINGERPRINT, MERGE_STATE, NodeList};
 use super::{Client, Failure};
 
-/// PRs in one request.
-pub(crate) const BATCH: usize = 50;
-
-pub(super) fn of(pull: &Value) -> String {
-    let keys = FINGERPRINT_SCALARS.into_iter().chain(FINGERPRINT.iter().map(|field| field.key));
-    digest(&keys.map(|key| pull[key].to_string()).collect::<Vec<_>>().join("\n"))
+/// A PR whose fingerprint is wanted.
+#[derive(Debug, Clone)]
+pub(crate) struct Probe {
+    pub(crate) node_id: String,
+    pub(crate) with_merge_state: bool,
+    /// Names its base, if that is wanted too. PRs with one name share one answer.
+    pub(crate) base: Option<String>,
 }
 
 impl Client<'_> {
-    /// A fingerprint for each node id, or `None` where an error touched it.
-    pub(crate) fn fingerprints(&self, ids: &[&str], priority: Priority) -> Result<Vec<Option<String>>, Failure> {
-        let points = ((ids.len() as u64 * 4 + 50) / 100).max(1);
-        let reply = loop {
-            let fields = self.supported(FINGERPRINT);
-            let reply = self.post(&query::fingerprints(&fields), &json!({"ids": ids}), priority, points)?;
-            if !self.learn_schema(&reply, &fields) {
-                break reply;
+    /// A fingerprint for each PR, or `None` where GitHub would not give one.
+    ///
+    /// An error in a field that cannot be null takes the whole PR with it, so those PRs are asked for again without it.
+    pub(crate) fn fingerprints(
+        &self,
+        probes: &[&Probe],
+        priority: Priority,
+    ) -> Result<Vec<Option<Fingerprint>>, Failure> {
+        let (mut found, mut refused) = (vec![None; probes.len()], BTreeSet::new());
+        let mut wanted: Vec<usize> = (0..probes.len()).collect();
+        while !wanted.is_empty() {
+            let mut fields = self.supported(FINGERPRINT.iter().chain([&MERGE_STATE, &BASE_FINGERPRINT]));
+            fields.retain(|field| !refused.contains(field.key));
+            let on_pull = |keep: &dyn Fn(&str) -> bool| query::on_pull(fields.iter().copied().filter(|f| keep(f.key)));
+            let (settled, plain): (Vec<usize>, Vec<usize>) = wanted.iter().partition(|&&i| probes[i].with_merge_state);
+            let bases: BTreeMap<&str, usize> =
+                wanted.iter().filter_map(|&i| Some((probes[i].base.as_deref()?, i))).collect();
+            let list = |key, places: &[usize], selection| NodeList {
+                key,
+                ids: places.iter().map(|&i| probes[i].node_id.as_str()).collect(),
+                selection,
+            };
+            let lists = [
+                list("nodes", &plain, on_pull(&|key| key != MERGE_STATE.key && key != BASE_FINGERPRINT.key)),
+                list("settled", &settled, on_pull(&|key| key != BASE_FINGERPRINT.key)),
+                list("bases", &Vec::from_iter(bases.values().copied()), on_pull(&|key| key == BASE_FINGERPRINT.key)),
+            ];
+            let (query, variables) = query::nodes("Fingerprint", &lists);
+            let points = fingerprint_points(wanted.len(), BatchSizes::default()) as u64;
+            let reply = self.post(&query, &variables, priority, points)?;
+            if self.learn_schema(&reply, &fields) {
+                continue;
             }
-        };
-        let nodes = reply.data["nodes"].as_array().filter(|nodes| nodes.len() == ids.len() && !reply.has_stray_error());
-        let is_whole = |index: usize, node: &Value| {
-            node["id"].is_string() && reply.errors_under(&[json!("nodes"), json!(index)]).next().is_none()
-        };
-        let nodes = nodes.ok_or_else(|| reply.failure())?.iter().enumerate();
-        Ok(nodes.map(|(index, node)| is_whole(index, node).then(|| of(node))).collect())
+            let is_whole = |list: &NodeList<'_>| reply.data[list.key].as_array().map_or(0, Vec::len) == list.ids.len();
+            if reply.has_stray_error() || !lists.iter().all(is_whole) {
+                return Err(reply.failure());
+            }
+
+            let base_of = |probe: &Probe| {
+                let index = bases.keys().position(|&name| Some(name) == probe.base.as_deref())?;
+                Some(base_digest(&reply.data["bases"][index][BASE_FINGERPRINT.key]))
+            };
+            wanted.clear();
+            for (key, places) in [("nodes", &plain), ("settled", &settled)] {
+                for (index, &place) in places.iter().enumerate() {
+                    let has_failed =
+                        |field: &str| reply.errors_under(&[json!(key), json!(index), json!(field)]).count() > 0;
+                    let node = &reply.data[key][index];
+                    if node["id"].is_string() {
+                        let fingerprint = Fingerprint::of(node, !has_failed("headCommit"));
+                        found[place] = Some(Fingerprint { base: base_of(probes[place]), ..fingerprint });
+                    } else if fields.iter().any(|field| has_failed(field.key)) {
+                        refused.extend(fields.iter().map(|field| field.key).filter(|field| has_failed(field)));
+                        wanted.push(place);
+                    }
+                }
+            }
+        }
+        Ok(found)
     }
+}
+
+/// Without the counts nothing shows a base's change, so it then has a new digest each time.
+fn base_digest(base: &Value) -> String {
+    if base.is_null() { fastrand::u64(..).to_string() } else { digest(&base.to_string()) }
 }

@@ -10,16 +10,16 @@ use std::time::{Duration, Instant};
 use pr_tracker_core::pr::log_excerpt::{Excerpt, Output};
 use pr_tracker_core::reference::Repo;
 
-use super::{Account, Client};
-use crate::Tracker;
+use super::Client;
+use super::rest::{Miss, Rest};
+use crate::os::poll::Bell;
 
 /// How long an event waits for its logs.
 const PATIENCE: Duration = Duration::from_millis(2500);
-/// How long a download may go on after that. The failure is judged again when it ends.
-const LIMIT: Duration = Duration::from_secs(20);
 /// GitHub writes a log a second or two after its job ends.
 const RETRY_PAUSE: Duration = Duration::from_millis(600);
 const MAX_THREADS: usize = 8;
+const REMEMBERED_LOGS: usize = 100;
 
 /// What logs say, by job.
 pub(crate) type Logs = Vec<(u64, Output)>;
@@ -56,33 +56,20 @@ struct Progress {
 }
 
 struct Source {
-    tracker: Tracker,
-    account: Account,
-    agent: ureq::Agent,
-    jobs_url: String,
-    token: String,
+    rest: Rest,
     is_flowing: AtomicBool,
-}
-
-enum Miss {
-    NotWritten,
-    Other,
+    /// Rung as each download ends.
+    bell: Option<Bell>,
 }
 
 impl Client<'_> {
     pub(crate) fn downloads(&self, repo: &Repo) -> Downloads {
+        self.downloads_with_bell(repo, None)
+    }
+
+    pub(crate) fn downloads_with_bell(&self, repo: &Repo, bell: Option<Bell>) -> Downloads {
         let (sender, ended) = mpsc::channel();
-        let source =
-            self.api_root().ok().zip(self.account.token(self.tracker, self.settings).ok()).map(|(root, token)| {
-                Source {
-                    tracker: self.tracker.clone(),
-                    account: self.account.clone(),
-                    agent: self.agent(&root),
-                    jobs_url: format!("{root}/repos/{}/actions/jobs", repo.full_name()),
-                    token,
-                    is_flowing: AtomicBool::new(false),
-                }
-            });
+        let source = self.rest(repo).ok().map(|rest| Source { rest, is_flowing: AtomicBool::new(false), bell });
         Downloads { source: source.map(Arc::new), progress: Arc::default(), ended: Arc::new(Mutex::new(ended)), sender }
     }
 }
@@ -93,7 +80,7 @@ impl Downloads {
         let Some(source) = &self.source else { return };
         let (now, mut progress) = (Instant::now(), self.progress());
         for &job in &wanted.jobs {
-            if !source.tracker.connections().memory().downloading.insert(source.url(job)) {
+            if !source.rest.connections().memory().downloading.insert(source.url(job)) {
                 continue;
             }
             progress.waiting.push_back((job, if wanted.are_new { now + PATIENCE } else { now }));
@@ -113,11 +100,15 @@ impl Downloads {
         std::iter::from_fn(|| self.next_by(deadline)).filter_map(arrived).collect()
     }
 
-    /// The next of the logs that came too late, with any others that are in by then; `None` once all have ended.
-    pub(crate) fn late(&self) -> Option<Logs> {
-        let first = self.next_by(Instant::now() + LIMIT * 2)?;
-        let soon = Instant::now() + RETRY_PAUSE;
-        Some([first].into_iter().chain(std::iter::from_fn(|| self.next_by(soon))).filter_map(arrived).collect())
+    /// The logs that have come in since the last call. It does not wait.
+    pub(crate) fn arrived(&self) -> Logs {
+        std::iter::from_fn(|| self.next_by(Instant::now())).filter_map(arrived).collect()
+    }
+
+    /// Until when events should wait for the logs that are still to come; `None` if there are none.
+    pub(crate) fn awaited_until(&self) -> Option<Instant> {
+        let progress = self.progress();
+        progress.deadline.filter(|_| progress.outstanding > 0)
     }
 
     /// Whether the logs that are still to come are large or many, rather than stalled.
@@ -139,13 +130,14 @@ impl Downloads {
         while let Some((job, retry_until)) = self.next_job() {
             let log = loop {
                 match source.download(job) {
-                    Err(Miss::NotWritten) if Instant::now() + RETRY_PAUSE < retry_until => thread::sleep(RETRY_PAUSE),
+                    Err(Miss::NotFound) if Instant::now() + RETRY_PAUSE < retry_until => thread::sleep(RETRY_PAUSE),
                     result => break result.ok(),
                 }
             };
             source.is_flowing.fetch_or(log.is_some() && !self.progress().waiting.is_empty(), Ordering::Relaxed);
-            source.tracker.connections().memory().downloading.remove(&source.url(job));
+            source.rest.connections().memory().downloading.remove(&source.url(job));
             let _ = self.sender.send((job, log));
+            source.bell.iter().for_each(Bell::ring);
         }
     }
 
@@ -168,39 +160,26 @@ fn arrived((job, log): Ended) -> Option<(u64, Output)> {
 
 impl Source {
     fn url(&self, job: u64) -> String {
-        format!("{}/{job}/logs", self.jobs_url)
+        self.rest.url(&format!("actions/jobs/{job}/logs"))
     }
 
     fn download(&self, job: u64) -> Result<Output, Miss> {
-        let limited_until = self.tracker.connections().memory().rest_limited.get(&self.account).copied();
-        if limited_until.is_some_and(|until| until > Instant::now()) {
-            return Err(Miss::Other);
+        let url = self.url(job);
+        if let Some((_, log)) = self.rest.connections().memory().logs.iter().find(|(known, _)| *known == url) {
+            return Ok(log.clone());
         }
-        let request = self
-            .agent
-            .get(self.url(job))
-            .config()
-            .timeout_global(Some(LIMIT))
-            .timeout_per_read(Some(Duration::from_secs(8)));
-        // The link that GitHub redirects to is another host's, and must not get the token.
-        let request = request.redirect_auth_headers(ureq::config::RedirectAuthHeaders::Never).max_redirects(3).build();
-        let response =
-            request.header("Authorization", format!("Bearer {}", self.token)).call().map_err(|_| Miss::Other)?;
-        match response.status().as_u16() {
-            200 => {}
-            404 => return Err(Miss::NotWritten),
-            410 => return Ok(Output::default()),
-            403 | 429 => {
-                let retry_after =
-                    response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-                let is_spent = response.headers().get("x-ratelimit-remaining").is_some_and(|left| left == "0");
-                let wait = Duration::from_secs(retry_after.unwrap_or(if is_spent { 3600 } else { 60 }).min(3600));
-                self.tracker.connections().memory().rest_limited.insert(self.account.clone(), Instant::now() + wait);
-                return Err(Miss::Other);
-            }
-            _ => return Err(Miss::Other),
-        }
-        let (mut body, mut excerpt) = (response.into_body().into_reader(), Excerpt::default());
+        let log = match self.rest.get(&url) {
+            Err(Miss::Expired) => Output::default(),
+            body => self.excerpt(body?)?,
+        };
+        let logs = &mut self.rest.connections().memory().logs;
+        logs.truncate(REMEMBERED_LOGS - 1);
+        logs.push_front((url, log.clone()));
+        Ok(log)
+    }
+
+    fn excerpt(&self, body: ureq::Body) -> Result<Output, Miss> {
+        let (mut body, mut excerpt) = (body.into_reader(), Excerpt::default());
         let (mut buffer, mut total) = (vec![0; 256 << 10], 0);
         loop {
             // The cause is near the end, so the start of a log that broke off would only mislead.

@@ -21,7 +21,7 @@ impl Client<'_> {
         let variables = json!({"owner": repo.owner(), "name": repo.name(), "branch": format!("refs/heads/{branch}")});
         let reply = self.post(QUERY, &variables, priority, 1)?;
         let found = &reply.data["repository"];
-        if found.is_null() && !reply.errors.iter().any(|error| error["path"] == json!(["repository"])) {
+        if found.is_null() && !reply.errors.iter().any(|error| error.path() == ["repository"]) {
             return Err(reply.failure());
         }
         let protections = [&found["anyone"]["refUpdateRule"], &found["admin"]["branchProtectionRule"]];

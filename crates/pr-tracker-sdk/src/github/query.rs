@@ -1,8 +1,11 @@
 //! The GraphQL. A PR is asked for in pieces, so that one which a server lacks or refuses can be left out.
 
 use pr_tracker_core::github::parse::{CHECKS, MERGE_CHECKS, MERGE_PARENT_CHECKS, QUEUE_CHECKS, SUITES};
+use pr_tracker_core::github::reply::GraphQlError;
+use pr_tracker_core::polling::plan::Parts;
 use pr_tracker_core::pr::snapshot::Part;
-use serde_json::Value;
+use pr_tracker_core::reference::PrRef;
+use serde_json::{Value, json};
 
 use super::client::{Client, Reply};
 
@@ -36,13 +39,49 @@ impl QueryField {
         Self { recent: words, ..self }
     }
 
-    fn text(&self, after: &str) -> String {
-        format!("{}: {}", self.key, expand(self.selection).replace("AFTER", after))
+    /// Whether a read of `parts` asks for it.
+    pub(super) fn is_among(&self, parts: Parts) -> bool {
+        if self.key == "hiddenReviews" { parts.comments } else { self.part.is_none_or(|part| parts.has(part)) }
+    }
+
+    /// Whether it is the head's checks or suites.
+    pub(super) fn is_of_head(&self) -> bool {
+        self.part == Some(Part::Checks)
+    }
+
+    /// Whether an error in this field, whose key is at `depth` in the path, only leaves a gap in a list of runs.
+    pub(super) fn is_gap(&self, error: &GraphQlError, depth: usize) -> bool {
+        let lists_runs = self.key != BASE.key && ["CONTEXT", "SUITE"].iter().any(|word| self.selection.contains(word));
+        lists_runs && error.is_refusal() && error.path().len() > depth + 1
+    }
+
+    /// Whether it can be long enough to make a query time out.
+    pub(super) fn is_large(&self) -> bool {
+        self.pages.is_some() && !self.is_among(Parts { pull: true, ..Parts::default() })
+    }
+
+    fn text(&self, after: &str, size: PageSize) -> String {
+        let text = expand(self.selection);
+        let text = match size {
+            PageSize::Full => text,
+            PageSize::FewThreads => text.replace("reviewThreads(first: 100", "reviewThreads(first: 10"),
+            PageSize::Small => text.replace("first: 100, after", "first: 25, after"),
+        };
+        format!("{}: {}", self.key, text.replace("AFTER", after))
     }
 }
 
-pub(super) const FINGERPRINT_SCALARS: [&str; 7] =
-    ["id", "url", "state", "isDraft", "updatedAt", "headRefOid", "baseRefName"];
+/// How much of a list one request asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum PageSize {
+    Full,
+    /// Each thread that is asked for costs a hundredth of a point, whether or not it exists.
+    FewThreads,
+    /// For a PR whose query has timed out.
+    Small,
+}
+
+const SCALARS: &str = "id url state isDraft updatedAt headRefOid baseRefName";
 
 /// The fingerprint. Four connections a PR make two points for fifty.
 pub(super) const FINGERPRINT: &[QueryField] = &[
@@ -56,13 +95,13 @@ pub(super) const FINGERPRINT: &[QueryField] = &[
         "comments(first: 1, orderBy: {field: UPDATED_AT, direction: DESC}) { totalCount nodes { id updatedAt } }",
     ),
     field("lastReview", Part::Other, "reviews(last: 1) { totalCount nodes { id state updatedAt } }"),
+    extra("autoMerge", "autoMergeRequest { enabledAt }").recent(&["autoMergeRequest"]),
     extra("mergeRollup", "mergeCommit { statusCheckRollup { state } }"),
     // `headRefOid` stands still once a PR has merged.
     extra("branchTip", "headRef { target { oid } }"),
     // The last run's id shows a re-run that began and ended between two reads.
-    field(
+    extra(
         "headCommit",
-        Part::Other,
         "commits(last: 1) { nodes { commit { oid statusCheckRollup { state contexts(last: 1) {
            checkRunCountsByState { state count } statusContextCountsByState { state count }
            nodes { ... on CheckRun { databaseId } } } } } } }",
@@ -72,8 +111,21 @@ pub(super) const FINGERPRINT: &[QueryField] = &[
 
 pub(super) const BASE_CHECKS: &str = "/base/target/statusCheckRollup/contexts";
 
+/// Said to be slow in bulk, so a fingerprint asks for it only where it matters.
+pub(super) const MERGE_STATE: QueryField =
+    field("mergeState", Part::Mergeability, "mergeStateStatus").recent(&["mergeStateStatus"]);
+
+/// The fingerprint of a base, which is asked through one of its PRs.
+pub(super) const BASE_FINGERPRINT: QueryField = extra(
+    "baseCounts",
+    "baseRef { target { oid ... on Commit { statusCheckRollup { state contexts(last: 1) {
+       checkRunCountsByState { state count } statusContextCountsByState { state count }
+       nodes { ... on CheckRun { databaseId } } } } } } }",
+)
+.recent(&["CountsByState"]);
+
 pub(super) const DETAIL: &[QueryField] = &[
-    field("mergeState", Part::Mergeability, "mergeStateStatus").recent(&["mergeStateStatus"]),
+    MERGE_STATE,
     field("protection", Part::Rules, "baseRef { refUpdateRule { requiredStatusCheckContexts } }").recent(&["refUpdateRule"]),
     field(
         "rulesets",
@@ -134,7 +186,6 @@ pub(super) const DETAIL: &[QueryField] = &[
     ),
     extra("stack", "stack { baseRefName }").recent(&["\"stack\"", "'stack'"]),
     extra("mergedAt", "mergedAt"),
-    extra("autoMerge", "autoMergeRequest { enabledAt }"),
     extra("hasQueue", "isMergeQueueEnabled").recent(&["isMergeQueueEnabled"]),
     extra(
         "baseTip",
@@ -187,9 +238,8 @@ pub(super) const BRANCH_RULES: &str =
         nodes { parameters { ... on RequiredStatusChecksParameters { requiredStatusChecks { context } } } } } } } }";
 
 pub(super) const DIAGNOSIS: &str =
-    "query Diagnosis($ids: [ID!]!) { rateLimit { cost } nodes(ids: $ids) { ... on CheckRun {
-    title summary text steps(first: 100) { nodes { name conclusion } }
-    annotations(first: 50) { nodes { path message annotationLevel location { start { line } } } } } } }";
+    "... on CheckRun { title summary text steps(first: 100) { nodes { name conclusion } }
+    annotations(first: 50) { nodes { path message annotationLevel location { start { line } } } } }";
 
 /// Shorthands, each of which may use the ones after it.
 const SHORTHANDS: [(&str, &str); 6] = [
@@ -209,35 +259,87 @@ fn expand(text: &str) -> String {
     SHORTHANDS.iter().fold(text.to_owned(), |text, (short, long)| text.replace(short, long))
 }
 
-fn first_pages(fields: &[&QueryField]) -> String {
-    fields.iter().map(|field| field.text("null")).collect::<Vec<_>>().join("\n")
+fn first_pages<'a>(fields: impl IntoIterator<Item = &'a QueryField>, size: PageSize) -> String {
+    fields.into_iter().map(|field| field.text("null", size)).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn fingerprints(fields: &[&QueryField]) -> String {
-    let (scalars, fields) = (FINGERPRINT_SCALARS.join(" "), first_pages(fields));
-    format!(
-        "query Fingerprint($ids: [ID!]!) {{ rateLimit {{ cost }} nodes(ids: $ids) {{ ... on PullRequest {{ {scalars} {fields} }} }} }}"
-    )
+/// What to ask of each PR in a list of node ids.
+pub(super) fn on_pull<'a>(fields: impl IntoIterator<Item = &'a QueryField>) -> String {
+    format!("... on PullRequest {{ {SCALARS} {} }}", first_pages(fields, PageSize::Full))
 }
 
-pub(super) fn detail(fields: &[&QueryField], with_viewer: bool) -> String {
-    let (scalars, fields) = (FINGERPRINT_SCALARS.join(" "), first_pages(fields));
+/// Node ids, and what to ask of each.
+pub(super) struct NodeList<'a> {
+    /// Its key in the reply.
+    pub(super) key: &'static str,
+    pub(super) ids: Vec<&'a str>,
+    pub(super) selection: String,
+}
+
+/// A query for each of `lists` that is not empty, and its variables.
+pub(super) fn nodes(name: &str, lists: &[NodeList<'_>]) -> (String, Value) {
+    let (mut declared, mut roots, mut variables) = (Vec::new(), String::new(), json!({}));
+    for NodeList { key, ids, selection } in lists.iter().filter(|list| !list.ids.is_empty()) {
+        let variable = if *key == "nodes" { "ids" } else { key };
+        declared.push(format!("${variable}: [ID!]!"));
+        roots += &format!("{key}: nodes(ids: ${variable}) {{ {selection} }}\n");
+        variables[variable] = json!(ids);
+    }
+    (format!("query {name}({}) {{ rateLimit {{ cost }} {roots} }}", declared.join(", ")), variables)
+}
+
+/// A name as the PR at `place` in a request has it.
+pub(super) fn numbered(name: &str, place: usize) -> String {
+    if place == 0 { name.to_owned() } else { format!("{name}{place}") }
+}
+
+/// One PR of a detail query.
+pub(super) struct Selected<'a> {
+    pub(super) pr: &'a PrRef,
+    pub(super) fields: Vec<&'static QueryField>,
+    pub(super) size: PageSize,
+}
+
+/// A query for several PRs, each under its [`numbered`] `repository`, and its variables.
+pub(super) fn detail(prs: &[Selected<'_>], with_viewer: bool) -> (String, Value) {
+    let (mut declared, mut roots, mut variables) = (Vec::new(), String::new(), json!({}));
+    let mut fragments: Vec<String> = Vec::new();
+    for (place, Selected { pr, fields, size }) in prs.iter().enumerate() {
+        let [key, owner, name, number] = ["repository", "owner", "name", "number"].map(|word| numbered(word, place));
+        declared.push(format!("${owner}: String!, ${name}: String!, ${number}: Int!"));
+        variables[&owner] = pr.repo().owner().into();
+        variables[&name] = pr.repo().name().into();
+        variables[&number] = pr.number().into();
+        // `isRequired` takes the PR's number, so the field that has it cannot be shared.
+        let (own, shared): (Vec<_>, Vec<_>) =
+            fields.iter().copied().partition(|field| field.selection.contains("$number"));
+        let (own, shared) =
+            (first_pages(own, *size).replace("$number", &format!("${number}")), first_pages(shared, *size));
+        let fragment = fragments.iter().position(|known| *known == shared).unwrap_or_else(|| {
+            fragments.push(shared);
+            fragments.len() - 1
+        });
+        roots += &format!(
+            "{key}: repository(owner: ${owner}, name: ${name}) {{ isPrivate defaultBranchRef {{ name }}
+               pullRequest(number: ${number}) {{ ...Pull{fragment} {own} }} }}\n"
+        );
+    }
     let viewer = if with_viewer { "viewer { login }" } else { "" };
-    format!(
-        "query Detail($owner: String!, $name: String!, $number: Int!) {{ rateLimit {{ cost }} {viewer}
-           repository(owner: $owner, name: $name) {{ isPrivate defaultBranchRef {{ name }} pullRequest(number: $number) {{
-             {scalars} title body createdAt headRefName isCrossRepository
-             authorAssociation viewerDidAuthor author {{ __typename login }} {fields} }} }} }}"
-    )
+    let mut query = format!("query Detail({}) {{ rateLimit {{ cost }} {viewer} {roots} }}", declared.join(", "));
+    for (index, fields) in fragments.iter().enumerate() {
+        query += &format!(
+            "\nfragment Pull{index} on PullRequest {{ {SCALARS} title body createdAt headRefName isCrossRepository
+               authorAssociation viewerDidAuthor author {{ __typename login }} {fields} }}"
+        );
+    }
+    (query, variables)
 }
 
-pub(super) fn page(field: &QueryField) -> String {
-    // GitHub refuses a variable that the query does not use.
-    let after = if field.pages.is_some() { ", $after: String" } else { "" };
+pub(super) fn page(field: &QueryField, size: PageSize) -> String {
     format!(
-        "query Page($owner: String!, $name: String!, $number: Int!{after}) {{ rateLimit {{ cost }}
+        "query Page($owner: String!, $name: String!, $number: Int!, $after: String) {{ rateLimit {{ cost }}
            repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {} }} }} }}",
-        field.text("$after")
+        field.text("$after", size)
     )
 }
 
@@ -258,8 +360,8 @@ impl Client<'_> {
 
     /// Learns which of `fields` made a server refuse the whole query. Returns whether asking again could help.
     pub(super) fn learn_schema(&self, reply: &Reply, fields: &[&'static QueryField]) -> bool {
-        let is_about_schema = |error: &&Value| error["type"].is_null() && reply.data.is_null();
-        let messages = reply.errors.iter().filter(is_about_schema).filter_map(|error| error["message"].as_str());
+        let is_about_schema = |error: &&GraphQlError| error.kind.is_none() && reply.data.is_null();
+        let messages = reply.errors.iter().filter(is_about_schema).map(|error| error.message.as_str());
         let messages: Vec<&str> = messages.filter_map(|message| message.split("Did you mean").next()).collect();
         let is_named =
             |field: &&&QueryField| field.recent.iter().any(|word| messages.iter().any(|text| text.contains(word)));

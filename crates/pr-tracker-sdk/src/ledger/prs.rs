@@ -2,8 +2,10 @@
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::moves::{Dismissal, Situation};
+use pr_tracker_core::polling::plan::Baseline;
 use pr_tracker_core::polling::read_failure::ReadFailure;
 use pr_tracker_core::polling::schedule::JUST_AFTER;
+use pr_tracker_core::pr::checks::Tally;
 use pr_tracker_core::pr::sharing::Outline;
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Repo};
@@ -55,6 +57,13 @@ pub(crate) struct PrRow {
     pub(crate) read_failure: Option<ReadFailure>,
     pub(crate) terminal_at: Option<Timestamp>,
     pub(crate) judge_at: Option<Timestamp>,
+}
+
+impl PrRow {
+    /// `None` asks for a full read.
+    pub(crate) fn baseline(&self) -> Option<Baseline> {
+        Baseline::decode(self.fingerprint.as_deref()?)
+    }
 }
 
 /// When a PR was fetched, and when it is due next.
@@ -163,6 +172,12 @@ impl Ledger {
         self.prs_where("WHERE due_at <= ?", [time.millis()])
     }
 
+    /// The open, readable PRs that changed after `since`, and are not due by `now`.
+    pub(crate) fn prs_changed_lately(&self, since: Timestamp, now: Timestamp) -> Result<Vec<PrRow>> {
+        let condition = "WHERE due_at > ? AND changed_at > ? AND +state = 'open' AND trouble IS NULL";
+        self.prs_where(condition, (now.millis(), since.millis()))
+    }
+
     /// The PRs that a session follows, in any state, so this reads its whole history.
     pub(crate) fn followed_prs(&self, session: &str) -> Result<Vec<PrRow>> {
         self.prs_where("JOIN links ON pr_id = id WHERE session_id = ? AND role = 'follows'", [session])
@@ -214,6 +229,13 @@ impl Ledger {
         self.prs_where("WHERE due_at IS NOT NULL AND +state = 'merged'", [])
     }
 
+    /// How many of the PRs that are still read are hot, and how many are not.
+    pub(crate) fn polled_counts(&self, now: Timestamp) -> Result<(usize, usize)> {
+        let sql = "SELECT total(hot_until > ?), count(*) FROM prs WHERE due_at IS NOT NULL";
+        let counts = self.one(sql, [now.millis()], |row| Ok((row.get::<_, f64>(0)?, row.get::<_, u32>(1)?)))?;
+        Ok(counts.map_or((0, 0), |(hot, all)| (hot as usize, all as usize - hot as usize)))
+    }
+
     /// The times at which PRs come due, earliest first.
     pub(crate) fn due_times(&self) -> Result<Vec<Timestamp>> {
         self.all("SELECT DISTINCT due_at FROM prs WHERE due_at IS NOT NULL ORDER BY due_at", [], |row| time(row, 0))
@@ -245,6 +267,12 @@ impl Ledger {
             ((now + JUST_AFTER).millis(), id),
         )?;
         self.bring_forward(id, due_at)
+    }
+
+    /// Has the PRs that a login failed to read tried again at once.
+    pub(crate) fn retry_failed_logins(&self, now: Timestamp) -> Result<()> {
+        let has_failed = "iif(json_valid(trouble), trouble ->> 'cause', NULL) = 'login'";
+        self.run(&format!("UPDATE prs SET due_at = ?1 WHERE due_at > ?1 AND {has_failed}"), [now.millis()]).map(drop)
     }
 
     pub(crate) fn postpone(&self, id: PrId, due_at: Timestamp) -> Result<()> {
@@ -291,6 +319,20 @@ impl Ledger {
         let values = (fingerprint, refetch, at.millis(), changed_at.millis(), id);
         self.run("UPDATE prs SET fingerprint = ?, reread = ?, detail_at = ?, changed_at = ? WHERE id = ?", values)
             .map(drop)
+    }
+
+    /// Replaces a PR's fingerprint, which must not be null, since that asks for a full read.
+    pub(crate) fn set_fingerprint(&self, id: PrId, fingerprint: &str) -> Result<()> {
+        self.run("UPDATE prs SET fingerprint = ? WHERE id = ? AND fingerprint IS NOT NULL", (fingerprint, id)).map(drop)
+    }
+
+    /// Notes that checks have passed which its snapshot still shows as running.
+    pub(crate) fn set_progress(&self, id: PrId, tally: Tally, now: Timestamp) -> Result<()> {
+        self.run(
+            "UPDATE prs SET checks_pass = ?, checks_pending = ?, checks_skip = ?, changed_at = ? WHERE id = ?",
+            (tally.pass as i64, tally.pending as i64, tally.skip as i64, now.millis(), id),
+        )
+        .map(drop)
     }
 
     /// Has a PR's failures judged again at `judge_at`, which is when it is next read at the latest.

@@ -8,6 +8,7 @@ use pr_tracker_core::agent::identity::Variables;
 use pr_tracker_core::agent::location::PaneName;
 use pr_tracker_core::agent::table::{PROJECT_VARIABLE, session_variables};
 use pr_tracker_core::base::path::{expand_home, xdg_folder};
+use pr_tracker_core::github::proxy::proxy_for;
 
 const TOKEN_VARIABLES: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
@@ -82,7 +83,7 @@ impl Environment {
 
     /// The proxy that the variables name. It is read only when GitHub is first asked, so that the hook never pays for
     /// it.
-    pub(crate) fn proxy(&self) -> Option<ureq::Proxy> {
-        self.is_inherited.then(ureq::Proxy::try_from_env)?
+    pub(crate) fn proxy(&self, host: &str, port: u16) -> Option<(String, &'static str)> {
+        proxy_for(host, port, |name| env::var(name).ok().filter(|_| self.is_inherited))
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use pr_tracker_core::github::endpoints::ssh_remote;
 use pr_tracker_core::polling::branch_lookup::Upstream;
 use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
 
@@ -70,17 +71,26 @@ impl Checkout {
     /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
     pub(crate) fn remotes(&self, is_allowed: impl Fn(&str) -> bool) -> Vec<Repo> {
         // `git config` lists the URLs as they were written, and `git remote` after `insteadOf`.
-        let written = self.git(&["config", "--get-regexp", r"^remote\..*\.(push)?url$"]);
+        let written = self.git(&["config", "--get-regexp", r"^remote\..*\.((push)?url|gh-resolved)$"]);
+        let (defaults, written): (Vec<&str>, Vec<&str>) =
+            written.lines().partition(|line| line.split(' ').next().is_some_and(|key| key.ends_with(".gh-resolved")));
+        // `gh repo set-default` marks a remote with `base`, or with the name of a repository that has no remote.
+        let default = defaults.into_iter().find_map(name_and_url);
         let rewritten = self.git(&["remote", "-v"]);
         let mut remotes: Vec<(&str, &str)> =
-            written.lines().chain(rewritten.lines()).filter_map(name_and_url).collect();
+            written.into_iter().chain(rewritten.lines()).filter_map(name_and_url).collect();
         remotes.sort_by_key(|(name, _)| {
-            ["upstream", "github", "origin"].iter().position(|known| known == name).unwrap_or(3)
+            let is_default = default.is_some_and(|(marked, _)| marked == *name);
+            (!is_default, ["upstream", "github", "origin"].iter().position(|known| known == name).unwrap_or(3))
         });
         remotes.dedup();
         let mut repos = Vec::new();
-        for (_, url) in remotes.into_iter().filter(|(_, url)| url.contains(':')) {
-            repos.extend(repo_at(url, &is_allowed).filter(|repo| !repos.contains(repo)));
+        for (name, url) in remotes.into_iter().filter(|(_, url)| url.contains(':')) {
+            let Some(repo) = repo_at(url, &is_allowed) else { continue };
+            let named = default.filter(|(marked, _)| *marked == name).and_then(|(_, named)| Repo::parse(named));
+            for repo in named.and_then(|named| Repo::new(repo.host(), named.full_name())).into_iter().chain([repo]) {
+                repos.extend(Some(repo).filter(|repo| !repos.contains(repo)));
+            }
         }
         repos
     }
@@ -130,11 +140,12 @@ pub(crate) fn reported_repo(named: &str, is_allowed: impl Fn(&str) -> bool) -> O
 }
 
 fn repo_at(url: &str, is_allowed: impl Fn(&str) -> bool) -> Option<Repo> {
-    let repo = Repo::parse(url).and_then(|repo| match is_allowed(repo.host()) || url.starts_with("http") {
-        true => Some(repo),
-        false => Repo::parse(&format!("git@{}:{}", ssh_host(repo.host())?, repo.full_name())),
-    });
-    repo.filter(|repo| is_allowed(repo.host()))
+    let behind_alias = || {
+        let (alias, path) = ssh_remote(url)?;
+        Repo::parse(&format!("git@{}:{path}", ssh_host(alias)?))
+    };
+    let is_allowed = |repo: &Repo| is_allowed(repo.host());
+    Repo::parse(url).filter(is_allowed).or_else(|| behind_alias().filter(is_allowed))
 }
 
 fn name_and_url(line: &str) -> Option<(&str, &str)> {

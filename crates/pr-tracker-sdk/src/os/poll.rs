@@ -3,7 +3,9 @@
 //! The waiter, the watcher, fallback polling and the MCP server's notifier all run on this loop.
 
 use std::path::PathBuf;
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
@@ -12,6 +14,29 @@ use super::files::{Stamp, stamp};
 
 /// The shortest sleep, so that an overdue time cannot make the loop spin.
 const MIN_SLEEP: Duration = Duration::from_millis(20);
+
+/// Lets other threads cut short the sleep of the thread that made it.
+#[derive(Clone)]
+pub(crate) struct Bell {
+    sleeper: Thread,
+    has_rung: Arc<AtomicBool>,
+}
+
+impl Bell {
+    pub(crate) fn for_this_thread() -> Self {
+        Self { sleeper: thread::current(), has_rung: Arc::default() }
+    }
+
+    pub(crate) fn ring(&self) {
+        self.has_rung.store(true, Ordering::SeqCst);
+        self.sleeper.unpark();
+    }
+
+    /// Whether it has rung since the last call.
+    pub(crate) fn has_rung(&self) -> bool {
+        self.has_rung.swap(false, Ordering::SeqCst)
+    }
+}
 
 /// Polls some files, and remembers how they were when the caller last handled a poll.
 pub(crate) struct FilePoller {
@@ -54,10 +79,12 @@ impl FilePoller {
         poller
     }
 
-    /// Sleeps for one period or until the due time, then polls. The first call does not sleep. `None` once `cancelled`.
+    /// Sleeps for a period, until the due time or until a [`Bell`] rings, then polls.
+    ///
+    /// The first call does not sleep. `None` once `cancelled`.
     pub(crate) fn next(&mut self, clock: impl Fn() -> Timestamp, cancelled: &dyn Fn() -> bool) -> Option<Poll> {
         if self.polls > 0 {
-            thread::sleep(self.due_at.since(clock()).max(MIN_SLEEP).min(self.period));
+            thread::park_timeout(self.due_at.since(clock()).max(MIN_SLEEP).min(self.period));
         }
         (!cancelled()).then(|| self.poll(clock()))
     }

@@ -1,6 +1,7 @@
 //! The watcher: the one process for a state folder that polls GitHub for whatever is due.
 
 pub(crate) mod fallback;
+pub(crate) mod health;
 
 use std::fs::File;
 use std::io::Write;
@@ -11,7 +12,10 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
-use super::refresh::{refresh_group, try_refresh_lock};
+use self::health::Health;
+use super::engine::Engine;
+use super::refresh::lookups::resolve_lookups;
+use super::refresh::try_refresh_lock;
 use crate::Tracker;
 use crate::delivery::alerts::send_alerts;
 use crate::delivery::auto_resume::resume_closed_sessions;
@@ -19,9 +23,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::os::files::{open_private, stamp};
 use crate::os::poll::FilePoller;
-use crate::polling::refresh::PollGroup;
+use crate::os::process;
 use crate::store::{create_ledger, create_ledger_for_watcher};
 use crate::tracker::background::{WATCH, start_in_background};
+use crate::tracker::logins::note_login;
 
 /// How often the ledger file is looked at for new work. This is one `stat`.
 const POLL: Duration = Duration::from_millis(250);
@@ -69,10 +74,13 @@ impl WatchEnd {
 
 struct Watcher<'a> {
     tracker: &'a Tracker,
-    /// Reads the failing PRs and tries the lookups, either of which can be slow.
-    slow_group: Option<JoinHandle<bool>>,
-    /// Since when the ledger has refused to store what the slow group fetches.
-    slow_group_failing_since: Option<Timestamp>,
+    engine: Engine,
+    /// Tries the lookups, which run other programs and can be slow.
+    lookups: Option<JoinHandle<bool>>,
+    /// Since when the ledger has refused to store what the lookups find.
+    lookups_failing_since: Option<Timestamp>,
+    /// A read has been stored since the engine was last at rest.
+    has_stored: bool,
     busy_at: Timestamp,
     alerted_at: Timestamp,
     pruned_at: Timestamp,
@@ -110,10 +118,10 @@ impl Tracker {
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
         let mut watcher = Watcher::new(self);
         let end = watcher.run(&pid_file, cancelled);
-        // Join the slow group's thread, since an SDK caller may open the ledger itself once this returns.
-        if let Some(group) = watcher.slow_group.take() {
-            group.thread().unpark();
-            let _ = group.join();
+        // Join the lookups' thread, since an SDK caller may open the ledger itself once this returns.
+        if let Some(lookups) = watcher.lookups.take() {
+            lookups.thread().unpark();
+            let _ = lookups.join();
         }
         match &end {
             // Writing the log would create the removed state folder again.
@@ -126,12 +134,26 @@ impl Tracker {
     }
 }
 
-/// Starts a watcher if that is wanted, there is work and none runs. If it fails, a later call tries again.
+/// Starts a watcher if that is wanted, there is work, and none runs whose login is as good as this process's. If it
+/// fails, a later call tries again.
 pub(crate) fn ensure_watcher(tracker: &Tracker, ledger: &Ledger, settings: &Settings) {
-    let is_wanted = tracker.executable().is_some() && settings.refresh.autostart && settings.refresh.enabled;
-    if is_wanted && tracker.state().running_watcher().is_none() && has_polling_work(tracker, ledger).unwrap_or(false) {
+    note_login(tracker);
+    if may_start(tracker, settings) && lacks_watcher(tracker) && has_polling_work(tracker, ledger).unwrap_or(false) {
         start_in_background(tracker, &WATCH);
     }
+}
+
+/// Whether [`ensure_watcher`] would start one, given work. This does not open the ledger.
+pub(crate) fn is_watcher_missing(tracker: &Tracker) -> bool {
+    lacks_watcher(tracker) && may_start(tracker, &tracker.settings())
+}
+
+fn may_start(tracker: &Tracker, settings: &Settings) -> bool {
+    tracker.executable().is_some() && settings.refresh.autostart && settings.refresh.enabled
+}
+
+fn lacks_watcher(tracker: &Tracker) -> bool {
+    tracker.state().running_watcher().is_none() || health::replaceable_watcher(tracker).is_some()
 }
 
 fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
@@ -141,8 +163,13 @@ fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
 fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {
     let path = tracker.state().watcher_pid();
     let file = open_private(&path)?;
+    let replaced = health::replaceable_watcher(tracker).inspect(|watcher| {
+        tracker.write_log(&format!("replacing the watcher with pid {}, whose login fails", watcher.pid));
+        process::terminate(watcher);
+    });
     // Retry, since a process that only checks for a watcher holds the lock for a moment too.
-    let is_ours = (0..10).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
+    let tries = if replaced.is_some() { 150 } else { 10 };
+    let is_ours = (0..tries).any(|_| file.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok());
     if is_ours {
         file.set_len(0).map_err(Error::io(&path))?;
         write_pid(&file);
@@ -165,7 +192,17 @@ fn pause_after(failing_for: Duration) -> Duration {
 impl<'a> Watcher<'a> {
     fn new(tracker: &'a Tracker) -> Self {
         let (busy_at, never) = (tracker.now(), Timestamp::default());
-        Self { tracker, slow_group: None, slow_group_failing_since: None, busy_at, alerted_at: never, pruned_at: never }
+        let engine = Engine::new(tracker, false);
+        Self {
+            tracker,
+            engine,
+            lookups: None,
+            lookups_failing_since: None,
+            has_stored: false,
+            busy_at,
+            alerted_at: never,
+            pruned_at: never,
+        }
     }
 
     fn run(&mut self, pid_file: &File, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
@@ -173,7 +210,9 @@ impl<'a> Watcher<'a> {
         let executable = || tracker.executable().and_then(|path| stamp(path));
         let settings_file = || tracker.settings_path().and_then(|path| stamp(&path));
         let (first_executable, mut seen_settings) = (executable(), settings_file());
-        let (mut refresh_lock, mut failing_since) = (None, None);
+        let (mut refresh_lock, mut health) = (None, Health::new(tracker));
+        // This watcher's login may be better than the last one's. If this fails, those PRs only wait a little longer.
+        let _ = create_ledger(tracker).and_then(|ledger| ledger.write(|| ledger.retry_failed_logins(tracker.now())));
         let mut autostart = Autostart::read(tracker);
         let mut poller = FilePoller::new([tracker.ledger_path()], POLL);
         while let Some(mut poll) = poller.next(|| tracker.now(), cancelled) {
@@ -195,20 +234,20 @@ impl<'a> Watcher<'a> {
             if refresh_lock.is_none() {
                 refresh_lock = try_refresh_lock(tracker)?;
             }
-            if refresh_lock.is_some() && (poll.has_changed || poll.is_due) {
+            if refresh_lock.is_some() && (self.engine.has_news() || poll.has_changed || poll.is_due) {
                 match self.round() {
                     Ok(None) => return Ok(WatchEnd::Idle),
                     Ok(Some(next)) => {
                         log::debug!("watcher: the next round is in {} ms", next.since(tracker.now()).as_millis());
-                        failing_since = None;
+                        // On a full disk small writes still succeed, so only work that has wholly ended counts.
+                        if !self.engine.is_busy() && std::mem::take(&mut self.has_stored) {
+                            health.note_success(self.engine.is_login_refused());
+                        }
                         poller.handled(poll, next);
                     }
                     Err(error) if error.kind() == ErrorKind::ReadOnly => return Err(error),
                     Err(error) => {
-                        let since = *failing_since.get_or_insert_with(|| {
-                            tracker.write_log(&format!("refreshing started failing: {error}"));
-                            now
-                        });
+                        let since = health.note_error(&error, now);
                         if now.since(since) > ERROR_LIMIT {
                             return Err(error);
                         }
@@ -222,36 +261,46 @@ impl<'a> Watcher<'a> {
         Ok(WatchEnd::Cancelled)
     }
 
-    fn start_slow_group(&mut self, settings: Settings) {
+    fn start_lookups(&mut self, settings: Settings) {
         let (tracker, now) = (self.tracker.clone(), self.tracker.now());
-        let has_failed = self.slow_group.take().is_some_and(|group| !group.join().unwrap_or(false));
-        let since = has_failed.then(|| self.slow_group_failing_since.unwrap_or(now));
-        self.slow_group_failing_since = since;
-        self.slow_group = Some(thread::spawn(move || {
-            let read = create_ledger(&tracker)
-                .and_then(|ledger| refresh_group(&tracker, &ledger, &settings, PollGroup::Failing));
-            if let Err(error) = &read {
+        let has_failed = self.lookups.take().is_some_and(|lookups| !lookups.join().unwrap_or(false));
+        let since = has_failed.then(|| self.lookups_failing_since.unwrap_or(now));
+        self.lookups_failing_since = since;
+        self.lookups = Some(thread::spawn(move || {
+            let found = create_ledger(&tracker).and_then(|ledger| resolve_lookups(&tracker, &ledger, &settings, false));
+            if let Err(error) = &found {
                 tracker.write_log(&format!("refreshing failed: {error}"));
                 thread::park_timeout(pause_after(now.since(since.unwrap_or(now))));
             }
-            read.is_ok()
+            found.is_ok()
         }));
     }
 
-    /// Does what is due, and returns when to come back. `None` means never.
+    /// Stores what has come in, sends what is due, and returns when to come back. `None` means never.
     fn round(&mut self) -> Result<Option<Timestamp>> {
+        // After an error the engine has lost track of some PRs. They are still due, so a new one finds them.
+        self.try_round().inspect_err(|_| (self.engine, self.has_stored) = (Engine::new(self.tracker, false), false))
+    }
+
+    fn try_round(&mut self) -> Result<Option<Timestamp>> {
         let tracker = self.tracker;
         let (ledger, settings, now) = (create_ledger(tracker)?, tracker.settings(), tracker.now());
         if now.since(self.pruned_at) >= Duration::from_hours(1) {
             ledger.write(|| ledger.prune(&settings, now))?;
             self.pruned_at = now;
         }
-        let has_slow_work = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now)
-            || ledger.prs_due_by(now)?.iter().any(|row| PollGroup::of(row) == PollGroup::Failing);
-        if has_slow_work && settings.refresh.enabled && self.slow_group.as_ref().is_none_or(JoinHandle::is_finished) {
-            self.start_slow_group(settings.clone());
+        if settings.refresh.enabled {
+            let has_lookup = ledger.lookups(now)?.iter().any(|pending| pending.due_at <= now);
+            if has_lookup && self.lookups.as_ref().is_none_or(JoinHandle::is_finished) {
+                self.start_lookups(settings.clone());
+            }
+            self.engine.take_on(&ledger, &settings, ledger.prs_due_by(now)?)?;
+            self.engine.advance(&ledger)?;
+        } else if self.engine.is_busy() {
+            self.engine = Engine::new(tracker, false);
         }
-        let done = refresh_group(tracker, &ledger, &settings, PollGroup::Healthy)?;
+        let done = self.engine.take_counts();
+        self.has_stored |= done.read + done.failed > 0;
         if done.events + done.failed > 0 || now.since(self.alerted_at) >= ALERT_PERIOD {
             resume_closed_sessions(tracker, &ledger, &settings)?;
             send_alerts(tracker, &ledger, &settings)?;
@@ -260,12 +309,13 @@ impl<'a> Watcher<'a> {
 
         if settings.refresh.enabled && has_polling_work(tracker, &ledger)? {
             self.busy_at = now;
-        } else if now.since(self.busy_at) >= IDLE_LIMIT {
+        } else if now.since(self.busy_at) >= IDLE_LIMIT && !self.engine.is_busy() {
             return Ok(None);
         }
         let lookups = ledger.lookups(now)?.into_iter().map(|pending| pending.due_at);
         let due = ledger.due_times()?.into_iter().chain(lookups).filter(|_| settings.refresh.enabled);
-        // Overdue work was left to the slow group or to the next round, so come back shortly.
-        Ok(due.map(|at| if at <= now { now + POLL * 2 } else { at }).chain([now + ALERT_PERIOD]).min())
+        // Overdue work is on its way, so come back shortly.
+        let next = due.map(|at| if at <= now { now + POLL } else { at });
+        Ok(next.chain([now + if self.engine.is_busy() { POLL } else { ALERT_PERIOD }]).min())
     }
 }

@@ -26,6 +26,8 @@ pub struct LoginCheck {
     pub scopes: Option<Vec<String>>,
     /// The token is a fine-grained one, which cannot read check runs in private repositories.
     pub fine_grained: bool,
+    /// The variable whose token GitHub refused, if gh's login was used instead.
+    pub refused_variable: Option<&'static str>,
     /// What went wrong, and what to do.
     pub problem: Option<String>,
 }
@@ -55,7 +57,7 @@ impl Tracker {
         let ledger = open_ledger(self).ok().flatten();
         let check = |account: Account| {
             let host = account.host.clone();
-            let client = Client::new(self, &settings, ledger.as_ref(), account);
+            let client = Client::new(self, &settings, ledger.as_ref(), account.clone());
             match client.viewer() {
                 Ok((login, scopes)) => {
                     let scopes = scopes.map(|list| {
@@ -66,12 +68,13 @@ impl Tracker {
                         login: Some(login),
                         scopes,
                         fine_grained: client.has_fine_grained_token(),
+                        refused_variable: account.refused_variable(self),
                         problem: None,
                     }
                 }
                 Err(failure) => {
                     let problem = Some(failure.into_error(&host, &host).to_string());
-                    LoginCheck { host, login: None, scopes: None, fine_grained: false, problem }
+                    LoginCheck { host, login: None, scopes: None, fine_grained: false, refused_variable: None, problem }
                 }
             }
         };

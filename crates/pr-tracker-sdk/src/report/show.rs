@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
 use pr_tracker_core::reference::{PrRef, Reference};
@@ -141,7 +140,7 @@ pub(crate) fn fetch_and_apply(
     )?;
     let known = ledger.zip(ledger.map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));
     let earlier = known.map(|(ledger, id)| ledger.snapshot(id)).transpose()?.flatten();
-    let detail = client.detail(pr, earlier.as_ref(), Priority::Asked, false)?;
+    let detail = client.detail(pr, earlier.as_ref())?;
     let mut snapshot = Snapshot::updated(earlier.as_ref(), detail.fetched.clone(), settings, tracker.now());
     let (mut logs, wanted) = if with_logs { wanted_logs(ledger, &snapshot)? } else { Default::default() };
     let downloads = client.downloads(snapshot.pr.repo());

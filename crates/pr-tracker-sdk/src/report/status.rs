@@ -8,7 +8,6 @@ use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::needs_you::Attention;
 use pr_tracker_core::polling::budget::{Denial, Priority};
-use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
@@ -19,6 +18,7 @@ use crate::delivery::moves::all_needs;
 use crate::error::Result;
 use crate::ledger::{LAST_TICK, Ledger, PAUSED_UNTIL, PrRow};
 use crate::polling::watcher::fallback::polling_server;
+use crate::polling::watcher::health::{WatcherProblem, watcher_problem};
 use crate::store::backlog::unknown_lines;
 use crate::store::hook_failures::recent_hook_failures;
 use crate::store::open_ledger;
@@ -48,6 +48,8 @@ pub struct Status {
     pub next_due_at: Option<i64>,
     /// The running watcher's process id.
     pub watcher_pid: Option<u32>,
+    /// What keeps the running watcher from doing its work.
+    pub watcher_problem: Option<WatcherProblem>,
     /// The process id of an MCP server that refreshes, since no watcher runs.
     pub refreshing_server_pid: Option<u32>,
     /// All news is held back.
@@ -157,6 +159,7 @@ impl Tracker {
             settings_path,
             settings_problems,
             watcher_pid,
+            watcher_problem: watcher_pid.and_then(|_| watcher_problem(self)),
             hook_failures: recent_hook_failures(self),
             ..Status::default()
         };
@@ -213,12 +216,13 @@ fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<
         pr_tracker_core::polling::budget::ApiUsage,
     )| {
         let quota = usage.quota.filter(|quota| quota.resets_at > now);
-        let denial = usage.denial(Priority::Due(PollRate::Cold), 1, settings, now);
+        let denial = usage.denial(Priority::Due, now);
+        let slowed = "the hourly budget is running out, so PRs are read less often; raise github.points_per_hour, or untrack old PRs";
         let held_because = denial.map(|denial| match denial {
             Denial::RateLimited(_) => "GitHub's rate limit is reached; refreshing resumes by itself",
             Denial::Reserve(_) => "under 10% of the account's quota is left, and is kept for your agents",
-            Denial::Budget(_) => "the hourly budget is running out; raise github.points_per_hour, or untrack old PRs",
         });
+        let held_because = held_because.or(usage.pace(settings, now).is_ahead().then_some(slowed));
         AccountStatus {
             host: account.host,
             login: login.or(Some(account.name)).filter(|login| !login.is_empty()),
@@ -226,9 +230,7 @@ fn accounts(ledger: &Ledger, settings: &Settings, now: Timestamp) -> Result<Vec<
             remaining: quota.map(|quota| quota.remaining),
             limit: quota.map(|quota| quota.limit),
             held_because: held_because.map(str::to_owned),
-            held_until: denial
-                .filter(|denial| !matches!(denial, Denial::Budget(_)))
-                .map(|denial| denial.until().seconds()),
+            held_until: denial.map(|denial| denial.until().seconds()),
         }
     };
     Ok(ledger.accounts()?.into_iter().map(describe).collect())

@@ -1,34 +1,25 @@
 //! Every read of a PR ends here, whoever made it. Snapshot, fingerprint and events are committed together.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use pr_tracker_core::base::text::Text;
-use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::event::EventKind;
-use pr_tracker_core::polling::budget::{Priority, extra_fetch};
-use pr_tracker_core::polling::read_failure::{FailureCause, ReadFailure};
-use pr_tracker_core::polling::schedule::{self, PollRate, REOPEN_WINDOW};
+use pr_tracker_core::polling::schedule;
 use pr_tracker_core::pr::log_excerpt::Output;
-use pr_tracker_core::pr::merge::READ_AFTER_MERGE;
 use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::settings::Settings;
 
 use super::judge::judge;
 use super::relatives::{end_deferrals, share, take_turns, tell_children};
+use super::schedule::{Cadence, Fetch};
 use super::tell::tell_followers;
 use crate::Tracker;
 use crate::error::Result;
-use crate::github::{Account, Failure, FetchedWithFingerprint};
-use crate::ledger::{Ledger, PrId, PrRow, Schedule};
-
-/// For this long, a thread whose feedback is still queued is watched for being resolved.
-const FRESH_FEEDBACK: Duration = Duration::from_mins(10);
+use crate::github::{Account, FetchedWithFingerprint};
+use crate::ledger::{Ledger, PrId, PrRow};
 
 /// A PR to judge.
 pub(crate) struct Read {
     pub(crate) id: PrId,
-    /// Its full read, or `None` to judge what is stored, because a log has come or a deadline has passed.
+    /// What was read of it, or `None` to judge what is stored, because a log has come or a deadline has passed.
     pub(crate) detail: Option<FetchedWithFingerprint>,
 }
 
@@ -46,40 +37,23 @@ struct Stored {
     fetch: Option<Fetch>,
 }
 
-struct Fetch {
-    fingerprint: String,
-    began_at: Timestamp,
-    changed_at: Timestamp,
-}
-
 /// Writes reads to the ledger. The PRs that one of these handles come due together.
 #[derive(Clone)]
 pub(crate) struct Applier {
     pub(crate) tracker: Tracker,
-    settings: Settings,
-    began_at: Timestamp,
-    jitter: f64,
-    budget_is_low: bool,
-    due_times: Vec<Timestamp>,
+    pub(crate) settings: Settings,
+    pub(super) cadence: Cadence,
 }
 
 impl Applier {
     pub(crate) fn new(tracker: &Tracker, ledger: &Ledger, settings: &Settings, account: &Account) -> Result<Self> {
-        let budget_is_low = ledger.usage(account)?.budget_is_low(settings, tracker.now());
-        Ok(Self { budget_is_low, due_times: ledger.due_times()?, ..Self::offline(tracker, settings) })
+        let cadence = Cadence::read(ledger, settings, account, tracker.now())?;
+        Ok(Self { tracker: tracker.clone(), settings: settings.clone(), cadence })
     }
 
-    /// One that schedules nothing.
+    /// One that knows nothing of the budget, or of when other PRs are due.
     pub(crate) fn offline(tracker: &Tracker, settings: &Settings) -> Self {
-        let jitter = fastrand::f64() * 2.0 - 1.0;
-        Self {
-            tracker: tracker.clone(),
-            settings: settings.clone(),
-            began_at: tracker.now(),
-            jitter,
-            budget_is_low: false,
-            due_times: Vec::new(),
-        }
+        Self { tracker: tracker.clone(), settings: settings.clone(), cadence: Cadence::alone(settings, tracker.now()) }
     }
 
     /// Judges `reads` together, with `logs`. Call it under the write lock. Returns the events queued.
@@ -134,14 +108,16 @@ impl Applier {
             None => ledger.pr(read.id)?,
         };
         let Some(row) = row else { return Ok(None) };
-        let (earlier, is_fresh) = (ledger.snapshot(row.id)?, read.detail.is_some());
+        let (earlier, is_fresh) = (ledger.snapshot(row.id)?, read.detail.as_ref().is_some_and(|read| read.parts.pull));
         // A time in the future means that the clock was set back, not that the stored read is newer.
         let is_newest = |detail: &FetchedWithFingerprint| {
             earlier.is_none() || !row.detail_at.is_some_and(|at| at > detail.began_at && at <= now)
         };
-        let (mut snapshot, fetched) = match (read.detail.filter(is_newest), &earlier) {
-            (Some(FetchedWithFingerprint { fetched, fingerprint, began_at }), _) => {
-                (Snapshot::updated(earlier.as_ref(), fetched, &self.settings, now), Some((fingerprint, began_at)))
+        let fits = |detail: &FetchedWithFingerprint| detail.parts.fit(&detail.fetched.fresh, earlier.as_ref());
+        let (mut snapshot, fetched) = match (read.detail.filter(is_newest).filter(fits), &earlier) {
+            (Some(FetchedWithFingerprint { fetched, fingerprint, parts, began_at, was_split, .. }), _) => {
+                let fetch = Fetch { fingerprint, parts, was_split, began_at, changed_at: now };
+                (parts.update(earlier.as_ref(), fetched, &self.settings, now), Some(fetch))
             }
             (None, Some(stored)) => (stored.clone(), None),
             (None, None) => return Ok(None),
@@ -178,7 +154,7 @@ impl Applier {
             concerns_children: snapshot.concerns_children(earlier.as_ref())
                 && (earlier.is_some() || row.state == State::Open),
             is_first: earlier.is_none(),
-            fetch: fetched.map(|(fingerprint, began_at)| Fetch { fingerprint, began_at, changed_at }),
+            fetch: fetched.map(|fetch| Fetch { changed_at, ..fetch }),
             row,
         }))
     }
@@ -207,123 +183,10 @@ impl Applier {
         Ok(children)
     }
 
-    fn schedule_after(&self, ledger: &Ledger, row: &PrRow, snapshot: &Snapshot, fetch: &Fetch) -> Result<()> {
-        let now = self.tracker.now();
-        let hot_until = schedule::hot_until(snapshot, fetch.changed_at);
-        let hot_until =
-            if row.hot_until <= now + schedule::JUST_AFTER { hot_until.max(row.hot_until) } else { hot_until };
-        let fingerprint = snapshot.unavailable.is_empty().then_some(fetch.fingerprint.as_str());
-        let refetch = snapshot.wants_refetch(now) || self.followers_want_refetch(ledger, row, snapshot, hot_until)?;
-        ledger.set_detail(row.id, fingerprint, refetch, fetch.began_at, fetch.changed_at)?;
-        let merged_at = snapshot.merge.as_ref().map(|merge| merge.at);
-        self.reschedule(ledger, row, snapshot.pull.state, hot_until, merged_at)?;
-        ledger
-            .pr(row.id)?
-            .and_then(|row| row.judge_at)
-            .map_or(Ok(()), |judge_at| ledger.bring_forward(row.id, judge_at))
-    }
-
     /// Runs the rules again on what is stored, because something on this machine has changed their result.
     pub(crate) fn reconsider(&self, ledger: &Ledger, row: &PrRow) -> Result<u32> {
         let tell = |snapshot| tell_followers(ledger, row, snapshot, false, &self.settings, self.tracker.now());
         ledger.snapshot(row.id)?.map_or(Ok(0), tell)
-    }
-
-    /// Notes that these PRs' fingerprints have not changed. Returns those to read in full all the same.
-    pub(crate) fn unchanged(&self, ledger: &Ledger, rows: &[PrRow]) -> Result<Vec<(PrRow, Priority)>> {
-        ledger.write(|| {
-            let mut sweeps = Vec::new();
-            for id in rows.iter().map(|row| row.id) {
-                // A hook may have asked for a full read in the meantime.
-                let Some(row) = ledger.pr(id)?.filter(|row| row.fingerprint.is_some()) else { continue };
-                if row.read_failure.is_some() {
-                    self.reconsider(ledger, &row)?;
-                }
-                let poll_rate = self.reschedule(ledger, &row, row.state, row.hot_until, None)?;
-                if let Some(judge_at) = row.judge_at.filter(|&at| at > self.tracker.now()) {
-                    ledger.bring_forward(row.id, judge_at)?;
-                }
-                let age = |time: Option<Timestamp>| self.tracker.now().since(time.unwrap_or_default());
-                let extra = extra_fetch(row.refetch, poll_rate, age(row.changed_at), age(row.detail_at));
-                sweeps
-                    .extend(extra.filter(|_| row.state == State::Open || row.refetch).map(|priority| (row, priority)));
-            }
-            Ok(sweeps)
-        })
-    }
-
-    /// Notes a read that gave nothing. Call it under the write lock.
-    pub(crate) fn failed(&self, ledger: &Ledger, id: PrId, failure: &Failure) -> Result<()> {
-        let now = self.tracker.now();
-        let Some(row) = ledger.pr(id)? else { return Ok(()) };
-        let (cause, message) = match failure {
-            Failure::Local(error) => return Err(error.clone()),
-            Failure::Denied(denial) => return ledger.postpone(id, denial.until()),
-            Failure::Missing if row.read_at.is_none() => {
-                self.tracker.write_log(&format!("forgot {}, which GitHub has never heard of", row.pr));
-                ledger.followers(id)?.iter().for_each(|(session, _)| self.tracker.state().signal(session));
-                return ledger.delete_pr(id);
-            }
-            Failure::Missing => (FailureCause::Hidden, Text::line(&format!("{} no longer exists", row.pr), 400)),
-            Failure::Failed { cause, message, .. } => (*cause, message.clone()),
-        };
-        if row.due_at.is_none() {
-            return Ok(());
-        }
-        if row.read_failure.as_ref().is_none_or(|earlier| earlier.cause != cause) {
-            self.tracker.write_log(&format!("{} started failing: {message}", row.pr));
-        }
-        let mut read_failure = ReadFailure::after(row.read_failure.as_ref(), cause, message, now);
-        if let Some(event) = read_failure.event(row.pr.number()).filter(|_| row.state == State::Open) {
-            for (session, _) in ledger.followers(id)? {
-                ledger.enqueue(id, &session, std::slice::from_ref(&event), now)?;
-            }
-        }
-        let is_over = read_failure.ends_watch()
-            || row.state != State::Open && row.terminal_at.is_some_and(|at| now.since(at) > REOPEN_WINDOW);
-        let wait =
-            read_failure.backoff().min(pr_tracker_core::base::time::seconds(self.settings.refresh.interval_seconds));
-        ledger.set_read_failure(id, &read_failure, (!is_over).then_some(now + wait))
-    }
-
-    pub(crate) fn poll_rate(&self, ledger: &Ledger, row: &PrRow, hot_until: Timestamp) -> Result<PollRate> {
-        let now = self.tracker.now();
-        let (followers, mut listening) = (ledger.followers(row.id)?, ledger.has_wait(row.id, now)?);
-        if followers.is_empty() && !listening {
-            return Ok(PollRate::Cold);
-        }
-        for (session, _) in if now < hot_until { Vec::new() } else { followers } {
-            listening |= ledger.session(&session)?.is_some_and(|session| session.liveness().is_open(now));
-        }
-        Ok(PollRate::of(hot_until, listening, now))
-    }
-
-    fn reschedule(
-        &self,
-        ledger: &Ledger,
-        row: &PrRow,
-        state: State,
-        hot_until: Timestamp,
-        merged_at: Option<Timestamp>,
-    ) -> Result<PollRate> {
-        let now = self.tracker.now();
-        if row.read_failure.is_some() {
-            self.tracker.write_log(&format!("{} is readable again", row.pr));
-        }
-        let poll_rate = self.poll_rate(ledger, row, hot_until)?;
-        let period = schedule::period(state, poll_rate, &self.settings, self.jitter, self.budget_is_low);
-        let from = if now.since(self.began_at) < period / 2 { self.began_at } else { now };
-        let terminal_at = (state != State::Open).then(|| row.terminal_at.filter(|_| row.state == state).unwrap_or(now));
-        let ended_for = now.since(merged_at.or(terminal_at).unwrap_or(now));
-        let is_read = match state {
-            State::Open => true,
-            State::Closed => ended_for < REOPEN_WINDOW,
-            State::Merged => ended_for < READ_AFTER_MERGE && !ledger.followers(row.id)?.is_empty(),
-        };
-        let due_at = is_read.then(|| schedule::next_due(from, period, &self.due_times));
-        log::debug!("{} is {poll_rate:?}, and due {}", row.pr, due_at.map_or("never".to_owned(), Timestamp::iso));
-        ledger.set_schedule(row.id, &Schedule { read_at: now, hot_until, due_at, terminal_at })?;
-        Ok(poll_rate)
     }
 
     /// The PR's row, merged with the one that its new name already has.
@@ -340,29 +203,5 @@ impl Applier {
         let (kept, merged) = if twin.id < row.id { (twin, row) } else { (row, twin) };
         ledger.merge_prs(merged.id, kept.id)?;
         Ok(Some(kept))
-    }
-
-    /// The fingerprint misses a resolved thread, a re-run that ends as before, and a push that never shows.
-    fn followers_want_refetch(
-        &self,
-        ledger: &Ledger,
-        row: &PrRow,
-        snapshot: &Snapshot,
-        hot_until: Timestamp,
-    ) -> Result<bool> {
-        let now = self.tracker.now();
-        let has_threads = snapshot.comments.iter().any(|comment| comment.thread.is_some());
-        for link in ledger.links(row.id)? {
-            let queued = if has_threads { ledger.queued_about(row.id, &link.session)? } else { Vec::new() };
-            if link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
-                || link.follower.holds_events_back(snapshot)
-                || queued
-                    .iter()
-                    .any(|q| q.event.kind == EventKind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

@@ -15,7 +15,7 @@ const MAX_ANNOTATIONS: usize = 5;
 const SHORT_REPORT_CHARS: usize = 500;
 
 /// The triggers whose workflows make a PR's checks. GitHub shows no other on the PR, and none satisfies a rule.
-pub(super) const PR_TRIGGERS: &[&str] =
+pub(in crate::github) const PR_TRIGGERS: &[&str] =
     &["push", "pull_request", "pull_request_review", "pull_request_target", "deployment", "deployment_status"];
 /// The triggers that a merge sets off. A scheduled workflow also runs on the merge commit, but not because of it.
 pub(super) const MERGE_TRIGGERS: &[&str] = &["push", "merge_group", "workflow_run", "deployment", "deployment_status"];
@@ -23,7 +23,8 @@ pub(super) const MERGE_TRIGGERS: &[&str] = &["push", "merge_group", "workflow_ru
 /// A commit's checks, from the connections at the pointers `contexts` and `suites`, less other triggers' workflows.
 pub(super) fn checks(json: &Value, contexts: &str, suites: &str, required: &[Text], triggers: &[&str]) -> Checks {
     let counts = |suite: &Value| suite["workflowRun"]["event"].as_str().is_none_or(|event| triggers.contains(&event));
-    let runs = nodes(json, contexts).filter(|node| counts(&node["checkSuite"])).map(check).collect();
+    let runs =
+        nodes(json, contexts).filter(|node| node.is_object() && counts(&node["checkSuite"])).map(check).collect();
     let suites: Vec<Suite> = nodes(json, suites).filter(|node| counts(node)).filter_map(suite).collect();
     Checks::latest_runs(runs, &suites, required)
 }
@@ -38,7 +39,7 @@ pub fn required(json: &Value) -> Vec<Text> {
 
 /// The check runs and commit statuses in the connection at `pointer`.
 pub fn runs(json: &Value, pointer: &str) -> Vec<Check> {
-    nodes(json, pointer).map(check).collect()
+    nodes(json, pointer).filter(|node| node.is_object()).map(check).collect()
 }
 
 fn check(node: &Value) -> Check {

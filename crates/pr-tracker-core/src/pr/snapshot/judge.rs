@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Fetched, Part, Snapshot, State};
+use super::{Fetched, Snapshot, State};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{Check, Checks, Outcome, newest_finished};
+use crate::pr::checks::{BlockedBy, Check, Checks, Outcome, newest_finished};
 use crate::pr::log_excerpt::Output;
 use crate::pr::sharing::Sharing;
 use crate::settings::Settings;
@@ -62,7 +62,7 @@ impl Snapshot {
         let has_none = checks.runs.iter().all(|run| run.counts_as() == Outcome::Skipped)
             && checks.missing.is_empty()
             && !checks.awaits_suite;
-        let is_known = self.has_fresh_checks() && self.knows(Part::Rules) && self.conflicts != Some(true);
+        let is_known = self.knows_every_check() && self.conflicts != Some(true);
         self.pushed_at.filter(|_| has_none && is_known && self.pull.state == State::Open).map(|at| at + CI_START)
     }
 
@@ -105,6 +105,19 @@ impl Snapshot {
             run.log = logs.iter().find(|(job, _)| run.log_job() == Some(*job)).map(|(_, log)| log.clone());
         }
         self.base = base;
+    }
+
+    /// This snapshot after a read of its base alone.
+    pub fn with_base(&self, runs: Option<&[Check]>) -> Self {
+        let mut next = self.clone();
+        next.update_base(Some(self), runs);
+        next
+    }
+
+    /// Whether a new result on the base could change what one of its failures is.
+    pub fn waits_on_base(&self) -> bool {
+        let is_blocked = self.checks.runs.iter().any(|run| run.blocked_by == Some(BlockedBy::Base) && !run.is_ignored);
+        self.pull.state == State::Open && (is_blocked || self.checks.depends_on_base())
     }
 
     /// Keeps the base's newest finished runs, out of those known and those just `fetched`.

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::ledger::{Ledger, SessionRow};
 use crate::os::{child, talk};
 use crate::polling::watcher::ensure_watcher;
+use crate::tracker::programs::program;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// How long a line that has not come back as a prompt is taken to be on its way.
@@ -73,7 +74,7 @@ impl Waiter {
     }
 
     fn command(&self, words: &[String]) -> Command {
-        let mut command = Command::new(&words[0]);
+        let mut command = program(&self.tracker, &words[0]);
         command.args(&words[1..]);
         command
     }

@@ -1,14 +1,12 @@
 //! Finding the PRs whose URL no hook saw.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use pr_tracker_core::agent::mcp::is_anonymous;
 use pr_tracker_core::diff::{Follower, Start};
 use pr_tracker_core::polling::branch_lookup::{self, Purpose, choose, choose_pushed};
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::settings::Settings;
 
@@ -21,9 +19,10 @@ use crate::os::child;
 use crate::os::git::reported_repo;
 use crate::resolve::find_by_branch;
 use crate::resolve::{Found, Place};
+use crate::tracker::programs::program;
 
 /// Tries the lookups that are due, or all. Returns the PRs that sessions have come to follow.
-pub(super) fn resolve_lookups(
+pub(crate) fn resolve_lookups(
     tracker: &Tracker,
     ledger: &Ledger,
     settings: &Settings,
@@ -31,7 +30,7 @@ pub(super) fn resolve_lookups(
 ) -> Result<Vec<PrId>> {
     let mut followed = Vec::new();
     for pending in ledger.lookups(tracker.now())?.iter().filter(|pending| forced || pending.due_at <= tracker.now()) {
-        let priority = if forced { Priority::Asked } else { Priority::Due(PollRate::Hot) };
+        let priority = if forced { Priority::Asked } else { Priority::Due };
         let found = look_up(tracker, ledger, settings, pending, priority);
         let retry_at = branch_lookup::retry_at(pending.created_at, tracker.now());
         ledger.write(|| match &found {
@@ -76,7 +75,7 @@ fn look_up(
             .map_or(Found::Never, |pr| Found::Prs(vec![pr])));
     }
     if lookup.purpose == Purpose::Stack {
-        let mut gh = Command::new("gh");
+        let mut gh = program(tracker, "gh");
         let view =
             child::stdout_of(gh.args(["stack", "view", "--json"]).current_dir(&lookup.dir), Duration::from_secs(20));
         match view.map(|json| branch_lookup::stack_prs(&json, place.repos.first()).unwrap_or_default()) {
