@@ -56,8 +56,10 @@ enum Role {
 /// How a bot's free prose is read outside a thread.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Prose {
-    /// It is never a finding.
+    /// It is no finding, unless a review bot urges a fix in so many words.
     Summary,
+    /// It is also a finding if it has a list.
+    Listed,
     /// It is a finding if it has a general heading of findings, or a severity badge.
     Headed,
     /// It is also a finding if it asks for a change.
@@ -201,8 +203,14 @@ fn outside_thread<'a>(bot: &Bot, prose: Prose, whole: &Outline<'a>, trimmed: &Ou
     if !sections.is_empty() {
         return (BotSays::Finding, sections);
     }
-    if prose == Prose::Summary {
-        return all_of_it(BotSays::Other);
+    if matches!(prose, Prose::Summary | Prose::Listed) {
+        let is_item = |line: &Line<'_>| line.block.depth == 0 && matches!(line.block.kind, Kind::Item { .. });
+        let has_list = prose == Prose::Listed && critical.lines.iter().any(is_item);
+        return match urgent(bot, &critical) {
+            Some(lines) => (BotSays::Finding, lines),
+            None if has_list => (BotSays::Finding, critical.prose_first()),
+            None => all_of_it(BotSays::Other),
+        };
     }
     if prose == Prose::Review && (general::is_placeholder(trimmed) || general::is_unfinished_task_list(whole)) {
         return all_of_it(BotSays::Reviewing);
@@ -219,18 +227,29 @@ fn outside_thread<'a>(bot: &Bot, prose: Prose, whole: &Outline<'a>, trimmed: &Ou
         }
         return (BotSays::Finding, sections);
     }
+    if let Some(lines) = urgent(bot, &critical).filter(|_| prose == Prose::Headed) {
+        return (BotSays::Finding, lines);
+    }
     let is_summary = bot.role == Role::Unknown && general::is_summary(whole);
     let is_finding = !is_summary
         && !general::is_notice(trimmed)
         && !general::only_counts_findings(trimmed)
         && match prose {
-            Prose::Summary | Prose::Headed => false,
+            Prose::Summary | Prose::Listed | Prose::Headed => false,
             Prose::Answer => general::asks_for_change(&critical),
             Prose::Review => {
                 general::asks_for_change(&critical) || !general::is_all_clear(trimmed) && critical.has_text()
             }
         };
     if is_finding { (BotSays::Finding, critical.prose_first()) } else { all_of_it(BotSays::Other) }
+}
+
+/// A review bot's finding in a form that its row does not expect, with the point first.
+fn urgent<'a>(bot: &Bot, text: &Outline<'a>) -> Option<Vec<Line<'a>>> {
+    let (mut lines, rest) = text.split(|title| general::heads_unthreaded_findings(title).then_some(0));
+    let (urging, others): (Vec<_>, Vec<_>) = rest.prose_first().into_iter().partition(general::urges_fix);
+    lines.extend(urging);
+    (bot.is_reviewer() && !lines.is_empty()).then(|| [lines, others].concat())
 }
 
 /// Code counts exactly, and prose by its words alone.

@@ -29,7 +29,7 @@ const NOTICES: Phrases = Phrases(
 const NOTHING_FOUND: Phrases = Phrases(
     "lgtm, looks good, look good, looks great, look great, all good, ready to merge, safe to merge, good to merge, \
      nothing to flag, nothing to report, nothing to add, nothing found, no feedback, no comments, no new comments, \
-     no actionable, no changes needed, no changes required, no further changes",
+     nothing further, no actionable, no changes needed, no changes required, no further changes",
 );
 
 /// What a reviewer finds. Denied, each is a report that nothing was found.
@@ -53,6 +53,30 @@ const DEMANDS: Phrases = Phrases(
      will break, can panic, can crash, vulnerable, is wrong, is incorrect, is broken, worth fixing, worth adding, nit",
 );
 
+/// What faulty code does. A text that holds one is neither a notice nor an all-clear, however it opens.
+const DEFECTS: Phrases = Phrases(
+    "leaks, crashes, panics, hangs, deadlocks, overflows, never, silently, is unhandled, is open to, is unchecked, \
+     off by one",
+);
+
+/// Demands that no description of a change makes, so they count even where a bot usually only sums up.
+const URGES: Phrases = Phrases(
+    "must fix, must be fixed, must be addressed, must be resolved, needs to be fixed, need to be fixed, \
+     should be fixed, please fix, not safe to merge, unsafe to merge, do not merge, should not be merged",
+);
+
+/// The titles of findings that are in no thread.
+const UNTHREADED_TITLES: Phrases = Phrases(
+    "must fix, should fix, required changes, outside diff, outside the diff, not directly in the diff, \
+     additional findings",
+);
+
+/// What a reply still asks for after its thanks.
+const FURTHER_REQUESTS: Phrases = Phrases(
+    "please add, please update, please remove, please use, please change, please address, please move, please also, \
+     race remains, issue remains, problem remains, bug remains, concern remains, risk remains, gap remains",
+);
+
 const INSISTS: Phrases = Phrases(
     "however, retaining, still stands, still applies, still present, still valid, still open, still needs, \
      still missing, still fails, still not, still doesnt, still does not, still has, is still unresolved, \
@@ -69,7 +93,8 @@ const WITHDRAWS: Phrases = Phrases(
 const CONCEDES: Phrases = Phrases(
     "youre right, you are right, youre absolutely right, youre correct, you are correct, understood, acknowledged, \
      confirmed, verified, makes sense, fair point, fair enough, good point, agreed, thanks for, thank you for, \
-     fixed in, addressed, addresses, resolves, resolved, got it, sounds good, looks good, noted",
+     fixed in, addressed, addresses, resolves, resolved, got it, sounds good, looks good, noted, looks correct, \
+     no problem, leaving it",
 );
 
 /// Words after which good news turns into a finding.
@@ -103,7 +128,7 @@ pub(super) fn is_placeholder(text: &Outline<'_>) -> bool {
 
 pub(super) fn is_notice(text: &Outline<'_>) -> bool {
     const MAX_WORDS: usize = 120;
-    briefly_says(text, NOTICES, MAX_WORDS)
+    briefly_says(text, NOTICES, MAX_WORDS) && !text.lines.iter().any(|line| affirms_in_clause(line, DEFECTS))
 }
 
 /// Whether the text opens with the bot's own list of tasks, some still to do.
@@ -182,6 +207,14 @@ pub(super) fn heads_findings(title: &Line<'_>) -> bool {
         && !title.words.has_any(SETTLED)
 }
 
+pub(super) fn heads_unthreaded_findings(title: &Line<'_>) -> bool {
+    heads_findings(title) && title.words.has_any(UNTHREADED_TITLES)
+}
+
+pub(super) fn urges_fix(line: &Line<'_>) -> bool {
+    line.rank.is_none() && affirms_in_clause(line, URGES)
+}
+
 /// Whether a line has a badge from P0 to P3.
 pub(super) fn has_priority_badge(line: &Line<'_>) -> bool {
     line.block.severity().is_some_and(|severity| severity.len() == 2 && severity.starts_with(['P', 'p']))
@@ -195,7 +228,7 @@ pub(super) fn asks_for_change(text: &Outline<'_>) -> bool {
 pub(super) fn objects(line: &Line<'_>) -> bool {
     line.words.starts("however")
         || line.words.has_any(Phrases("but, however, although, one more, also"))
-            && (line.words.has("still") || demands(line))
+            && (line.words.has_any(Phrases("still, remains")) || demands(line))
 }
 
 fn demands(line: &Line<'_>) -> bool {
@@ -208,21 +241,26 @@ fn demands(line: &Line<'_>) -> bool {
         let label = Words::of(label);
         label.count() <= 2 && label.starts_any(LABELS) && Words::of(rest).count() > 2
     });
-    // A denial reaches no further than its own clause.
-    is_labelled
-        || line.words.has_any(DEMANDS) && text.split(['.', ',', ';', '\n']).any(|c| Words::of(c).affirms_any(DEMANDS))
+    is_labelled || affirms_in_clause(line, DEMANDS) || affirms_in_clause(line, DEFECTS)
+}
+
+/// A denial reaches no further than its own clause.
+fn affirms_in_clause(line: &Line<'_>, phrases: Phrases) -> bool {
+    line.words.has_any(phrases)
+        && line.block.text(Style::Plain).split(['.', ',', ';', '\n']).any(|c| Words::of(c).affirms_any(phrases))
 }
 
 /// Whether a reply in a thread insists, gives way, or does neither.
 pub(super) fn reply(text: &Outline<'_>) -> BotSays {
     let own = || text.lines.iter().filter(|line| line.block.depth == 0);
+    // Thanks often come before a further request.
+    let asks_more = |line| objects(line) || urges_fix(line) || affirms_in_clause(line, FURTHER_REQUESTS);
     if own().any(|line| line.words.affirms_any(WITHDRAWS)) {
         BotSays::Addressed
-    } else if own().any(|line| line.words.has_any(INSISTS)) {
+    } else if own().any(|line| line.words.has_any(INSISTS) || asks_more(line)) {
         BotSays::Finding
     } else if own().take(2).any(|line| line.words.affirms_any(CONCEDES)) {
-        // Thanks often come before a further request.
-        if own().any(objects) { BotSays::Finding } else { BotSays::Addressed }
+        BotSays::Addressed
     } else if !asks_for_change(text) && (is_all_clear(text) || is_courtesy(text)) {
         BotSays::Other
     } else {

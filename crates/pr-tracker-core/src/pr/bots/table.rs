@@ -24,7 +24,7 @@ pub(super) const UNKNOWN: Bot = Bot {
 /// A review bot whose findings are threads, unless a heading or a badge marks them elsewhere.
 const REVIEWER: Bot = Bot { role: Role::Reviewer, comments: Prose::Headed, reviews: Prose::Headed, ..UNKNOWN };
 
-/// A review bot whose findings outside threads are only those that its row names.
+/// A review bot that mostly sums up outside threads, apart from the findings that its row names.
 const SUMMARISER: Bot = Bot { comments: Prose::Summary, reviews: Prose::Summary, ..REVIEWER };
 
 /// A bot that reports. A thread that it opens is still a finding.
@@ -53,7 +53,12 @@ pub(super) const BOTS: &[Bot] = &[
         ],
         ..SUMMARISER
     },
-    Bot { apps: &["copilot-pull-request-reviewer", "copilot"], codes: true, ..SUMMARISER },
+    Bot {
+        apps: &["copilot-pull-request-reviewer", "copilot"],
+        codes: true,
+        findings: &["comments suppressed", "suppressed comments"],
+        ..SUMMARISER
+    },
     Bot {
         apps: &["cursor", "cursor-com"],
         aliases: &["bugbot", "cursoragent"],
@@ -98,6 +103,7 @@ pub(super) const BOTS: &[Bot] = &[
     Bot {
         apps: &["sourcery-ai"],
         accounts: &["SourceryAI"],
+        reviews: Prose::Listed,
         notices: &[Hidden("review_guide")],
         findings: &[
             "blocking issues", "security issues", "high level feedback", "general comments", "overall comments",
