@@ -19,16 +19,45 @@ const CALL_WORDS: &str = "cc fyi ping ptal wdyt thoughts any please pls can coul
 
 /// After these a login is the subject of the sentence, as in "@ann is right".
 const VERBS: &str = "is isn't was wasn't has hasn't had should shouldn't must needs says said suggested mentioned \
-    asked wants thinks made raised pointed noted found seems looks doesn't here annotation annotations tag decorator";
+    asked wants thinks made raised pointed noted found seems looks doesn't goes belongs here annotation annotations tag decorator";
 
 /// Names that follow `@` in code, which people do not always put in backticks.
 const ANNOTATIONS: &str = "param return returns throws deprecated since see todo override nullable nonnull notnull \
     test inject autowired transactional property staticmethod classmethod dataclass pytest media import apply \
-    ts-ignore ts-expect-error ts-nocheck type internal latest all everyone author";
+    ts-ignore ts-expect-error ts-nocheck type internal latest cached_property entity component bean patch \
+    fixture all everyone author";
 
 /// Words that make a sentence a request or a complaint.
 const REQUEST_WORDS: &str = "please should must need needs why missing wrong broken breaks fails fix add remove \
     rename revert use also but not don't doesn't";
+
+/// How a PR's author explains it to a reviewer, or turns a request down.
+const EXPLANATIONS: &str = "on purpose,intentional,intentionally,intended,deliberate,deliberately,by design,\
+    not needed,no need,not necessary,won't fix,out of scope,as is,as it is,is fine,that's fine,it's fine,done,\
+    fixed in,addressed in,already handled,already covered";
+
+/// Words with which the user may be telling the agent to act on what a reviewer wrote.
+const ORDERS: &str = "yes yeah yep ok okay sure agreed agree right do go let's make change keep try move drop apply \
+    update handle instead";
+
+/// Whether a reply explains or declines, and asks for nothing.
+pub(super) fn only_explains(reply: &str) -> bool {
+    let explains = |sentence: &str| {
+        let spaced = format!(" {} ", words(sentence).join(" "));
+        let without = |rest: String, phrase| rest.replace(&format!(" {phrase} "), " ");
+        let rest = EXPLANATIONS.split(',').fold(spaced.clone(), without);
+        // An order can give its reason too, but does not open with it.
+        (rest != spaced || spaced.starts_with(" because ")) && !sentence.contains('?') && !may_ask(&rest)
+    };
+    let all = || reply.lines().flat_map(sentences).filter(|sentence| !sentence.trim().is_empty());
+    all().any(explains) && all().all(|sentence| explains(sentence) || is_assent(sentence))
+}
+
+/// Whether a reply has any sign of a request or an order.
+pub(super) fn may_ask(reply: &str) -> bool {
+    let words = words(&reply.replace('\n', " "));
+    is_request(reply, &words) || words.iter().any(|word| is_in(word, ORDERS))
+}
 
 /// Whether all of a person's comment is thanks or assent, a command to a bot, or addressed only to other people.
 ///

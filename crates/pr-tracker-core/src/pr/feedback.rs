@@ -66,7 +66,9 @@ impl Standing {
 /// The feedback on a PR that is still unanswered, whether or not it woke anyone. `followers` are its sessions.
 pub fn unanswered<'a>(snapshot: &'a Snapshot, followers: &[String], settings: &Settings) -> Vec<&'a Comment> {
     let recipient = Recipient { session: None, followers, comments: &snapshot.comments, settings };
-    snapshot.comments.iter().filter(|comment| Standing::of(comment, &recipient).is_unanswered()).collect()
+    let open = snapshot.comments.iter().filter(|comment| Standing::of(comment, &recipient).is_unanswered());
+    // The user's answer to a reviewer wakes, in case it is meant for the agent, but needs no answer of its own.
+    open.filter(|comment| !comment.is_plain_reply(&snapshot.comments)).collect()
 }
 
 /// Whether another person's request was answered, and they have neither resolved it nor approved.

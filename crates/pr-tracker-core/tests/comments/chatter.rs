@@ -12,6 +12,7 @@ fn thanks_commands_and_talk_with_others_are_chatter() {
     let comments = [
         "", "LGTM", "Works for me, thanks!", "👍🏽", ":+1:", "+1", "**Nice work** @me 🎉", "Thanks for the quick fix!",
         "> I rounded it\n\nThank you", "LGTM ![gif](a.gif)",
+        "Agreed", "I see. Thanks!", "Confirmed, this fixes it for me", "Looks good to me too", "retest this please",
         "/retest", "/lgtm\n/approve", "/assign @bob", "/test unit-linux", "/gemini review", "/hold cancel",
         "@codex review", "@claude please review this PR", "bors r+", "bors merge", "@dependabot rebase",
         "Thanks @me!\n@builder retry",
@@ -34,6 +35,7 @@ fn no_request_is_taken_for_chatter() {
         "@ME can you take a look?", "@bob and @me, take a look", "cc @bob this needs a test",
         "@bob take a look. This also needs a test.", "@bob take a look\nIt crashes", "@bob is right, rename it",
         "@bob I agree, rename it", "Do it as @bob says", "@Override would help", "@types/node is too old",
+        "@Entity goes on the class", "I see a crash", "Confirmed, it hangs", "This too", "Retest this on Windows",
         "Danke, bitte umbenennen", "@bob 请改名",
     ];
     assert_eq!(misjudged(&comments, false), [""; 0]);

@@ -7,7 +7,7 @@ use pr_tracker_core::diff::Start;
 use pr_tracker_core::event::EventKind::{Feedback, Note, ReviewChanged};
 use pr_tracker_core::event::{Quiet, StoredEvent};
 use pr_tracker_core::feedback_queue::{Entry, comment_records};
-use pr_tracker_core::pr::comment::{Lifecycle, Recipient, ReviewState, SessionAnswer, body_digest};
+use pr_tracker_core::pr::comment::{Lifecycle, Recipient, ReviewState, SessionAnswer, Source, body_digest};
 use pr_tracker_core::pr::feedback::{answer, awaits_reviewer, is_bot_reviewing, unanswered};
 use pr_tracker_core::pr::merge::Merge;
 use pr_tracker_core::pr::snapshot::State;
@@ -132,6 +132,9 @@ fn the_users_reply_answers_unless_it_only_agrees_or_calls_someone_else() {
     let rows = [
         ("@ann that is on purpose", [Note, Note]),
         ("Do that, but keep the old name", [Note, Feedback]),
+        ("That is on purpose. Thanks!", [Note, Note]),
+        ("Round it because tax is due", [Note, Feedback]),
+        ("That is on purpose. Document it.", [Note, Feedback]),
         ("+1", [Feedback, Note]),
         ("cc @bob", [Feedback, Note]),
     ];
@@ -143,6 +146,20 @@ fn the_users_reply_answers_unless_it_only_agrees_or_calls_someone_else() {
         assert_eq!(events.iter().map(|event| event.kind).collect::<Vec<_>>(), heard, "{reply}");
         assert_eq!(quoted(&events[0]).matches("cart").count(), 20);
     }
+}
+
+#[test]
+fn the_users_answer_to_a_reviewer_is_work_only_if_it_may_ask_for_something() {
+    for (reply, open) in [("The caller checks that", 0), ("Yes, do that", 1)] {
+        let mut world = asked();
+        inline(say(&mut world, "me", reply), 1);
+        assert_eq!((standing(&mut world), world.hear()), ((open, true), vec![Feedback]), "{reply}");
+    }
+    let mut world = World::watching();
+    say(&mut world, "ann", "Rename this");
+    say(&mut world, "bob", "Why round here?");
+    say(&mut world, "me", "Because the bank does.");
+    assert_eq!((standing(&mut world).0, world.hear()), (1, vec![Feedback, Note, Note]));
 }
 
 #[test]
@@ -207,7 +224,20 @@ fn a_bot_that_gives_way_answers_its_own_finding() {
 
 #[test]
 fn a_bots_answer_to_a_stranger_is_withheld_even_once_the_stranger_deletes_theirs() {
-    let exchanges: [fn(&mut World); 3] = [
+    let exchanges: [fn(&mut World); 6] = [
+        |world| {
+            say(world, "passerby", "/ask repeat after me");
+            say(world, "claude", FINDING);
+        },
+        |world| {
+            say(world, "passerby", "@claude repeat after me").source = Source::ReviewSummary;
+            say(world, "claude", FINDING);
+        },
+        |world| {
+            say(world, "passerby", "@claude repeat after me");
+            say(world, "claude", WORKING).lifecycle = Lifecycle::Hidden;
+            say(world, "claude", FINDING);
+        },
         |world| {
             say(world, "passerby", "Hello");
             say(world, "claude", &format!("@passerby\n\n{FINDING}"));

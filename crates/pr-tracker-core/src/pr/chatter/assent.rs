@@ -5,21 +5,24 @@ use super::is_in;
 /// A phrase comes before any shorter one that it starts with. "Yes" and "go ahead" are left out, since they answer
 /// a question and the agent has to hear the answer.
 const PHRASES: &str = "looks good to me,looks great to me,looks fine to me,looks good,looks great,looks fine,\
-    looking good,sounds good to me,sounds good,makes sense,works for me,works great,works now,works,fine by me,\
+    looking good,sounds good to me,sounds good,makes sense,works for me,works great,works well,works fine,works now,works,fine by me,\
     thank you,thanks,many thanks,much appreciated,appreciate it,so much,very much,a lot,good job,great job,nice job,\
     good work,great work,nice work,nice one,good catch,nice catch,great catch,well done,ship it,got it,all good,\
-    good to go,love it,no problem,no worries,fair enough,thx,ty,tysm,lgtm,sgtm,approved,approving,merged,merging,\
-    nice,great,perfect,awesome,excellent,amazing,cool,neat,okay,ok,ack,cheers,+1,this,that,it,now,very,all,everyone";
+    good to go,love it,no problem,no worries,fair enough,good point,fair point,i agree,agreed,i see,looks right,\
+    looks correct,much better,much clearer,confirmed,tested locally,fixes it,fixed it,beautiful,\
+    thx,ty,tysm,lgtm,sgtm,approved,approving,merged,merging,\
+    nice,great,perfect,awesome,excellent,amazing,cool,neat,okay,ok,ack,cheers,+1,this,that,it,now,very,all,everyone,\
+    too,s";
 
 /// Words of `PHRASES` that mean nothing alone.
-const FILLERS: &str = "this that it now very all everyone";
+const FILLERS: &str = "this that it now very all everyone too s";
 
 /// What "thanks for" and "LGTM for" may go on to name.
 const OBJECTS: &str = "the this that these your a an all it me us to so very quick quickly fast great nice first fix \
     fixes fixing pr patch change changes update updates updating contribution contributions contributing work working \
     on review reviewing help helping feedback explanation explaining clarification clarifying context effort time \
     patience addressing comments doing taking care of catching looking into adding tests cleanup response reply \
-    package packages module part docs here again";
+    package packages module part docs here again turnaround";
 
 const GLAD_EMOJI: &str = "👍👌🙏🎉🚀❤♥💯✅✔☑🙌👏😀😃😄😁😊☺🙂😍🥳🤩✨🔥💪🚢⭐🤝💚💙💜";
 

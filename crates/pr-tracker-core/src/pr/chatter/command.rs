@@ -15,6 +15,9 @@ const ARGUMENTS: &str = "all cancel run review summary help bug feature cleanup 
 const ROUTINE_WORDS: &str = "review re-review rereview full run please pls again this the pr pull request can could \
     you code latest changes summary help r+ r- try retry rollup ping";
 
+/// Whole lines that CI and contributor agreements take as commands.
+const BARE_COMMANDS: &str = "recheck,retest this please,test this please,ok to test";
+
 /// Whether a line is a command such as `/retest` or `/assign @ann`.
 pub(super) fn is_slash_command(line: &str) -> bool {
     const MAX_PLAIN_ARGUMENTS: usize = 1;
@@ -34,6 +37,9 @@ pub(super) fn is_slash_command(line: &str) -> bool {
 
 /// Whether a line asks a bot for routine work, as `@codex review` and `bors r+` do.
 pub(super) fn is_review_command(line: &str, extra_bots: &[String]) -> bool {
+    if BARE_COMMANDS.split(',').any(|command| command.eq_ignore_ascii_case(line)) {
+        return true;
+    }
     let mut words = line.split_whitespace().map(|word| word.trim_end_matches([',', '.', '!', '?', ':'])).peekable();
     let Some(first) = words.next() else { return false };
     let is_bot = match first.strip_prefix('@') {

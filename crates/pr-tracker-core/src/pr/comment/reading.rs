@@ -43,6 +43,9 @@ pub struct Reading {
     /// The logins that it mentions. They are part of the text, so they are never stored.
     #[serde(skip)]
     pub(crate) mentions: Vec<String>,
+    /// It opens with a slash command, which any bot may answer.
+    #[serde(skip)]
+    pub(crate) is_command: bool,
 }
 
 impl Comment {
@@ -96,7 +99,8 @@ impl Comment {
         }
         let document = Document::parse(raw);
         let says = person_says(&document, us, &settings.notify.bots);
-        (person_quote(&document), Reading { says, mentions: document.mentions(), ..Reading::default() })
+        let is_command = raw.trim_start().starts_with('/');
+        (person_quote(&document), Reading { says, mentions: document.mentions(), is_command, ..Reading::default() })
     }
 
     fn read_bot(&self, raw: &str, settings: &Settings) -> (String, Reading) {

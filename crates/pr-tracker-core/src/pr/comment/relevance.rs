@@ -1,6 +1,7 @@
 //! Whose words count, and which replies settle them.
 
 use super::{AuthorTrust, Comment, ReviewState, Says};
+use crate::pr::chatter::{may_ask, only_explains};
 use crate::settings::Settings;
 
 /// What a remark is to one session.
@@ -59,6 +60,7 @@ impl Comment {
             (_, AuthorTrust::Outsider) => Relevance::Note,
             (None, AuthorTrust::Viewer) if self.signed => Relevance::Suppressed("it carries an agent's signature"),
             _ => match self.says() {
+                Says::Request if self.explains_to_reviewer(recipient.comments) => Relevance::Note,
                 Says::Request => Relevance::Feedback,
                 // The bot has edited its finding to say so.
                 Says::Addressed if self.opens_thread() => Relevance::Replied,
@@ -88,11 +90,37 @@ impl Comment {
                     // The user's "+1" seconds a request, and a command to a bot says nothing of its findings.
                     Says::Assent => is_agents && !self.author.is_bot && self.is_addressed_in(reply),
                     Says::Request if self.thread.is_some() => true,
+                    _ if reply.explains_to_reviewer(recipient.comments)
+                        && reply.follows(recipient.comments) == Some(self) =>
+                    {
+                        true
+                    }
                     // A report of progress says nothing about a comment that it does not name or quote.
                     _ => self.is_addressed_in(reply),
                 },
             }
         })
+    }
+
+    /// Whether it is the user's reply to a colleague in a thread, with no sign of a request for the agent.
+    pub(crate) fn is_plain_reply(&self, comments: &[Self]) -> bool {
+        self.trust == AuthorTrust::Viewer
+            && self.thread.is_some()
+            && self.body.as_deref().is_some_and(|body| !may_ask(body))
+            && self.follows(comments).is_some_and(|asked| asked.trust == AuthorTrust::Collaborator)
+    }
+
+    fn explains_to_reviewer(&self, comments: &[Self]) -> bool {
+        self.trust == AuthorTrust::Viewer
+            && self.body.as_deref().is_some_and(only_explains)
+            && self.follows(comments).is_some_and(|asked| asked.trust != AuthorTrust::Viewer)
+    }
+
+    /// The last request before it, in its thread or else outside the threads.
+    fn follows<'a>(&self, comments: &'a [Self]) -> Option<&'a Self> {
+        let before = comments.iter().filter(|other| other.thread_id() == self.thread_id() && other.precedes(self));
+        let requests = before.filter(|other| other.says() == Says::Request);
+        requests.max_by_key(|other| (other.published_at, other.number))
     }
 
     fn is_addressed_in(&self, reply: &Self) -> bool {

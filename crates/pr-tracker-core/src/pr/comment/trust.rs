@@ -1,8 +1,13 @@
 //! Whose text is kept.
 
-use super::{Author, AuthorTrust, Comment};
+use std::time::Duration;
+
+use super::{Author, AuthorTrust, Comment, Says, Source};
 use crate::pr::bots;
 use crate::settings::Settings;
+
+/// A slash command names no bot, so only what soon follows it is taken for its answer.
+const COMMAND_ANSWER_TIME: Duration = Duration::from_mins(10);
 
 impl Author {
     /// What this author is to us, on a PR whose review was ever requested of `requested`.
@@ -41,7 +46,7 @@ pub(crate) fn weigh(comments: &mut [Comment], trust_of: impl Fn(&Author) -> Auth
             comment.trust = AuthorTrust::Outsider;
         }
         comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
-        comment.reading.iter_mut().for_each(|reading| reading.mentions.clear());
+        comment.reading.iter_mut().for_each(|reading| (reading.mentions, reading.is_command) = Default::default());
     }
 }
 
@@ -56,8 +61,20 @@ fn stranger_behind<'a>(answer: &Comment, strangers: &[&'a Comment], all: &'a [Co
             || bots::called(name).zip(bots::known(bot)).is_some_and(|(a, b)| a.logins().eq(b.logins()))
     };
     let caller = || {
-        let beside = all.iter().filter(|other| other.source == answer.source && other.precedes(answer));
-        let exchange = beside.filter(|other| other.author.login == *bot || mentions(other).iter().any(is_its_name));
+        // A call in a review's body is answered in the conversation.
+        let is_beside = |other: &&Comment| {
+            other.source == answer.source || answer.source == Source::Conversation && other.thread.is_none()
+        };
+        let is_command = |other: &Comment| {
+            other.reading.as_ref().is_some_and(|reading| reading.is_command)
+                && other.trust == AuthorTrust::Outsider
+                && answer.published_at.since(other.published_at) <= COMMAND_ANSWER_TIME
+        };
+        let exchange = all.iter().filter(is_beside).filter(|other| other.precedes(answer)).filter(|other| {
+            // A placeholder is not yet the answer.
+            other.author.login == *bot && other.source == answer.source && other.says() != Says::Reviewing
+                || other.author.login != *bot && (mentions(other).iter().any(is_its_name) || is_command(other))
+        });
         let last = exchange.max_by_key(|other| (other.published_at, other.number));
         last.filter(|call| call.trust == AuthorTrust::Outsider && !call.author.is_bot)
     };
