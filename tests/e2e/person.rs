@@ -125,3 +125,14 @@ fn a_missing_or_failing_command_loses_no_news() {
         rig.told().has(PASSING);
     }
 }
+
+#[test]
+fn unheard_news_that_format_1_notified_is_not_notified_again() {
+    let rig = with_pager("");
+    rig.agent().end();
+    rig.change(1, checks([red("test")]));
+    let ledger = rusqlite::Connection::open(rig.state().join("prs.db")).unwrap();
+    told_once(&rig);
+    ledger.execute_batch("UPDATE alerts SET key = 'Unheard:' || (SELECT min(id) FROM events)").unwrap();
+    told_once(&rig).has("no agent will hear");
+}

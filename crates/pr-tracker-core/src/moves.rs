@@ -207,7 +207,14 @@ fn standing_work<'a>(inputs: &Inputs<'a>, now: Timestamp) -> Vec<&'a Step> {
     let is_over = |work: &Step| {
         situation.ended_at.is_some_and(|at| now.since(at) >= READ_AFTER_MERGE || next_pr_at > Some(work.since))
     };
-    situation.work.iter().filter(|work| !is_over(work)).collect()
+    // Whoever merged it was content to leave the feedback that the agent already had.
+    let was_merged_over = |work: &Step| {
+        work.reason == Reason::Feedback
+            && situation.ended_at.is_some()
+            && !situation.has_late_work
+            && inputs.session.is_some_and(|session| session.has_heard(work))
+    };
+    situation.work.iter().filter(|work| !is_over(work) && !was_merged_over(work)).collect()
 }
 
 fn paused(inputs: &Inputs<'_>, under: &Step) -> Option<Step> {

@@ -11,7 +11,7 @@ use crate::moves::{Decided, NextMove, Reason, Situation};
 use crate::reference::PrRef;
 
 /// An agent often ends a turn just before a push or a reply shows, so a stall is notified only once it has lasted.
-const STALL_GRACE: Duration = Duration::from_mins(1);
+const GRACE: Duration = Duration::from_mins(1);
 /// More notifications than this at once are counted in one.
 const MAX_NOTIFICATIONS: usize = 5;
 
@@ -71,30 +71,41 @@ pub struct Tracked<'a> {
     pub node_and_head: (&'a str, &'a str),
     /// Its login is what keeps it from being read.
     pub has_login_failure: bool,
+    /// Its reads have only begun to fail, as they do when a machine wakes before its network.
+    pub has_fresh_failure: bool,
     /// Its situation.
     pub situation: &'a Situation,
     /// Its move.
     pub decided: &'a Decided,
 }
 
+impl Tracked<'_> {
+    /// The key that format 1 notified `kind` under, so that an upgrade does not notify it again.
+    fn released_key(&self, kind: ConcernKind) -> String {
+        let (node, head) = self.node_and_head;
+        format!("{kind:?}:{node}:{head}")
+    }
+}
+
 /// Each PR whose move is the person's, oldest first, and then each cause of a broken base.
 pub fn needs_you(prs: &[Tracked<'_>]) -> Vec<Need> {
     let mut needs: Vec<Need> = prs.iter().filter(|pr| pr.decided.needs_you()).map(Need::of_move).collect();
     needs.sort_by_key(|need| need.attention.next_move.as_ref().map(|next_move| next_move.since));
-    let mut causes: BTreeMap<(String, &str, &str), (&str, u32)> = BTreeMap::new();
+    let mut causes: BTreeMap<(String, &str, &str), (&str, Vec<String>)> = BTreeMap::new();
     for pr in prs.iter().filter(|pr| pr.decided.next_move.reason != Reason::Paused && !pr.decided.is_dismissed) {
         for cause in &pr.situation.base_causes {
-            causes.entry((pr.pr.repo().to_string(), pr.base, &cause.id)).or_insert((&cause.text, 0)).1 += 1;
+            let entry = causes.entry((pr.pr.repo().to_string(), pr.base, &cause.id));
+            entry.or_insert((&cause.text, Vec::new())).1.push(pr.released_key(ConcernKind::Blocked));
         }
     }
-    needs.extend(causes.into_iter().map(|((repo, base, id), (text, count))| {
+    needs.extend(causes.into_iter().map(|((repo, base, id), (text, released_keys))| {
+        let count = released_keys.len();
         let waiting = if count == 1 { "1 PR waits".to_owned() } else { format!("{count} PRs wait") };
         let text = format!("{base} of {repo} is broken, and {waiting} for it: {text}");
         let headline = format!("A base branch of {repo} is broken");
-        Need {
-            group: Some(format!("{repo} {base}")),
-            ..Need::notice(ConcernKind::Blocked, format!("base:{repo}:{base}:{id}"), headline, text)
-        }
+        let mut need = Need::notice(ConcernKind::Blocked, format!("base:{repo}:{base}:{id}"), headline, text);
+        need.keys.extend(released_keys);
+        Need { group: Some(format!("{repo} {base}")), ..need }
     }));
     needs
 }
@@ -112,7 +123,7 @@ impl Need {
     }
 
     fn of_move(tracked: &Tracked<'_>) -> Self {
-        let Tracked { pr, decided: Decided { next_move, key, .. }, node_and_head: (node, head), .. } = *tracked;
+        let Tracked { pr, decided: Decided { next_move, key, .. }, .. } = *tracked;
         let (kind, what) = match next_move.reason {
             Reason::Unreadable if tracked.has_login_failure => (ConcernKind::Login, "cannot be read with your login"),
             Reason::Unreadable => (ConcernKind::Unreachable, "cannot be read"),
@@ -129,10 +140,11 @@ impl Need {
             Reason::Ready | Reason::Behind => format!("{pr} is {}", next_move.detail),
             _ => format!("{pr} {what}: {}", next_move.detail),
         };
-        // An upgrade must not notify again what the version before it did.
         let released_key =
-            matches!(kind, ConcernKind::Ready | ConcernKind::Blocked).then(|| format!("{kind:?}:{node}:{head}"));
-        let grace = if next_move.reason == Reason::Stalled { STALL_GRACE } else { Duration::ZERO };
+            matches!(kind, ConcernKind::Ready | ConcernKind::Blocked).then(|| tracked.released_key(kind));
+        let may_pass =
+            next_move.reason == Reason::Stalled || kind == ConcernKind::Unreachable && tracked.has_fresh_failure;
+        let grace = if may_pass { GRACE } else { Duration::ZERO };
         Self {
             attention: Attention {
                 concern: Concern::new(kind, text),

@@ -226,7 +226,8 @@ pub(super) fn merge_state(input: &RuleInput<'_>, facts: &mut Facts) {
 /// Whether the next move is `ready`, or will be once a second read has confirmed a head that needs no telling.
 fn is_ready(input: &RuleInput<'_>, was_told: bool) -> bool {
     let RuleInput { snapshot, follower, context, .. } = input;
-    if !snapshot.is_mergeable_now() || !(snapshot.is_passing() || snapshot.all_passing()) {
+    let may_pass = snapshot.is_passing() || snapshot.all_passing() || snapshot.checks.optional_wait().is_some();
+    if !snapshot.is_mergeable_now() || !may_pass {
         return false;
     }
     let mut efforts = Efforts::default();

@@ -86,6 +86,9 @@ pub struct Situation {
     /// When it merged or closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Timestamp>,
+    /// New work came with its end, or after it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_late_work: bool,
     /// Its first blocked check, and why that is blocked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked: Option<String>,
@@ -109,7 +112,19 @@ impl Situation {
         let otherwise = Step::new(Owner::Ci, Reason::Running, "it has not been read yet", since);
         let (work, work_at, awaits_result_until, ended_at, blocked, base_causes, notes, pieces, head) =
             Default::default();
-        Self { work, work_at, otherwise, awaits_result_until, ended_at, blocked, base_causes, notes, pieces, head }
+        Self {
+            work,
+            work_at,
+            otherwise,
+            awaits_result_until,
+            ended_at,
+            has_late_work: false,
+            blocked,
+            base_causes,
+            notes,
+            pieces,
+            head,
+        }
     }
 
     /// The situation of a PR of which it is only known that it has ended.
@@ -164,6 +179,7 @@ impl Situation {
             work_at: if has_new_work { now } else { earlier.map(|earlier| earlier.work_at).unwrap_or_default() },
             awaits_result_until: rerun_until.max(efforts.pushed_at.map(|at| at + PUSH_LAG)).unwrap_or_default(),
             ended_at: (!is_open).then(|| ended_at(snapshot)),
+            has_late_work: !is_open && (has_new_work || earlier.is_some_and(|earlier| earlier.has_late_work)),
             blocked: blocked.and_then(|run| Some(format!("{} is {}", run.name, run.blocked_by?.reason()))),
             base_causes: if is_open { base_causes(snapshot) } else { Vec::new() },
             notes: if is_open { waiting::notes(snapshot) } else { Vec::new() },

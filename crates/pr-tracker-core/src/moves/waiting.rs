@@ -44,7 +44,7 @@ pub(super) fn otherwise(
         })
         .or_else(|| snapshot.pull.draft.then(|| (Owner::You, Reason::Draft, "it is a draft".to_owned())))
         .or_else(|| review(snapshot, followers, settings))
-        .or_else(|| merging(snapshot))
+        .or_else(|| merging(snapshot, now))
         .unwrap_or_else(|| yours(snapshot));
     Step { owner, reason, since: now, detail }
 }
@@ -78,6 +78,7 @@ pub(super) fn deadlines(snapshot: &Snapshot, reason: Reason, now: Timestamp) -> 
         missing_at(snapshot).filter(|_| is_open),
         (is_open && is_unfinished(snapshot)).then(|| stuck_at(snapshot)),
         snapshot.queued_at.map(|at| at + STUCK_AFTER),
+        auto_merge_stuck_at(snapshot).filter(|_| reason == Reason::AutoMerge),
         (reason == Reason::Reviewing).then(|| now + REVIEW_PERIOD),
         snapshot.merge.as_ref().filter(|_| reason == Reason::Running).map(|merge| merge.watch_ends_at()),
     ];
@@ -162,8 +163,9 @@ fn running(snapshot: &Snapshot, efforts: &Efforts, now: Timestamp) -> Option<Row
         (may_start && snapshot.knows(Part::Checks) && snapshot.knows(Part::Rules), "checks may yet start".to_owned()),
     ];
     let detail = rows.into_iter().find_map(|(fits, detail)| fits.then_some(detail)).filter(|_| !is_overdue);
+    let may_be_done = snapshot.all_passing() || checks.optional_wait().is_some();
     // A second read settles this, however old the results are.
-    let unconfirmed = || (snapshot.all_passing() && !snapshot.is_green()).then(|| "more checks may start".to_owned());
+    let unconfirmed = || (may_be_done && !snapshot.head_confirmed).then(|| "more checks may start".to_owned());
     Some((Owner::Ci, Reason::Running, detail.or_else(unconfirmed)?))
 }
 
@@ -177,9 +179,16 @@ fn review(snapshot: &Snapshot, followers: &[String], settings: &Settings) -> Opt
     Some((Owner::Reviewer, Reason::Review, detail.to_owned()))
 }
 
-fn merging(snapshot: &Snapshot) -> Option<Row> {
+/// When the base's rules will have held auto-merge up for too long, as an unresolved thread can for ever.
+fn auto_merge_stuck_at(snapshot: &Snapshot) -> Option<Timestamp> {
+    let is_held = snapshot.auto_merge.is_on && snapshot.merge_state.as_deref() == Some("BLOCKED");
+    is_held.then(|| stuck_at(snapshot).max(snapshot.pull.updated_at + STUCK_AFTER))
+}
+
+fn merging(snapshot: &Snapshot, now: Timestamp) -> Option<Row> {
     // Auto-merge waits for ever on a PR that is behind with no turn to come, or that a required check fails.
     let is_stuck = snapshot.is_behind() && !snapshot.has_merge_queue && !snapshot.awaits_turn()
+        || auto_merge_stuck_at(snapshot).is_some_and(|at| at <= now)
         || snapshot.checks.runs.iter().any(|run| run.required && !run.outcome.is_ok());
     let (reason, detail) = match snapshot.auto_merge.is_on && !is_stuck {
         _ if snapshot.in_queue => (Reason::Queued, QUEUED),
@@ -198,11 +207,15 @@ fn yours(snapshot: &Snapshot) -> Row {
         |run: &&Check| matches!(run.counts_as(), Outcome::Failed | Outcome::Cancelled) && !run.is_blocked();
     let failed = few(checks.runs.iter().filter(has_failed).map(|run| &run.name));
     let waiting = checks.runs.iter().find(|run| run.is_blocked()).and_then(|run| Some((run, run.blocked_by?)));
+    let is_clear = snapshot.has_fresh_checks() && checks.optional_wait().is_some();
     let (reason, detail) = match (snapshot.merge_state.as_deref(), waiting) {
         _ if snapshot.is_passing() && snapshot.is_mergeable_now() && unread.is_empty() => (
             Reason::Ready,
             if snapshot.has_no_ci { "ready to merge, with no checks" } else { "green and ready to merge" }.to_owned(),
         ),
+        (_, Some((run, blocked_by))) if is_clear && snapshot.is_mergeable_now() && unread.is_empty() => {
+            (Reason::Ready, format!("ready to merge, though the optional {} is {}", run.name, blocked_by.reason()))
+        }
         _ if snapshot.is_behind() => (Reason::Behind, behind(snapshot)),
         _ if !failed.is_empty() => (Reason::Failing, format!("{failed} failing")),
         (_, Some((run, blocked_by))) => (Reason::Blocked, format!("{} is {}", run.name, blocked_by.reason())),

@@ -328,6 +328,14 @@ impl Checks {
             && self.missing.is_empty()
     }
 
+    /// The first optional check that waits for a person, if nothing else keeps the checks from passing.
+    pub(crate) fn optional_wait(&self) -> Option<&Check> {
+        let is_one = |run: &Check| run.blocked_by.is_some_and(BlockedBy::needs_person) && self.is_optional(run);
+        let mut rest = self.runs.iter().filter(|run| !run.counts_as().is_ok());
+        let first = rest.next().filter(|run| is_one(run))?;
+        (rest.all(is_one) && self.missing.is_empty()).then_some(first)
+    }
+
     /// Whether any check is still running.
     pub fn is_running(&self) -> bool {
         self.runs.iter().any(|run| run.counts_as() == Outcome::Pending && run.blocked_by.is_none())

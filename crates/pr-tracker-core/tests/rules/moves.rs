@@ -355,6 +355,42 @@ fn work_after_a_merge_ends_with_the_next_pr_a_green_base_or_a_day() {
 }
 
 #[test]
+fn feedback_that_was_heard_before_the_merge_is_no_work_after_it() {
+    for (is_heard_before, expected) in [(true, "nobody done"), (false, "you stalled")] {
+        let mut world = ready();
+        ask(&mut world);
+        if is_heard_before {
+            world.deliver();
+        }
+        merge(&mut world, vec![]);
+        world.deliver();
+        world.read();
+        assert_eq!(world.next_move(), expected);
+    }
+}
+
+#[test]
+fn an_optional_check_that_waits_for_a_person_does_not_keep_a_pr_from_being_ready() {
+    for (merge_state, expected) in [("UNSTABLE", "you ready"), ("BLOCKED", "you blocked")] {
+        let mut world = ready();
+        world.runs = vec![waiting("preview"), Check { required: true, ..run("test", 1, Passed) }];
+        world.github.merge_state = Some(merge_state.into());
+        assert_eq!((world.hear().contains(&MergeState), world.next_move()), (expected == "you ready", expected.into()));
+    }
+}
+
+#[test]
+fn auto_merge_that_the_rules_hold_up_for_three_hours_is_yours() {
+    let mut world = ready();
+    (world.github.auto_merge.is_on, world.github.merge_state) = (true, Some("BLOCKED".into()));
+    for (minutes, expected) in [(170, "merge auto_merge"), (200, "you blocked")] {
+        world.wait(minutes);
+        world.read();
+        assert_eq!(world.next_move(), expected);
+    }
+}
+
+#[test]
 fn on_another_authors_pr_only_a_failure_of_the_sessions_commit_is_work() {
     let mut world = ready();
     world.is_guest = true;
@@ -441,6 +477,7 @@ fn needs(worlds: &[World], unreadable: Option<&str>) -> Vec<Need> {
         base: "main",
         node_and_head: ("", ""),
         has_login_failure: false,
+        has_fresh_failure: true,
         situation: &world.situation,
         decided,
     });
@@ -459,10 +496,12 @@ fn a_broken_base_is_one_entry_for_each_cause_and_an_outage_one_notification() {
     let worlds = [1, 2, 3].map(inheriting);
     let entries = needs(&worlds, None);
     assert!(entries.len() == 2 && entries[0].attention.concern.text.contains("3 PRs wait"), "{entries:?}");
+    assert!(entries[0].keys.contains(&"Blocked::".to_owned()), "format 1 notified it for each PR");
 
     let entries = needs(&worlds, Some("502"));
     let unreadable: Vec<&Need> = entries.iter().filter(|need| need.attention.pr.is_some()).collect();
     assert_eq!((unreadable.len(), notifications(&unreadable, &[]).len()), (3, 1));
+    assert!(unreadable[0].due_at > START, "a failure that has only begun may pass");
     assert_eq!(notifications(&unreadable[1..], &unreadable[..1]), [], "a PR that fails later is the same outage");
 }
 

@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use pr_tracker_core::delivery::concern::ConcernKind;
 use pr_tracker_core::delivery::needs_you::{Need, Notification, notifications};
 use pr_tracker_core::settings::Settings;
 
@@ -24,8 +25,7 @@ pub(crate) fn send_alerts(tracker: &Tracker, ledger: &Ledger, settings: &Setting
     stream_moves(tracker, ledger, settings, &changed)?;
     let (mut notified, mut due): (Vec<&Need>, Vec<&Need>) = Default::default();
     for need in needs.iter().filter(|need| need.due_at <= now) {
-        let was_sent = need.keys.iter().map(|key| ledger.was_alerted(key)).collect::<Result<Vec<bool>>>()?;
-        if was_sent.contains(&true) { &mut notified } else { &mut due }.push(need);
+        if was_sent(ledger, need)? { &mut notified } else { &mut due }.push(need);
     }
     if due.is_empty() {
         return Ok(());
@@ -46,6 +46,17 @@ pub(crate) fn send_alerts(tracker: &Tracker, ledger: &Ledger, settings: &Setting
         }
     }
     Ok(())
+}
+
+fn was_sent(ledger: &Ledger, need: &Need) -> Result<bool> {
+    for key in &need.keys {
+        if ledger.was_alerted(key)? {
+            return Ok(true);
+        }
+    }
+    let is_unheard = matches!(need.attention.concern.kind, ConcernKind::Unheard | ConcernKind::Capped);
+    let row = need.attention.pr.as_ref().filter(|_| is_unheard).map(|pr| ledger.find_pr(pr)).transpose()?;
+    row.flatten().map_or(Ok(false), |row| ledger.was_alerted_as_unheard(row.id))
 }
 
 /// Sends one notification, by `notify.command` or else to the desktop. No text is ever part of a script.

@@ -148,6 +148,8 @@ pub(crate) fn needs_among<'a>(
                 FailureCause::Login | FailureCause::Sso | FailureCause::Refused | FailureCause::OtherLogin
             )
         }),
+        has_fresh_failure: row.due_at.is_some()
+            && row.read_failure.as_ref().is_some_and(|failure| !failure.needs_person()),
         situation: &found.situation,
         decided: &found.decided,
     };

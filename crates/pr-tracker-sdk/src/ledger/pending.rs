@@ -4,7 +4,7 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::polling::branch_lookup::{LIFETIME, Lookup};
 use pr_tracker_core::pr::authorship::SeenPost;
 
-use super::{Json, Ledger, json, time};
+use super::{Json, Ledger, PrId, json, time};
 use crate::error::Result;
 
 /// A row of `lookups`.
@@ -70,6 +70,13 @@ impl Ledger {
 
     pub(crate) fn was_alerted(&self, key: &str) -> Result<bool> {
         self.exists("SELECT 1 FROM alerts WHERE key = ?", [key])
+    }
+
+    /// Whether format 1 told the person that nobody hears of the PR, and it has had no news since.
+    pub(crate) fn was_alerted_as_unheard(&self, id: PrId) -> Result<bool> {
+        let sql = "SELECT 1 FROM events JOIN alerts ON key IN ('Unheard:' || id, 'Capped:' || id) \
+                   WHERE pr_id = ?1 AND seen_at >= (SELECT max(created_at) FROM events WHERE pr_id = ?1)";
+        self.exists(sql, [id])
     }
 
     /// Notes that the person got an alert, and returns whether this is the first time.
