@@ -90,6 +90,16 @@ fn pending_events_survive_and_delivered_ones_stay_delivered() {
 }
 
 #[test]
+fn a_pending_failure_or_review_on_a_pr_that_has_ended_wakes_nobody() {
+    for state in ["merged", "closed"] {
+        let rig = inherited_after(&format!("UPDATE prs SET state = '{state}' WHERE number IN (42, 101, 102)"));
+        assert_eq!(rig.session(CLAUDE).woken(), "");
+        rig.session(CLAUDE).told().has("PR #97 was merged").lacks("checks failing").lacks("changes requested");
+    }
+    inherited().session(CLAUDE).woken().has("checks failing on #102");
+}
+
+#[test]
 fn the_first_use_may_be_an_idle_hook() {
     let rig = inherited();
     rig.session(PI).told().has("all checks passing on #7");

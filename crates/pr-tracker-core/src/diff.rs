@@ -365,6 +365,11 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     Changes { raised, suppressed, withdrawn, updated }
 }
 
+/// Whether a pending event from the Python tool's ledger calls for work on a PR that has ended. No read will withdraw it.
+pub fn legacy_is_moot(kind: EventKind, state: State) -> bool {
+    state != State::Open && kind.wakes_by_default()
+}
+
 /// What a pending event from the Python tool's ledger claims, so that it too can be withdrawn.
 pub fn legacy_facts(kind: EventKind, signature: &str, known: &Snapshot) -> Vec<Fact> {
     let fact = |topic, head: &str, name: &str| Fact { key: checks::key(topic, head, name), version: String::new() };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pr_tracker_core::agent::session::IDLE_LIMIT;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::diff::{Follower, legacy_facts};
+use pr_tracker_core::diff::{Follower, legacy_facts, legacy_is_moot};
 use pr_tracker_core::event::{EventKind, StoredEvent};
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::pr::checks::{Check, Outcome};
@@ -182,12 +182,25 @@ impl Ledger {
         let detail = Text::line(row.text("detail").unwrap_or(kind.name()), 2000).to_string();
         let facts = known.as_ref().map(|known| legacy_facts(kind, row.text("signature").unwrap_or_default(), known));
         let event = StoredEvent { facts: facts.unwrap_or_default(), ..StoredEvent::new(kind, detail) };
-        let settled_at = row.millis("consumed_at");
+        let (status, settled_at, reason) = match row.millis("consumed_at") {
+            Some(at) => ("delivered", Some(at), None),
+            None if self.pr(*pr)?.is_some_and(|row| legacy_is_moot(kind, row.state)) => {
+                ("withdrawn", Some(now.millis()), Some("the PR had ended"))
+            }
+            None => ("queued", None, None),
+        };
         self.run(
-            "INSERT OR IGNORE INTO events (id, pr_id, session_id, event, created_at, status, settled_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO events (id, pr_id, session_id, event, created_at, status, settled_at, reason)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                row.int("id"), pr, row.text("session_id"), Json(event), row.millis("created_at").unwrap_or(now.millis()),
-                if settled_at.is_some() { "delivered" } else { "queued" }, settled_at,
+                row.int("id"),
+                pr,
+                row.text("session_id"),
+                Json(event),
+                row.millis("created_at").unwrap_or(now.millis()),
+                status,
+                settled_at,
+                reason,
             ],
         )
         .map(drop)
