@@ -39,7 +39,7 @@ pub fn json_schema() -> Value {
 fn describe(slot: Slot<'_>) -> Value {
     match slot {
         Slot::Flag(default) => json!({"type": "boolean", "default": default}),
-        Slot::Number(default, range) => {
+        Slot::Number(default, range) | Slot::RoundedUp(default, range) => {
             json!({"type": "integer", "minimum": range.start(), "maximum": range.end(), "default": default})
         }
         Slot::Choice(default, choices) => json!({"enum": choices, "default": default}),

@@ -16,6 +16,8 @@ pub(super) type Check = fn(&str) -> Result<String, String>;
 pub(super) enum Slot<'a> {
     Flag(&'a mut bool),
     Number(&'a mut u32, RangeInclusive<u32>),
+    /// As `Number`, but a fraction is rounded up.
+    RoundedUp(&'a mut u32, RangeInclusive<u32>),
     Choice(&'a mut String, &'static [&'static str]),
     /// One line, cut to this many characters.
     Line(&'a mut Option<String>, usize),
@@ -34,6 +36,7 @@ impl Slot<'_> {
         match self {
             Self::Flag(_) => "true or false".to_owned(),
             Self::Number(_, range) => format!("a whole number from {} to {}", range.start(), range.end()),
+            Self::RoundedUp(_, range) => format!("a number from {} to {}", range.start(), range.end()),
             Self::Choice(_, choices) => format!("one of \"{}\"", choices.join("\", \"")),
             Self::Line(..) => "a quoted string".to_owned(),
             Self::Kinds(_) => "a list of event kinds, such as [\"checks_failed\", \"feedback\"]".to_owned(),
@@ -53,7 +56,11 @@ impl Slot<'_> {
         let mut faults = Vec::new();
         match self {
             Self::Flag(field) => **field = value.as_bool()?,
-            Self::Number(field, range) => {
+            Self::RoundedUp(field, range) if let Some(number) = value.as_float() => {
+                let is_in_range = (f64::from(*range.start())..=f64::from(*range.end())).contains(&number);
+                **field = is_in_range.then_some(number.ceil() as u32)?;
+            }
+            Self::Number(field, range) | Self::RoundedUp(field, range) => {
                 **field = u32::try_from(value.as_integer()?).ok().filter(|number| range.contains(number))?;
             }
             Self::Choice(field, choices) => {

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::document::{Entry, Unreadable};
-use super::slot::Slot::{self, Argv, Choice, Command, Flag, Kinds, Line, List, Map, Number};
+use super::slot::Slot::{self, Argv, Choice, Command, Flag, Kinds, Line, List, Map, Number, RoundedUp};
 use super::slot::{nearest, written};
 use super::{Settings, check_api_url};
 use crate::base::text::Text;
@@ -20,7 +20,7 @@ pub(super) const TABLE: &[(&str, Field)] = &[
     ("refresh.interval_seconds", |s| Number(&mut s.refresh.interval_seconds, 1..=WEEK)),
     ("refresh.jitter_seconds", |s| Number(&mut s.refresh.jitter_seconds, 0..=WEEK)),
     ("refresh.active_seconds", |s| Number(&mut s.refresh.active_seconds, 1..=WEEK)),
-    ("refresh.stale_after_multiple", |s| Number(&mut s.refresh.stale_after_multiple, 0..=1000)),
+    ("refresh.stale_after_multiple", |s| RoundedUp(&mut s.refresh.stale_after_multiple, 0..=1000)),
     ("retention.terminal_ttl_days", |s| Number(&mut s.retention.terminal_ttl_days, 0..=36_500)),
     ("checks.ignore", |s| List(&mut s.checks.ignore, glob)),
     ("notify.post_tool_use", |s| Flag(&mut s.notify.post_tool_use)),

@@ -85,6 +85,16 @@ fn an_empty_file_or_section_is_the_defaults() {
 }
 
 #[test]
+fn a_fraction_of_a_stale_multiple_is_rounded_up() {
+    let read = |value| {
+        let (settings, problems) = parse(&format!("refresh.stale_after_multiple = {value}"));
+        (settings.refresh.stale_after_multiple, problems.len())
+    };
+    assert_eq!(["1.5", "0.1", "3.0", "3.01", "7"].map(read), [(2, 0), (1, 0), (3, 0), (4, 0), (7, 0)]);
+    assert_eq!(["-0.5", "1000.5", "nan", "inf", "'3'"].map(read), [(2, 1); 5]);
+}
+
+#[test]
 fn an_empty_value_is_not_the_default() {
     let notify = parse("[notify]\nwake_on = []\ninstructions = ''\nsignatures = []").0.notify;
     assert_eq!((notify.wake_on, notify.instructions), (Some(Vec::<EventKind>::new()), Some(String::new())));
