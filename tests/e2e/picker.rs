@@ -287,3 +287,10 @@ fn completions_and_man_pages_come_from_the_commands() {
     rig.cli(&["man", "--dir", "man1"]);
     assert!(rig.read("man1/prs.1").contains("print") && rig.read("man1/pr-tracker-who.1").contains("json"));
 }
+
+#[test]
+fn prs_gives_its_own_name_with_the_version() {
+    let rig = rig();
+    let printed = Call::new(rig.command(PRS, &["--version"])).ok();
+    assert_eq!(printed, format!("prs {}\n", env!("CARGO_PKG_VERSION")));
+}

@@ -13,6 +13,7 @@ use crate::picker;
 #[derive(clap::Args)]
 #[command(
     version,
+    display_name = "prs",
     after_help = "\
 Press ? in the picker for its keys.
 
