@@ -2,7 +2,7 @@
 
 mod ack;
 mod checkouts;
-pub(crate) mod fetch;
+mod fetch;
 mod tick;
 mod types;
 

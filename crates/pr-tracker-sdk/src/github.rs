@@ -10,6 +10,7 @@ mod feedback;
 mod fingerprint;
 mod logs;
 mod meter;
+mod mine;
 mod pages;
 mod protection;
 mod query;
@@ -25,6 +26,7 @@ pub(crate) use self::detail::{Ask, FetchedWithFingerprint};
 pub(crate) use self::fingerprint::Probe;
 pub(crate) use self::logs::{Downloads, Logs, WantedLogs};
 pub(crate) use self::meter::Bill;
+pub(crate) use self::mine::my_open_prs;
 pub(crate) use crate::account::Account;
 use crate::error::{Error, ErrorKind};
 

@@ -9,3 +9,4 @@ pub(crate) mod poll;
 pub(crate) mod process;
 pub(crate) mod state_dir;
 pub(crate) mod talk;
+pub(crate) mod tmux;

@@ -2,7 +2,7 @@
 
 mod classifier;
 mod scanner;
-pub(crate) mod tmux;
+mod tmux;
 
 use std::path::PathBuf;
 use std::thread;

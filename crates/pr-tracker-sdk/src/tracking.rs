@@ -11,8 +11,7 @@ use serde::Serialize;
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::feedback_queue::fetch::Survey;
-use crate::github::Failure;
+use crate::github::{Failure, my_open_prs};
 use crate::ledger::{Caller, Ledger, PrId, PrRow};
 use crate::polling::refresh::RefreshOptions;
 use crate::polling::watcher::ensure_watcher;
@@ -178,7 +177,7 @@ impl Tracker {
     /// If a host cannot be asked, and no PR was found on another.
     pub fn adopt_mine(&self) -> Result<AdoptedMine> {
         let (ledger, settings) = (create_ledger(self)?, self.settings());
-        let (mut prs, errors) = Survey::new(self, Some(&ledger), &settings, None).my_open_prs()?;
+        let (mut prs, errors) = my_open_prs(self, &settings, Some(&ledger))?;
         if let Some((_, error)) = errors.first().filter(|_| prs.is_empty()) {
             return Err(error.clone());
         }

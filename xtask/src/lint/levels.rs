@@ -58,7 +58,7 @@ const TABLES: [Table; 4] = [
         crate_name: "pr-tracker-cli",
         parent: &[],
         levels: &[
-            &["os", "failure", "trace"],
+            &["os", "failure", "fit", "trace"],
             &["input", "output"],
             &["route", "mcp"],
             &["setup"],

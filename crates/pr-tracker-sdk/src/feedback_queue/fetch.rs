@@ -8,13 +8,13 @@ use pr_tracker_core::pr::authorship::attribute;
 use pr_tracker_core::pr::checks::{Check, Outcome};
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot};
-use pr_tracker_core::reference::{GITHUB_COM, PrRef};
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 
 use super::FeedbackError;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::github::{Account, Client, Failure, FailureScope, FetchedWithFingerprint};
+use crate::github::{Account, Client, Failure, FailureScope, FetchedWithFingerprint, my_open_prs};
 use crate::ledger::Ledger;
 use crate::report::show::fetch_and_apply;
 
@@ -24,9 +24,6 @@ const REPOSITORY_STRIKES: u32 = 2;
 
 /// A snapshot, and its followers if it is tracked.
 type Read = Result<(Snapshot, Option<Vec<String>>), Failure>;
-
-/// A host, and why it could not be asked.
-type HostError = (String, Error);
 
 /// Whose annotations are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +78,7 @@ impl Surveyed {
     }
 }
 
-pub(crate) struct Survey<'a> {
+pub(super) struct Survey<'a> {
     tracker: &'a Tracker,
     ledger: Option<&'a Ledger>,
     settings: &'a Settings,
@@ -92,7 +89,7 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         tracker: &'a Tracker,
         ledger: Option<&'a Ledger>,
         settings: &'a Settings,
@@ -107,41 +104,16 @@ impl<'a> Survey<'a> {
         self.clients.entry(account.clone()).or_insert_with(new)
     }
 
-    /// As [`Survey::my_open_prs`], with each failure as the queue reports it.
+    /// As [`my_open_prs`], with each failure as the queue reports it.
     pub(super) fn discover(&mut self) -> Result<(Vec<PrRef>, Vec<FeedbackError>)> {
-        let (found, errors) = self.my_open_prs()?;
-        let describe = |(repo, error): HostError| FeedbackError {
+        let (found, errors) = my_open_prs(self.tracker, self.settings, self.ledger)?;
+        let describe = |(repo, error): (String, Error)| FeedbackError {
             repo,
             pr: None,
             source: DISCOVERY.to_owned(),
             message: error.to_string(),
         };
         Ok((found, errors.into_iter().map(describe).collect()))
-    }
-
-    /// The open PRs of every login that is set up, and the hosts where some may be missing.
-    pub(crate) fn my_open_prs(&mut self) -> Result<(Vec<PrRef>, Vec<HostError>)> {
-        let github = &self.settings.github;
-        let hosts = github.hosts.iter().cloned().chain(self.tracker.logged_in_hosts());
-        let mut accounts: BTreeSet<Account> = hosts.map(|host| Account { host, name: String::new() }).collect();
-        accounts.extend(github.accounts.iter().map(|(owner, name)| Account {
-            host: owner.rsplit_once('/').map_or(GITHUB_COM, |(host, _)| host).to_owned(),
-            name: name.clone(),
-        }));
-        // Someone who only uses an Enterprise host has no login here, and that is no failure.
-        let usual = Account { host: GITHUB_COM.to_owned(), name: String::new() };
-        if accounts.is_empty() || self.client(usual.clone()).has_token() {
-            accounts.insert(usual);
-        }
-        let (mut found, mut errors) = (Vec::new(), Vec::new());
-        for account in accounts {
-            let host = account.host.clone();
-            if let Err(failure) = self.client(account).my_open_prs(&mut found) {
-                let error = remote(failure)?.into_error("your open pull requests", &host);
-                errors.push((host, error));
-            }
-        }
-        Ok((found, errors))
     }
 
     /// Reads each PR once, under its current name.

@@ -12,13 +12,14 @@ use pr_tracker_core::panes::{Frames, Question, Screen, has_turn, is_our_own, res
 use pr_tracker_core::reference::Repo;
 use pr_tracker_core::settings::Settings;
 
-use super::tmux::{Listed, Tmux};
+use super::tmux::{self, Listed};
 use super::{ScanPanesOptions, classifier};
 use crate::PaneInfo;
 use crate::Tracker;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PaneFacts, PaneRow};
 use crate::os::files::create_private_dir;
+use crate::os::tmux::Tmux;
 use crate::os::{git, process};
 use crate::polling::watcher::ensure_watcher;
 use crate::report::panes::{all_panes, sessions_in};
@@ -102,7 +103,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn look(&mut self, settings: &Settings) -> Result<()> {
-        let listing = self.tmux.list()?;
+        let listing = tmux::list(&self.tmux)?;
         let mut before = mem::take(&mut self.panes);
         for listed in listing {
             let known = before.remove(&listed.id).filter(|pane| pane.root.pid == listed.pid);
@@ -111,7 +112,7 @@ impl<'a> Scanner<'a> {
             pane.listed = listed;
             // Skip the capture if the window has printed nothing since the last one.
             if pane.captured_at.is_none_or(|at| at < quiet_from)
-                && let Some(screen) = self.tmux.capture(&pane.listed, 0)
+                && let Some(screen) = tmux::capture(&self.tmux, &pane.listed, 0)
             {
                 if screen != pane.screen {
                     let replaced = mem::replace(&mut pane.screen, screen);
@@ -187,7 +188,7 @@ impl<'a> Scanner<'a> {
         if former_origin.is_some_and(|former| former != origin) {
             (pane.earlier, scrollback) = (Frames::default(), 0);
         }
-        let Some(current) = self.tmux.capture(&pane.listed, scrollback) else { return Ok(None) };
+        let Some(current) = tmux::capture(&self.tmux, &pane.listed, scrollback) else { return Ok(None) };
         let question = Question { origin: origin.as_ref(), earlier: &pane.earlier, current: &current };
 
         // Run the classifier in a folder of its own: in a project's, an agent would load that project's instructions

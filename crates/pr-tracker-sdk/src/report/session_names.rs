@@ -6,7 +6,7 @@ use pr_tracker_core::agent::location::Multiplexer;
 use pr_tracker_core::agent::name::{Clues, names};
 
 use super::SessionInfo;
-use crate::panes::tmux::Tmux;
+use crate::os::tmux::Tmux;
 
 /// Names `sessions`, each differently. `branches` has the branch of each one's latest PR.
 pub(super) fn name_sessions(mut sessions: Vec<&mut SessionInfo>, branches: &BTreeMap<String, String>) {
