@@ -3,6 +3,7 @@
 mod confined;
 mod dependencies;
 mod levels;
+mod links;
 mod manual;
 mod packaging;
 mod python;
@@ -34,6 +35,7 @@ const LINTERS: &[(&str, Linter)] = &[
     ("rustdoc", rustdoc),
     ("stubtest", python::stubtest),
     ("levels", levels::check),
+    ("links", links::check),
     ("confined", confined::check),
     ("licences", dependencies::licences),
     ("unused-dependencies", dependencies::unused),
