@@ -30,7 +30,7 @@ mod tell;
 mod untrack;
 mod wait;
 mod who;
-pub(crate) mod why;
+mod why;
 
 use std::env;
 use std::ffi::OsString;

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
 use pr_tracker_sdk::internal::{brief_age, brief_span};
+use pr_tracker_sdk::{NextMove, Owner};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -58,6 +59,20 @@ pub(crate) fn width() -> usize {
 pub(crate) fn age(seconds: i64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(seconds.unsigned_abs());
     brief_age(SystemTime::now().duration_since(time).unwrap_or_default())
+}
+
+/// A next move, such as `yours (stalled, 12m): test failing; its agent ended its turn`.
+pub(crate) fn sentence(next_move: &NextMove) -> String {
+    let whose = match next_move.owner {
+        Owner::You => "yours",
+        Owner::Agent => "its agent's",
+        Owner::OtherPr => "another PR's",
+        Owner::Ci => "CI's",
+        Owner::Reviewer => "a reviewer's",
+        Owner::Merge => "GitHub's",
+        _ => return format!("none: it was {}", next_move.detail),
+    };
+    format!("{whose} ({}, {}): {}", next_move.reason.label(), age(next_move.since), next_move.detail)
 }
 
 /// A Unix time as `5m ago` or `in 5m`.

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use pr_tracker_sdk::DeferOptions;
 
-use super::{Session, leave_to_hook, tracker, why};
+use super::{Session, leave_to_hook, tracker};
 use crate::failure::Failure;
-use crate::output::{say, say_json};
+use crate::output::{say, say_json, sentence};
 
 /// Hand a pull request's move to the person, or to another pull request
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.json {
         say_json(&next_move)
     } else {
-        say(format_args!("deferred; the next move is {}", why::sentence(&next_move)))
+        say(format_args!("deferred; the next move is {}", sentence(&next_move)))
     }?;
     Ok(ExitCode::SUCCESS)
 }

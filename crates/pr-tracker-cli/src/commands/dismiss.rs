@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use pr_tracker_sdk::{DismissOptions, Owner, Reason};
 
-use super::{tracker, why};
+use super::tracker;
 use crate::failure::Failure;
-use crate::output::{say, say_json};
+use crate::output::{say, say_json, sentence};
 
 /// Hide a pull request from what needs you, until its move changes or new work comes
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         owner if owner == Owner::You || next_move.reason == Reason::Base => {
             say(format_args!("dismissed until it changes: {}", next_move.detail))
         }
-        _ => say(format_args!("it does not need you; the next move is {}", why::sentence(&next_move))),
+        _ => say(format_args!("it does not need you; the next move is {}", sentence(&next_move))),
     }?;
     Ok(ExitCode::SUCCESS)
 }

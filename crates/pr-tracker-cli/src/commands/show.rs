@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable};
 use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
 
-use super::{tracker, why};
+use super::tracker;
 use crate::failure::Failure;
-use crate::output::{BAD, BOLD, DIM, GOOD, WARN, paint, quoted, say, say_json};
+use crate::output::{BAD, BOLD, DIM, GOOD, WARN, paint, quoted, say, say_json, sentence};
 
 /// Read one pull request now: its checks, review and mergeability
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub(super) fn render(detail: &PrDetail) -> String {
     ];
     // The checks are listed under their own line, which is the last.
     if let Some(next_move) = &detail.next_move {
-        lines.insert(3, format!("move:   {}", why::sentence(next_move)));
+        lines.insert(3, format!("move:   {}", sentence(next_move)));
     }
     lines.extend(detail.checks.iter().flat_map(check));
     if !detail.unavailable.is_empty() {

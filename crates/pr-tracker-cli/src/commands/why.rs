@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use pr_tracker_sdk::internal::{presence, printable};
-use pr_tracker_sdk::{LogEntry, NextMove, Owner, Reason, Why, WhyOptions};
+use pr_tracker_sdk::{LogEntry, Owner, Reason, Why, WhyOptions};
 
 use super::tracker;
 use crate::failure::Failure;
 use crate::fit::wrap;
-use crate::output::{BOLD, DIM, age, paint, relative, say, say_json, width};
+use crate::output::{BOLD, DIM, paint, relative, say, say_json, sentence, width};
 
 /// The columns before each paragraph.
 const MARGIN: usize = 11;
@@ -32,20 +32,6 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let why = tracker()?.why(args.reference.as_deref().unwrap_or_default(), &WhyOptions::default())?;
     if args.json { say_json(&why) } else { say(render(&why, width())) }?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Such as `yours (stalled, 12m): test failing; its agent ended its turn`.
-pub(crate) fn sentence(next_move: &NextMove) -> String {
-    let whose = match next_move.owner {
-        Owner::You => "yours",
-        Owner::Agent => "its agent's",
-        Owner::OtherPr => "another PR's",
-        Owner::Ci => "CI's",
-        Owner::Reviewer => "a reviewer's",
-        Owner::Merge => "GitHub's",
-        _ => return format!("none: it was {}", next_move.detail),
-    };
-    format!("{whose} ({}, {}): {}", next_move.reason.label(), age(next_move.since), next_move.detail)
 }
 
 fn render(why: &Why, width: usize) -> String {

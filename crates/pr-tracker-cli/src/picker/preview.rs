@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use super::row::{concern_style, move_style, presence, state};
 use super::text::{ago, wrap};
 use super::theme::Theme;
-use crate::commands::why::sentence;
+use crate::output::sentence;
 
 /// How much of a comment is shown. The rest is on GitHub.
 const MAX_COMMENT_LINES: usize = 12;
