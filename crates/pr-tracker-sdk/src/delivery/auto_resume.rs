@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use pr_tracker_core::agent::auto_resume::{
     Resumable, foreign_variables, is_closed, is_within_limits, is_worth_resuming,
@@ -21,6 +20,7 @@ use crate::os::child;
 use crate::os::files::read_head;
 use crate::os::git::Checkout;
 use crate::store::situation::situation_of;
+use crate::tracker::programs::program;
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 
@@ -95,7 +95,7 @@ fn start(tracker: &Tracker, due: &Due) -> io::Result<()> {
         |path: &PathBuf| String::from_utf8_lossy(&read_head(path, MAX_SETTINGS_BYTES).unwrap_or_default()).into_owned();
     let words = due.agent.command(&due.session.id, &files.iter().map(read).collect::<Vec<_>>());
     let words = words.ok_or_else(|| io::Error::other("its id cannot be an argument"))?;
-    let mut command = Command::new(&words[0]);
+    let mut command = program(tracker, &words[0]);
     foreign_variables().for_each(|name| _ = command.env_remove(name));
     child::spawn_detached(command.args(&words[1..]).current_dir(&due.folder).env("PWD", &due.folder))
 }
