@@ -10,6 +10,7 @@ use super::measure::median;
 use super::report::{Report, Unit};
 use super::scene::Scenes;
 
+const EACH_SECOND: &str = "[refresh]\nactive_seconds = 1\n";
 const LIMIT: Duration = Duration::from_mins(3);
 const SAMPLE: Duration = Duration::from_millis(5);
 
@@ -54,8 +55,16 @@ pub(super) fn fleet(scenes: &Scenes, count: u32) -> Rig {
     rig
 }
 
+/// As [`fleet`], and already due each second.
+fn quick_fleet(scenes: &Scenes, count: u32) -> Rig {
+    let rig = fleet(scenes, count);
+    rig.settings(EACH_SECOND);
+    rig.refresh();
+    rig
+}
+
 fn watch(rig: &Rig, latency_ms: u32) -> Process {
-    rig.settings("[refresh]\nactive_seconds = 1\n");
+    rig.settings(EACH_SECOND);
     rig.sim.post("config", json!({"latency": {"ms": latency_ms}}));
     rig.call(&["refresh", "--watch"]).spawn()
 }
@@ -82,7 +91,7 @@ fn await_all(mut waiters: Vec<Process>, began: Instant) -> Result<Duration> {
 }
 
 fn one_failure(scenes: &Scenes) -> Result<Duration> {
-    let rig = fleet(scenes, 11);
+    let rig = quick_fleet(scenes, 11);
     let _watcher = watch(&rig, 300);
     // The pauses differ, so that the failures fall evenly over the polling period.
     let pause = |number| Duration::from_millis(1000) + Duration::from_millis(91) * number;
@@ -90,7 +99,7 @@ fn one_failure(scenes: &Scenes) -> Result<Duration> {
 }
 
 fn twenty_failures(scenes: &Scenes) -> Result<Duration> {
-    let rig = fleet(scenes, 20);
+    let rig = quick_fleet(scenes, 20);
     let _watcher = watch(&rig, 800);
     last_wake(&rig, &Vec::from_iter(1..=20), Duration::from_secs(3), || ())
 }
@@ -108,7 +117,7 @@ fn behind_a_backlog(scenes: &Scenes) -> Result<Duration> {
 }
 
 fn beside_a_hang(scenes: &Scenes) -> Result<Duration> {
-    let rig = fleet(scenes, 10);
+    let rig = quick_fleet(scenes, 10);
     let _watcher = watch(&rig, 300);
     last_wake(&rig, &[5], Duration::from_secs(2), || rig.sim.fault(json!({"kind": "hang", "repo": repo(3)})))
 }
