@@ -23,7 +23,7 @@ async function call(name, input = {}) {
 assert.equal((await client.callTool({ name: "subscribe", arguments: { pr: "--web" } })).isError, true);
 assert.equal((await call("subscribe", { pr: "1" })).baseline.url, PR_URL);
 assert.equal((await call("subscriptions")).prs[0].url, PR_URL);
-assert.equal((await call("who", { query: "app#1" })).matches[0].listening, true);
+assert.equal((await call("who", { query: "app#1" })).matches[0].live, true);
 
 const reviews = [{ author: "ann", state: "changes_requested", body: REVIEW }];
 const body = JSON.stringify({ repo: "acme/app", number: 1, reviews });
@@ -39,6 +39,7 @@ assert.deepEqual((await call("feedback_status")).pending, [identity]);
 assert.deepEqual((await call("feedback_ack")).acknowledged, [identity]);
 assert.equal((await call("feedback_reset")).forgotten, 1);
 
+await call("defer", { pr: PR_URL, text: "I need your decision" });
 assert.equal((await call("unsubscribe", { pr: PR_URL })).was_tracked, true);
 assert.deepEqual([...uncalled], []);
 await client.close();
