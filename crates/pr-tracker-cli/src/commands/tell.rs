@@ -11,16 +11,18 @@ use crate::output::{say, say_json};
 
 /// Pass a request to the agent that follows a pull request, and wake it
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    override_usage = "pr-tracker tell [OPTIONS] <QUERY>... <TEXT>",
+    after_help = "\
 Examples:
   pr-tracker tell web#7 'Rebase on main, then mark it ready'
-  pr-tracker tell example-app PR 4955 'A review landed; please address it'")]
+  pr-tracker tell example-app PR 4955 'A review landed; please address it'"
+)]
 pub(crate) struct Args {
-    /// The pull request, in any form that `who` takes
-    #[arg(required = true)]
+    /// The pull request, in any form that `who` takes; then the request, as one argument, or `-` for stdin
+    // One list, since clap takes no option between a list and a last argument.
+    #[arg(required = true, value_name = "QUERY")]
     query: Vec<String>,
-    /// The request, as one argument; `-` reads it from stdin
-    text: String,
     /// This session, by its id or the start of it, even if it only worked on the pull request
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -29,8 +31,12 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let text = text_or_stdin(args.text)?;
+pub(crate) fn run(mut args: Args) -> Result<ExitCode, Failure> {
+    let Some(text) = args.query.pop().filter(|_| !args.query.is_empty()) else {
+        let missing = "give the pull request and then the request: pr-tracker tell <QUERY>... <TEXT>\n";
+        clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, missing).exit()
+    };
+    let text = text_or_stdin(text)?;
     let mut options = TellOptions::default();
     options.session = args.session;
     let told = tracker()?.tell(&args.query.join(" "), &text, &options);
