@@ -20,7 +20,7 @@ const BURST: Duration = Duration::from_mins(30);
 /// Of all PRs together.
 const PER_BURST: usize = 2;
 /// How long an agent may take from its start to its first hook.
-const START_TIME: Duration = Duration::from_mins(1);
+pub const START_TIME: Duration = Duration::from_mins(1);
 /// The terminal of whichever session started the watcher.
 const PANE_VARIABLES: [&str; 3] = ["TMUX", "TMUX_PANE", "HERDR_PANE_ID"];
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fs;
 use std::path::PathBuf;
 
+use pr_tracker_core::agent::auto_resume::START_TIME;
 use pr_tracker_core::agent::hook::{Moment, Payload};
 use pr_tracker_core::agent::table::transcript;
 use pr_tracker_core::agent::transcript::{TAIL_BYTES, Transcript, TurnEnd};
@@ -42,9 +43,11 @@ impl Waiter {
     }
 
     pub(super) fn turn(&self, row: &SessionRow) -> Turn {
+        // A session that `sessions.auto_resume` starts has a prompt already, and that turn's hooks deliver.
+        let was_resumed = row.resumed_at.is_some_and(|at| self.began_at.since(at) < START_TIME);
         Turn {
             began_at: self.began_at,
-            began_in_turn: self.began_in_turn(),
+            began_in_turn: self.began_in_turn() || self.moment == Moment::Start && was_resumed,
             is_marked: row.mid_turn,
             ended_at: row.turn_ended_at,
             is_watched: self.transcript.as_ref().is_some_and(|file| file.length().is_some()),
