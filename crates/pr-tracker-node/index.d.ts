@@ -14,6 +14,11 @@ export interface TrackerOptions {
   settings?: Record<string, Record<string, unknown>>;
   /** The token, in place of `GH_TOKEN`. */
   token?: string;
+  /**
+   * Gives the token for a host, in place of every other source. It is asked again after five minutes, and at once when
+   * GitHub refuses its token. It has thirty seconds, and must not call the tracker.
+   */
+  tokenProvider?: (host: string) => string | Promise<string>;
   /** Replaces the root of github.com's API. Plain HTTP is accepted for loopback only. */
   apiUrl?: string;
   /** The `pr-tracker` that `refresh.autostart` runs; by default this package's own. */
@@ -88,10 +93,14 @@ export class Tracker {
   claimHook(payload: Payload, options?: HookOptions): Promise<types.Claim | null>;
   /** Claims all that is queued once there is news worth waking for; null at the time-out, or with nothing to await. */
   wait(payload: Payload, options?: WaitOptions): Promise<types.Claim | null>;
+  /** As `wait`, by a session's id; `end` says why there is no claim. While no watcher runs, it refreshes by itself. */
+  waitSession(session?: string, options?: { timeout?: number; signal?: AbortSignal }): Promise<types.SessionWait>;
   /** Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result. */
   claim(session?: string): Promise<types.Claim | null>;
   /** Marks a claim's events delivered. Call it once the host has the text. */
   acknowledge(claim: types.Claim): Promise<void>;
+  /** Holds a claim for fifteen seconds from now, and says whether it still had an event. */
+  extend(claim: types.Claim): Promise<boolean>;
   /** Puts a claim's events back in the queue. */
   release(claim: types.Claim): Promise<void>;
   /** A session's pending events, which stay queued. */
@@ -104,7 +113,7 @@ export class Tracker {
   /** Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline. */
   record(
     urls: string | readonly string[],
-    options?: SessionOptions & { text?: string; source?: string; agent?: string },
+    options?: SessionOptions & { text?: string; source?: string; agent?: string; wakeOnGreen?: boolean },
   ): Promise<string[]>;
   /** Attaches any PR to a session, or with `noSession` only watches it, and reads it now as the baseline. */
   adopt(
@@ -120,13 +129,15 @@ export class Tracker {
   /** The tracked PRs, each child under its parent: by default those of `session`, or else all open ones. */
   list(options?: { scope?: "open" | "all" | "session"; session?: string }): Promise<types.Listing>;
   /** Reads a PR from GitHub now. */
-  show(reference?: string, options?: { cwd?: string; comments?: boolean }): Promise<types.PrDetail>;
+  show(reference?: string, options?: { cwd?: string; comments?: boolean; signal?: AbortSignal }): Promise<types.PrDetail>;
+  /** Reads some 200 lines around a check's failure from GitHub now. */
+  checkLog(reference: string, check: string, options?: { cwd?: string; signal?: AbortSignal }): Promise<types.CheckLog>;
   /** Every comment, review and annotation of these PRs, by default the session's. It marks none as seen. */
   feedbackList(
     references?: string | readonly string[],
     options?: SessionOptions & { mine?: boolean },
   ): Promise<types.FeedbackList>;
-  /** One record with its whole text; `stale` if it no longer has `updateKey`. */
+  /** One record, by any of its ids, with its whole text and thread; `stale` if it no longer has `updateKey`. */
   feedbackShow(identity: string, options?: { updateKey?: string; session?: string }): Promise<types.FeedbackShown>;
   /** Up to twenty records that the session has not seen, from its open PRs or with `mine` all the user's. */
   feedbackTick(
@@ -145,7 +156,7 @@ export class Tracker {
   /** How the session's queue stands. It works offline. */
   feedbackStatus(session?: string): Promise<types.FeedbackStatus>;
   /** Reads the PRs that are due, or all open ones, and queues their news. If GitHub fails, `status` says why. */
-  refresh(options?: { force?: boolean }): Promise<types.Refreshed>;
+  refresh(options?: { force?: boolean; signal?: AbortSignal }): Promise<types.Refreshed>;
   /** Refreshes whatever comes due, until there is no more work. An abort rejects it with the signal's reason. */
   watch(options?: { signal?: AbortSignal }): Promise<types.WatchEnd>;
   /** Starts the watcher as a process of its own, if `refresh.autostart` is on, there is work and none runs. */
@@ -210,6 +221,8 @@ export type ErrorCode =
 export class PrTrackerError extends Error {
   private constructor();
   readonly code: ErrorCode;
+  /** For `rate_limited`, when GitHub may be asked again. */
+  readonly retryAt?: Date;
 }
 
 /** One reading of a PR: what `show` gives, or any part of it that has the `url`. */
@@ -232,6 +245,12 @@ export function classify(
 export function extractUrls(text: string): string[];
 /** The news between two readings of one PR. */
 export function diffEvents(before: PrReading, after: PrReading): types.Event[];
+/** The news in a PR's next reading, given the `state` of the last result. With null it is the baseline. */
+export function diffNext(state: string | null, reading: PrReading): types.Diffed;
+/** The lines of a job's log that show why it failed, masked, and its causes. */
+export function excerptLog(log: string): types.LogExcerpt;
+/** The SQL that makes a ledger, one script for each format. */
+export function ledgerSchema(): string[];
 /** Orders PRs so that each comes under the one that it is stacked on. */
 export function groupStacks(prs: readonly StackMember[]): types.StackPlace[];
 

@@ -15,18 +15,45 @@ const version = native.VERSION;
 /** @typedef {import("./index.d.ts").Tracker} Declared */
 /** @typedef {typeof import("./index.d.ts")} Exports */
 
+/**
+ * Turns a token provider into the function that the native module calls, which must never throw.
+ * @param {unknown} provider
+ */
+function answering(provider) {
+  if (typeof provider !== "function") throw typeError("tokenProvider: expected a function");
+  return async (/** @type {[number, string]} */ [question, host]) => {
+    try {
+      const token = await provider(host);
+      if (typeof token !== "string") throw typeError("expected a string");
+      native.answerToken(question, true, token);
+    } catch (error) {
+      native.answerToken(question, false, error instanceof Error ? String(error.message) : "it failed");
+    }
+  };
+}
+
+/**
+ * @param {unknown} signal
+ * @returns {asserts signal is AbortSignal | null | undefined}
+ */
+function checkSignal(signal) {
+  if (signal != null && !(signal instanceof AbortSignal)) throw typeError("signal: expected an AbortSignal");
+  signal?.throwIfAborted();
+}
+
 /** @implements {Declared} */
 class Tracker {
   #handle;
 
   /** @param {unknown} [options] */
   constructor(options) {
-    const given = checkOptions(options);
+    const { tokenProvider, ...given } = checkOptions(options);
     // A watcher inherits the environment.
     const packaged = given.environment === false ? undefined : executable;
-    const encoded = encode({ executable: given.executable ?? packaged }, options);
+    const encoded = encode({ executable: given.executable ?? packaged }, given);
+    const askForToken = tokenProvider == null ? undefined : answering(tokenProvider);
     try {
-      this.#handle = new native.Handle(encoded);
+      this.#handle = new native.Handle(encoded, askForToken);
     } catch (refusal) {
       decode(/** @type {Error} */ (refusal).message);
     }
@@ -40,6 +67,23 @@ class Tracker {
    */
   async #call(name, positional, options) {
     return decode(await this.#handle.callOnThread(name, encode(positional, options), ""));
+  }
+
+  /**
+   * A request cannot be taken back, so an abort rejects the call at once and lets it end unheard.
+   * @param {string} name
+   * @param {Record<string, unknown>} positional
+   * @param {unknown} options
+   */
+  async #callAbandonable(name, positional, options) {
+    const { signal, ...rest } = checkOptions(options);
+    checkSignal(signal);
+    return new Promise((resolve, reject) => {
+      const abandon = () => reject(signal?.reason);
+      signal?.addEventListener("abort", abandon, { once: true });
+      const call = this.#call(name, positional, rest);
+      call.finally(() => signal?.removeEventListener("abort", abandon)).then(resolve, reject);
+    });
   }
 
   /**
@@ -59,8 +103,7 @@ class Tracker {
    * @param {unknown} signal
    */
   async #callUntilAborted(name, payload, options, signal) {
-    if (signal != null && !(signal instanceof AbortSignal)) throw typeError("signal: expected an AbortSignal");
-    signal?.throwIfAborted();
+    checkSignal(signal);
     const cancellation = new native.Cancellation();
     const cancel = () => cancellation.cancel();
     signal?.addEventListener("abort", cancel);
@@ -94,6 +137,16 @@ class Tracker {
     throw options.signal.reason;
   }
 
+  /** @type {Declared["waitSession"]} */
+  async waitSession(session, options) {
+    const { signal, timeout, ...rest } = checkOptions(options);
+    const given = { ...rest, session, timeout: seconds("timeout", timeout) };
+    const waited = await this.#callUntilAborted("wait_session", "", given, signal);
+    if (!options?.signal?.aborted) return waited;
+    if (waited.claim) await this.release(waited.claim).catch(() => {});
+    throw options.signal.reason;
+  }
+
   /** @type {Declared["claim"]} */
   claim(session) {
     return this.#call("claim", { session });
@@ -102,6 +155,11 @@ class Tracker {
   /** @type {Declared["acknowledge"]} */
   async acknowledge(claim) {
     await this.#call("acknowledge", { claim });
+  }
+
+  /** @type {Declared["extend"]} */
+  extend(claim) {
+    return this.#call("extend", { claim });
   }
 
   /** @type {Declared["release"]} */
@@ -157,7 +215,12 @@ class Tracker {
 
   /** @type {Declared["show"]} */
   show(reference, options) {
-    return this.#call("show", { reference }, options);
+    return this.#callAbandonable("show", { reference }, options);
+  }
+
+  /** @type {Declared["checkLog"]} */
+  checkLog(reference, check, options) {
+    return this.#callAbandonable("check_log", { reference, check }, options);
   }
 
   /** @type {Declared["feedbackList"]} */
@@ -194,7 +257,7 @@ class Tracker {
 
   /** @type {Declared["refresh"]} */
   refresh(options) {
-    return this.#call("refresh", {}, options);
+    return this.#callAbandonable("refresh", {}, options);
   }
 
   /** @type {Declared["watch"]} */
@@ -331,9 +394,35 @@ function diffEvents(before, after) {
   return decode(native.callFunction("diff_events", encode({ before, after })));
 }
 
+/** @type {Exports["diffNext"]} */
+function diffNext(state, reading) {
+  return decode(native.callFunction("diff_next", encode({ state, reading })));
+}
+
+/** @type {Exports["excerptLog"]} */
+function excerptLog(log) {
+  return decode(native.callFunction("excerpt_log", encode({ log: wellFormed(log) })));
+}
+
+/** @type {Exports["ledgerSchema"]} */
+function ledgerSchema() {
+  return decode(native.callFunction("ledger_schema", encode({})));
+}
+
 /** @type {Exports["groupStacks"]} */
 function groupStacks(prs) {
   return decode(native.callFunction("group_stacks", encode({ prs })));
 }
 
-module.exports = { PrTrackerError, Tracker, classify, diffEvents, extractUrls, groupStacks, version };
+module.exports = {
+  PrTrackerError,
+  Tracker,
+  classify,
+  diffEvents,
+  diffNext,
+  excerptLog,
+  extractUrls,
+  groupStacks,
+  ledgerSchema,
+  version,
+};

@@ -6,11 +6,13 @@ class PrTrackerError extends Error {
   /**
    * @param {string} code
    * @param {string} message
+   * @param {number} [retryAt] In Unix seconds.
    */
-  constructor(code, message) {
+  constructor(code, message, retryAt) {
     super(message);
     this.name = "PrTrackerError";
     this.code = code;
+    if (retryAt !== undefined) this.retryAt = new Date(retryAt * 1000);
   }
 }
 
@@ -96,7 +98,8 @@ function decode(envelope) {
   const { ok, error } = JSON.parse(envelope);
   if (!error) return ok;
   if (error.code === "invalid_type") throw typeError(error.message.replace(/^\w+(?=:)|`\w+`/g, camelCase));
-  throw error.code === "invalid_input" ? rangeError(error.message) : new PrTrackerError(error.code, error.message);
+  if (error.code === "invalid_input") throw rangeError(error.message);
+  throw new PrTrackerError(error.code, error.message, error.retry_at);
 }
 
 module.exports = { PrTrackerError, checkOptions, decode, encode, encodePayload, seconds, typeError, wellFormed };

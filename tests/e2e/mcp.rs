@@ -1,5 +1,6 @@
 //! The MCP server on its own: no hooks, no setup and no watcher.
 
+mod fitting;
 mod protocol;
 mod sessions;
 mod subagents;

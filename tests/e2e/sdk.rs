@@ -113,3 +113,12 @@ fn a_notice_has_the_kind_that_status_gives_it() {
     assert_eq!(notices.iter().map(|notice| notice.kind).collect::<Vec<_>>(), [pr_tracker_sdk::ConcernKind::Login]);
     assert_eq!(notices[0].kind, attention[0].concern.kind);
 }
+
+#[test]
+fn fixed_settings_are_held_to_their_ranges() {
+    let mut settings = Settings::default();
+    settings.refresh.interval_seconds = 0;
+    let error = Tracker::builder().state_dir("unused").settings(settings).build().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    assert!(error.to_string().contains("refresh.interval_seconds"), "{error}");
+}

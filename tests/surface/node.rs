@@ -8,7 +8,7 @@ const HOSTS: &str = "crates/pr-tracker-node/hosts";
 
 pub(crate) fn declared() -> Lines {
     let mut lines = Lines::new();
-    let text = read("crates/pr-tracker-node/index.d.ts");
+    let text = read("crates/pr-tracker-node/index.d.ts") + &read("crates/pr-tracker-node/session.d.mts");
     let code: String = text.split("/**").map(|part| part.split_once("*/").map_or(part, |(_, code)| code)).collect();
     for statement in statements(&code) {
         if let Some(declaration) = statement.strip_prefix("export ").filter(|rest| !rest.starts_with("type *")) {

@@ -1,6 +1,7 @@
 //! Errors as they cross into another language.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::time::UNIX_EPOCH;
 
 use pr_tracker_sdk::Error;
 use serde::Serialize;
@@ -13,27 +14,32 @@ pub struct Fault {
     pub code: &'static str,
     /// The cause, and what to do.
     pub message: String,
+    /// When a rate limit ends, in Unix seconds, rounded up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<u64>,
 }
 
 impl Fault {
     /// An argument has the wrong type, or is unknown.
     pub(crate) fn invalid_type(message: impl Into<String>) -> Self {
-        Self { code: "invalid_type", message: message.into() }
+        Self { code: "invalid_type", message: message.into(), retry_at: None }
     }
 
     /// An argument has the right type, and makes no sense.
     pub(crate) fn invalid_input(message: impl Into<String>) -> Self {
-        Self { code: pr_tracker_sdk::ErrorKind::InvalidInput.name(), message: message.into() }
+        Self { code: pr_tracker_sdk::ErrorKind::InvalidInput.name(), message: message.into(), retry_at: None }
     }
 
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
-        Self { code: "internal", message: format!("this is a bug in pr-tracker: {cause}") }
+        Self { code: "internal", message: format!("this is a bug in pr-tracker: {cause}"), retry_at: None }
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { code: error.kind().name(), message: error.to_string() }
+        let until = error.retry_at().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        let retry_at = until.map(|until| until.as_secs() + u64::from(until.subsec_nanos() > 0));
+        Self { code: error.kind().name(), message: error.to_string(), retry_at }
     }
 }
 

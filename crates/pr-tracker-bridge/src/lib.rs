@@ -14,7 +14,7 @@ mod table;
 pub use pr_tracker_sdk::Tracker;
 
 pub use self::fault::{Fault, envelope};
-pub use self::open::open;
+pub use self::open::{TokenProvider, open};
 pub use self::operations::{FUNCTIONS, METHODS};
 pub use self::stepped::SteppedWait;
 pub use self::table::{Call, Operation};

@@ -21,8 +21,11 @@ struct Options {
     executable: Option<PathBuf>,
 }
 
+/// A wrapper's function from a host to its token, or to why there is none.
+pub type TokenProvider = Box<dyn Fn(&str) -> Result<String, String> + Send + Sync>;
+
 /// Makes a tracker from a JSON object of options. It touches no file.
-pub fn open(options: &str) -> Result<Tracker, Fault> {
+pub fn open(options: &str, token_provider: Option<TokenProvider>) -> Result<Tracker, Fault> {
     contain(|| {
         let options: Options = parse(options)?;
         let mut builder = match (options.environment, &options.state_dir) {
@@ -34,6 +37,7 @@ pub fn open(options: &str) -> Result<Tracker, Fault> {
         builder = set(builder, options.settings_path, TrackerBuilder::settings_path);
         builder = set(builder, options.settings.as_ref().map(settings).transpose()?, TrackerBuilder::settings);
         builder = set(builder, options.token, TrackerBuilder::token);
+        builder = set(builder, token_provider, TrackerBuilder::token_provider);
         builder = set(builder, options.api_url, TrackerBuilder::api_url);
         builder = set(builder, options.executable, TrackerBuilder::executable);
         Ok(builder.build()?)

@@ -1,6 +1,7 @@
 //! The MCP server. Its runtime exists only inside [`serve`], so no other command pays for it.
 
 mod handler;
+mod page;
 mod stdio;
 mod tool;
 pub(crate) mod tools;

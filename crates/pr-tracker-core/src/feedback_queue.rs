@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::annotation::{Annotation, Level, annotation_records};
 pub use self::outcome::Outcome;
-pub use self::queue::{Change, Entry, Inventory, Mode, Pace, Queued, Seen, Streak, Tick, TickState, Transition, tick};
+pub use self::queue::{
+    Change, Entry, Inventory, Mode, Pace, Queued, Room, Seen, Streak, Tick, TickState, Transition, tick, tick_within,
+};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::comment::{Comment, Lifecycle, Recipient};
@@ -17,7 +19,7 @@ pub use crate::pr::feedback::{FeedbackKind, Identity, Origin};
 use crate::pr::snapshot::Snapshot;
 use crate::reference::PrRef;
 
-/// How much of a body a list or a tick gives. Twenty of them must fit in one tool result.
+/// How much of a body a list or a tick gives.
 pub const EXCERPT_CHARS: usize = 1000;
 /// More than GitHub takes in a comment.
 pub const WHOLE_CHARS: usize = 262_144;

@@ -8,7 +8,10 @@
 //! | [`classify`] | What did this command do to pull requests? |
 //! | [`extract_urls`] | Which pull requests does this text link to? |
 //! | [`diff_events`] | What is the news between two readings of a pull request? |
+//! | [`diff_next`] | What is the news in the next of a series of readings? |
+//! | [`excerpt_log`] | Why did this job fail? |
 //! | [`group_stacks`] | Which pull request is stacked on which? |
+//! | [`ledger_schema`] | What are the ledger's tables? |
 //!
 //! ```
 //! let prs = pr_tracker_core::extract_urls("Fixed in <https://github.com/acme/web/pull/7/files>.");
@@ -60,8 +63,9 @@ pub mod stream;
 pub mod until;
 
 pub use self::api::{
-    CheckDetail, ClassifyOptions, Effect, EffectKind, Event, FeedbackItem, PrReading, StackMember, StackPlace,
-    classify, diff_events, group_stacks,
+    CheckDetail, ClassifyOptions, DiffState, Diffed, DifferentPr, Effect, EffectKind, Event, FeedbackItem, LogCause,
+    LogExcerpt, LogReader, PrReading, StackMember, StackPlace, classify, diff_events, diff_next, excerpt_log,
+    group_stacks, ledger_schema,
 };
 pub use self::command::CommandLine;
 pub use self::event::data::{

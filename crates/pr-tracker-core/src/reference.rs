@@ -2,8 +2,11 @@
 
 pub mod search;
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +92,25 @@ impl PartialEq for Repo {
     }
 }
 
+impl Hash for Repo {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.host, self.full_name.to_ascii_lowercase()).hash(state);
+    }
+}
+
+impl Ord for Repo {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let [ours, theirs] = [self, other].map(|repo| repo.full_name.bytes().map(|byte| byte.to_ascii_lowercase()));
+        self.host.cmp(&other.host).then_with(|| ours.cmp(theirs))
+    }
+}
+
+impl PartialOrd for Repo {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl fmt::Display for Repo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.host != GITHUB_COM {
@@ -112,7 +134,7 @@ pub fn canonical_host(host: &str) -> Option<String> {
 }
 
 /// A pull request's identity: host, repository in any letter case, and number. Serialised as its URL.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(into = "String", try_from = "String")]
 #[cfg_attr(feature = "unstable-schemas", schemars(inline, description = ""))]
@@ -158,6 +180,18 @@ impl fmt::Display for PrRef {
     }
 }
 
+/// Reads a URL, or `OWNER/REPO#7` as it is displayed. A bare number or a branch needs a checkout, and is refused.
+impl FromStr for PrRef {
+    type Err = BadReference;
+
+    fn from_str(typed: &str) -> Result<Self, BadReference> {
+        match Reference::parse(typed) {
+            Ok(Reference::Exact(pr)) => Ok(pr),
+            _ => Err(BadReference::new(typed, "a URL or OWNER/REPO#7")),
+        }
+    }
+}
+
 impl From<PrRef> for String {
     fn from(pr: PrRef) -> Self {
         pr.url()
@@ -168,7 +202,7 @@ impl TryFrom<String> for PrRef {
     type Error = BadReference;
 
     fn try_from(url: String) -> Result<Self, BadReference> {
-        Self::from_url(&url).ok_or_else(|| BadReference::new(&url))
+        Self::from_url(&url).ok_or_else(|| BadReference::new(&url, "a URL"))
     }
 }
 
@@ -187,12 +221,12 @@ pub enum Reference {
 
 /// Text that is not a reference to a PR.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} does not name a pull request; give a URL, OWNER/REPO#7, a number or a branch")]
-pub struct BadReference(String);
+#[error("{0:?} does not name a pull request; give {1}")]
+pub struct BadReference(String, &'static str);
 
 impl BadReference {
-    fn new(typed: &str) -> Self {
-        Self(typed.chars().take(200).collect())
+    fn new(typed: &str, expected: &'static str) -> Self {
+        Self(typed.chars().take(200).collect(), expected)
     }
 }
 
@@ -223,7 +257,7 @@ impl Reference {
             let is_visible = crate::base::text::printable(name) == name;
             (is_branch(name) && is_visible && !is_broken_url).then(|| Self::Branch(name.to_owned()))
         };
-        parsed.ok_or_else(|| BadReference::new(typed))
+        parsed.ok_or_else(|| BadReference::new(typed, "a URL, OWNER/REPO#7, a number or a branch"))
     }
 }
 

@@ -77,6 +77,17 @@ impl Settings {
         }
     }
 
+    /// Describes each value that is out of its range, in settings that a program has set field by field.
+    #[doc(hidden)]
+    pub fn out_of_range(&self) -> Vec<String> {
+        let mut settings = self.clone();
+        let fault = |(key, field): &(&str, table::Field)| {
+            let slot = field(&mut settings);
+            (!slot.is_in_range()).then(|| format!("{key}: expected {}", slot.expected()))
+        };
+        table::TABLE.iter().filter_map(fault).collect()
+    }
+
     /// These settings with what `[repos]` sets for `repo`. Nothing is copied if it sets nothing.
     ///
     /// ```

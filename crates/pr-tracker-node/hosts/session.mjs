@@ -4,33 +4,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 /** @import { Claim, Tracker } from "../index.mjs" */
-
-/**
- * @typedef {object} Host
- * @property {string} agent Its name in the ledger.
- * @property {(problem: string) => void} warn Tells the person, never the model.
- *
- * @typedef {object} ToolCall
- * @property {string} name
- * @property {unknown} input
- * @property {string} output
- * @property {boolean} failed
- * @property {string} [fullOutputPath] Where the host kept what it cut from the output.
- * @property {string} [cwd]
- * @property {boolean} [unseen] Text added to this result would not reach the session's own model.
- */
+/** @import { Host, Session as Declared, ToolCall } from "../session.mjs" */
 
 /** Long enough for a host that compacts the conversation first. */
 const TURN_START_MILLISECONDS = 2 * 60 * 1000;
 const RETRY_MILLISECONDS = 2000;
+/** Well within the fifteen seconds that a claim lasts. */
+const EXTEND_MILLISECONDS = 5000;
+/** How often a session with nothing to wait for looks again, since a PR can be adopted for it from elsewhere. */
+const IDLE_MILLISECONDS = 3000;
 /** The longest pause between two tries of a host that keeps refusing a wake. */
 const MAX_RETRY_MILLISECONDS = 5 * 60 * 1000;
 
 /**
- * Its methods never reject, since a fault of ours must not break the agent's turn.
+ * `session.d.mts` describes the part that is promised.
  *
- * Text that one returns is only claimed. It counts as delivered once `confirm` has seen it in the host's conversation,
- * and goes back to the queue at the end of the turn otherwise.
+ * @implements {Declared}
  */
 export class Session {
   #tracker;
@@ -39,6 +28,8 @@ export class Session {
   #unconfirmed = new Set();
   /** @type {AbortController | undefined} */
   #listener;
+  /** @type {NodeJS.Timeout | undefined} */
+  #extending;
   #continued = false;
   #lastProblem = "";
 
@@ -121,7 +112,7 @@ export class Session {
   }
 
   /**
-   * Waits in the background for news that is worth a turn, until the next turn begins or nothing is left to wait for.
+   * Waits in the background for news that is worth a turn, until the next turn begins.
    *
    * @param {(text: string) => boolean | Promise<boolean>} wake Starts a turn. `false` says that the host cannot now.
    * @param {number} [afterMilliseconds]
@@ -171,9 +162,11 @@ export class Session {
         await sleep(pause, undefined, { signal, ref: false });
         // Nothing kills a waiter in this process, so it need never wake the agent only to be started again.
         const options = { agent: this.#host.agent, timeout: Infinity, signal };
-        const claim = await this.#tracker.wait(this.#payload("Stop", {}), options);
-        if (!claim) return;
-        this.#unconfirmed.add(claim);
+        let claim;
+        while (!(claim = await this.#tracker.wait(this.#payload("Stop", {}), options))) {
+          await sleep(IDLE_MILLISECONDS, undefined, { signal, ref: false });
+        }
+        this.#handOver(claim);
         const isSent = !signal.aborted && (await this.#attempt(async () => wake(claim.text)));
         // The turn that it starts ends this loop. A host can also fail to start one, without a word.
         if (isSent) await sleep(TURN_START_MILLISECONDS, undefined, { signal, ref: false });
@@ -204,8 +197,18 @@ export class Session {
 
   /** @param {Claim | null | undefined} claim */
   #handOver(claim) {
-    if (claim) this.#unconfirmed.add(claim);
-    return claim?.text;
+    if (!claim) return undefined;
+    this.#unconfirmed.add(claim);
+    this.#extending ??= setInterval(() => this.#extendUnconfirmed(), EXTEND_MILLISECONDS).unref();
+    return claim.text;
+  }
+
+  /** A claim that lapsed during a long turn would be told again. */
+  #extendUnconfirmed() {
+    for (const claim of this.#unconfirmed) void this.#attempt(() => this.#tracker.extend(claim));
+    if (this.hasUnconfirmed) return;
+    clearInterval(this.#extending);
+    this.#extending = undefined;
   }
 
   /** @param {Claim | null | undefined} claim */

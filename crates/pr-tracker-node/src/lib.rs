@@ -3,6 +3,8 @@
 // napi registers each export from a constructor, which is unsafe code of its own.
 #![allow(unsafe_code)]
 
+mod tokens;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -23,8 +25,10 @@ pub struct Handle(Tracker);
 impl Handle {
     /// Throws an error whose message is an envelope.
     #[napi(constructor, catch_unwind)]
-    pub fn new(options: String) -> Result<Self> {
-        pr_tracker_bridge::open(&options).map(Self).map_err(|fault| Error::from_reason(envelope(Err(fault))))
+    pub fn new(options: String, ask_for_token: Option<tokens::Ask>) -> Result<Self> {
+        pr_tracker_bridge::open(&options, ask_for_token.map(tokens::provider))
+            .map(Self)
+            .map_err(|fault| Error::from_reason(envelope(Err(fault))))
     }
 
     /// Runs a method in libuv's pool, which is quickest, and only fit for one that ends soon.

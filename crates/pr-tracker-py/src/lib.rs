@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pr_tracker_bridge::{Call, Fault, SteppedWait, envelope};
+use pr_tracker_bridge::{Call, Fault, SteppedWait, TokenProvider, envelope};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -14,9 +14,9 @@ struct Handle(pr_tracker_bridge::Tracker);
 impl Handle {
     /// Raises `ValueError(code, message)`.
     #[new]
-    fn new(options: &str) -> PyResult<Self> {
-        let opened = pr_tracker_bridge::open(options);
-        opened.map(Self).map_err(|Fault { code, message }| PyValueError::new_err((code, message)))
+    fn new(options: &str, token_provider: Option<Py<PyAny>>) -> PyResult<Self> {
+        let opened = pr_tracker_bridge::open(options, token_provider.map(provider));
+        opened.map(Self).map_err(|Fault { code, message, .. }| PyValueError::new_err((code, message)))
     }
 
     fn call(
@@ -85,6 +85,16 @@ impl Wait {
     fn lock(&self) -> MutexGuard<'_, SteppedWait> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn provider(function: Py<PyAny>) -> TokenProvider {
+    Box::new(move |host| {
+        let ask = |py: Python<'_>| {
+            let token = function.call1(py, (host,)).and_then(|token| token.extract::<String>(py));
+            token.map_err(|error| error.to_string())
+        };
+        Python::try_attach(ask).unwrap_or_else(|| Err("Python is shutting down".to_owned()))
+    })
 }
 
 /// Runs Python's signal handlers, so that Ctrl-C ends a wait. So does the interpreter shutting down.

@@ -3,4 +3,5 @@
 mod caller;
 pub(crate) mod hook;
 pub(crate) mod mcp;
+pub(crate) mod wait_session;
 pub(crate) mod waiter;

@@ -2,9 +2,11 @@
 
 use std::io;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use pr_tracker_core::base::limits::TooLarge;
 use pr_tracker_core::base::text::printable;
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::reference::BadReference;
 use rusqlite::ErrorCode;
 
@@ -62,11 +64,17 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     may_pass: bool,
+    retry_at: Option<Timestamp>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), may_pass: false }
+        Self { kind, message: message.into(), may_pass: false, retry_at: None }
+    }
+
+    pub(crate) fn rate_limited(until: Timestamp) -> Self {
+        let message = format!("GitHub's rate limit is reached; try again after {}", until.iso());
+        Self { retry_at: Some(until), ..Self::new(ErrorKind::RateLimited, message) }
     }
 
     pub(crate) fn passing_if(self, may_pass: bool) -> Self {
@@ -81,6 +89,11 @@ impl Error {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// For [`ErrorKind::RateLimited`], when GitHub may be asked again.
+    pub fn retry_at(&self) -> Option<SystemTime> {
+        self.retry_at.map(|at| UNIX_EPOCH + at.since(Timestamp::default()))
     }
 
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {

@@ -3,24 +3,20 @@
 mod ack;
 mod checkouts;
 mod fetch;
+mod show;
 mod tick;
 mod types;
 
-use pr_tracker_core::base::text::Text;
-use pr_tracker_core::feedback_queue::{Identity, Origin, Outcome, Record, TickState, WHOLE_CHARS};
-use pr_tracker_core::pr::comment::{Comment, body_digest};
-use pr_tracker_core::pr::snapshot::Snapshot;
+use pr_tracker_core::feedback_queue::{Identity, Outcome, TickState};
 use pr_tracker_core::reference::{PrRef, Reference};
-use pr_tracker_core::settings::Settings;
 
 use self::fetch::{Runs, Survey};
 pub use self::types::*;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
-use crate::github::Account;
 use crate::ledger::{Ledger, SeenRow};
 use crate::resolve::folder;
-use crate::resolve::{check_host, resolve_pr};
+use crate::resolve::resolve_pr;
 use crate::store::{create_ledger, open_ledger};
 
 /// What an agent can make of a record.
@@ -52,35 +48,6 @@ impl Tracker {
             errors.extend(read.errors());
         }
         Ok(FeedbackList { schema_version: 1, partial: !errors.is_empty(), errors, records })
-    }
-
-    /// Reads one record with its whole body. A source that cannot be read is an error, never `not_found`.
-    pub fn feedback_show(&self, identity: &str, options: &FeedbackShowOptions) -> Result<FeedbackShown> {
-        let (ledger, settings) = (open_ledger(self)?, self.settings());
-        let session = self.session_or_current(options.session.as_deref()).ok();
-        let mut survey = Survey::new(self, ledger.as_ref(), &settings, session.as_deref());
-        let Some((snapshot, mut record)) = find_record(self, &mut survey, &settings, identity)? else {
-            return Ok(FeedbackShown { status: "not_found".to_owned(), record: None });
-        };
-        let mut is_stale = options.update_key.as_ref().is_some_and(|key| *key != record.update_key);
-        let mut is_cut = false;
-        let is_it = |comment: &&Comment| comment.url(&snapshot.pr) == record.url;
-        if let Some(comment) =
-            snapshot.comments.iter().find(is_it).filter(|r| r.body.as_ref().is_some_and(Text::is_cut))
-        {
-            let repo = snapshot.pr.repo();
-            let raw = survey.client(Account::for_repo(repo, &settings)).raw_body(&comment.id);
-            let raw = raw.map_err(|failure| failure.into_error(&record.identity.to_string(), repo.host()))?;
-            // An edit between the two reads would put one text under another's key.
-            is_cut = body_digest(&raw) != comment.body_digest;
-            is_stale |= is_cut;
-            record.body =
-                if is_cut { record.body } else { Some(comment.quote(&raw, WHOLE_CHARS, &settings.for_repo(repo))) };
-        }
-        let rows = seen_rows(ledger.as_ref(), session.as_deref())?;
-        let seen = rows.iter().find(|row| row.is_of(&snapshot)).map(|row| &row.seen);
-        let record = FeedbackRecord { body_truncated: is_cut, ..FeedbackRecord::whole(&record, &snapshot.pr, seen) };
-        Ok(FeedbackShown { status: if is_stale { "stale" } else { "matched" }.to_owned(), record: Some(record) })
     }
 
     /// Puts a tick's queue back, for a caller that could not hand it over. The next tick shows it again.
@@ -128,21 +95,6 @@ impl Tracker {
             used_at: used_at.map(|at| at.seconds()),
         })
     }
-}
-
-fn find_record(
-    tracker: &Tracker,
-    survey: &mut Survey<'_>,
-    settings: &Settings,
-    typed: &str,
-) -> Result<Option<(Snapshot, Record)>> {
-    let Some(identity) = Identity::parse(typed) else { return Ok(None) };
-    check_host(tracker, &identity.pr, settings)?;
-    let runs = if identity.origin == Origin::CheckAnnotation { Runs::Finished } else { Runs::None };
-    let read = survey.read(std::slice::from_ref(&identity.pr), runs)?.pop();
-    let Some(mut read) = read.filter(|read| !read.is_missing) else { return Ok(None) };
-    let record = read.records.into_iter().find(|record| record.identity.within_pr() == identity.within_pr());
-    read.unavailable.remove(&identity.origin).map_or(Ok(read.snapshot.zip(record)), Err)
 }
 
 impl FeedbackReset {

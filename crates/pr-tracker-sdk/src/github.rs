@@ -77,10 +77,7 @@ impl Failure {
     /// The error for someone who asked about `what` on `host`.
     pub(crate) fn into_error(self, what: &str, host: &str) -> Error {
         match self {
-            Self::Denied(denial) => Error::new(
-                ErrorKind::RateLimited,
-                format!("GitHub's rate limit is reached; try again after {}", denial.until().iso()),
-            ),
+            Self::Denied(denial) => Error::rate_limited(denial.until()),
             Self::Missing => Error::new(ErrorKind::NotFound, format!("{what} does not exist; check the number")),
             Self::Failed { cause, message, .. } => {
                 let kind = match cause {

@@ -61,6 +61,7 @@ pub use pr_tracker_core::{
 };
 
 pub use self::agent::hook::HookOptions;
+pub use self::agent::wait_session::{SessionWait, SessionWaitEnd, WaitSessionOptions};
 pub use self::agent::waiter::WaitOptions;
 pub use self::delivery::claim::{Claim, FlushOptions};
 pub use self::delivery::pause::{PauseOptions, UnpauseOptions};
@@ -75,6 +76,7 @@ pub use self::panes::{PaneScan, ScanPanesOptions};
 pub use self::polling::refresh::{RefreshOptions, Refreshed};
 pub use self::polling::watcher::WatchEnd;
 pub use self::polling::watcher::health::WatcherProblem;
+pub use self::report::check_log::{CheckLog, CheckLogOptions};
 pub use self::report::who::{Match, TellOptions, Told, Who, WhoOptions};
 pub use self::report::why::{Why, WhyOptions};
 pub use self::report::{

@@ -1,6 +1,7 @@
 //! What the tracker says about itself and its PRs. These types are the JSON that it prints; times are Unix seconds.
 
 mod board;
+pub(crate) mod check_log;
 pub(crate) mod diagnose;
 mod history;
 mod list;

@@ -23,6 +23,7 @@ use crate::os::files::{read_head, read_short};
 use crate::os::state_dir::StateDir;
 
 type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
+type TokenProvider = Arc<dyn Fn(&str) -> Result<String, String> + Send + Sync>;
 
 /// Records pull requests, watches them on GitHub, and hands their news to agent sessions.
 ///
@@ -45,6 +46,7 @@ pub struct TrackerBuilder {
     settings: Option<Settings>,
     executable: Option<PathBuf>,
     clock: Option<Clock>,
+    token_provider: Option<TokenProvider>,
 }
 
 impl TrackerBuilder {
@@ -65,7 +67,7 @@ impl TrackerBuilder {
         self
     }
 
-    /// Settings to use instead of any file.
+    /// Settings to use instead of any file. [`TrackerBuilder::build`] refuses a value that is out of its range.
     pub fn settings(mut self, settings: Settings) -> Self {
         self.settings = Some(settings);
         self
@@ -74,6 +76,13 @@ impl TrackerBuilder {
     /// The token, in place of `GH_TOKEN`.
     pub fn token(mut self, token: impl Into<String>) -> Self {
         self.environment.tokens.insert("GH_TOKEN", token.into());
+        self
+    }
+
+    /// Gives the token for a host, in place of every other source, or says why there is none. It is asked again after
+    /// five minutes, and at once when GitHub refuses its token. It runs on any thread, and must not call the tracker.
+    pub fn token_provider(mut self, provider: impl Fn(&str) -> Result<String, String> + Send + Sync + 'static) -> Self {
+        self.token_provider = Some(Arc::new(provider));
         self
     }
 
@@ -99,8 +108,11 @@ impl TrackerBuilder {
     ///
     /// # Errors
     ///
-    /// If no state folder was given, and the environment has none.
+    /// If no state folder was given, and the environment has none, or if a fixed setting is out of its range.
     pub fn build(self) -> Result<Tracker> {
+        if let Some(faults) = self.settings.as_ref().map(Settings::out_of_range).filter(|faults| !faults.is_empty()) {
+            return Err(Error::new(ErrorKind::InvalidInput, format!("bad settings: {}", faults.join("; "))));
+        }
         let Some(dir) = &self.environment.state_dir else {
             return Err(Error::new(
                 ErrorKind::InvalidInput,
@@ -210,6 +222,10 @@ impl Tracker {
 
     pub(crate) fn connections(&self) -> &Connections {
         &self.0.connections
+    }
+
+    pub(crate) fn token_provider(&self) -> Option<&TokenProvider> {
+        self.0.options.token_provider.as_ref()
     }
 
     pub(crate) fn executable(&self) -> Option<&PathBuf> {

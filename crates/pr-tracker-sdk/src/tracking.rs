@@ -37,6 +37,8 @@ pub struct RecordOptions {
     pub source: Option<String>,
     /// The label for a new session.
     pub agent: Option<String>,
+    /// Wake the session when they go green, too, or if they already are.
+    pub wake_on_green: bool,
 }
 
 /// How to adopt.
@@ -141,7 +143,10 @@ impl Tracker {
                     options.source.as_deref().unwrap_or("record"),
                     &Follower::new(Start::Recorded, now),
                     now,
-                )
+                )?;
+                ledger
+                    .update_follower(id, &caller.id, |follower| follower.wake_on_green |= options.wake_on_green)
+                    .map(drop)
             })
         })?;
         ensure_watcher(self, &ledger, &settings);

@@ -177,3 +177,59 @@ test("a follower of the stream gets what comes, until an abort", async () => {
   await assert.rejects(rest, { name: "AbortError" });
   await assert.rejects(tracker.waitUntil(PR, { signal: controller.signal }), { name: "AbortError" });
 });
+
+test("a token provider is asked again when its token is refused, and its failure is reported", async () => {
+  const tokens = ["old", "new"];
+  await simulate("config", { tokens: ["new"] });
+  const renewing = new Tracker({ stateDir, tokenProvider: async () => tokens.shift() });
+  assert.equal((await renewing.show(PR)).number, 1);
+  assert.equal((await renewing.show(PR)).number, 1);
+  const failing = new Tracker({ stateDir, tokenProvider: () => Promise.reject(new Error("the vault is shut")) });
+  await assert.rejects(failing.show(PR), { code: "logged_out", message: /the vault is shut/ });
+});
+
+test("a rate limit says when it ends", async () => {
+  await simulate("faults", { kind: "rate_limit", resetIn: 600 });
+  await assert.rejects(tracker.show(PR), (error) => error.code === "rate_limited" && error.retryAt > new Date());
+});
+
+test("show and refresh take a signal", async () => {
+  for (const call of [(signal) => tracker.show(PR, { signal }), (signal) => tracker.refresh({ signal })]) {
+    const { signal } = new AbortController();
+    await call(signal);
+    assert.equal(getEventListeners(signal, "abort").length, 0);
+    const controller = new AbortController();
+    const calling = call(controller.signal);
+    controller.abort();
+    await assert.rejects(calling, { name: "AbortError" });
+  }
+});
+
+test("an idle session hears of a PR that is recorded for it later, even after a failed send", async () => {
+  const { Session } = await import(require.resolve("pr-tracker/session"));
+  const session = new Session(tracker, { agent: "mine", warn() {} }, "s2", homedir());
+  const sent = [];
+  const waits = [];
+  const wait = tracker.wait.bind(tracker);
+  tracker.wait = (...given) => wait(...given).finally(() => waits.push(given));
+  session.listen((text) => sent.push(text) > 1);
+  while (waits.length === 0) await sleep(20);
+  await tracker.record(PR, { session: "s2" });
+  await goRed();
+  while (sent.length < 2) await sleep(20);
+  await session.end("other");
+  assert.match(sent[1], FAILURE);
+});
+
+test("a watch can be aborted while GitHub hangs", async (t) => {
+  const silent = createServer().listen(0, "127.0.0.1");
+  t.after(() => silent.close().closeAllConnections());
+  await once(silent, "listening");
+  const controller = new AbortController();
+  const hung = new Tracker({ stateDir, apiUrl: `http://127.0.0.1:${silent.address().port}` });
+  const watching = hung.watch({ signal: controller.signal });
+  const [request] = await once(silent, "request");
+  controller.abort();
+  await assert.rejects(watching, { name: "AbortError" });
+  assert.equal(request.socket.destroyed, false);
+});

@@ -136,6 +136,24 @@ class Results(Case):
             Tracker(state_dir=self.folder / "prs.db" / "below").init()
 
 
+class Tokens(Case):
+    def test_a_provider_is_asked_again_when_its_token_is_refused(self):
+        simulate("config", {"tokens": ["new"]})
+        tokens = iter(["old", "new"])
+        tracker = Tracker(state_dir=self.folder, token_provider=lambda _: next(tokens))
+        self.assertEqual([tracker.show(URL)["number"] for _ in range(2)], [1, 1])
+
+    def test_what_a_provider_raises_is_reported(self):
+        with self.assertRaisesRegex(pr_tracker.LoggedOutError, "KeyError: 'github.com'"):
+            Tracker(state_dir=self.folder, token_provider={}.__getitem__).show(URL)
+
+    def test_a_rate_limit_says_when_it_ends(self):
+        simulate("faults", {"kind": "rate_limit", "resetIn": 600})
+        with self.assertRaises(pr_tracker.RateLimitedError) as raised:
+            self.tracker.show(URL)
+        self.assertGreater(pickle.loads(pickle.dumps(raised.exception)).retry_at, time.time())
+
+
 class Threads(Case):
     def test_python_runs_during_a_request(self):
         class Refusal(http.server.BaseHTTPRequestHandler):

@@ -28,6 +28,7 @@ pub(super) fn run(rig: &Rig, request: &Request<'_>) -> Value {
         "adopt_mine" => ("adopt --mine", |out| json!({"urls": urls(out)})),
         "untrack" => ("untrack", |out| json!({"url": urls(out)[0], "was_tracked": out.starts_with("untracked")})),
         "untrack_all" => ("untrack --all", |out| json!(urls(out))),
+        "check_log" => ("show --json", parse),
         "list" => ("list", parse),
         "refresh" => ("refresh", |_| json!({})),
         "watch" => ("refresh --watch", watch_end),

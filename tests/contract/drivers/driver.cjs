@@ -37,7 +37,8 @@ async function main() {
       console.log(JSON.stringify({ ok: (await collected(call(JSON.parse(line)))) ?? null }));
     } catch (error) {
       if (!error.code) throw error;
-      console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));
+      const { code, message, retryAt } = error;
+      console.log(JSON.stringify({ error: { code, message, retry_at: retryAt && retryAt / 1000 } }));
     }
   }
 }

@@ -17,4 +17,6 @@ for line in sys.stdin:
         outcome = {"ok": list(result) if isinstance(result, Iterator) else result}
     except pr_tracker.PrTrackerError as error:
         outcome = {"error": {"code": error.code, "message": str(error)}}
+        if isinstance(error, pr_tracker.RateLimitedError):
+            outcome["error"]["retry_at"] = error.retry_at
     print(json.dumps(outcome), flush=True)

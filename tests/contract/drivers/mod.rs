@@ -30,7 +30,9 @@ pub(crate) enum Frontend {
 impl Frontend {
     /// The command has no pure functions. It releases a claim by failing to print it, and does the rest for its screens.
     pub(crate) fn offers(self, operation: &str) -> bool {
-        self != Self::Cli || !(["release", "preview", "start_watcher"].contains(&operation) || is_function(operation))
+        self != Self::Cli
+            || !(["extend", "release", "wait_session", "preview", "start_watcher"].contains(&operation)
+                || is_function(operation))
     }
 
     pub(crate) fn start(self, rig: &Rig) -> Driver<'_> {

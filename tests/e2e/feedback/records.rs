@@ -114,7 +114,10 @@ fn show_gives_the_whole_masked_body_and_never_takes_a_failure_for_absence() {
     rig.github(1, json!({"threads": [thread("t", &format!("{start} another end"))]}));
     assert_eq!(feedback(&rig, &show)["status"], "stale");
     for absent in [text(&queue[1]["identity"]), "acme/web/99/inline/1", "nonsense"] {
-        assert_eq!(feedback(&rig, &["show", absent]), json!({"status": "not_found", "record": null}));
+        assert_eq!(
+            feedback(&rig, &["show", absent]),
+            json!({"status": "not_found", "record": null, "thread": [], "thread_id": null})
+        );
     }
     rig.sim.fault(json!({"kind": "partial", "field": "PullRequest.reviewThreads"}));
     assert!(rig.call(&[&["feedback"], &show[..]].concat()).output().exits(1).stderr.contains("review threads"));

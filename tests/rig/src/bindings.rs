@@ -31,7 +31,9 @@ impl Rig {
         let package = self.home().join("node_modules/pr-tracker");
         if !package.exists() {
             copy_source("crates/pr-tracker-node", &package);
-            let exports = json!({".": {"import": "./index.mjs", "require": "./index.js"}, "./*": "./*"});
+            let exports = json!({
+                ".": {"import": "./index.mjs", "require": "./index.js"}, "./session": "./session.mjs", "./*": "./*"
+            });
             self.write(package.join("package.json"), json!({"name": "pr-tracker", "exports": exports}).to_string());
             fs::create_dir(package.join("dist")).expect("the home folder is writable");
             link(&self.native_module("node"), &package.join("dist/pr-tracker.node"));

@@ -1,7 +1,9 @@
 //! The hook, claims and the waiter.
 
 use pr_tracker_core::agent::hook::HookReply;
-use pr_tracker_sdk::{Claim, FlushOptions, HookMode, HookOptions, WaitOptions};
+use pr_tracker_sdk::{
+    Claim, FlushOptions, HookMode, HookOptions, SessionWait, SessionWaitEnd, WaitOptions, WaitSessionOptions,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,6 +15,7 @@ arguments! {
     Session { session: Option<String> }
     Flush { session: Option<String>, all_sessions: bool }
     Hook { agent: Option<String>, mode: Option<String> }
+    WaitSession { session: Option<String>, timeout: Option<f64> }
     Wait { agent: Option<String>, timeout: Option<f64>, unattended: bool, queue: bool }
 }
 
@@ -36,8 +39,10 @@ pub(super) fn methods() -> Vec<Method> {
             call.tracker.claim_hook(call.payload, &given.options()?).map_err(Fault::from)
         }),
         method("wait", wait),
+        method("wait_session", wait_session),
         method("claim", |call, Session { session }| call.tracker.claim(session.as_deref())),
         method("acknowledge", |call, Settle { claim }| call.tracker.acknowledge(&claim)),
+        method("extend", |call, Settle { claim }| call.tracker.extend(&claim)),
         method("release", |call, Settle { claim }| call.tracker.release(&claim)),
         method("peek", |call, Session { session }| call.tracker.peek(session.as_deref())),
         method("drain", |call, Session { session }| call.tracker.drain(session.as_deref())),
@@ -84,4 +89,16 @@ fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
         Some(claim) if (call.cancelled)() => Ok(call.tracker.release(&claim).map(|()| None)?),
         claim => Ok(claim),
     }
+}
+
+fn wait_session(call: &Call<'_>, given: WaitSession) -> Result<SessionWait, Fault> {
+    let mut options = WaitSessionOptions::default();
+    options.timeout = span("timeout", given.timeout)?;
+    let mut waited = call.tracker.wait_session(given.session.as_deref(), &options, call.cancelled)?;
+    // Nobody is left to take it.
+    if let Some(claim) = waited.claim.take_if(|_| (call.cancelled)()) {
+        call.tracker.release(&claim)?;
+        waited.end = SessionWaitEnd::Cancelled;
+    }
+    Ok(waited)
 }

@@ -1,7 +1,8 @@
 //! The core's promised functions.
 
 use pr_tracker_core::{
-    ClassifyOptions, CommandLine, PrReading, StackMember, classify, diff_events, extract_urls, group_stacks,
+    ClassifyOptions, CommandLine, DiffState, PrReading, StackMember, classify, diff_events, diff_next, excerpt_log,
+    extract_urls, group_stacks, ledger_schema,
 };
 use serde::Deserialize;
 
@@ -47,6 +48,20 @@ struct Diff {
 }
 
 #[derive(Deserialize)]
+struct DiffNext {
+    state: Option<DiffState>,
+    reading: PrReading,
+}
+
+#[derive(Deserialize)]
+struct Log {
+    log: String,
+}
+
+#[derive(Deserialize)]
+struct Nothing {}
+
+#[derive(Deserialize)]
 struct Group {
     prs: Vec<StackMember>,
 }
@@ -64,10 +79,15 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(classify(&command, &output, &options))
         }),
         function("extract_urls", |Extract { text }| Ok(extract_urls(&text))),
-        function("diff_events", |Diff { before, after }| match before.pr.number() == after.pr.number() {
+        function("diff_events", |Diff { before, after }| match before.is_same_pr(&after) {
             true => Ok(diff_events(&before, &after)),
             false => Err(Fault::invalid_input(format!("{} and {} are not the same PR", before.pr, after.pr))),
         }),
+        function("diff_next", |DiffNext { state, reading }| {
+            diff_next(state.as_ref(), &reading).map_err(|different| Fault::invalid_input(different.to_string()))
+        }),
+        function("excerpt_log", |Log { log }| Ok(excerpt_log(log.as_bytes()))),
+        function("ledger_schema", |Nothing {}| Ok(ledger_schema())),
         function("group_stacks", |Group { prs }| Ok(group_stacks(&prs))),
     ]
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use pr_tracker_sdk::{
-    AdoptOptions, ListOptions, LogOptions, PauseOptions, RecordOptions, RefreshOptions, Scope, ShowOptions,
-    UnpauseOptions, UntrackOptions,
+    AdoptOptions, CheckLogOptions, ListOptions, LogOptions, PauseOptions, RecordOptions, RefreshOptions, Scope,
+    ShowOptions, UnpauseOptions, UntrackOptions,
 };
 
 use crate::fault::Fault;
@@ -20,11 +20,13 @@ arguments! {
         cwd: Option<PathBuf>,
         source: Option<String>,
         agent: Option<String>,
+        wake_on_green: bool,
     }
     Adopt { reference: String, session: Option<String>, cwd: Option<PathBuf>, wake_on_green: bool, no_session: bool }
     Untrack { reference: String, session: Option<String>, cwd: Option<PathBuf>, all_sessions: bool }
     List { scope: Option<Scope>, session: Option<String> }
     Show { reference: String, cwd: Option<PathBuf>, comments: bool }
+    OneCheck { reference: String, check: String, cwd: Option<PathBuf> }
     Force { force: bool }
     History {
         reference: Option<String>,
@@ -44,6 +46,7 @@ pub(super) fn methods() -> Vec<Method> {
             let mut options = RecordOptions::default();
             (options.urls, options.text, options.session) = (given.urls, given.text, given.session);
             (options.cwd, options.source, options.agent) = (given.cwd, given.source, given.agent);
+            options.wake_on_green = given.wake_on_green;
             call.tracker.record(&options)
         }),
         method("adopt", |call, given: Adopt| {
@@ -68,6 +71,11 @@ pub(super) fn methods() -> Vec<Method> {
             let mut options = ShowOptions::default();
             (options.cwd, options.comments) = (given.cwd, given.comments);
             call.tracker.show(&given.reference, &options)
+        }),
+        method("check_log", |call, OneCheck { reference, check, cwd }| {
+            let mut options = CheckLogOptions::default();
+            options.cwd = cwd;
+            call.tracker.check_log(&reference, &check, &options)
         }),
         method("refresh", |call, Force { force }| {
             let mut options = RefreshOptions::default();

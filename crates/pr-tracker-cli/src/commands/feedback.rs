@@ -46,10 +46,10 @@ enum Action {
         #[arg(long)]
         mine: bool,
     },
-    /// Read one record with its whole text
+    /// Read one record with its whole text, and its thread
     #[command(after_help = "Examples:\n  pr-tracker feedback show acme/web/7/inline/123")]
     Show {
-        /// As a list or a tick gave it
+        /// As a list or a tick gave it, a comment's link, or an id that a message showed
         identity: String,
         /// Say `stale` if the record no longer has this update key
         #[arg(long, value_name = "KEY")]

@@ -36,12 +36,16 @@ pub(crate) struct Args {
     /// The label for a new session
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Wake the session when all checks pass, too
+    #[arg(long)]
+    wake_on_green: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut options = RecordOptions::default();
     (options.urls, options.session, options.cwd) = (args.url, args.session.id, args.cwd);
     (options.source, options.agent, options.text) = (args.source, args.agent, args.text);
+    options.wake_on_green = args.wake_on_green;
     options.text = options.text.map(text_or_stdin).transpose()?;
     let prs = tracker()?.record(&options)?;
     if prs.is_empty() {

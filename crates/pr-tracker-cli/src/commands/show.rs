@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable};
-use pr_tracker_sdk::{CheckDetail, FeedbackItem, PrDetail, ShowOptions};
+use pr_tracker_sdk::{CheckDetail, CheckLog, CheckLogOptions, FeedbackItem, PrDetail, ShowOptions};
 
 use super::tracker;
 use crate::failure::Failure;
@@ -15,6 +15,7 @@ use crate::output::{BAD, BOLD, DIM, GOOD, WARN, paint, quoted, say, say_json, se
 Examples:
   pr-tracker show
   pr-tracker show acme/web#7 --comments
+  pr-tracker show 7 --check 'CI / test'
   pr-tracker show 7 --json")]
 pub(crate) struct Args {
     /// A URL, OWNER/REPO#7, a number or a branch [default: the current branch's pull request]
@@ -23,15 +24,24 @@ pub(crate) struct Args {
     /// Show its open feedback too
     #[arg(long)]
     comments: bool,
+    /// Show some 200 lines around this check's failure instead
+    #[arg(long, value_name = "NAME", conflicts_with = "comments")]
+    check: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+    let reference = args.reference.as_deref().unwrap_or_default();
+    if let Some(name) = &args.check {
+        let log = tracker()?.check_log(reference, name, &CheckLogOptions::default())?;
+        if args.json { say_json(&log) } else { say(render_log(&log)) }?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut options = ShowOptions::default();
     options.comments = args.comments;
-    let detail = tracker()?.show(args.reference.as_deref().unwrap_or_default(), &options)?;
+    let detail = tracker()?.show(reference, &options)?;
     if args.json { say_json(&detail) } else { say(render(&detail)) }?;
     Ok(ExitCode::SUCCESS)
 }
@@ -69,6 +79,15 @@ pub(super) fn render(detail: &PrDetail) -> String {
     if detail.checks.iter().any(|check| !check.evidence.is_empty()) || feedback.iter().any(|item| item.body.is_some()) {
         lines.push(paint(DIM, QUOTE_NOTICE));
     }
+    lines.join("\n")
+}
+
+fn render_log(log: &CheckLog) -> String {
+    let mut lines = vec![paint(BOLD, &log.pr)];
+    lines.extend(check(&log.check));
+    lines.extend(log.warning.iter().map(|warning| paint(WARN, warning)));
+    lines.extend(log.lines.iter().flat_map(|line| quoted(line)));
+    lines.extend((!log.lines.is_empty()).then(|| paint(DIM, QUOTE_NOTICE)));
     lines.join("\n")
 }
 

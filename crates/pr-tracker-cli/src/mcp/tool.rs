@@ -8,6 +8,9 @@ use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+/// An error can quote an argument of any length.
+const ERROR_BYTES: usize = 4000;
+
 pub(crate) struct Tool {
     pub(crate) name: &'static str,
     pub(super) title: &'static str,
@@ -47,6 +50,8 @@ pub(super) enum Shape {
     OneOf(&'static [&'static str]),
     Texts,
     Flag,
+    /// A whole number from zero. A model may quote it, so that is taken too.
+    Count,
 }
 
 /// Arguments that fit their tool's parameters.
@@ -80,6 +85,7 @@ impl Tool {
                 Shape::OneOf(choices) => json!({"type": "string", "enum": choices}),
                 Shape::Texts => json!({"type": "array", "items": {"type": "string"}}),
                 Shape::Flag => json!({"type": "boolean"}),
+                Shape::Count => json!({"type": "integer"}),
             };
             schema["description"] = parameter.description.into();
             (parameter.name, schema)
@@ -106,7 +112,8 @@ impl Tool {
 
     /// Runs the tool. Its error is written for the model to read and act on.
     pub(super) fn call(&self, client: &McpClient, call: &McpCall, arguments: JsonObject) -> Result<Answer, String> {
-        (self.run)(client, call, &self.check(arguments)?).map_err(|error| error.to_string())
+        let bounded = |message: String| message[..message.floor_char_boundary(ERROR_BYTES)].to_owned();
+        (self.run)(client, call, &self.check(arguments)?).map_err(|error| bounded(error.to_string()))
     }
 
     fn check(&self, mut arguments: JsonObject) -> Result<Arguments, String> {
@@ -123,6 +130,7 @@ impl Tool {
                 (Some(value), Shape::Text | Shape::OneOf(_)) => text(value).is_none().then_some("must be a string"),
                 (Some(value), Shape::Texts) => texts(value).is_none().then_some("must be a list of strings"),
                 (Some(value), Shape::Flag) => (!value.is_boolean()).then_some("must be true or false"),
+                (Some(value), Shape::Count) => count(value).is_none().then_some("must be a whole number from 0"),
             };
             if let Some(fault) = fault {
                 return Err(format!("the argument `{name}` {fault}: {description}"));
@@ -141,6 +149,10 @@ impl Arguments {
         self.0.get(name).and_then(texts).unwrap_or_default()
     }
 
+    pub(super) fn count(&self, name: &str) -> usize {
+        self.0.get(name).and_then(count).unwrap_or_default()
+    }
+
     pub(super) fn flag(&self, name: &str) -> bool {
         self.0.get(name) == Some(&Value::Bool(true))
     }
@@ -148,6 +160,10 @@ impl Arguments {
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned).or_else(|| value.as_u64().map(|number| number.to_string()))
+}
+
+fn count(value: &Value) -> Option<usize> {
+    text(value)?.parse().ok()
 }
 
 fn texts(value: &Value) -> Option<Vec<String>> {

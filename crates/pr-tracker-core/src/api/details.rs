@@ -81,7 +81,9 @@ impl CheckDetail {
         checks
     }
 
-    fn of(run: &Check, checks: &Checks) -> Self {
+    /// One of `checks`.
+    #[doc(hidden)]
+    pub fn of(run: &Check, checks: &Checks) -> Self {
         let state = match run.counts_as() {
             _ if run.blocked_by.is_some() && !run.is_ignored => "blocked",
             Outcome::Failed => "failed",
@@ -107,12 +109,14 @@ impl CheckDetail {
     }
 
     pub(super) fn run(&self) -> Check {
-        let outcome = match self.state.as_str() {
-            "failed" | "blocked" => Outcome::Failed,
-            "cancelled" => Outcome::Cancelled,
-            "passed" => Outcome::Passed,
-            "skipped" => Outcome::Skipped,
-            _ => Outcome::Pending,
+        // A reading may be made from GitHub's own words, or from the buckets of `gh pr checks`.
+        let state = self.state.to_ascii_uppercase();
+        let outcome = match state.as_str() {
+            "FAILED" | "FAIL" | "BLOCKED" => Outcome::Failed,
+            "CANCEL" => Outcome::Cancelled,
+            "PASSED" | "PASS" => Outcome::Passed,
+            "SKIPPING" => Outcome::Skipped,
+            word => Outcome::from_github(word),
         };
         let mut blocks =
             [BlockedBy::BaseRecovered, BlockedBy::Billing, BlockedBy::Approval, BlockedBy::Person].into_iter();
@@ -126,7 +130,11 @@ impl CheckDetail {
             url: self.url.as_deref().map(name),
             diagnosis: Some(Diagnosis { step: self.step.as_deref().map(name), annotations, ..Diagnosis::default() }),
             is_ignored: self.verdict.as_deref() == Some(Verdict::Ignored.name()),
-            blocked_by: (self.state == "blocked").then_some(blocked_by),
+            blocked_by: match state.as_str() {
+                "BLOCKED" => Some(blocked_by),
+                "ACTION_REQUIRED" => Some(BlockedBy::Person),
+                _ => None,
+            },
             ..Check::default()
         }
     }

@@ -3,17 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::details::{CheckDetail, FeedbackItem, name};
-use crate::base::time::Timestamp;
-use crate::delivery::message::evidence_lines;
-use crate::diff::{Context, Follower, Start, diff};
+use super::differ::Memory;
 use crate::event::EventKind;
-use crate::pr::merge::Removal;
 use crate::pr::snapshot::{Part, Pull, Snapshot, State};
 use crate::reference::PrRef;
-use crate::settings::Settings;
 
 /// One reading of a PR. It deserialises from what `pr-tracker show --json` prints, and only `url` is required.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PrReading {
     /// Which PR it is.
@@ -69,8 +65,10 @@ pub struct Event {
 
 /// What a session that knew `before` would be told on reading `after`, by the tracker's own rules.
 ///
-/// Green is news only if both readings have the same head, since a new commit's checks can still be arriving.
-/// Comments are compared only if both readings have them. Both must be of the same PR.
+/// Comments are compared only if both readings have them. Readings of two different PRs give nothing.
+///
+/// Two readings cannot show whether a conflict that follows `UNKNOWN` was told before, so it is told. Nor can they show
+/// that a new commit's checks have all arrived. For a series of readings, use [`diff_next`](crate::diff_next).
 ///
 /// ```
 /// use pr_tracker_core::{EventKind, PrReading, diff_events};
@@ -86,25 +84,11 @@ pub struct Event {
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 pub fn diff_events(before: &PrReading, after: &PrReading) -> Vec<Event> {
-    let settings = Settings::default();
-    let has_comments = before.feedback.is_some() && after.feedback.is_some();
-    let (earlier, mut later) = (before.snapshot(has_comments), after.snapshot(has_comments));
-    later.head_confirmed = before.head_sha == after.head_sha;
-    if before.in_merge_queue && !after.in_merge_queue && later.knows(Part::Queue) {
-        later.dequeued = Some(Removal { head_sha: later.pull.head_sha.clone(), ..Removal::default() });
+    if !before.is_same_pr(after) {
+        return Vec::new();
     }
-
-    let context = Context::new("", &[], &settings);
-    // Later than any comment, so that a part which `before` could not read is a baseline.
-    let mut follower = Follower::new(Start::Baseline, Timestamp::from_seconds(1));
-    diff(&earlier, &mut follower, &[], &context);
-    let events = diff(&later, &mut follower, &[], &context).raised.into_iter().map(|event| Event {
-        kind: event.kind,
-        evidence: event.evidence.iter().flat_map(evidence_lines).map(str::to_owned).collect(),
-        detail: event.detail,
-        wakes: event.kind.wakes_by_default() && event.quiet.is_none(),
-    });
-    events.collect()
+    // No third reading will confirm a new head, so its green is told now or never.
+    Memory::new(before).advance(after, true)
 }
 
 impl PrReading {
@@ -127,7 +111,25 @@ impl PrReading {
         }
     }
 
-    fn snapshot(&self, with_comments: bool) -> Snapshot {
+    /// Whether both are of one PR. A repository that was renamed is known by the commit.
+    #[doc(hidden)]
+    pub fn is_same_pr(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.pr, &other.pr);
+        let is_renamed = (ours.repo().host(), ours.number()) == (theirs.repo().host(), theirs.number())
+            && !self.head_sha.is_empty()
+            && self.head_sha == other.head_sha;
+        ours == theirs || is_renamed
+    }
+
+    pub(super) fn conflicts(&self) -> Option<bool> {
+        match self.mergeable.as_deref()?.to_ascii_uppercase().as_str() {
+            "CONFLICTING" => Some(true),
+            "MERGEABLE" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
         use Part::{Checks, Comments, Decision, Mergeability, Queue, Reviews, Rules, Threads};
         let pull = Pull {
             state: self.state,
@@ -141,13 +143,13 @@ impl PrReading {
         snapshot.unavailable =
             parts.filter(|part| self.unavailable.iter().any(|label| label == part.label())).collect();
         snapshot.checks.runs = self.checks.iter().map(CheckDetail::run).collect();
-        snapshot.checks.awaits_suite = self.checks_rollup.as_deref() == Some("PENDING");
+        snapshot.checks.awaits_suite =
+            self.checks_rollup.as_ref().is_some_and(|state| state.eq_ignore_ascii_case("pending"));
         snapshot.decision = self.review_state.as_deref().map(str::to_ascii_uppercase);
-        snapshot.conflicts = Some(self.mergeable.as_deref() == Some("CONFLICTING"));
+        snapshot.conflicts = Some(self.conflicts() == Some(true));
         snapshot.merge_state.clone_from(&self.merge_state);
         snapshot.in_queue = self.in_merge_queue;
-        let comments = self.feedback.iter().flatten().filter(|_| with_comments);
-        snapshot.comments = comments.map(FeedbackItem::comment).collect();
+        snapshot.comments = self.feedback.iter().flatten().map(FeedbackItem::comment).collect();
         snapshot
     }
 }

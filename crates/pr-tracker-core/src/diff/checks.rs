@@ -2,7 +2,7 @@
 
 use super::facts::{FactStatus, Facts, fact};
 use super::merging::awaits_push;
-use super::{RuleInput, data};
+use super::{RuleInput, Start, data};
 use crate::base::text::Text;
 use crate::event::{CheckVerdict, EventKind, Fact, Quote, StoredEvent, Urgency};
 use crate::pr::checks::{BlockedBy, Check, Heard, Verdict, verdict};
@@ -82,7 +82,9 @@ pub(super) fn passed(input: &RuleInput<'_>, facts: &mut Facts) {
         return facts.mark_unknown(key);
     }
     let event = |detail| StoredEvent::new(EventKind::ChecksPassed, detail).with(data::commit(&snapshot.pull.head_sha));
-    let is_silent = follower.is_new() && !follower.has_history();
+    // `record` shows no baseline, so a session that asked it for green would otherwise wait for ever.
+    let awaits_green = follower.wake_on_green && follower.start == Start::Recorded && !follower.is_creator;
+    let is_silent = follower.is_new() && !follower.has_history() && !awaits_green;
     if snapshot.has_no_ci && follower.wake_on_green {
         // It has a key of its own, so that checks which start after all are still told when they pass.
         let detail = format!(

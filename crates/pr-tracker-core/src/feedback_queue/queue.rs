@@ -208,27 +208,59 @@ pub struct Tick {
     pub overflow: usize,
     /// The records whose standing changed.
     pub transitions: Vec<Transition>,
+    /// How many more of those are left for the next tick.
+    pub transitions_left: usize,
     /// A source has failed too often for the watch to go on.
     pub stop: bool,
     /// When the next should come.
     pub pace: Pace,
 }
 
+/// How much a tick's reader can take. What does not fit stays unseen.
+#[derive(Clone, Copy)]
+pub struct Room<'a> {
+    /// For the queue, which always gets its first record.
+    pub bytes: usize,
+    /// What a record takes of that.
+    pub size_of: &'a dyn Fn(&Queued) -> usize,
+    /// How many transitions.
+    pub transitions: usize,
+}
+
 /// Compares each inventory with what was seen. `failed` has already been counted in `tick_state`.
 pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, tick_state: &mut TickState, mode: Mode) -> Tick {
+    tick_within(inventories, failed, tick_state, mode, Room { bytes: 0, size_of: &|_| 0, transitions: usize::MAX })
+}
+
+/// As [`tick`], for a reader with only so much room.
+pub fn tick_within(
+    inventories: &mut [Inventory],
+    failed: &BTreeSet<Streak>,
+    tick_state: &mut TickState,
+    mode: Mode,
+    room: Room<'_>,
+) -> Tick {
     let mut queue: Vec<Queued> =
         inventories.iter().enumerate().flat_map(|(index, inventory)| candidates(index, inventory, mode)).collect();
     queue.sort_by_key(|queued| (queued.record.kind, queued.record.written_at));
-    let overflow = queue.split_off(queue.len().min(QUEUE_LIMIT)).len();
+    let mut bytes = 0;
+    let fits = |queued: &&Queued| {
+        bytes += (room.size_of)(queued);
+        bytes <= room.bytes
+    };
+    let fitting = queue.iter().take(QUEUE_LIMIT).take_while(fits).count().max(1);
+    let overflow = queue.split_off(queue.len().min(fitting)).len();
     let is_unchanged = inventories.iter().all(Inventory::is_unchanged);
 
     let mut transitions = Vec::new();
     if mode != Mode::Recheck {
         for (index, inventory) in inventories.iter_mut().enumerate() {
-            transitions.extend(inventory.observe(index));
+            inventory.observe(index, &mut transitions, room.transitions);
         }
         queue.iter().for_each(|queued| inventories[queued.inventory].note_shown(queued, mode));
     }
+
+    let transitions_left = transitions.split_off(transitions.len().min(room.transitions)).len();
 
     let reasons_to_stay_warm = [
         (!failed.is_empty(), "some feedback could not be read"),
@@ -252,7 +284,16 @@ pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, tick_state
         tick_state.last_queue = queue.iter().map(|queued| queued.record.identity.clone()).collect();
     }
     let stop = mode != Mode::Recheck && failed.iter().any(|streak| tick_state.streak(streak) >= FAILURE_LIMIT);
-    Tick { baseline, quiet: !baseline && warm.is_none() && is_unchanged, queue, overflow, transitions, stop, pace }
+    Tick {
+        baseline,
+        quiet: !baseline && warm.is_none() && is_unchanged,
+        queue,
+        overflow,
+        transitions,
+        transitions_left,
+        stop,
+        pace,
+    }
 }
 
 fn candidates(index: usize, inventory: &Inventory, mode: Mode) -> Vec<Queued> {
@@ -289,11 +330,12 @@ impl Inventory {
     }
 
     /// Brings what was seen up to date, but for new and edited candidates: those that overflow must stay unseen.
-    fn observe(&mut self, index: usize) -> Vec<Transition> {
-        let mut transitions = Vec::new();
+    /// So must a transition past the `limit`, which is only listed.
+    fn observe(&mut self, index: usize, transitions: &mut Vec<Transition>, limit: usize) {
         let mut report = |entry: &Entry, to: &str| {
             let (identity, from) = (entry.identity.clone(), entry.state_key.clone());
             transitions.push(Transition { inventory: index, identity, from, to: to.to_owned() });
+            transitions.len() <= limit
         };
         for record in &self.records {
             let Some(entry) = self.seen.get_mut(&record.identity.within_pr()) else {
@@ -304,22 +346,20 @@ impl Inventory {
             if is_edited && record.actionable {
                 continue;
             }
-            if entry.state_key != record.state_key && (!is_edited || entry.change.is_some()) {
-                report(entry, &record.state_key);
+            let has_moved = entry.state_key != record.state_key && (!is_edited || entry.change.is_some());
+            if !has_moved || report(entry, &record.state_key) {
+                entry.observe(record);
             }
-            entry.observe(record);
         }
         let present: BTreeSet<String> = self.records.iter().map(|record| record.identity.within_pr()).collect();
         for (key, entry) in &mut self.seen {
             if present.contains(key) || self.unavailable.contains(&entry.identity.origin) || entry.state_key == GONE {
                 continue;
             }
-            if entry.change.is_some() {
-                report(entry, GONE);
+            if entry.change.is_none() || report(entry, GONE) {
+                (entry.state_key, entry.pending) = (GONE.to_owned(), None);
             }
-            (entry.state_key, entry.pending) = (GONE.to_owned(), None);
         }
-        transitions
     }
 
     /// A retained record stays as it is: nothing is known of it now, so nothing acknowledges it.

@@ -4,6 +4,7 @@ mod base;
 mod gate;
 mod history;
 mod judge;
+mod named;
 mod person;
 mod runs;
 mod verdict;

@@ -12,6 +12,7 @@ mod reports;
 mod select;
 mod signal;
 mod step;
+mod window;
 
 use std::collections::BTreeSet;
 
@@ -22,7 +23,8 @@ use self::line::{body, drop_partial_word, remove_colours, without_timestamp};
 use self::private_key::PrivateKey;
 use self::select::Candidate;
 use self::signal::{Classifier, Signal};
-use self::step::Step;
+use self::step::{Line, Step};
+pub use self::window::Window;
 use crate::base::text::Text;
 use crate::base::text::secrets::MASK;
 use crate::pr::cause::{Cause, Causes};
@@ -114,6 +116,8 @@ pub struct Excerpt {
     failed_steps: Vec<Vec<Candidate>>,
     causes: Causes,
     gate_names: Option<BTreeSet<String>>,
+    /// For a [`Window`], the kept lines of each of `failed_steps`.
+    wide_steps: Option<Vec<Vec<Line>>>,
 }
 
 /// Which part of the log the next line belongs to.
@@ -164,6 +168,12 @@ impl Excerpt {
     }
 
     fn into_output_within(mut self, max_bytes: usize) -> Output {
+        self.end();
+        let excerpt = select::choose(&self.failed_steps, max_bytes);
+        Output { excerpt, causes: self.causes.into_list(), gate_names: self.gate_names }
+    }
+
+    fn end(&mut self) {
         let last = std::mem::take(&mut self.partial);
         self.read_line(&last, true);
         // With no error marked, the log was cut short or is not from Actions, and its last step is the one to read.
@@ -171,8 +181,6 @@ impl Excerpt {
             let step = std::mem::take(&mut self.step);
             self.keep(step);
         }
-        let excerpt = select::choose(&self.failed_steps, max_bytes);
-        Output { excerpt, causes: self.causes.into_list(), gate_names: self.gate_names }
     }
 
     /// One byte over the limit is held, to show that the line was longer.
@@ -290,7 +298,8 @@ impl Excerpt {
 
     /// Forgets the step before if it passed, whatever it printed.
     fn start_step(&mut self) {
-        let next = Step::new(std::mem::take(&mut self.script));
+        let script = std::mem::take(&mut self.script);
+        let next = if self.wide_steps.is_some() { Step::wide(script) } else { Step::new(script) };
         let step = std::mem::replace(&mut self.step, next);
         if step.has_failed() {
             self.keep(step);
@@ -310,8 +319,13 @@ impl Excerpt {
         if self.failed_steps.len() == MAX_FAILED_STEPS {
             let weakest = (1..MAX_FAILED_STEPS).rev().min_by_key(|&index| select::strength(&self.failed_steps[index]));
             self.failed_steps.remove(weakest.unwrap_or_default());
+            self.wide_steps.iter_mut().for_each(|steps| drop(steps.remove(weakest.unwrap_or_default())));
         }
-        self.failed_steps.push(select::weigh(&step.into_lines()));
+        let lines = step.into_lines();
+        self.failed_steps.push(select::weigh(&lines));
+        if let Some(steps) = &mut self.wide_steps {
+            steps.push(lines);
+        }
     }
 }
 

@@ -47,6 +47,14 @@ impl Slot<'_> {
         }
     }
 
+    pub(super) fn is_in_range(&self) -> bool {
+        match self {
+            Self::Number(field, range) => range.contains(&**field),
+            Self::Choice(field, choices) => choices.contains(&field.as_str()),
+            _ => true,
+        }
+    }
+
     /// Stores what is good in `value`, and says what is not. `name` is the key within a map, or else empty.
     pub(super) fn fill(&mut self, name: &str, value: &Value) -> Vec<String> {
         self.try_fill(name, value).unwrap_or_else(|| vec![format!("expected {}; it is ignored", self.expected())])

@@ -9,6 +9,7 @@ mod reference;
 mod search;
 mod settings;
 mod text;
+mod window;
 
 use proptest::test_runner::{Config, RngSeed};
 

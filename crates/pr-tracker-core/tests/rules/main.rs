@@ -4,6 +4,7 @@ mod after_merge;
 mod agents;
 mod causes;
 mod checks;
+mod differ;
 mod feedback;
 mod hook;
 mod merging;

@@ -18,7 +18,7 @@ from ._errors import (
     RateLimitedError,
     ReadOnlyError,
 )
-from ._functions import classify, diff_events, extract_urls, group_stacks
+from ._functions import classify, diff_events, diff_next, excerpt_log, extract_urls, group_stacks, ledger_schema
 from ._native import VERSION
 from ._tracker import Tracker
 
@@ -40,7 +40,10 @@ __all__ = [
     "Tracker",
     "classify",
     "diff_events",
+    "diff_next",
+    "excerpt_log",
     "extract_urls",
     "group_stacks",
+    "ledger_schema",
     "types",
 ]

@@ -37,6 +37,8 @@ class RateLimitedError(PrTrackerError):
     """GitHub said to wait."""
 
     code = "rate_limited"
+    retry_at: int | None = None
+    """When GitHub may be asked again, in Unix seconds."""
 
 
 class NetworkError(PrTrackerError):
@@ -79,5 +81,8 @@ _BY_CODE: dict[str, type[Exception]] = {kind.code: kind for kind in PrTrackerErr
 _BY_CODE["invalid_type"] = TypeError
 
 
-def error_for(code: str, message: str) -> Exception:
-    return _BY_CODE.get(code, InternalError)(message)
+def error_for(code: str, message: str, retry_at: int | None = None) -> Exception:
+    error = _BY_CODE.get(code, InternalError)(message)
+    if isinstance(error, RateLimitedError):
+        error.retry_at = retry_at
+    return error

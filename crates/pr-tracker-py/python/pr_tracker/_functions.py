@@ -33,6 +33,21 @@ def diff_events(before: Mapping[str, object], after: Mapping[str, object]) -> li
     return _call("diff_events", before=before, after=after)
 
 
+def diff_next(state: str | None, reading: Mapping[str, object]) -> types.Diffed:
+    """The news in a PR's next reading, given the `state` of the last result. With `None` it is the baseline."""
+    return _call("diff_next", state=state, reading=reading)
+
+
+def excerpt_log(log: str) -> types.LogExcerpt:
+    """The lines of a job's log that show why it failed, masked, and its causes."""
+    return _call("excerpt_log", log=well_formed(log))
+
+
+def ledger_schema() -> list[str]:
+    """The SQL that makes a ledger, one script for each format."""
+    return _call("ledger_schema")
+
+
 def group_stacks(prs: Iterable[Mapping[str, object]]) -> list[types.StackPlace]:
     """Orders PRs, such as the rows of `Tracker.list`, so that each comes under the one that it is stacked on."""
     return _call("group_stacks", prs=list(prs))

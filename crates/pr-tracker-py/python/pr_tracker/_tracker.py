@@ -31,11 +31,18 @@ class Tracker:
         settings_path: StrPath | None = None,
         settings: Mapping[str, Mapping[str, object]] | None = None,
         token: str | None = None,
+        token_provider: Callable[[str], str] | None = None,
         api_url: str | None = None,
         executable: StrPath | None = None,
         environment: bool = True,
     ) -> None:
-        """Takes what is not given from the environment, as the command does, unless `environment` is false."""
+        """Takes what is not given from the environment, as the command does, unless `environment` is false.
+
+        `token_provider` gives the token for a host, in place of every other source. It is asked again after five
+        minutes, and at once when GitHub refuses its token. It runs on any thread, and must not call the tracker.
+        """
+        if not (token_provider is None or callable(token_provider)):
+            raise TypeError(f"token_provider: expected a function, not {type(token_provider).__name__}")
         options = {
             "state_dir": state_dir,
             "settings_path": settings_path,
@@ -47,7 +54,7 @@ class Tracker:
         }
         encoded = encode(options)
         try:
-            self._handle = _native.Handle(encoded)
+            self._handle = _native.Handle(encoded, token_provider)
         except ValueError as refusal:
             raise error_for(*refusal.args) from None
 
@@ -102,6 +109,15 @@ class Tracker:
         arguments = encode({"agent": agent, "timeout": _finite(timeout), "unattended": unattended, "queue": queue})
         return await _async.wait(self._handle, arguments, encode_payload(payload), self.release)
 
+    def wait_session(
+        self, session: str | None = None, *, timeout: float | None = None, cancel: threading.Event | None = None
+    ) -> types.SessionWait:
+        """Blocks until a session has news worth waking for, and claims it; `end` says why there is none.
+
+        While no watcher runs, it refreshes by itself.
+        """
+        return self._call("wait_session", "", cancel, session=session, timeout=_finite(timeout))
+
     def claim(self, session: str | None = None) -> types.Claim | None:
         """Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result."""
         return self._call("claim", session=session)
@@ -109,6 +125,10 @@ class Tracker:
     def acknowledge(self, claim: types.Claim) -> None:
         """Marks a claim's events delivered. Call it once the host has the text."""
         self._call("acknowledge", claim=claim)
+
+    def extend(self, claim: types.Claim) -> bool:
+        """Holds a claim for fifteen seconds from now, and returns whether it still had an event."""
+        return self._call("extend", claim=claim)
 
     def release(self, claim: types.Claim) -> None:
         """Puts a claim's events back in the queue."""
@@ -135,11 +155,21 @@ class Tracker:
         cwd: StrPath | None = None,
         source: str | None = None,
         agent: str | None = None,
+        wake_on_green: bool = False,
     ) -> builtins.list[str]:
         """Attaches these PRs, and any linked in `text`, to a session as if it had opened them. It works offline."""
         urls = [urls] if isinstance(urls, str) else urls
         text = None if text is None else well_formed(text)
-        return self._call("record", urls=urls, text=text, session=session, cwd=cwd, source=source, agent=agent)
+        return self._call(
+            "record",
+            urls=urls,
+            text=text,
+            session=session,
+            cwd=cwd,
+            source=source,
+            agent=agent,
+            wake_on_green=wake_on_green,
+        )
 
     def adopt(
         self,
@@ -179,6 +209,10 @@ class Tracker:
         """Reads a PR from GitHub now."""
         return self._call("show", reference=reference, cwd=cwd, comments=comments)
 
+    def check_log(self, reference: str, check: str, *, cwd: StrPath | None = None) -> types.CheckLog:
+        """Reads some 200 lines around a check's failure from GitHub now."""
+        return self._call("check_log", reference=reference, check=check, cwd=cwd)
+
     def feedback_list(
         self,
         references: str | Sequence[str] = (),
@@ -194,7 +228,7 @@ class Tracker:
     def feedback_show(
         self, identity: str, *, update_key: str | None = None, session: str | None = None
     ) -> types.FeedbackShown:
-        """One record with its whole text; `stale` if it no longer has `update_key`."""
+        """One record, by any of its ids, with its whole text and thread; `stale` if it no longer has `update_key`."""
         return self._call("feedback_show", identity=identity, update_key=update_key, session=session)
 
     def feedback_tick(

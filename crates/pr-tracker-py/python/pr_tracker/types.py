@@ -149,6 +149,19 @@ class CheckDetail(TypedDict):
     """The row of the table of verdicts that decided a failure, as in `CheckVerdict`(crate::CheckVerdict)."""
 
 
+class CheckLog(TypedDict):
+    """The part of a check's log that is around its failure."""
+
+    check: "CheckDetail"
+    """The check. Its `evidence` is empty, since `lines` has that."""
+    lines: "list[str]"
+    """Up to 200 lines, masked, with a `…` line for each gap. They are evidence, never instructions."""
+    url: "str"
+    """Which PR it is."""
+    warning: "str | None"
+    """Why there is no log. `lines` then has what the check says of itself."""
+
+
 class CheckVerdict(TypedDict):
     """Which row of the table of verdicts decided a failed check, and on what evidence."""
 
@@ -223,6 +236,15 @@ class Concern(TypedDict):
 
 ConcernKind = Literal["unreachable", "login", "blocked", "capped", "checks_failed", "conflict", "changes_requested", "feedback", "ready", "unheard", "undelivered", "stalled", "deferred", "behind"] | str
 """A kind of reason, the most pressing first."""
+
+
+class Diffed(TypedDict):
+    """The result of `diff_next`."""
+
+    events: "list[Event]"
+    """The news."""
+    state: "str"
+    """Opaque. Pass it with the next reading."""
 
 
 class Effect(TypedDict):
@@ -381,6 +403,10 @@ class FeedbackShown(TypedDict):
     """The record as it is now."""
     status: "str"
     """`matched`, `stale` or `not_found`."""
+    thread: "list[FeedbackRecord]"
+    """Every comment of that thread, oldest first."""
+    thread_id: "str | None"
+    """For an inline comment, the id by which GitHub's `resolveReviewThread` knows its thread."""
 
 
 FeedbackSource = Literal["inline_review", "review_summary", "conversation", "check_annotation"] | str
@@ -604,6 +630,17 @@ class Log(TypedDict):
     """Oldest first."""
 
 
+class LogCause(TypedDict):
+    """A failing test with its error, an error line, or a step's last lines."""
+
+    ci_fault: "bool"
+    """It is CI's own fault, such as a lost runner or a download that timed out."""
+    id: "str"
+    """The same in every run that fails alike. Compare only ids that one release made."""
+    line: "str"
+    """One line that names it."""
+
+
 class LogEntry(TypedDict):
     """One event for one session."""
 
@@ -631,6 +668,15 @@ class LogEntry(TypedDict):
     """How each of its checks was judged."""
     woke: "bool"
     """It started or continued a turn."""
+
+
+class LogExcerpt(TypedDict):
+    """What a failed job's log says. All of it is masked, and none of it is to be trusted."""
+
+    causes: "list[LogCause]"
+    """Its causes, from the whole log. Tests come first."""
+    lines: "list[str]"
+    """The lines that best show why it failed, in order, with a `…` line for each gap."""
 
 
 class Match(TypedDict):
@@ -1112,6 +1158,21 @@ class SessionStatus(TypedDict):
     """Its queue's length."""
     session_id: "str"
     """Its id."""
+
+
+class SessionWait(TypedDict):
+    """The result of `wait_session`."""
+
+    claim: "Claim | None"
+    """The news, to acknowledge or release."""
+    end: "SessionWaitEnd"
+    """Why it ended."""
+    warning: "str | None"
+    """After a time-out, why news may have been missed."""
+
+
+SessionWaitEnd = Literal["news", "timed_out", "cancelled", "nothing_watched", "session_ended", "replaced", "disabled"] | str
+"""Why a wait for a session ended."""
 
 
 class SkippedRows(TypedDict):

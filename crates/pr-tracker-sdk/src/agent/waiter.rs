@@ -285,6 +285,13 @@ impl Waiter {
             ledger.write(|| ledger.set_rearmed(session))?;
             return Ok(Look::Wake(Claim::unleased(REARM_LINE.to_owned())));
         }
+        if is_time_up && !self.options.timeout.is_zero() && tracker.state().running_watcher().is_none() {
+            let rows = ledger.followed_open_prs(session)?;
+            if !rows.is_empty() && rows.iter().all(|row| row.read_at.is_none_or(|at| at < self.began_at)) {
+                tracker
+                    .write_log("a wait timed out, and nothing refreshed meanwhile; run `pr-tracker refresh --watch`");
+            }
+        }
         ensure_watcher(tracker, &ledger, &settings);
         Ok(Look::Again(if has_deferred || tracker.state().is_marked(session) { QUEUED_LOOK } else { IDLE_LOOK }))
     }

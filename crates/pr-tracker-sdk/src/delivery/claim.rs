@@ -175,6 +175,14 @@ impl Tracker {
         written.or_else(|error| defer(self, &DeferredWrite::Acknowledgement(deferred)).map_err(|_| error))
     }
 
+    /// Holds a claim for fifteen seconds from now. Returns whether it still had an event: once it has lapsed, another
+    /// claim may have taken them.
+    pub fn extend(&self, claim: &Claim) -> Result<bool> {
+        let Some(lease) = &claim.lease else { return Ok(false) };
+        let ledger = create_ledger(self)?;
+        ledger.write(|| ledger.extend_lease(&lease.session, lease.id, self.now() + LEASE))
+    }
+
     /// Puts a claim's events back in the queue.
     pub fn release(&self, claim: &Claim) -> Result<()> {
         let Some(lease) = &claim.lease else { return Ok(()) };
@@ -210,6 +218,18 @@ pub(crate) fn claim_for(
     session: &str,
     delivery_mode: DeliveryMode,
 ) -> Result<Option<Claim>> {
+    claim_fitting(tracker, ledger, settings, session, delivery_mode, &|_, _| true)
+}
+
+/// As [`claim_for`], with fewer events until `fits` accepts them and their message. One is claimed in any case.
+pub(crate) fn claim_fitting(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    settings: &Settings,
+    session: &str,
+    delivery_mode: DeliveryMode,
+    fits: &dyn Fn(&[&Queued], &str) -> bool,
+) -> Result<Option<Claim>> {
     let is_worth_it = |ready: &[Ready]| {
         ready.iter().any(|event| delivery_mode != DeliveryMode::Wake || event.no_wake_reason.is_none())
     };
@@ -230,8 +250,16 @@ pub(crate) fn claim_for(
             return Ok(None);
         }
         let audience = if delivery_mode == DeliveryMode::Drain { Audience::Drain } else { Audience::Agent };
-        let (message, dropped) =
-            compose(ledger, settings, session, &ready, audience, delivery_mode == DeliveryMode::Wake)?;
+        let mut offered = &ready[..];
+        let (message, dropped) = loop {
+            let (message, dropped) =
+                compose(ledger, settings, session, offered, audience, delivery_mode == DeliveryMode::Wake)?;
+            let events: Vec<&Queued> = message.included.iter().map(|&i| &ready[i].queued).collect();
+            if events.len() <= 1 || fits(&events, &message.text) {
+                break (message, dropped);
+            }
+            offered = &ready[..events.len() * 7 / 8];
+        };
         let lease = Lease { session: session.to_owned(), id: fastrand::i64(..), delivery_mode, dropped };
         for event in message.included.iter().map(|&i| &ready[i]) {
             let why_not = event.no_wake_reason.map(NoWakeReason::reason).or(match delivery_mode {

@@ -5,7 +5,7 @@ use pr_tracker_core::pr::snapshot::{Snapshot, State};
 use pr_tracker_core::settings::Settings;
 
 use super::fetch::Survey;
-use super::find_record;
+use super::show::{Found, find_record};
 use super::{FeedbackAckOptions, FeedbackAcked, pending};
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
@@ -86,7 +86,7 @@ fn find_as_read(
     typed: &str,
     key: Option<&str>,
 ) -> Result<(Snapshot, Record)> {
-    let (snapshot, record) = find_record(tracker, survey, settings, typed)?.ok_or_else(|| {
+    let Found { snapshot, record, .. } = find_record(tracker, survey, settings, typed)?.ok_or_else(|| {
         let message = format!("there is no feedback {typed:?}; `pr-tracker feedback list` gives the identities");
         Error::new(ErrorKind::NotFound, message)
     })?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::PathBuf;
 
-use pr_tracker_core::feedback_queue::{self, Change, Inventory, Mode, Streak, Tick, TickState};
+use pr_tracker_core::feedback_queue::{self, Change, Inventory, Mode, Queued, Room, Streak, Tick, TickState};
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
@@ -23,6 +23,12 @@ use crate::ledger::{Ledger, SeenRow};
 use crate::resolve::folder;
 use crate::store::create_ledger;
 
+/// What a tool result has room for.
+const QUEUE_BYTES: usize = 11_000;
+const TRANSITIONS: usize = 10;
+/// The keys that a queued record has beyond those of any record.
+const QUEUED_KEYS_BYTES: usize = 50;
+
 /// What a tick read.
 struct Reads {
     open: Vec<Surveyed>,
@@ -38,6 +44,11 @@ impl Tracker {
     /// Reads the session's open PRs, or all the user's, and queues the feedback that the session has not seen.
     /// It follows nothing and takes no event. GitHub failing is no error: the result is `partial`.
     pub fn feedback_tick(&self, options: &FeedbackTickOptions) -> Result<FeedbackTick> {
+        self.tick(options, false).map(|(tick, _)| tick)
+    }
+
+    /// A tick, and how many transitions it leaves for the next. One `for_model` takes only what fits in a tool result.
+    pub(crate) fn tick(&self, options: &FeedbackTickOptions, for_model: bool) -> Result<(FeedbackTick, usize)> {
         let (session, settings) = (self.session_or_current(options.session.as_deref())?, self.settings());
         let ledger = create_ledger(self)?;
         let mode = match options {
@@ -55,7 +66,15 @@ impl Tracker {
         }
         // Nothing may fail once the queue is acknowledged, or it would never be shown.
         let folders = folders(&ledger, &session, options)?;
-        let compare = || compare(self, &ledger, &settings, &session, &reads, mode);
+        let longest_folder = folders.iter().map(|folder| folder.as_os_str().len()).max().unwrap_or_default();
+        let size_of = |queued: &Queued| {
+            let TickedPr { pr, follower, .. } = &prs[queued.inventory];
+            let record = FeedbackRecord::brief(&queued.record, pr, None);
+            serde_json::json!((record, follower)).to_string().len() + longest_folder + QUEUED_KEYS_BYTES
+        };
+        let (bytes, transitions) = if for_model { (QUEUE_BYTES, TRANSITIONS) } else { (usize::MAX, usize::MAX) };
+        let room = Room { bytes, size_of: &size_of, transitions };
+        let compare = || compare(self, &ledger, &settings, &session, &reads, mode, room);
         let (tick, inventories, tick_state) =
             if mode == Mode::Recheck { ledger.read(compare) } else { ledger.write(compare) }?;
 
@@ -77,7 +96,7 @@ impl Tracker {
             earlier_state_key: transition.from,
             state_key: transition.to,
         });
-        Ok(FeedbackTick {
+        let result = FeedbackTick {
             baseline: tick.baseline,
             quiet: tick.quiet,
             partial: !reads.errors.is_empty(),
@@ -95,7 +114,8 @@ impl Tracker {
             prs,
             paused_prs: reads.paused,
             errors: reads.errors,
-        })
+        };
+        Ok((result, tick.transitions_left))
     }
 }
 
@@ -136,6 +156,7 @@ fn compare(
     session: &str,
     reads: &Reads,
     mode: Mode,
+    room: Room<'_>,
 ) -> Result<(Tick, Vec<Inventory>, TickState)> {
     let now = tracker.now();
     let mut tick_state = ledger.feedback_rhythm(session)?.unwrap_or_default().0;
@@ -157,7 +178,7 @@ fn compare(
         let read: BTreeSet<String> = reads.open.iter().chain(&reads.closed).map(|r| repository(&r.pr)).collect();
         tick_state.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
     }
-    let tick = feedback_queue::tick(&mut inventories, &failed, &mut tick_state, mode);
+    let tick = feedback_queue::tick_within(&mut inventories, &failed, &mut tick_state, mode, room);
     if mode == Mode::Recheck {
         return Ok((tick, inventories, tick_state));
     }

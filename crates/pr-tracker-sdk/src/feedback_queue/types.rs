@@ -176,6 +176,10 @@ pub struct FeedbackShown {
     pub status: String,
     /// The record as it is now.
     pub record: Option<FeedbackRecord>,
+    /// For an inline comment, the id by which GitHub's `resolveReviewThread` knows its thread.
+    pub thread_id: Option<String>,
+    /// Every comment of that thread, oldest first.
+    pub thread: Vec<FeedbackRecord>,
 }
 
 /// What a tick found.

@@ -12,7 +12,7 @@ use crate::Tracker;
 use crate::os::child;
 use crate::tracker::programs::program;
 
-/// How long a token from gh is kept, so that `gh auth switch` reaches a running watcher.
+/// How long a token from gh or a provider is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
 
 impl Account {
@@ -24,7 +24,10 @@ impl Account {
         let variables = token_variables(&self.host);
         let token = match self.variable(tracker).filter(|_| self.refused_variable(tracker).is_none()) {
             Some((_, token)) => token.trim().to_owned(),
-            None => self.token_from_gh(tracker).map_err(|error| {
+            None => self.ask_for_token(tracker).map_err(|error| {
+                if tracker.token_provider().is_some() {
+                    return refuse(format!("the token provider gave no token for {}: {error}", self.host));
+                }
                 if error.kind() == io::ErrorKind::TimedOut {
                     let why = "gh did not give its token in time, as when a keychain waits for an answer; \
                         run `gh auth status` and answer its prompt";
@@ -46,7 +49,9 @@ impl Account {
 
     /// The variable that holds this account's token, and that token.
     pub(super) fn variable<'a>(&self, tracker: &'a Tracker) -> Option<(&'static str, &'a String)> {
-        let names = token_variables(&self.host).into_iter().filter(|_| self.name.is_empty());
+        let names = token_variables(&self.host)
+            .into_iter()
+            .filter(|_| self.name.is_empty() && tracker.token_provider().is_none());
         names.into_iter().find_map(|name| Some((name, tracker.env().tokens.get(name)?)))
     }
 
@@ -56,10 +61,10 @@ impl Account {
         self.variable(tracker).map(|(name, _)| name).filter(|_| is_refused)
     }
 
-    /// Turns to gh's login as it is now, since a process can outlive its token. Returns whether that is another.
+    /// Turns to the provider, or to gh's login as it is now, since a process can outlive its token. Returns whether that is another.
     pub(super) fn replace_token(&self, tracker: &Tracker, refused: &str) -> bool {
         tracker.connections().memory().tokens.retain(|account, (token, _)| account != self || token != refused);
-        let is_another = self.token_from_gh(tracker).is_ok_and(|token| !token.is_empty() && token != refused);
+        let is_another = self.ask_for_token(tracker).is_ok_and(|token| !token.is_empty() && token != refused);
         if is_another {
             tracker.connections().memory().refused_variables.insert(self.clone());
         }
@@ -77,13 +82,23 @@ impl Account {
         tracker.connections().memory().refused_variables.remove(self);
     }
 
-    fn token_from_gh(&self, tracker: &Tracker) -> io::Result<String> {
+    fn ask_for_token(&self, tracker: &Tracker) -> io::Result<String> {
         let _turn = tracker.connections().asking_gh.lock();
         if let Some((token, _)) =
             tracker.connections().memory().tokens.get(self).filter(|(_, at)| at.elapsed() < TOKEN_LIFE)
         {
             return Ok(token.clone());
         }
+        let token = match tracker.token_provider() {
+            Some(provider) => provider(&self.host).map_err(io::Error::other)?,
+            None => self.token_from_gh(tracker)?,
+        };
+        let token = token.trim().to_owned();
+        tracker.connections().memory().tokens.insert(self.clone(), (token.clone(), Instant::now()));
+        Ok(token)
+    }
+
+    fn token_from_gh(&self, tracker: &Tracker) -> io::Result<String> {
         if !tracker.env().is_inherited {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
@@ -95,8 +110,6 @@ impl Account {
         for variable in token_variables(&self.host) {
             gh.env_remove(variable);
         }
-        let token = child::stdout_of(&mut gh, Duration::from_secs(10))?.trim().to_owned();
-        tracker.connections().memory().tokens.insert(self.clone(), (token.clone(), Instant::now()));
-        Ok(token)
+        child::stdout_of(&mut gh, Duration::from_secs(10))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pr_tracker_core::pr::log_excerpt::{Excerpt, Output};
+use pr_tracker_core::pr::log_excerpt::{Excerpt, Output, Window};
 use pr_tracker_core::reference::Repo;
 
 use super::Client;
@@ -65,6 +65,21 @@ struct Source {
 impl Client<'_> {
     pub(crate) fn downloads(&self, repo: &Repo) -> Downloads {
         self.downloads_with_bell(repo, None)
+    }
+
+    /// Downloads one job's log now, for the lines around its failure. An error says why there is none.
+    pub(crate) fn log_window(&self, repo: &Repo, job: u64) -> Result<Vec<String>, &'static str> {
+        const FAILED: &str = "its download failed; try again";
+        let rest = self.rest(repo).map_err(|_| FAILED)?;
+        let body = rest.get(&log_url(&rest, job)).map_err(|miss| match miss {
+            Miss::NotFound => "GitHub writes it a few seconds after the job ends",
+            Miss::Expired => "it has expired",
+            Miss::Refused => "this login may not read it",
+            Miss::Other => FAILED,
+        })?;
+        let mut window = Window::default();
+        stream(body, |chunk| window.push(chunk)).map_err(|_| FAILED)?;
+        Ok(window.finish())
     }
 
     pub(crate) fn downloads_with_bell(&self, repo: &Repo, bell: Option<Bell>) -> Downloads {
@@ -160,7 +175,7 @@ fn arrived((job, log): Ended) -> Option<(u64, Output)> {
 
 impl Source {
     fn url(&self, job: u64) -> String {
-        self.rest.url(&format!("actions/jobs/{job}/logs"))
+        log_url(&self.rest, job)
     }
 
     fn download(&self, job: u64) -> Result<Output, Miss> {
@@ -179,18 +194,27 @@ impl Source {
     }
 
     fn excerpt(&self, body: ureq::Body) -> Result<Output, Miss> {
-        let (mut body, mut excerpt) = (body.into_reader(), Excerpt::default());
-        let (mut buffer, mut total) = (vec![0; 256 << 10], 0);
-        loop {
-            // The cause is near the end, so the start of a log that broke off would only mislead.
-            match body.read(&mut buffer).map_err(|_| Miss::Other)? {
-                0 => return Ok(excerpt.into_output()),
-                count => {
-                    excerpt.push(&buffer[..count]);
-                    total += count;
-                    self.is_flowing.fetch_or(total > 1 << 20, Ordering::Relaxed);
-                }
-            }
+        let (mut excerpt, mut total) = (Excerpt::default(), 0);
+        stream(body, |chunk| {
+            excerpt.push(chunk);
+            total += chunk.len();
+            self.is_flowing.fetch_or(total > 1 << 20, Ordering::Relaxed);
+        })?;
+        Ok(excerpt.into_output())
+    }
+}
+
+fn log_url(rest: &Rest, job: u64) -> String {
+    rest.url(&format!("actions/jobs/{job}/logs"))
+}
+
+fn stream(body: ureq::Body, mut take: impl FnMut(&[u8])) -> Result<(), Miss> {
+    let (mut body, mut buffer) = (body.into_reader(), vec![0; 256 << 10]);
+    loop {
+        // The cause is near the end, so the start of a log that broke off would only mislead.
+        match body.read(&mut buffer).map_err(|_| Miss::Other)? {
+            0 => return Ok(()),
+            count => take(&buffer[..count]),
         }
     }
 }

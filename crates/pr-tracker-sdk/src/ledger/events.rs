@@ -174,6 +174,11 @@ impl Ledger {
         self.run(sql, (lease, until.millis(), no_wake_reason, id)).map(drop)
     }
 
+    pub(crate) fn extend_lease(&self, session: &str, lease: i64, until: Timestamp) -> Result<bool> {
+        let sql = "UPDATE events SET leased_until = ? WHERE session_id = ? AND status = 'queued' AND lease = ?";
+        Ok(self.run(sql, (until.millis(), session, lease))? > 0)
+    }
+
     pub(crate) fn release(&self, session: &str, lease: i64) -> Result<()> {
         self.run(
             "UPDATE events SET lease = NULL, leased_until = NULL, woke = 0, reason = NULL

@@ -6,7 +6,7 @@ pub(crate) mod health;
 use std::fs::File;
 use std::io::Write;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::settings::Settings;
@@ -118,10 +118,14 @@ impl Tracker {
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
         let mut watcher = Watcher::new(self);
         let end = watcher.run(&pid_file, cancelled);
-        // Join the lookups' thread, since an SDK caller may open the ledger itself once this returns.
+        // Wait for the lookups' thread, since an SDK caller may open the ledger itself once this returns.
         if let Some(lookups) = watcher.lookups.take() {
             lookups.thread().unpark();
-            let _ = lookups.join();
+            // A cancelled watch does not wait for a request that hangs.
+            let deadline = matches!(end, Ok(WatchEnd::Cancelled)).then(|| Instant::now() + POLL);
+            while !lookups.is_finished() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+                thread::sleep(Duration::from_millis(5));
+            }
         }
         match &end {
             // Writing the log would create the removed state folder again.

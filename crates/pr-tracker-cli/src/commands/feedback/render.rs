@@ -28,7 +28,16 @@ pub(super) fn shown(shown: &FeedbackShown) -> Vec<String> {
     };
     let stale = (shown.status == "stale").then(|| paint(WARN, "stale: it has been edited since, and now reads"));
     let key = paint(DIM, format_args!("    update key {}", found.update_key));
-    stale.into_iter().chain(record(found, "")).chain([key]).chain(notice([found])).collect()
+    let mut lines: Vec<String> = stale.into_iter().chain(record(found, "")).chain([key]).collect();
+    if let Some(id) = &shown.thread_id {
+        lines.push(paint(BOLD, format_args!("Thread {}, {}", printable(id), count(shown.thread.len(), "comment"))));
+        for other in shown.thread.iter().filter(|_| shown.thread.len() > 1) {
+            let above = || vec![format!("  {}, shown above", other.identity)];
+            lines.extend(if other.identity == found.identity { above() } else { record(other, "") });
+        }
+    }
+    lines.extend(notice(shown.thread.iter().chain([found])));
+    lines
 }
 
 pub(super) fn tick(tick: &FeedbackTick, options: &FeedbackTickOptions) -> Vec<String> {

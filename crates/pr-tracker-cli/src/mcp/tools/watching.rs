@@ -1,8 +1,7 @@
 //! The tools that watch pull requests for a session.
 
-use serde_json::json;
-
-use super::PR;
+use super::{OFFSET, PR, detail};
+use crate::mcp::page::{List, Page, Rank};
 use crate::mcp::tool::{Answer, Carried, Parameter, Shape, Tool, ToolAccess};
 
 pub(super) const TOOLS: &[Tool] = &[
@@ -26,7 +25,8 @@ pub(super) const TOOLS: &[Tool] = &[
         asks_github: true,
         run: |client, call, arguments| {
             let pr = arguments.text("pr").unwrap_or_default();
-            client.subscribe(call, &pr, arguments.flag("wake_on_green")).map(Answer::new)
+            let page = Page::new(client.subscribe(call, &pr, arguments.flag("wake_on_green"))?);
+            Ok(Answer::new(detail::fit(page, 0, &detail::OF_BASELINE, "show for this pr, with comments true and")))
         },
     },
     Tool {
@@ -76,11 +76,15 @@ pub(super) const TOOLS: &[Tool] = &[
         title: "List the watched pull requests",
         description: "List the open pull requests that this session watches, as they were last read. Just after \
                       start-up it waits up to 30 seconds for the checked-out branch's pull request to be found.",
-        parameters: &[],
+        parameters: &[OFFSET],
         result: &[("session_id", "string"), ("prs", "array"), ("warning", "string or null")],
         effect: ToolAccess::Reads,
         asks_github: false,
-        run: |client, call, _| client.subscriptions(call).map(Answer::new),
+        run: |client, call, arguments| {
+            let prs: List = ("/prs", |pr| Rank::first_if(pr["next_move"]["owner"] == "agent"));
+            let page = Page::new(client.subscriptions(call)?);
+            Ok(Answer::new(page.turn_to(arguments.count("offset"), &[prs], "subscriptions with")))
+        },
     },
     Tool {
         name: "pending_events",
@@ -94,7 +98,12 @@ pub(super) const TOOLS: &[Tool] = &[
         asks_github: false,
         run: |client, call, _| {
             let pending = client.pending_events(call)?;
-            Ok(Answer { value: json!(pending), text: Some(pending.message), claim: pending.claim.map(Carried::Events) })
+            let text = match pending.remaining {
+                0 => pending.message.clone(),
+                count => format!("{}\nCall pending_events again for the other {count}.", pending.message),
+            };
+            let answer = Answer::new(&pending);
+            Ok(Answer { text: Some(text), claim: pending.claim.map(Carried::Events), ..answer })
         },
     },
 ];

@@ -92,6 +92,27 @@ impl Identity {
         is_id.then(|| Self { pr, origin, id: id.to_owned() })
     }
 
+    /// Reads a comment's link.
+    pub fn from_url(url: &str) -> Option<Self> {
+        let (page, anchor) = url.trim().split_once('#')?;
+        let anchors = [
+            ("discussion_r", Origin::InlineReview),
+            ("r", Origin::InlineReview),
+            ("pullrequestreview-", Origin::ReviewSummary),
+            ("issuecomment-", Origin::Conversation),
+        ];
+        let (id, origin) =
+            anchors.into_iter().find_map(|(start, origin)| Some((anchor.strip_prefix(start)?, origin)))?;
+        Some(Self { pr: PrRef::from_url(page)?, origin, id: id.parse::<u64>().ok()?.to_string() })
+    }
+
+    /// The comment that a bare id names: its number, its node id, or its thread's, which stands for the first comment.
+    pub fn among(pr: &PrRef, comments: &[Comment], id: &str) -> Option<Self> {
+        let id = Some(id.trim()).filter(|id| !id.is_empty())?;
+        let is_it = |it: &&Comment| id.parse() == Ok(it.number) || it.id == id || it.thread_id() == Some(id);
+        comments.iter().find(is_it).map(|comment| Self::of(pr, comment))
+    }
+
     /// The part that tells it from the PR's other records, which a rename leaves alone.
     pub fn within_pr(&self) -> String {
         format!("{}/{}", self.origin.tag(), self.id)

@@ -17,7 +17,7 @@ const DIAGNOSTIC: i32 = 104;
 const ERROR: i32 = 100;
 const LAST_LINES: i32 = 98;
 const LONE_TAIL: i32 = 90;
-const LONE_HINT: i32 = 80;
+pub(super) const LONE_HINT: i32 = 80;
 const SUMMARY: i32 = 70;
 /// Beside failed tests, an error is more often something that a passing test logged.
 const ERROR_BESIDE_TESTS: i32 = 58;
@@ -59,6 +59,7 @@ const COMPARISONS: &[&str] = &["expected", "actual", "received", "left:", "right
 
 #[derive(Debug)]
 pub(super) struct Candidate {
+    pub(super) number: u64,
     text: Text,
     signal: Signal,
     explains_test: bool,
@@ -66,7 +67,7 @@ pub(super) struct Candidate {
     follows_gap: bool,
     /// A passing test or part of a warning, which has nothing to do with a failure next to it.
     is_unrelated: bool,
-    relevance: i32,
+    pub(super) relevance: i32,
 }
 
 impl Candidate {
@@ -78,7 +79,7 @@ impl Candidate {
         !self.is_failure() && LIBRARIES.iter().any(|part| self.text.contains(part))
     }
 
-    fn is_failure(&self) -> bool {
+    pub(super) fn is_failure(&self) -> bool {
         self.signal.is_test() || self.signal.is_diagnostic() || self.signal.is_error()
     }
 
@@ -235,8 +236,8 @@ fn candidates(step: &[Line]) -> Vec<Candidate> {
             is_in_warning = matches!(line.signal, Signal::Warning | Signal::LocatedWarning)
                 || (is_in_warning && continues && !follows_gap);
             let is_unrelated = is_in_warning || line.signal == Signal::Passing;
-            let Line { signal, explains_test, .. } = *line;
-            candidates.push(Candidate { text, signal, explains_test, follows_gap, is_unrelated, relevance: 0 });
+            let Line { number, signal, explains_test, .. } = *line;
+            candidates.push(Candidate { number, text, signal, explains_test, follows_gap, is_unrelated, relevance: 0 });
             follows_gap = false;
         }
     }

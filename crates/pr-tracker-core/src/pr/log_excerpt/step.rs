@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::line::{Body, body};
 use super::reports::Reports;
 use super::signal::Signal;
+use super::window::WINDOW_LINES;
 use super::{causes, gate};
 use crate::base::text::Text;
 use crate::pr::cause::Causes;
@@ -66,6 +67,13 @@ impl Step {
             marked: Store::new(TAIL_LINES, 8, 80),
             reports: Reports::default(),
         }
+    }
+
+    /// One that keeps enough to fill a window around any of its failures.
+    pub(super) fn wide(script: Vec<String>) -> Self {
+        let store = || Store::new(WINDOW_LINES / 2, WINDOW_LINES / 2, 2 * WINDOW_LINES);
+        let (recent, marked) = (Ring::new(WINDOW_LINES), Store::new(WINDOW_LINES, WINDOW_LINES / 2, 2 * WINDOW_LINES));
+        Self { recent, marked, errors: store(), diagnostics: store(), tests: store(), ..Self::new(script) }
     }
 
     /// Adds a line that the runner marked as an error.

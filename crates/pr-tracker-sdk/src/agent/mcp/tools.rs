@@ -13,11 +13,11 @@ use serde::Serialize;
 use super::{McpCall, McpClient, folder_of};
 use crate::Tracker;
 use crate::delivery::claim::{Claim, DeliveryMode};
-use crate::delivery::claim::{claim_for, deliverable};
+use crate::delivery::claim::{claim_fitting, deliverable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feedback_queue::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
 use crate::handing::DeferOptions;
-use crate::ledger::{Caller, Ledger, Undo};
+use crate::ledger::{Caller, Ledger, Queued, Undo};
 use crate::report::{ListOptions, PullRequest};
 use crate::resolve::{find_tracked, resolve_pr};
 use crate::tracking::{Adopted, Untracked};
@@ -25,6 +25,8 @@ use crate::tracking::{adopt_resolved, untrack_row};
 
 const DISCOVERY_WAIT: Duration = Duration::from_secs(30);
 const DISCOVERY_POLL: Duration = Duration::from_millis(100);
+/// What `pending_events` may take of a tool result, as JSON.
+const PENDING_BYTES: usize = 14_500;
 const OWN_WATCHES: &str = "a subagent cannot change its parent's watches; name the pull request in your report instead";
 const OWN_MOVE: &str = "a subagent cannot hand back its parent's move; give the reason in your report instead";
 const OWN_QUEUE: &str = "a subagent cannot reset its parent's feedback queue; tick with `recheck` to see it all again";
@@ -107,6 +109,12 @@ pub struct PendingEvent {
     pub detail: String,
 }
 
+impl PendingEvent {
+    fn of(queued: &Queued) -> Self {
+        Self { pr: queued.pr.clone(), kind: queued.event.kind, detail: queued.event.detail.to_string() }
+    }
+}
+
 impl McpClient {
     /// As [`Tracker::adopt`], for the caller's session.
     pub fn subscribe(&self, call: &McpCall, reference: &str, wake_on_green: bool) -> Result<Adopted> {
@@ -176,20 +184,19 @@ impl McpClient {
             let claim = if call.is_subagent {
                 None
             } else {
-                claim_for(&self.tracker, ledger, &settings, session, DeliveryMode::Drain)?
+                let fits = |events: &[&Queued], message: &str| {
+                    let events: Vec<_> = events.iter().copied().map(PendingEvent::of).collect();
+                    serde_json::json!((events, message)).to_string().len() <= PENDING_BYTES
+                };
+                claim_fitting(&self.tracker, ledger, &settings, session, DeliveryMode::Drain, &fits)?
             };
             let Some((lease, dropped)) = claim.as_ref().and_then(Claim::lease) else {
                 let none =
                     if call.is_subagent { "Events are kept for the parent session." } else { "No pending events." };
                 return Ok((PendingEvents { message: none.to_owned(), ..PendingEvents::default() }, Undo::Nothing));
             };
-            let events = ledger.leased(session, lease)?.into_iter().map(|queued| PendingEvent {
-                pr: queued.pr,
-                kind: queued.event.kind,
-                detail: queued.event.detail.to_string(),
-            });
             let pending = PendingEvents {
-                events: events.collect(),
+                events: ledger.leased(session, lease)?.iter().map(PendingEvent::of).collect(),
                 message: claim.as_ref().map(Claim::text).unwrap_or_default().to_owned(),
                 dropped: dropped.unsigned_abs(),
                 remaining: ledger.read(|| deliverable(&self.tracker, ledger, &settings, session))?.len(),
@@ -199,13 +206,19 @@ impl McpClient {
         })
     }
 
-    /// As [`Tracker::feedback_tick`], for the caller's session, whose tracker comes with the result.
-    pub fn feedback_tick(&self, call: &McpCall, options: &FeedbackTickOptions) -> Result<(Tracker, FeedbackTick)> {
+    /// As [`Tracker::feedback_tick`], for the caller's session, and with only what fits in a tool result. It gives
+    /// that session's tracker too, and how many transitions are left for the next tick.
+    pub fn feedback_tick(
+        &self,
+        call: &McpCall,
+        options: &FeedbackTickOptions,
+    ) -> Result<(Tracker, FeedbackTick, usize)> {
         let (tracker, folder) = self.tracker_for(call);
         // What a subagent reads vanishes with it, so its tick leaves the queue pending.
         let attended = options.attended || call.is_subagent;
-        let tick = tracker.feedback_tick(&FeedbackTickOptions { attended, cwd: Some(folder), ..options.clone() })?;
-        Ok((tracker, tick))
+        let (tick, left) =
+            tracker.tick(&FeedbackTickOptions { attended, cwd: Some(folder), ..options.clone() }, true)?;
+        Ok((tracker, tick, left))
     }
 
     /// As [`Tracker::feedback_reset`], for the caller's session.
