@@ -14,8 +14,6 @@ use std::thread;
 use crate::play::{Result, play};
 use crate::tally::Tally;
 
-const WORLD_MINUTES: u64 = 180;
-
 /// Plays a world for each seed, on every core.
 fn simulate(seeds: Range<u64>, minutes: u64) -> Result<Tally> {
     let (seeds, total) = (Mutex::new(seeds), Mutex::new(Tally::default()));
@@ -37,8 +35,10 @@ fn simulate(seeds: Range<u64>, minutes: u64) -> Result<Tally> {
 
 fn main() -> Result<()> {
     let numbers: Vec<u64> = env::args().skip(1).map(|word| word.parse()).collect::<std::result::Result<_, _>>()?;
-    let [worlds, seed] = numbers[..] else { return Err("usage: pr-tracker-simulation WORLDS SEED".into()) };
-    let tally = simulate(seed..seed.saturating_add(worlds), WORLD_MINUTES)?;
+    let [worlds, seed, minutes] = numbers[..] else {
+        return Err("usage: pr-tracker-simulation WORLDS SEED MINUTES".into());
+    };
+    let tally = simulate(seed..seed.saturating_add(worlds), minutes)?;
     print!("{tally}");
     if tally.findings.is_empty() { Ok(()) } else { Err("the judge found faults".into()) }
 }
