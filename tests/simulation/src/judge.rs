@@ -26,6 +26,8 @@ pub(crate) struct Standing {
     pub(crate) need: Need,
     /// Someone who can see to it has been told, and has not dropped it.
     pub(crate) has_owner: bool,
+    /// Its agent left it undone, and then pushed something else.
+    pub(crate) was_pushed_past: bool,
     pub(crate) is_agent_interrupted: bool,
 }
 
@@ -79,7 +81,8 @@ impl Judge {
         let mut watch = self.prs.remove(&pr).unwrap_or_else(|| Watch { observed_at: world.now, ..Watch::default() });
         let passed = world.now - watch.observed_at;
         let is_readable = world.outage_ends_at.is_none_or(|end| world.now >= end + RECOVERY);
-        for Standing { need, has_owner, is_agent_interrupted } in standing {
+        let has_forgotten_need = standing.iter().any(|standing| standing.was_pushed_past);
+        for Standing { need, has_owner, was_pushed_past, is_agent_interrupted } in standing {
             let record = self.record(world, &mut watch, need);
             // It ended and has come back.
             if record.seen_at + passed < world.now {
@@ -101,7 +104,7 @@ impl Judge {
                         world.kind(need),
                         record.limit / MINUTE
                     );
-                    self.find(world, pr, Fault::Stuck, what);
+                    self.find(world, pr, if was_pushed_past { Fault::Forgotten } else { Fault::Stuck }, what);
                 }
             }
         }
@@ -112,7 +115,8 @@ impl Judge {
         self.tally.count("calls of ready", is_new_call.into());
         let allowed = if is_new_call { FRESH } else { LIMIT };
         if is_called_ready && watch.unready.is_none_or(|unready| unready > allowed) {
-            self.find(world, pr, Fault::FalseReady, format!("it is called ready, and needs {:?}", world.needs(pr)));
+            let fault = if has_forgotten_need { Fault::Forgotten } else { Fault::FalseReady };
+            self.find(world, pr, fault, format!("it is called ready, and needs {:?}", world.needs(pr)));
         }
         (watch.observed_at, watch.was_called_ready) = (world.now, is_called_ready);
         self.prs.insert(pr, watch);

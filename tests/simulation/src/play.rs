@@ -184,7 +184,12 @@ impl Play {
             || self.is_with_other_agent(pr, need)
 // The agent's next push will ask for authorisation anew.
 || world.why(need) == Some(Why::Person) && !agent.tasks.is_empty();
-        Standing { need, has_owner, is_agent_interrupted: agent.activity == Activity::Interrupted }
+        Standing {
+            need,
+            has_owner,
+            was_pushed_past: agent.pushed_past.contains(&need),
+            is_agent_interrupted: agent.activity == Activity::Interrupted,
+        }
     }
 
     /// Whether another PR's agent is doing what this need has to wait for.

@@ -10,6 +10,8 @@ pub(crate) enum Fault {
     /// A need had no owner for longer than its limit.
     Stuck,
     FalseReady,
+    /// Either of those, because a push was taken for an answer to something that its agent had left undone.
+    Forgotten,
     /// A wake was for nothing that the PR needed.
     NoCause,
     /// One need woke its agent again and again.
@@ -99,7 +101,15 @@ impl Display for Tally {
         }
         writeln!(f)?;
         self.counts.iter().try_for_each(|(label, count)| writeln!(f, "{count:>8}  {label}"))?;
-        for fault in [Fault::Stuck, Fault::FalseReady, Fault::NoCause, Fault::Nagging, Fault::FalseAlarm, Fault::Leak] {
+        for fault in [
+            Fault::Stuck,
+            Fault::FalseReady,
+            Fault::Forgotten,
+            Fault::NoCause,
+            Fault::Nagging,
+            Fault::FalseAlarm,
+            Fault::Leak,
+        ] {
             writeln!(
                 f,
                 "{:>8}  PRs with the fault {fault:?}",

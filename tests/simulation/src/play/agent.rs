@@ -41,6 +41,8 @@ pub(super) struct Agent {
     pub(super) tasks: BTreeSet<Need>,
     /// What it was told in earlier turns, and left undone.
     pub(super) dropped: BTreeSet<Need>,
+    /// What it had left undone when it last pushed.
+    pub(super) pushed_past: BTreeSet<Need>,
     pub(super) waiter: Option<Waiter>,
     /// The Stop hook has continued this turn.
     was_continued: bool,
@@ -186,6 +188,7 @@ impl Play {
 
     fn push(&mut self, pr: usize, needs: &[Need]) -> Result<()> {
         let (old, branch) = (sha(self.world.prs[pr].head), format!("topic-{}", pr + 1));
+        self.agents[pr].pushed_past = self.agents[pr].dropped.clone();
         let (commit, is_forced) = self.world.push(pr, needs);
         let (old, new) = (&old[..7], &sha(commit)[..7]);
         let (option, report) = match is_forced {
