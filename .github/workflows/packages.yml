@@ -1,4 +1,4 @@
-# Builds and tries every package for Linux and macOS. It has not been run yet; see docs/releasing.md.
+# Builds and tries every package for Linux and macOS. It has not been run yet; see docs/contributing/releasing.md.
 name: Packages
 
 on:

@@ -1,4 +1,4 @@
-# Turns a version tag into a draft release. It uploads to no registry, and has not been run yet; see docs/releasing.md.
+# Turns a version tag into a draft release. It uploads to no registry, and has not been run yet; see docs/contributing/releasing.md.
 name: Release
 
 on:

@@ -1,4 +1,4 @@
-# Runs .ci/run on Linux, and the tests and the demo on macOS. It has not been run yet; see docs/releasing.md.
+# Runs .ci/run on Linux, and the tests and the demo on macOS. It has not been run yet; see docs/contributing/releasing.md.
 name: Tests
 
 on:

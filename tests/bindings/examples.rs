@@ -8,17 +8,17 @@ use crate::{in_repository, rig};
 
 #[test]
 fn the_python_page_is_true() {
-    run_examples("docs/python.md");
+    run_examples("docs/libraries/python.md");
 }
 
 #[test]
 fn the_node_page_is_true() {
-    run_examples("docs/node.md");
+    run_examples("docs/libraries/node.md");
 }
 
 #[test]
 fn the_adapters_page_is_true() {
-    run_examples("docs/adapters.md");
+    run_examples("docs/libraries/adapters.md");
 }
 
 fn run_examples(page: &str) {

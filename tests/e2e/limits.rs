@@ -1,4 +1,4 @@
-//! Each input at its limit and past it. `docs/limits.md` has the table.
+//! Each input at its limit and past it. `docs/reference/limits.md` has the table.
 
 mod hook;
 mod others;

@@ -1,4 +1,5 @@
-//! Everything that is promised, as the sorted lists in `surface/`. `docs/stability.md` says how they are kept.
+//! Everything that is promised, as the sorted lists in `surface/`.
+//! `docs/reference/stability.md` says how they are kept.
 
 mod command;
 mod json;
@@ -103,7 +104,7 @@ fn judge(file: &str, promised: &Lines, found: &Lines, accepts_additions: bool) -
     if !gone.is_empty() {
         Err(format!(
             "This is a BREAK: {file} promises what is gone or has changed.{gone}{added}\n\
-             Keep the old form working. No switch accepts this; see docs/stability.md."
+             Keep the old form working. No switch accepts this; see docs/reference/stability.md."
         ))
     } else if added.is_empty() || accepts_additions {
         Ok(())

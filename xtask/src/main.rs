@@ -1,4 +1,4 @@
-//! The project's chores, run as `cargo xtask TASK`. `docs/development.md` describes them.
+//! The project's chores, run as `cargo xtask TASK`. `docs/contributing/development.md` describes them.
 
 mod bench;
 mod cargo;

@@ -1,7 +1,7 @@
 //! What a tool call did, read from its command and its output.
 //!
 //! The shell's trace gives every way through the command, the table in `tools` says what each call can do and print,
-//! and `align` picks the way that explains the output best. `docs/recording.md` has the rules.
+//! and `align` picks the way that explains the output best. `docs/concepts/recording.md` has the rules.
 
 pub mod action;
 mod actions;

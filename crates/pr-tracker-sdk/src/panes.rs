@@ -140,7 +140,7 @@ fn pane_settings(tracker: &Tracker) -> Result<Settings> {
              Name a command that reads a prompt on stdin and prints the answer, in {file}:\n\n\
              [panes]\n\
              classifier = \"{EXAMPLE}\"\n\n\
-             docs/panes.md has commands for Codex and for a local model.{mistakes}"
+             docs/guides/panes.md has commands for Codex and for a local model.{mistakes}"
         ),
     ))
 }

@@ -1,4 +1,4 @@
-# The Claude Code and Codex commands in docs/panes.md work as classifiers, with no shell and with the hooks off.
+# The Claude Code and Codex commands in docs/guides/panes.md work as classifiers, with no shell and with the hooks off.
 setup_claude
 setup_codex workspace-write
 pr-tracker setup --yes

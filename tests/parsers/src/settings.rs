@@ -64,6 +64,6 @@ fn assert_keeps_the_token_private(url: &str) {
 }
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let page = read("docs/settings.md");
+    let page = read("docs/reference/settings.md");
     page.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).map(Vec::from).collect()
 }

@@ -1,5 +1,5 @@
 //! Plays random days of pull requests through the real tracker on a pretend clock, and judges them by what a user
-//! wants. `docs/simulation.md` describes it, and `cargo xtask simulate` runs it.
+//! wants. `docs/contributing/simulation.md` describes it, and `cargo xtask simulate` runs it.
 
 mod judge;
 mod play;

@@ -15,7 +15,7 @@ struct Table {
     levels: &'static [&'static [&'static str]],
 }
 
-/// `docs/architecture.md` says what each folder is for.
+/// `docs/contributing/architecture.md` says what each folder is for.
 const TABLES: [Table; 4] = [
     Table {
         crate_name: "pr-tracker-core",

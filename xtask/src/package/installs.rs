@@ -1,4 +1,4 @@
-//! Each way of installing, by the commands that `docs/install.md` gives.
+//! Each way of installing, by the commands that `docs/start/install.md` gives.
 
 use std::ffi::OsString;
 use std::fs;

@@ -1,4 +1,5 @@
-//! `cargo xtask soak`: real processes under kills, network faults and a full disk. `docs/soak.md` has the method.
+//! `cargo xtask soak`: real processes under kills, network faults and a full disk.
+//! `docs/contributing/soak.md` has the method.
 
 mod agent;
 mod census;

@@ -1,4 +1,4 @@
-//! The sizes past which an input is refused whole. `docs/limits.md` has these, and the bounds inside each parser.
+//! The sizes past which an input is refused whole. `docs/reference/limits.md` has these, and each parser's bounds.
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use crate::{github_token, seeded};
 
-const MANUAL: &str = include_str!("../../../../docs/settings.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/settings.md");
 
 const EVERYTHING: &str = r#"# Réglages
 [refresh]

@@ -9,7 +9,7 @@ use crate::setup::machine::{Machine, PROGRAM};
 use crate::setup::process;
 
 pub(super) const MISSING: &str = "it needs pr-tracker's npm package, which is not on PATH";
-pub(super) const INSTALL: &str = "install that with `npm install --global` as docs/install.md says";
+pub(super) const INSTALL: &str = "install that with `npm install --global` as docs/start/install.md says";
 
 const CRATE_FOLDER: &str = "crates/pr-tracker-node";
 
