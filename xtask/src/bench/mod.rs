@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: each figure beside its bar, as Markdown. `docs/reference/performance.md` has the method.
+//! `cargo xtask bench`: each figure beside its bar, as Markdown. `docs/reference/measurements.md` has the method.
 
 mod bindings;
 mod board;

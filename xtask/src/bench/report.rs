@@ -133,7 +133,7 @@ impl Comparison {
     }
 }
 
-/// All the figures. The `Display` form is a section of `docs/reference/performance.md`.
+/// All the figures. The `Display` form is Markdown.
 #[derive(Default)]
 pub(super) struct Report {
     figures: Vec<Figure>,
