@@ -152,7 +152,7 @@ function message(content) {
 
 /**
  * @param {ToolResultEvent} event
- * @returns {import("./session.mjs").ToolCall}
+ * @returns {import("../session.mjs").ToolCall}
  */
 function toolCall(event) {
   const { fullOutputPath } = /** @type {{ fullOutputPath?: string }} */ (event.details ?? {});

@@ -3,6 +3,7 @@ setup_copilot
 check "the marketplace is added" quietly copilot plugin marketplace add /mnt/marketplace
 check "the plugin installs" quietly copilot plugin install pr-tracker@pr-tracker
 mkdir .claude
+# shellcheck disable=SC2016 # The variable is text in the file.
 sed 's|\\"${CLAUDE_PLUGIN_ROOT}/scripts/pr-tracker\\"|pr-tracker|' /mnt/marketplace/plugin/hooks/hooks.json |
   jq '.hooks.Stop[0].hooks += [{type: "command", command: "pr-tracker hook wait && touch ~/by-hand"}]' >.claude/settings.json
 

@@ -1,5 +1,6 @@
 // Runs pr-tracker's waiter while the session is idle, and sends the line that it prints as a prompt.
 // The line holds nothing from GitHub: the prompt hook delivers the news.
+/* global COMMAND -- `setup` writes its value above this text. */
 import { execFile } from "node:child_process";
 import { joinSession } from "@github/copilot-sdk/extension";
 
