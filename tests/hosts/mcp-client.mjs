@@ -39,6 +39,11 @@ assert.deepEqual((await call("feedback_status")).pending, [identity]);
 assert.deepEqual((await call("feedback_ack")).acknowledged, [identity]);
 assert.equal((await call("feedback_reset")).forgotten, 1);
 
+const checks = [{ name: "test", conclusion: "failure", log: "##[error]boom" }];
+const failing = JSON.stringify({ repo: "acme/app", number: 1, checks });
+await fetch(`${PR_TRACKER_GITHUB_API_URL}/_sim/prs`, { method: "POST", body: failing });
+assert.match((await call("check_log", { pr: PR_URL, check: "test" })).lines.join(), /boom/);
+
 await call("defer", { pr: PR_URL, text: "I need your decision" });
 assert.equal((await call("unsubscribe", { pr: PR_URL })).was_tracked, true);
 assert.deepEqual([...uncalled], []);
