@@ -316,3 +316,27 @@ fn an_ssh_alias_may_have_an_underscore() {
     rig.refresh();
     assert_eq!(rig.tracked(), [url(1)]);
 }
+
+#[test]
+fn a_failure_that_takes_the_place_of_another_is_read() {
+    for kind in ["check", "status"] {
+        let of_kind = |runs: [Value; 3]| checks(runs.map(|run| merge(run, json!({"kind": kind}))));
+        let rig = several(1, of_kind([red("lint"), running("unit"), running("slow")]));
+        rig.woken().has("lint");
+        let clock = Clock::new(&rig);
+        asked(&rig);
+        clock.skip(11).tick();
+        assert_eq!(asked(&rig), ["Fingerprint"]);
+        rig.github(1, of_kind([running("lint"), red("unit"), running("slow")]));
+        clock.skip(11).tick();
+        rig.queued().has("unit");
+    }
+}
+
+#[test]
+fn a_rerun_that_fails_otherwise_between_two_reads_is_read() {
+    let rig = several(1, checks([failed_test("test_total"), green("lint")]));
+    rig.woken().has("test_total");
+    rig.change(1, checks([merge(failed_test("test_refund"), json!({"attempt": 2})), green("lint")]));
+    rig.queued().has("test_refund");
+}

@@ -46,6 +46,8 @@ pub struct RunCounts {
     pub failed: u32,
     /// The id of the last run listed, which shows a re-run that began and ended between two reads.
     pub last_run: u64,
+    /// A digest of which of the listed runs failed, or 0 for none. One failure can take another's place in the counts.
+    pub failures: u64,
 }
 
 /// `StatusCheckRollupContextConnection`, less its runs.
@@ -99,8 +101,9 @@ impl Fingerprint {
 impl RunCounts {
     fn of(connection: &Value) -> Option<Self> {
         let contexts = Contexts::deserialize(connection).ok()?;
-        let last_run = connection["nodes"][0]["databaseId"].as_u64().unwrap_or(0);
-        let mut counts = Self { last_run, ..Self::default() };
+        let runs = connection["nodes"].as_array().map_or(&[][..], Vec::as_slice);
+        let last_run = runs.last().and_then(|run| run["databaseId"].as_u64()).unwrap_or(0);
+        let mut counts = Self { last_run, failures: digest_of_failures(runs), ..Self::default() };
         for StateCount { state, count } in
             contexts.check_run_counts_by_state.iter().chain(&contexts.status_context_counts_by_state)
         {
@@ -126,4 +129,14 @@ impl RunCounts {
     pub fn total(self) -> u64 {
         [self.passed, self.skipped, self.pending].into_iter().chain(self.troubled()).map(u64::from).sum()
     }
+}
+
+/// The same for any order of `runs`.
+fn digest_of_failures(runs: &[Value]) -> u64 {
+    let has_failed = |run: &&Value| {
+        let result = run["conclusion"].as_str().or(run["state"].as_str());
+        result.is_some_and(|result| Outcome::from_github(result) == Outcome::Failed)
+    };
+    let number = |run: &Value| u64::from_str_radix(&digest(&run.to_string())[..8], 16).unwrap_or(0);
+    runs.iter().filter(has_failed).map(number).sum()
 }

@@ -263,7 +263,8 @@ impl Baseline {
         let has_new_run = fresh.last_run != read.last_run || fresh.total() != read.total();
         let is_news = fresh.troubled() != read.troubled() || has_new_run || fresh.pending > read.pending;
         // A re-run that fails again, or one that starts as another job fails, leaves the count as it was.
-        let may_hide_failure = fresh.failed > 0 && fresh.total() == read.total() && has_new_run;
+        let is_other_failure = fresh.failed == read.failed && fresh.failures != read.failures;
+        let may_hide_failure = fresh.failed > 0 && (is_other_failure || fresh.total() == read.total() && has_new_run);
         if fresh.failed > read.failed || may_hide_failure {
             Some((Parts::CHECKS, Urgency::Failure))
         } else if fresh.pending <= self.idle_runs {

@@ -16,9 +16,15 @@ use super::{Client, Failure};
 pub(crate) struct Probe {
     pub(crate) node_id: String,
     pub(crate) with_merge_state: bool,
+    /// It has a failure, so the counts alone would not show another that took its place.
+    pub(crate) with_runs: bool,
     /// Names its base, if that is wanted too. PRs with one name share one answer.
     pub(crate) base: Option<String>,
 }
+
+/// The lists of PRs in a request: each one's key, and whether it has the merge state and the runs.
+const GROUPS: [(&str, bool, bool); 4] =
+    [("nodes", false, false), ("settled", true, false), ("failing", false, true), ("failed", true, true)];
 
 impl Client<'_> {
     /// A fingerprint for each PR, or `None` where GitHub would not give one.
@@ -35,7 +41,13 @@ impl Client<'_> {
             let mut fields = self.supported(FINGERPRINT.iter().chain([&MERGE_STATE, &BASE_FINGERPRINT]));
             fields.retain(|field| !refused.contains(field.key));
             let on_pull = |keep: &dyn Fn(&str) -> bool| query::on_pull(fields.iter().copied().filter(|f| keep(f.key)));
-            let (settled, plain): (Vec<usize>, Vec<usize>) = wanted.iter().partition(|&&i| probes[i].with_merge_state);
+            let groups = GROUPS.map(|(key, with_merge_state, with_runs)| {
+                let fits =
+                    |&i: &usize| (probes[i].with_merge_state, probes[i].with_runs) == (with_merge_state, with_runs);
+                let all = on_pull(&|key| key != BASE_FINGERPRINT.key && (with_merge_state || key != MERGE_STATE.key));
+                let selection = if with_runs { all } else { query::with_last_run_only(&all) };
+                (key, Vec::from_iter(wanted.iter().copied().filter(fits)), selection)
+            });
             let bases: BTreeMap<&str, usize> =
                 wanted.iter().filter_map(|&i| Some((probes[i].base.as_deref()?, i))).collect();
             let list = |key, places: &[usize], selection| NodeList {
@@ -43,11 +55,13 @@ impl Client<'_> {
                 ids: places.iter().map(|&i| probes[i].node_id.as_str()).collect(),
                 selection,
             };
-            let lists = [
-                list("nodes", &plain, on_pull(&|key| key != MERGE_STATE.key && key != BASE_FINGERPRINT.key)),
-                list("settled", &settled, on_pull(&|key| key != BASE_FINGERPRINT.key)),
-                list("bases", &Vec::from_iter(bases.values().copied()), on_pull(&|key| key == BASE_FINGERPRINT.key)),
-            ];
+            let mut lists =
+                Vec::from_iter(groups.iter().map(|(key, places, selection)| list(*key, places, selection.clone())));
+            lists.push(list(
+                "bases",
+                &Vec::from_iter(bases.values().copied()),
+                on_pull(&|key| key == BASE_FINGERPRINT.key),
+            ));
             let (query, variables) = query::nodes("Fingerprint", &lists);
             let points = fingerprint_points(wanted.len(), BatchSizes::default()) as u64;
             let reply = self.post(&query, &variables, priority, points)?;
@@ -64,7 +78,7 @@ impl Client<'_> {
                 Some(base_digest(&reply.data["bases"][index][BASE_FINGERPRINT.key]))
             };
             wanted.clear();
-            for (key, places) in [("nodes", &plain), ("settled", &settled)] {
+            for (key, places, _) in groups {
                 for (index, &place) in places.iter().enumerate() {
                     let has_failed =
                         |field: &str| reply.errors_under(&[json!(key), json!(index), json!(field)]).count() > 0;

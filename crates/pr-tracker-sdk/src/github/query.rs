@@ -102,9 +102,9 @@ pub(super) const FINGERPRINT: &[QueryField] = &[
     // The last run's id shows a re-run that began and ended between two reads.
     extra(
         "headCommit",
-        "commits(last: 1) { nodes { commit { oid statusCheckRollup { state contexts(last: 1) {
+        "commits(last: 1) { nodes { commit { oid statusCheckRollup { state contexts(last: 100) {
            checkRunCountsByState { state count } statusContextCountsByState { state count }
-           nodes { ... on CheckRun { databaseId } } } } } } }",
+           nodes { ... on CheckRun { databaseId conclusion } ... on StatusContext { context state createdAt } } } } } } }",
     )
     .recent(&["CountsByState"]),
 ];
@@ -266,6 +266,11 @@ fn first_pages<'a>(fields: impl IntoIterator<Item = &'a QueryField>, size: PageS
 /// What to ask of each PR in a list of node ids.
 pub(super) fn on_pull<'a>(fields: impl IntoIterator<Item = &'a QueryField>) -> String {
     format!("... on PullRequest {{ {SCALARS} {} }}", first_pages(fields, PageSize::Full))
+}
+
+/// A fingerprint's selection with only the last run listed. The rest cost no points, but take time to send.
+pub(super) fn with_last_run_only(selection: &str) -> String {
+    selection.replace("contexts(last: 100)", "contexts(last: 1)")
 }
 
 /// Node ids, and what to ask of each.

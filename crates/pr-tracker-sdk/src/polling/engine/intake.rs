@@ -100,6 +100,7 @@ impl Engine {
         let failing = if row.checks_fail > 0 { ledger.snapshot(row.id)? } else { None };
         let waiting = failing.filter(|snapshot| snapshot.waits_on_base());
         let base = waiting.map(|snapshot| format!("{} {}", repository_key(row.pr.repo()), snapshot.pull.base_ref));
-        Ok(Some(Probe { node_id, with_merge_state: baseline.watches_merge_state, base }))
+        let with_runs = baseline.fingerprint.runs.is_some_and(|runs| runs.failed > 0);
+        Ok(Some(Probe { node_id, with_merge_state: baseline.watches_merge_state, with_runs, base }))
     }
 }
