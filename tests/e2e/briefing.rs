@@ -44,3 +44,13 @@ fn a_wake_names_the_branch_and_a_folder_that_is_not_the_sessions() {
     (1..=2).for_each(|number| _ = rig.change(number, checks([red(&format!("test {number}"))])));
     rig.woken().has("#1 is on the branch `a`.").has(&format!("#2 is on the branch `b`, in {}.", other.display()));
 }
+
+#[test]
+fn a_wake_names_the_folder_that_the_creating_command_moved_to() {
+    let rig = rig();
+    let (own, other) = (rig.checkout("web", REPO, "a"), rig.checkout("other", REPO, "b"));
+    rig.github(1, json!({"head": "b", "checks": [running("test")]}));
+    rig.agent().within(&own).shell("(cd ../other && gh pr create --fill)", &url(1));
+    rig.change(1, checks([red("test")]));
+    rig.woken().has(&format!("#1 is on the branch `b`, in {}.", other.canonicalize().unwrap().display()));
+}

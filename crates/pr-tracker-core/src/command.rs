@@ -55,6 +55,8 @@ impl CommandLine {
 pub struct Findings {
     /// What the call did, in order and once each.
     pub actions: Vec<Action>,
+    /// The folder that its creating commands ran in, as [`action::Place::dir`], if they all moved to the same one.
+    pub created_in: Option<String>,
     /// Why `actions` may be incomplete.
     pub unread: Option<Unread>,
 }
@@ -112,12 +114,12 @@ pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
     }
     let trace = match command.trace() {
         Ok(trace) => trace,
-        Err(too_large) => return Findings { actions: Vec::new(), unread: names_tool.then(|| too_large.into()) },
+        Err(too_large) => return Findings { unread: names_tool.then(|| too_large.into()), ..Findings::default() },
     };
     let models = model::models(&trace.calls, output);
     let may_be_script = shows_work && models.iter().any(script::is_script);
-    let (actions, is_all) = if !may_be_script && models.iter().all(|model| model.effects().is_empty()) {
-        (Vec::new(), true)
+    let (actions, created_in, is_all) = if !may_be_script && models.iter().all(|model| model.effects().is_empty()) {
+        (Vec::new(), None, true)
     } else {
         let output = output::Output::read(output, command.texts(), &models);
         let runs = align::runs(&models, &output, failed);
@@ -125,10 +127,10 @@ pub fn examine(command: &CommandLine, output: &str, failed: bool) -> Findings {
         if may_be_script {
             actions.extend(script::actions(&runs, &models, &output));
         }
-        (actions, is_all)
+        (actions, effects::creating_folder(&runs, &models), is_all)
     };
     let is_cut = names_tool && (trace.extent == Extent::Cut || !is_all);
-    Findings { actions, unread: is_cut.then_some(Unread::TooComplex) }
+    Findings { actions, created_in, unread: is_cut.then_some(Unread::TooComplex) }
 }
 
 /// Every comment or review that a command may post, with only the bodies that can be read with confidence.

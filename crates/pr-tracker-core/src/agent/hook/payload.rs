@@ -124,10 +124,11 @@ impl ToolCall {
     /// What the call did. `full_output` replaces the payload's.
     pub fn findings(&self, full_output: Option<&str>) -> Findings {
         let output = full_output.unwrap_or(&self.output);
-        let Findings { mut actions, unread } = match &self.tool {
+        let Findings { mut actions, created_in, unread } = match &self.tool {
             Tool::Shell(command) => command::examine(command, output, self.failed),
             Tool::Mcp { name, input } => Findings {
                 actions: command::classify_mcp(name, input, output, self.failed),
+                created_in: None,
                 unread: limits::COMMAND.check(input.len()).err().map(Into::into),
             },
         };
@@ -138,7 +139,7 @@ impl ToolCall {
         {
             *unseen = Action::Created(pr.clone());
         }
-        Findings { actions, unread }
+        Findings { actions, created_in, unread }
     }
 }
 

@@ -42,6 +42,15 @@ pub(crate) fn all_actions(runs: &[Run<'_>], models: &[OutputModel<'_>], output: 
     (found, true)
 }
 
+/// The folder to which every creating command that ran had moved.
+pub(crate) fn creating_folder(runs: &[Run<'_>], models: &[OutputModel<'_>]) -> Option<String> {
+    let creates = |effect: &ToolEffect| matches!(effect, ToolEffect::Creates | ToolEffect::SubmitsStack);
+    let creators = runs.iter().map(|run| &models[run.call]).filter(|model| model.effects().iter().any(creates));
+    let mut folders = creators.filter_map(|model| Some(model.used.as_ref()?.invocation.dir(model.call)));
+    let first = folders.next()?;
+    (is_known(&first) && !first.is_empty() && folders.all(|other| other == first)).then_some(first)
+}
+
 fn actions(run: &Run<'_>, models: &[OutputModel<'_>], output: &Output) -> Vec<Action> {
     let model = &models[run.call];
     let Some(used @ ToolMatch { tool, invocation }) = &model.used else { return Vec::new() };

@@ -7,7 +7,7 @@ use pr_tracker_core::agent::hook::{Mode, Payload};
 use pr_tracker_core::base::path::expand_home;
 use pr_tracker_core::base::text::mask;
 use pr_tracker_core::command::action::{Action, Body, Place, Post, Target};
-use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, classify};
+use pr_tracker_core::command::{CommandLine, Findings, bodies_in_json, examine};
 use pr_tracker_core::diff::{Push, Start};
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::pr::authorship::SeenPost;
@@ -51,8 +51,8 @@ pub(super) fn record_call(tracker: &Tracker, payload: &Payload<'_>, mode: Mode, 
     }
     let Some(call) = payload.tool_call(mode) else { return Ok(()) };
     let full_output = call.full_output_path.as_deref().and_then(|path| read_tail(Path::new(path), MAX_FILE_BYTES));
-    let Findings { actions, unread } = call.findings(full_output.as_deref());
-    if let Some(why) = unread {
+    let findings = call.findings(full_output.as_deref());
+    if let Some(why) = findings.unread {
         tracker.note_hook_failure(Some(&payload.session_id), &why);
     }
     let source = if call.command().is_some() { "gh" } else { "mcp" };
@@ -61,25 +61,25 @@ pub(super) fn record_call(tracker: &Tracker, payload: &Payload<'_>, mode: Mode, 
         _ => None,
     };
     let output = full_output.as_deref().unwrap_or(call.output());
-    record_actions(tracker, || caller_of(tracker, payload, agent), actions, output, source, task)
+    record_actions(tracker, || caller_of(tracker, payload, agent), findings, output, source, task)
 }
 
 /// A command in the background has ended, so its output can be read at last.
 pub(super) fn record_task(tracker: &Tracker, ledger: &Ledger, caller: &Caller, output_path: &str) -> Result<()> {
     let Some(script) = ledger.write(|| ledger.take_task(output_path, &caller.id))? else { return Ok(()) };
     let output = read_tail(Path::new(output_path), MAX_FILE_BYTES).unwrap_or_default();
-    let mut actions = classify(&CommandLine::Posix(script), &output, false);
-    actions.retain(|action| {
+    let mut findings = examine(&CommandLine::Posix(script), &output, false);
+    findings.actions.retain(|action| {
         matches!(action, Action::Created(_) | Action::CreatedUnseen(_) | Action::SubmittedStack(_) | Action::Pushed(_))
             || matches!(action, Action::ScriptPushed(_) | Action::ScriptPrinted { .. })
     });
-    record_actions(tracker, || caller.clone(), actions, &output, "gh", None)
+    record_actions(tracker, || caller.clone(), findings, &output, "gh", None)
 }
 
 fn record_actions(
     tracker: &Tracker,
     caller: impl FnOnce() -> Caller,
-    mut actions: Vec<Action>,
+    Findings { mut actions, created_in, .. }: Findings,
     output: &str,
     source: &str,
     task: Option<(&str, &str)>,
@@ -111,8 +111,16 @@ fn record_actions(
     let has_pushed = actions.iter().any(|action| matches!(action, Action::Pushed(_)));
     let pushes = if has_pushed { Push::all_in(output) } else { Vec::new() };
     let write = |ledger: &Ledger| {
-        let recorder =
-            Recorder { tracker, ledger, settings: &settings, caller: &caller, source, all: &actions, pushes: &pushes };
+        let recorder = Recorder {
+            tracker,
+            ledger,
+            settings: &settings,
+            caller: &caller,
+            source,
+            all: &actions,
+            pushes: &pushes,
+            created_in: created_in.as_deref(),
+        };
         mark_session_seen(tracker, ledger, &caller)?;
         if let Some((path, script)) = task {
             ledger.add_task(path, &caller.id, &mask(script), tracker.now())?;
@@ -169,6 +177,7 @@ struct Recorder<'a> {
     source: &'a str,
     all: &'a [Action],
     pushes: &'a [Push],
+    created_in: Option<&'a str>,
 }
 
 impl Recorder<'_> {
@@ -205,7 +214,11 @@ impl Recorder<'_> {
 
     fn created(&self, pr: &PrRef) -> Result<()> {
         let now = self.tracker.now();
-        attach_created(self.ledger, pr, self.caller, self.source, now)?;
+        let place = self.created_in.map(|dir| Place { dir: Some(dir.to_owned()), ..Place::default() });
+        let folder = place.map(|place| command_folder(self.tracker, &place, self.caller.cwd.as_deref()));
+        let checkout = folder.and_then(|folder| Checkout::around(&folder));
+        let cwd = checkout.map(|checkout| checkout.root.to_string_lossy().into_owned()).or(self.caller.cwd.clone());
+        attach_created(self.ledger, pr, &Caller { cwd, ..self.caller.clone() }, self.source, now)?;
         // In `git push && gh pr create`, a PR that "already exists" may still show the head that was replaced.
         let is_only_pr = self.all.iter().filter(|action| matches!(action, Action::Created(_))).count() == 1;
         let ([push], true) = (self.pushes, is_only_pr) else { return Ok(()) };
