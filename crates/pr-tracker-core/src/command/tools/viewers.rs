@@ -2,10 +2,11 @@
 
 use crate::shell::{is_listed, only_prints, program_name};
 
-const VIEWERS: &str = "base64 bat batcat bzcat cmp colordiff comm date dd delta diff dmesg exa expand eza fc find fmt fold \
-    fzf glow gron gunzip gzip hexdump iconv jless journalctl lynx mdcat mysql od pbpaste pr-tracker printenv prs ps psql \
-    pwd rev sdiff sqlite3 strings tar tig tree ugrep unzip view vim w3m whoami wl-paste xmllint xsel xxd xzcat yq zcat \
-    zgrep zless zstdcat";
+const VIEWERS: &str = "base64 bat batcat batgrep bzcat cmp colordiff comm date dd delta diff dmesg exa expand eza fc \
+    find fmt fold fzf get-content glow gron gunzip gzip hexdump highlight iconv jless journalctl look lsof lynx mdcat \
+    mysql od pbpaste pr-tracker printenv prs ps psql pwd pygmentize rev rga sdiff select-string shuf sift sqlite3 \
+    strings tar tig tree ugrep unzip view vim w3m whoami wl-paste xmllint xsel xxd xzcat yq zcat zgrep zless \
+    zstdcat";
 /// These only fetch, unless they are told to send something.
 const FETCHERS: &str = "http https wget xh";
 /// Programs that run the command after their own options, and add nothing to it.
