@@ -76,3 +76,15 @@ fn never_for_a_bots_text_good_news_or_another_authors_pr() {
     rig.change(1, checks([red("test")]));
     assert_eq!(resumes(&rig), 0);
 }
+
+#[test]
+fn a_session_without_a_pr_that_moved_into_the_folder_holds_the_resume_back() {
+    let (rig, folder) = closed(json!({}));
+    rig.session("s2").start();
+    rig.session("s2").within(&folder).prompt("look around");
+    rig.change(1, checks([red("test")]));
+    assert_eq!(resumes(&rig), 0);
+    rig.session("s2").end();
+    rig.refresh();
+    assert_eq!(resumes(&rig), 1);
+}

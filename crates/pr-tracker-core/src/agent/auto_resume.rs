@@ -12,6 +12,7 @@ use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::delivery::message::RESUME_LINE;
 use crate::event::{Closing, EventKind, StoredEvent};
+use crate::pr::comment::AuthorTrust;
 use crate::pr::snapshot::{Snapshot, State};
 
 const DAY: Duration = Duration::from_hours(24);
@@ -69,7 +70,10 @@ pub fn is_worth_resuming(event: &StoredEvent, snapshot: &Snapshot) -> bool {
         event.closing() != Closing::Nothing || matches!(event.kind, EventKind::ParentMerged | EventKind::BaseRecovered);
     let is_from_a_person = |login: &Text| {
         let mut theirs = snapshot.comments.iter().filter(|comment| comment.author.login == *login).peekable();
-        theirs.peek().is_some() && theirs.all(|comment| !comment.author.is_bot)
+        theirs.peek().is_some()
+            && theirs.all(|comment| {
+                !comment.author.is_bot && !matches!(comment.trust, AuthorTrust::Bot | AuthorTrust::TrustedBot)
+            })
     };
     let pull = &snapshot.pull;
     is_work && pull.state == State::Open && pull.author.is_viewer && event.author.as_ref().is_none_or(is_from_a_person)

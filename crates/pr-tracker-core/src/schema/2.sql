@@ -63,7 +63,7 @@ CREATE TABLE deferrals (
 
 ALTER TABLE prs ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;  -- the person has it watched, with or without a session
 ALTER TABLE sessions ADD COLUMN second_host TEXT;  -- JSON Process: a second copy, open beside `host`
-ALTER TABLE sessions ADD COLUMN ended_in TEXT;     -- its folder at SessionEnd
+ALTER TABLE sessions ADD COLUMN ended_in TEXT;     -- its folder at the end of the session, or at a turn's start or end
 
 -- A PR that is read only because a tracked one waits for it is as untracked as one that only a pane has named.
 ALTER TABLE pane_only ADD COLUMN is_awaited INTEGER NOT NULL DEFAULT 0;

@@ -84,7 +84,8 @@ fn is_in_use(tracker: &Tracker, ledger: &Ledger, checkout: &Checkout) -> Result<
     let is_here =
         |cwd: &str| Checkout::around(Path::new(cwd)).is_some_and(|other| other.root.canonicalize().ok() == root);
     let is_at_work = |row: &SessionRow| row.is_resuming(now) || row.liveness().is_live(now);
-    Ok(ledger.sessions()?.iter().any(|row| row.cwd.as_deref().is_some_and(is_here) && is_at_work(row)))
+    let works_here = |row: &SessionRow| row.cwd.iter().chain(&row.last_folder).any(|folder| is_here(folder));
+    Ok(ledger.sessions()?.iter().any(|row| is_at_work(row) && works_here(row)))
 }
 
 fn start(tracker: &Tracker, due: &Due) -> io::Result<()> {

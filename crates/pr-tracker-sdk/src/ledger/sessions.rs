@@ -19,7 +19,8 @@ pub(crate) struct SessionRow {
     pub(crate) cwd: Option<String>,
     pub(crate) active_at: Timestamp,
     pub(crate) ended_at: Option<Timestamp>,
-    pub(crate) ended_in: Option<String>,
+    /// Its folder when a turn last began or ended, or at its end.
+    pub(crate) last_folder: Option<String>,
     pub(crate) cleared: bool,
     pub(crate) mid_turn: bool,
     pub(crate) turn_ended_at: Timestamp,
@@ -98,7 +99,7 @@ fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         briefed: row.get("briefed")?,
         needs_list: row.get("needs_list")?,
         resumed_at: maybe_time(row, "resumed_at")?,
-        ended_in: row.get("ended_in")?,
+        last_folder: row.get("ended_in")?,
         waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
         line_sent_at: maybe_time(row, 10)?,
@@ -150,8 +151,8 @@ impl Ledger {
         self.set_copies(id, &self.copies(id)?)
     }
 
-    pub(crate) fn set_ended_in(&self, id: &str, folder: Option<&str>) -> Result<()> {
-        self.run("UPDATE sessions SET ended_in = ? WHERE id = ?", (folder, id)).map(drop)
+    pub(crate) fn set_last_folder(&self, id: &str, folder: Option<&str>) -> Result<()> {
+        self.run("UPDATE sessions SET ended_in = coalesce(?, ended_in) WHERE id = ?", (folder, id)).map(drop)
     }
 
     /// When the session last made a tool call, or was given a prompt or events.

@@ -28,7 +28,9 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
     let lookup = checkout.filter(|_| settings.refresh.enabled).and_then(|checkout| {
         Some(Lookup::new(purpose, checkout.root.to_string_lossy().into_owned(), Some(checkout.branch()?)))
     });
-    let Some(ledger) = (if lookup.is_some() { Some(create_ledger(tracker)?) } else { open_ledger(tracker)? }) else {
+    // No closed session is resumed in the folder of a live one, so then even a session without a PR must be known.
+    let needs_row = lookup.is_some() || settings.sessions.auto_resume;
+    let Some(ledger) = (if needs_row { Some(create_ledger(tracker)?) } else { open_ledger(tracker)? }) else {
         return Ok(());
     };
     ledger.write(|| {
@@ -39,7 +41,7 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
         let served = servers.first().filter(|_| origin == Origin::Clear).map(|&server| ledger.served_by(server));
         let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != caller.id);
         let previous = replaced.or(served).filter(|_| discovers);
-        if lookup.is_none() && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
+        if !needs_row && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
             return Ok(());
         }
         ledger.forget_dead_copies(&caller.id)?;
@@ -77,7 +79,7 @@ fn replaced_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller, origin:
         others.push(Candidate {
             agent: &row.agent,
             process: row.agent_process.as_ref(),
-            folders: [row.cwd.as_deref(), row.ended_in.as_deref()],
+            folders: [row.cwd.as_deref(), row.last_folder.as_deref()],
             is_hookless: row.hookless,
             is_cleared: row.cleared,
             follows: (row.cleared || row.ended_at.is_none()) && !ledger.followed_prs(&row.id)?.is_empty(),
@@ -96,9 +98,11 @@ pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, 
     ledger.write(|| {
         mark_session_seen(tracker, &ledger, &caller)?;
         ledger.announce_briefing(&caller.id, &settings)?;
+        ledger.set_last_folder(&caller.id, caller.cwd.as_deref())?;
         ledger.begin_turn(&caller.id, *prompt == Prompt::Typed)
     })?;
     tracker.state().note_call(&caller.id, tracker.now());
+    ensure_watcher(tracker, &ledger, &settings);
     match prompt {
         Prompt::TaskEnded(output_path) => record_task(tracker, &ledger, &caller, output_path),
         _ => Ok(()),
@@ -108,8 +112,10 @@ pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, 
 /// Returns the ledger, if it knows the session.
 pub(crate) fn end_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str) -> Result<Option<Ledger>> {
     let Some(ledger) = ledger_knowing(tracker, payload)? else { return Ok(None) };
+    let caller = caller_of(tracker, payload, agent);
     ledger.write(|| {
-        mark_session_seen(tracker, &ledger, &caller_of(tracker, payload, agent))?;
+        mark_session_seen(tracker, &ledger, &caller)?;
+        ledger.set_last_folder(&caller.id, caller.cwd.as_deref())?;
         ledger.set_last_message(&payload.session_id, payload.last_message().as_deref())?;
         ledger.end_turn(&payload.session_id, tracker.now())
     })?;
@@ -125,7 +131,7 @@ pub(super) fn end_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str)
         if !copies.0.is_empty() {
             return ledger.set_copies(&caller.id, &copies);
         }
-        ledger.set_ended_in(&caller.id, caller.cwd.as_deref())?;
+        ledger.set_last_folder(&caller.id, caller.cwd.as_deref())?;
         ledger.end_session(&caller.id, payload.is_cleared(), tracker.now())
     })
 }
