@@ -95,6 +95,18 @@ fn a_move_is_told_once_until_the_pr_ends_and_is_not_in_the_log() {
 }
 
 #[test]
+fn more_work_behind_a_move_that_stands_is_no_new_move() {
+    let rig = failing();
+    rig.cli(&["untrack", &url(1), "--session", SESSION]);
+    rig.cli(&["adopt", &url(1), "--no-session"]);
+    rig.refresh();
+    let before = moves(&rig);
+    before.last().unwrap().has("raised you unattended");
+    rig.change(1, checks([red("test"), red("e2e")]));
+    assert_eq!(moves(&rig), before);
+}
+
+#[test]
 fn forgetting_a_pr_withdraws_what_stood_and_keeps_its_past() {
     let rig = failing();
     rig.cli(&["untrack", &url(1), "--all-sessions"]);

@@ -210,9 +210,10 @@ pub fn kinds() -> impl Iterator<Item = &'static str> {
     EventKind::ALL.iter().map(|kind| kind.name()).chain([NEXT_MOVE, UNKNOWN])
 }
 
-/// Differs exactly when the stream tells of a new move. Which checks are running, and on which commit, is no change.
+/// Differs exactly when the stream tells of a new move. Which checks are running, and on which commit, is no change,
+/// nor is more work behind a move that stands.
 pub fn move_mark(decided: &Decided) -> String {
-    let NextMove { owner, reason, .. } = decided.next_move;
-    let which = if matches!(owner, Owner::Ci | Owner::Nobody) { reason.name() } else { &decided.key };
-    format!("{} {which}", owner.name())
+    let NextMove { owner, reason, since, .. } = decided.next_move;
+    let since = if matches!(owner, Owner::Ci | Owner::Nobody) { 0 } else { since };
+    format!("{} {} {since}", owner.name(), reason.name())
 }
