@@ -74,6 +74,27 @@ fn a_stored_read_decides_nothing_and_the_owner_keeps_its_wake() {
 }
 
 #[test]
+fn a_head_that_the_checkout_has_pushed_over_decides_nothing() {
+    let rig = rig();
+    let checkout = rig.checkout("web", "acme/web", "fix/cart");
+    rig.git(rig.home(), &["init", "-q", "--bare", "remote"]);
+    rig.git(&checkout, &["remote", "set-url", "--push", "origin", "../remote"]);
+    let push = || {
+        rig.git(&checkout, &["commit", "-q", "--allow-empty", "-m", "More"]);
+        rig.git(&checkout, &["push", "-q", "origin", "HEAD"]);
+        rig.git(&checkout, &["rev-parse", "HEAD"])
+    };
+    let (old, _, new) = (push(), push(), push());
+    rig.github(1, merge(json!({"head": "fix/cart", "sha": old}), checks([red("test")])));
+    let mut process = rig.call(&["wait"]).cwd(&checkout).spawn();
+    eventually("the wait has begun", || is_awaited(&rig));
+    linger();
+    assert!(process.is_running(), "{}", process.stdout());
+    rig.github(1, merge(json!({"sha": new}), checks([green("test")])));
+    process.wait().exits(0).stdout.has(&new[..7]);
+}
+
+#[test]
 fn a_pr_that_is_adopted_meanwhile_stays() {
     let rig = rig();
     rig.github(1, checks([running("test")]));

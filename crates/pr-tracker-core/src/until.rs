@@ -78,7 +78,7 @@ impl Standing {
         Self { outcome: None, detail: "it has not been read yet".to_owned(), commit: None, checks: Vec::new() }
     }
 
-    /// Judges a read. `is_outdated` says that a session has pushed or run checks again, and GitHub does not show that.
+    /// Judges a read. `is_outdated` says that there was a push or a re-run, and GitHub does not show that.
     pub fn of(until: Until, snapshot: &Snapshot, situation: &Situation, is_outdated: bool) -> Self {
         use WaitOutcome::{Closed, Conflict, Failed, Reached};
         let (pull, checks) = (&snapshot.pull, &snapshot.checks);

@@ -10,12 +10,14 @@ use std::time::Duration;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::PUSH_DELAY;
+use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::until::{Standing, Until, WaitOutcome, Waited};
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
+use crate::os::git::Checkout;
 use crate::os::poll::FilePoller;
 use crate::polling::watcher::fallback::poll_as_fallback;
 use crate::report::show::fetch_now;
@@ -27,6 +29,8 @@ use crate::store::situation::situation_of;
 const POLL: Duration = Duration::from_millis(100);
 /// How long the PR goes on being polled for a wait that was killed.
 const LEASE: Duration = Duration::from_mins(2);
+/// How long GitHub is given to show a push from the checkout.
+const PUSH_LAG: Duration = Duration::from_mins(2);
 /// How long a wait that has ended lets its reader finish. A request that hangs is left to end by itself.
 const READER_GRACE: Duration = Duration::from_millis(400);
 
@@ -70,7 +74,9 @@ impl Tracker {
         let (began_at, reference, ledger) = (self.now(), Reference::parse(reference)?, create_ledger(self)?);
         let pr = resolve_pr(self, Some(&ledger), &self.settings(), &reference, folder(&options.cwd))?;
         drop(ledger);
-        let mut wait = Wait { tracker: self, until: options.until, reader: Reader::start(self, &pr), pr };
+        let checkout = std::path::absolute(folder(&options.cwd)).ok().and_then(|dir| Checkout::around(&dir));
+        let reader = Reader::start(self, &pr);
+        let mut wait = Wait { tracker: self, until: options.until, reader, pr, checkout, pushed_over: Vec::new() };
         let (mut standing, mut poller) = (Standing::unread(), FilePoller::new([self.ledger_path()], POLL));
         while let Some(poll) = poller.next(|| self.now(), cancelled) {
             let now = poll.now;
@@ -97,9 +103,21 @@ struct Wait<'a> {
     until: Until,
     pr: PrRef,
     reader: Reader,
+    /// Asked once, when the PR's branch is known.
+    checkout: Option<Checkout>,
+    pushed_over: Vec<(String, Timestamp)>,
 }
 
 impl Wait<'_> {
+    /// When a push from the checkout replaced the head that GitHub still shows, as it can in `git push && … wait`.
+    fn unshown_push(&mut self, snapshot: &Snapshot, now: Timestamp) -> Option<Timestamp> {
+        if let Some(checkout) = self.checkout.take() {
+            self.pushed_over = checkout.pushed_over(snapshot.pull.head_ref.as_str(), now - PUSH_LAG);
+        }
+        let (_, at) = self.pushed_over.iter().find(|(old, _)| *old == snapshot.pull.head_sha)?;
+        Some(*at).filter(|&at| now.since(at) < PUSH_LAG)
+    }
+
     fn look(&mut self, ledger: &Ledger) -> Result<Standing> {
         let (tracker, token, now) = (self.tracker, self.reader.token, self.tracker.now());
         let found = ledger.read(|| {
@@ -119,13 +137,17 @@ impl Wait<'_> {
 
         let mut standing = Standing::unread();
         if let Some(snapshot) = snapshot.filter(|_| row.read_at.is_some_and(|at| Some(at) != self.reader.stale_read)) {
-            let is_outdated = links.iter().any(|link| link.follower.holds_events_back(&snapshot));
+            let pushed_at = self.unshown_push(&snapshot, now);
+            let is_outdated =
+                pushed_at.is_some() || links.iter().any(|link| link.follower.holds_events_back(&snapshot));
             standing =
                 Standing::of(self.until, &snapshot, &situation_of(ledger, &row, &tracker.settings())?, is_outdated);
-            // Green takes a second read of the head, which need not wait for a whole period.
-            let confirm_at = row.read_at.unwrap_or(now) + PUSH_DELAY;
-            if snapshot.all_passing() && !snapshot.head_confirmed && confirm_at > now && row.due_at > Some(confirm_at) {
-                ledger.write(|| ledger.bring_forward(row.id, confirm_at))?;
+            // Green takes a second read of the head, which need not wait for a whole period. Nor need a push.
+            let read_at = row.read_at.unwrap_or(now);
+            let again_at = read_at + pushed_at.map_or(PUSH_DELAY, |at| read_at.since(at).max(PUSH_DELAY));
+            let is_unsure = pushed_at.is_some() || snapshot.all_passing() && !snapshot.head_confirmed;
+            if is_unsure && again_at > now && row.due_at > Some(again_at) {
+                ledger.write(|| ledger.bring_forward(row.id, again_at))?;
             }
         }
         match row.read_failure.filter(|_| standing.outcome.is_none()) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::github::endpoints::ssh_remote;
 use pr_tracker_core::polling::branch_lookup::Upstream;
 use pr_tracker_core::reference::{Repo, canonical_host, is_branch};
@@ -66,6 +67,25 @@ impl Checkout {
             takes_pushes: matches!(setting("push.default").as_str(), "upstream" | "tracking")
                 || !setting(&format!("branch.{branch}.pushRemote")).is_empty(),
         })
+    }
+
+    /// The commits of a remote's `branch` that pushes from here have replaced after `since`, each with when.
+    pub(crate) fn pushed_over(&self, branch: &str, since: Timestamp) -> Vec<(String, Timestamp)> {
+        let mut replaced = Vec::new();
+        let refs =
+            self.git(&["for-each-ref", "--format=%(objectname) %(refname)", &format!("refs/remotes/*/{branch}")]);
+        for (tip, name) in refs.lines().filter_map(|line| line.split_once(' ')) {
+            let log = self.git(&["reflog", "show", "-n5", "--date=unix", "--format=%gd %gs", name, "--"]);
+            let pushed_at = |line: &str| {
+                let (_, seconds) = line.strip_suffix("} update by push")?.rsplit_once('{')?;
+                Some(Timestamp::from_seconds(seconds.parse().ok()?)).filter(|at| *at > since)
+            };
+            for (back, at) in (1..).zip(log.lines().map_while(pushed_at)) {
+                let old = self.git(&["rev-parse", "--verify", "--quiet", &format!("{name}@{{{back}}}")]);
+                replaced.extend((old.trim() != tip).then(|| (old.trim().to_owned(), at)));
+            }
+        }
+        replaced
     }
 
     /// The repositories of the remotes on hosts that `is_allowed`, in the order that gh prefers them.
