@@ -1,22 +1,25 @@
-//! What is known about one PR, and how a new read adds to it.
+//! What is known about one PR.
 
 mod judge;
+mod part;
+mod update;
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::part::Part;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::auto_merge::AutoMerge;
 use crate::pr::checks::{BlockedBy, Check, Checks};
-use crate::pr::comment::{self, Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
+use crate::pr::comment::{Author, AuthorTrust, Comment, Lifecycle, ReviewState, Source};
 use crate::pr::merge::{Merge, Removal};
 use crate::pr::stack::{ForcePush, ParentEvent, StackBase};
 use crate::reference::PrRef;
-use crate::settings::Settings;
 
-const WITHHELD_TITLE: &str = "(title withheld: its author is not a collaborator)";
+/// Stands for the title of an outsider's PR.
+pub const WITHHELD_TITLE: &str = "(title withheld: its author is not a collaborator)";
 
 /// Open, merged or closed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,59 +48,6 @@ impl State {
     /// The state with that name, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
         [Self::Open, Self::Merged, Self::Closed].into_iter().find(|state| state.name().eq_ignore_ascii_case(name))
-    }
-}
-
-/// A part of a PR that can fail to be read while the rest is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Part {
-    /// The head commit's checks.
-    Checks,
-    /// Some of them, while the rest could be read. A failure counts, and green cannot be told.
-    SomeChecks,
-    /// Which checks the base branch requires.
-    Rules,
-    /// The conversation.
-    Comments,
-    /// The reviews.
-    Reviews,
-    /// GitHub's own review decision.
-    Decision,
-    /// The inline threads.
-    Threads,
-    /// Whether it conflicts, is behind or is ready.
-    Mergeability,
-    /// The merge queue.
-    Queue,
-    /// Something that no rule depends on.
-    Other,
-}
-
-impl Part {
-    /// The part that remarks from `source` are in.
-    pub fn of(source: Source) -> Self {
-        match source {
-            Source::Conversation => Self::Comments,
-            Source::ReviewSummary => Self::Reviews,
-            Source::InlineReview => Self::Threads,
-        }
-    }
-
-    /// What people call it.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Checks => "checks",
-            Self::SomeChecks => "some checks",
-            Self::Rules => "required checks",
-            Self::Comments => "comments",
-            Self::Reviews => "reviews",
-            Self::Decision => "review decision",
-            Self::Threads => "review threads",
-            Self::Mergeability => "mergeability",
-            Self::Queue => "merge queue",
-            Self::Other => "some details",
-        }
     }
 }
 
@@ -245,108 +195,6 @@ impl Snapshot {
             has_no_ci: false,
             judged_at: Timestamp::default(),
             former_base: None,
-        }
-    }
-
-    /// [`Snapshot::updated`], and then [`Snapshot::judge`].
-    pub fn advance(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
-        let mut next = Self::updated(earlier, fetched, settings, now);
-        next.judge(settings, now);
-        next
-    }
-
-    /// What is known after `fetched`, not yet judged. Unknown is never empty: a part that failed keeps what it had.
-    pub fn updated(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
-        let mut next = fetched.fresh;
-        let settings = &settings.for_repo(next.pr.repo());
-        if let Some(earlier) = earlier {
-            next.carry_over(earlier, now);
-        }
-        if next.has_fresh_checks() && next.pull.state == State::Open {
-            next.checks.read_at = now;
-        }
-        // A PR changes with each push, so at a first read that is the latest time at which one can have come.
-        next.pushed_at.get_or_insert(if earlier.is_some() { now } else { next.pull.updated_at.min(now) });
-        next.queued_at = next.in_queue.then(|| earlier.and_then(|earlier| earlier.queued_at).unwrap_or(now));
-        next.update_base(earlier, fetched.base_runs.as_deref());
-        comment::weigh(&mut next.comments, |author| author.trust(next.pull.private, &next.requested, settings));
-        if next.pull.author.trust(next.pull.private, &next.requested, settings) == AuthorTrust::Outsider {
-            next.pull.body = None;
-            next.pull.title = Text::line(WITHHELD_TITLE, WITHHELD_TITLE.len());
-        }
-        next
-    }
-
-    fn carry_over(&mut self, earlier: &Self, now: Timestamp) {
-        let same_head = earlier.pull.head_sha == self.pull.head_sha;
-        self.head_confirmed = same_head;
-        if same_head && self.has_fresh_checks() {
-            self.checks.inherit(&earlier.checks);
-        } else if same_head {
-            self.checks = earlier.checks.clone();
-        }
-        if same_head {
-            // A check or a review that was awaited may be what blocked it, and may have come since.
-            let still_holds = |state: &String| {
-                state != "BLOCKED" || earlier.checks.all_passing() && earlier.decision == self.decision
-            };
-            self.merge_state = self.merge_state.take().or_else(|| earlier.merge_state.clone().filter(still_holds));
-            self.conflicts = self.conflicts.or(earlier.conflicts);
-        }
-        if !self.knows(Part::Decision) {
-            self.decision.clone_from(&earlier.decision);
-        }
-
-        let unavailable = &self.unavailable;
-        self.comments.retain(|comment| !unavailable.contains(&Part::of(comment.source)));
-        self.comments
-            .extend(earlier.comments.iter().filter(|known| unavailable.contains(&Part::of(known.source))).cloned());
-        comment::carry_over(&mut self.comments, &earlier.comments, &self.pull.head_sha, now);
-        self.requested.extend(earlier.requested.iter().cloned());
-        self.requested.sort();
-        self.requested.dedup();
-
-        self.carry_over_queue(earlier, now);
-        self.carry_over_merge(earlier, now);
-        self.auto_merge.turn.clone_from(&earlier.auto_merge.turn);
-        let (pull, before) = (&self.pull, &earlier.pull);
-        let starts_nothing = (pull.draft, pull.state, &pull.base_ref) == (before.draft, before.state, &before.base_ref);
-        self.pushed_at = earlier.pushed_at.filter(|_| same_head && starts_nothing);
-        self.parent_merged.clone_from(&earlier.parent_merged);
-        self.parent_changed.clone_from(&earlier.parent_changed);
-        self.force_push =
-            self.force_push.take().into_iter().chain(earlier.force_push.clone()).max_by_key(|push| push.at);
-        self.former_base = match earlier.pull.base_ref == self.pull.base_ref {
-            true => earlier.former_base.clone(),
-            false => Some((earlier.pull.base_ref.clone(), now)),
-        };
-    }
-
-    fn carry_over_queue(&mut self, earlier: &Self, now: Timestamp) {
-        if !self.knows(Part::Queue) {
-            self.in_queue = earlier.in_queue;
-            self.dequeued = None;
-        }
-        match (&mut self.dequeued, &earlier.dequeued) {
-            (Some(removal), Some(known)) if removal.id == known.id => {
-                removal.head_sha.clone_from(&known.head_sha);
-                removal.checks.inherit(&known.checks);
-            }
-            (Some(_), _) => {}
-            (None, None) if earlier.in_queue && !self.in_queue => {
-                let head_sha = self.pull.head_sha.clone();
-                self.dequeued = Some(Removal { id: now.millis().to_string(), head_sha, ..Removal::default() });
-            }
-            (None, known) => self.dequeued.clone_from(known),
-        }
-    }
-
-    fn carry_over_merge(&mut self, earlier: &Self, now: Timestamp) {
-        let Some((merge, known)) = self.merge.as_mut().zip(earlier.merge.as_ref()) else { return };
-        if merge.commit.is_empty() || now >= known.watch_ends_at() {
-            *merge = Merge { stranded: merge.stranded.take(), is_base_green: merge.is_base_green, ..known.clone() };
-        } else {
-            merge.checks.inherit(&known.checks);
         }
     }
 

@@ -11,6 +11,7 @@ use pr_tracker_core::agent::hook::Reply;
 use pr_tracker_core::agent::table::dialect;
 use pr_tracker_core::delivery::message::{Audience, Item, Message, Place, render};
 use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
+use pr_tracker_core::pr::snapshot::WITHHELD_TITLE;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::stream::StreamEvent;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -358,5 +359,7 @@ pub(super) fn place_of(pr: &PrRow, cwd: Option<&str>) -> Place {
     };
     let folder = pr.local_path.as_deref().filter(|dir| Path::new(dir).is_dir()).map(root);
     let folder = folder.filter(|folder| !cwd.is_some_and(|cwd| serves(cwd, folder)));
-    Place { branch: pr.head_ref.clone(), folder: folder.map(|folder| folder.display().to_string()) }
+    // Whoever opens a PR names its branch, and a message does not quote that name.
+    let branch = pr.head_ref.clone().filter(|_| pr.title.as_deref() != Some(WITHHELD_TITLE));
+    Place { branch, folder: folder.map(|folder| folder.display().to_string()) }
 }

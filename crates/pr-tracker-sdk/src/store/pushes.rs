@@ -154,6 +154,7 @@ pub(crate) fn record_rerun(
     for (row, checks, has_that_run) in prs {
         if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
             ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
+            ledger.end_deferral(row.id)?;
             Applier::offline(tracker, &tracker.settings()).reconsider(ledger, &row)?;
             ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
         }
