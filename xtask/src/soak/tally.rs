@@ -12,7 +12,7 @@ const LABEL: &str = "soak-";
 const ACKNOWLEDGED_WITHIN: Duration = Duration::from_secs(10);
 const EVENTS_PER_PR: usize = 8;
 
-pub(super) const NETWORK_FAULTS: [&str; 12] = [
+pub(super) const NETWORK_FAULTS: [&str; 13] = [
     "http",
     "rate_limit",
     "secondary_rate_limit",
@@ -22,6 +22,7 @@ pub(super) const NETWORK_FAULTS: [&str; 12] = [
     "truncate",
     "partial",
     "no_access",
+    "no_actions",
     "saml",
     "slow_log",
     "stalled_log",
