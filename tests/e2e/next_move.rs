@@ -146,3 +146,24 @@ fn log_keeps_to_a_span_and_gives_each_verdict() {
     options.since = Some(std::time::Duration::from_secs(HOUR));
     assert_eq!(Clock::new(&rig).skip(2 * HOUR).tracker().log(&options).unwrap().events, []);
 }
+
+#[test]
+fn a_forced_refresh_sees_the_thread_that_a_move_hangs_on_being_resolved() {
+    let rig = watching();
+    rig.change(1, checks([green("test")]));
+    rig.change(1, inline("ann", "This drops the table, please fix it"));
+    rig.told().has("drops the table");
+    rig.refresh();
+    assert_eq!(rig.rows()[0]["next_move"]["reason"], "feedback");
+    rig.change(1, json!({"append": true, "threads": [{"id": "t1", "resolved": true}]}));
+    assert_eq!(rig.rows()[0]["next_move"]["reason"], "ready");
+}
+
+#[test]
+fn a_rerun_takes_a_deferred_move_back() {
+    let rig = failing();
+    rig.told().has(FAILING);
+    rig.cli(&["defer", &url(1), "--session", SESSION, "I need your decision"]);
+    rig.agent().shell("gh run rerun 5 --failed", "");
+    assert_eq!(rig.rows()[0]["next_move"]["reason"], "running");
+}

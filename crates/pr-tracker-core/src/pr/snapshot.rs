@@ -204,6 +204,11 @@ impl Snapshot {
         self.dequeued.as_ref().filter(|removal| stands && removal.head_sha == self.pull.head_sha && !removal.is_merge())
     }
 
+    /// Whether a review thread is unresolved.
+    pub fn has_open_thread(&self) -> bool {
+        self.comments.iter().any(|comment| comment.thread.is_some() && comment.lifecycle.stands())
+    }
+
     /// Whether its author is an outsider, whose text is withheld.
     pub fn is_from_outsider(&self) -> bool {
         *self.pull.title == *WITHHELD_TITLE
