@@ -57,7 +57,7 @@ fn everyday_calls_read_no_more_for_ten_times_the_history() {
         ("a forced refresh", |_, tracker| {
             let mut options = RefreshOptions::default();
             options.force = true;
-            assert_eq!(tracker.refresh(&options).unwrap().read, 2);
+            assert_eq!(tracker.refresh(&options).unwrap().read, 1);
         }),
         ("list", |_, tracker| assert_eq!(tracker.list(&ListOptions::default()).unwrap().prs.len(), 1)),
         ("statusline", |_, tracker| assert_eq!(tracker.summary(None).unwrap().open, 1)),

@@ -32,6 +32,8 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
     version.split(' ').nth(2).context("gh gave no version")?.clone_into(&mut report.gh_version);
     for (scene, quiet_refresh) in quiet {
         let gh = Cost::of(&scene.rig, || check_each(scene, &program))?;
+        // gh exceeds the secondary limits here, which the rig would put down to the product.
+        scene.rig.sim.reset_stats();
         report.comparisons.push(Comparison { prs: scene.open, first_read: scene.first_read, quiet_refresh, gh });
     }
     Ok(())
