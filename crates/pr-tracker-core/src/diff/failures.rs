@@ -153,7 +153,7 @@ fn was_told_for_this_attempt(input: &RuleInput<'_>, facts: &Facts, run: &Check) 
         (job.suite, job.earlier_failures) == (run.suite, run.earlier_failures)
             && job.name != run.name
             && facts.reported(&input.key(FAILED, &job.name)) == Some(&job.run.to_string())
-            && run.has_only_causes(|id| job.causes().iter().any(|cause| cause.id == id))
+            && run.has_only_causes_of(job)
     })
 }
 

@@ -200,9 +200,14 @@ pub enum Progress {
 }
 
 impl Check {
+    /// Whether it failed, or was cancelled with nothing in its place.
+    pub fn has_failed(&self) -> bool {
+        self.outcome == Outcome::Failed || self.abandoned
+    }
+
     /// Whether this is a failure that is neither ignored nor blocked.
     pub fn is_own_failure(&self) -> bool {
-        self.blocked_by.is_none() && !self.is_ignored && (self.outcome == Outcome::Failed || self.abandoned)
+        self.blocked_by.is_none() && !self.is_ignored && self.has_failed()
     }
 
     /// Why it failed: by its log, or else by its annotations and its report.
@@ -225,9 +230,14 @@ impl Check {
         !self.causes().is_empty() && self.causes().iter().all(|cause| has(&cause.id))
     }
 
+    /// Whether it has causes, and `other` has every one.
+    pub fn has_only_causes_of(&self, other: &Self) -> bool {
+        self.has_only_causes(|id| other.causes().iter().any(|cause| cause.id == id))
+    }
+
     /// Whether it is an Actions job that failed and whose log has not been fetched.
     pub fn lacks_log(&self) -> bool {
-        self.log.is_none() && self.log_job().is_some() && (self.outcome == Outcome::Failed || self.abandoned)
+        self.log.is_none() && self.log_job().is_some() && self.has_failed()
     }
 
     /// Whether it passed, failed or was skipped.

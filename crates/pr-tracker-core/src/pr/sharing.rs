@@ -222,7 +222,7 @@ fn name_fixers(members: &mut [Member]) {
         let Some(chosen) = member.snapshot.checks.own_failures().find(|run| run.name == name).cloned() else {
             continue;
         };
-        let is_same = |run: &Check| run.has_only_causes(|id| chosen.causes().iter().any(|cause| cause.id == id));
+        let is_same = |run: &Check| run.has_only_causes_of(&chosen);
         for run in member.snapshot.checks.runs.iter_mut().filter(|run| run.is_own_failure() && is_same(run)) {
             run.sharing = Some(Sharing { others: others.iter().copied().collect(), role: Role::Fixer });
         }

@@ -63,10 +63,10 @@ pub(crate) fn report_stranded(tracker: &Tracker, ledger: &Ledger, session: &str,
     if !snapshot.is_stranded(commit.as_deref()) {
         return Ok(());
     }
-    for link in ledger.links(row.id)?.iter().filter(|_| commit.is_some()) {
-        ledger.update_follower(row.id, &link.session, |follower| {
-            follower.heard_of_stranded(commit.as_deref().unwrap_or_default())
-        })?;
+    if let Some(commit) = &commit {
+        for (session, _) in ledger.followers(row.id)? {
+            ledger.update_follower(row.id, &session, |follower| follower.heard_of_stranded(commit))?;
+        }
     }
     super::situation::update(ledger, row.id, &snapshot, &tracker.settings(), tracker.now())?;
     ledger.enqueue(row.id, session, &[snapshot.stranded_push(commit.as_deref())], tracker.now())

@@ -16,9 +16,7 @@ pub(in crate::diff) type Quoted<'a> = (Vec<&'a Check>, Quote);
 
 /// One quote for each distinct set of causes. `old_causes` are the ids that the base has or the session knows.
 pub(in crate::diff) fn quotes<'a>(runs: &[&'a Check], old_causes: &BTreeSet<&str>, with_logs: bool) -> Vec<Quoted<'a>> {
-    let covers = |first: &Check, run: &Check| {
-        run.gate_of.contains(&first.name) || run.has_only_causes(|id| first.causes().iter().any(|cause| cause.id == id))
-    };
+    let covers = |first: &Check, run: &Check| run.gate_of.contains(&first.name) || run.has_only_causes_of(first);
     // A check joins one that has all its causes, so those with the most come first, and gates last.
     let mut order: Vec<usize> = (0..runs.len()).collect();
     order.sort_by_key(|&i| (!runs[i].gate_of.is_empty(), std::cmp::Reverse(runs[i].causes().len())));

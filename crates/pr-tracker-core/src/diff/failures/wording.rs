@@ -52,11 +52,6 @@ impl Snapshot {
     pub(in crate::diff) fn how_to_rerun(&self, run: &Check) -> String {
         let Some(id) = run.workflow_run else { return "have it run again from its page".to_owned() };
         let repo = self.pr.repo();
-        let repo = if repo.host() == "github.com" {
-            repo.full_name().to_owned()
-        } else {
-            format!("{}/{}", repo.host(), repo.full_name())
-        };
         let rerun = format!("`gh run rerun {id} --failed -R {repo}`");
         match run.progress {
             Progress::Overdue => format!("its run has not ended in three hours, so cancel it and then run {rerun}"),

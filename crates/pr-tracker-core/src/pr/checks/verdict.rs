@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BlockedBy, Check, Checks, Outcome};
+use super::{BlockedBy, Check, Checks};
 use crate::base::text::Text;
 use crate::pr::sharing::Role;
 
@@ -47,7 +47,6 @@ pub struct Heard {
 
 /// What `run`, one of the judged `checks`, is to a session. `None` if it has not failed and is not blocked.
 pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
-    let has_failed = run.outcome == Outcome::Failed || run.abandoned;
     let rows = [
         (run.is_ignored, Verdict::Ignored),
         (run.blocked_by.is_some_and(BlockedBy::needs_person) && run.gate_of.is_empty(), Verdict::Person),
@@ -62,7 +61,7 @@ pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
         (run.sharing.as_ref().is_some_and(|sharing| sharing.role != Role::Mention), Verdict::Shared),
     ];
     let decided = rows.into_iter().find_map(|(fits, verdict)| fits.then_some(verdict));
-    (has_failed || run.blocked_by.is_some()).then(|| decided.unwrap_or(Verdict::Own))
+    (run.has_failed() || run.blocked_by.is_some()).then(|| decided.unwrap_or(Verdict::Own))
 }
 
 impl Verdict {

@@ -39,9 +39,7 @@ impl Snapshot {
 
     /// The failed runs among [`Snapshot::judged_checks`].
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
-        self.judged_checks()
-            .flat_map(|checks| &checks.runs)
-            .filter(|run| run.outcome == Outcome::Failed || run.abandoned)
+        self.judged_checks().flat_map(|checks| &checks.runs).filter(|run| run.has_failed())
     }
 
     /// Judges every failure by what is stored. Call it again when a log has come, or at [`Snapshot::next_deadline`].
