@@ -1,5 +1,4 @@
 -- From format 1 to 2. The conventions are those of 1.sql.
--- A new column needs a default or must allow null, since the table has rows.
 
 -- events.event may now hold a kind that the reader does not know, with `kind_rule` to say how to treat it.
 -- Format 1's readers fail on such a row, and every build knows format 1's kinds, so no row changes.
@@ -17,24 +16,44 @@ UPDATE snapshots SET snapshot = json_set(snapshot, '$.checks.runs', json((
 WHERE pr_id IN (SELECT pr_id FROM logs) AND json_valid(snapshot);
 DROP TABLE logs;
 
-ALTER TABLE prs ADD COLUMN judge_at INTEGER;    -- when its failures must be judged again, whether or not it has changed
-ALTER TABLE prs ADD COLUMN sharing TEXT;        -- JSON sharing::Outline
+-- The situation replaces the alert. A PR that has none gets one from its snapshot when it is asked for.
+ALTER TABLE prs DROP COLUMN alert;
+ALTER TABLE prs ADD COLUMN situation    TEXT;                        -- JSON Situation
+ALTER TABLE prs ADD COLUMN dismissal    TEXT;                        -- JSON Dismissal
+ALTER TABLE prs ADD COLUMN last_message TEXT;                        -- how its agent's last turn ended, while work stands
+ALTER TABLE prs ADD COLUMN judge_at     INTEGER;                     -- when to judge its failures again, changed or not
+ALTER TABLE prs ADD COLUMN sharing      TEXT;                        -- JSON Outline: the failures that it could share
+ALTER TABLE prs ADD COLUMN auto_merge   INTEGER NOT NULL DEFAULT 0;  -- it is open, with auto-merge on
+ALTER TABLE prs ADD COLUMN kept         INTEGER NOT NULL DEFAULT 0;  -- the person has it watched, with or without a session
+-- The few PRs of a repository that a change to another can concern.
 CREATE INDEX prs_sharing ON prs (repo) WHERE sharing IS NOT NULL;
+CREATE INDEX prs_auto_merge ON prs (repo) WHERE auto_merge;
+
+ALTER TABLE sessions ADD COLUMN second_host   TEXT;                        -- JSON Process: a second copy, open beside `host`
+ALTER TABLE sessions ADD COLUMN last_folder   TEXT;                        -- where a turn last began or ended, or it ended
+ALTER TABLE sessions ADD COLUMN turn_ended_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN resumed_at    INTEGER;                     -- by sessions.auto_resume
+ALTER TABLE sessions ADD COLUMN briefed       INTEGER NOT NULL DEFAULT 0;  -- it has been told how its PRs are watched
+ALTER TABLE sessions ADD COLUMN needs_list    INTEGER NOT NULL DEFAULT 0;  -- it has lost its context, or taken a PR over
 
 ALTER TABLE links ADD COLUMN woken_round TEXT;  -- the last commit and attempt that was counted in wakes_other
+
+-- pane_only now holds every PR that is read without being tracked: also one that a tracked PR waits for.
+ALTER TABLE pane_only ADD COLUMN is_awaited INTEGER NOT NULL DEFAULT 0;
 
 -- Each repository's causes, and whether they then passed on the same commit. It outlives the PRs.
 CREATE TABLE causes (
   repo      TEXT    NOT NULL COLLATE NOCASE,    -- with its host
-  cause     TEXT    NOT NULL,
+  cause     TEXT    NOT NULL,                   -- its id
   sha       TEXT    NOT NULL,
   check_id  TEXT    NOT NULL,
-  number    INTEGER NOT NULL,
+  number    INTEGER NOT NULL,                   -- the PR's
   branch    TEXT    NOT NULL,
   failed_at INTEGER NOT NULL,
   passed_at INTEGER,
   PRIMARY KEY (repo, cause, sha, check_id)
 ) WITHOUT ROWID;
+-- A commit's causes, when a check passes on it.
 CREATE INDEX causes_sha ON causes (sha);
 
 -- What the logs of a base's failures say, so that all its PRs share one download.
@@ -46,27 +65,26 @@ CREATE TABLE base_logs (
   PRIMARY KEY (repo, job)
 );
 
--- The next move. A PR whose situation is null gets one from its snapshot when it is asked for.
-ALTER TABLE prs DROP COLUMN alert;
-ALTER TABLE prs ADD COLUMN situation TEXT;      -- JSON Situation
-ALTER TABLE prs ADD COLUMN auto_merge INTEGER NOT NULL DEFAULT 0;
-CREATE INDEX prs_auto_merge ON prs (repo) WHERE auto_merge;
-ALTER TABLE prs ADD COLUMN dismissal TEXT;      -- JSON Dismissal
-ALTER TABLE prs ADD COLUMN last_message TEXT;   -- how its agent's last turn ended, while work stands
-ALTER TABLE sessions ADD COLUMN turn_ended_at INTEGER NOT NULL DEFAULT 0;
-
+-- The work that an agent has put off.
 CREATE TABLE deferrals (
   pr_id    INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
   until_id INTEGER REFERENCES prs ON DELETE SET NULL,  -- the PR that it waits for
   deferral TEXT NOT NULL                               -- JSON Deferral
 );
 
-ALTER TABLE prs ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;  -- the person has it watched, with or without a session
-ALTER TABLE sessions ADD COLUMN second_host TEXT;  -- JSON Process: a second copy, open beside `host`
-ALTER TABLE sessions ADD COLUMN ended_in TEXT;     -- its folder at the end of the session, or at a turn's start or end
+-- The calls of `wait` that are under way.
+CREATE TABLE waits (
+  token    INTEGER PRIMARY KEY,
+  pr_id    INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
+  until    INTEGER NOT NULL,                    -- it has died if it does not renew this
+  added_pr INTEGER NOT NULL                     -- the PR is in the ledger only because of a wait
+);
 
--- A PR that is read only because a tracked one waits for it is as untracked as one that only a pane has named.
-ALTER TABLE pane_only ADD COLUMN is_awaited INTEGER NOT NULL DEFAULT 0;
+-- The automatic resumes of the last day, for their limits.
+CREATE TABLE resumes (
+  url        TEXT    NOT NULL,
+  created_at INTEGER NOT NULL
+);
 
 -- The event stream. A row copies its event and its PR's name, so that it outlives both.
 CREATE TABLE changes (
@@ -93,7 +111,7 @@ INSERT INTO stream (id) VALUES (random() & 0xffffffff);
 -- Each PR's last move in the stream.
 CREATE TABLE streamed_moves (
   pr_id     INTEGER PRIMARY KEY REFERENCES prs ON DELETE CASCADE,
-  mark      TEXT    NOT NULL,
+  mark      TEXT    NOT NULL,                   -- differs exactly when the stream must tell of a new move
   is_done   INTEGER NOT NULL,
   at        INTEGER NOT NULL,
   next_move TEXT    NOT NULL                    -- JSON NextMove
@@ -103,15 +121,16 @@ CREATE INDEX streamed_moves_open ON streamed_moves (pr_id) WHERE NOT is_done;
 -- The change that put each event in its present status. A suppressed event was never raised.
 CREATE VIEW latest_changes AS
 SELECT iif(status = 'queued', 'raised', iif(status IN ('delivered', 'drained'), 'delivered', 'withdrawn')) AS change,
-  coalesce(settled_at, events.created_at) AS at, host, repo, number, events.id AS event_id, session_id, event AS content,
-  events.created_at AS raised_at
+  coalesce(settled_at, events.created_at) AS at, host, repo, number, events.id AS event_id, session_id, event AS content
 FROM events JOIN prs ON prs.id = pr_id WHERE status != 'suppressed';
 
+-- Format 1's events begin the stream, each as it was raised and as it ended.
+WITH earlier AS (SELECT latest_changes.*, created_at FROM latest_changes JOIN events ON id = event_id)
 INSERT INTO changes (change, at, host, repo, number, event_id, session_id, content)
-SELECT change, at, host, repo, number, event_id, session_id, content FROM (
-  SELECT 'raised' AS change, raised_at AS at, host, repo, number, event_id, session_id, content FROM latest_changes
+SELECT * FROM (
+  SELECT 'raised' AS change, created_at AS at, host, repo, number, event_id, session_id, content FROM earlier
   UNION ALL
-  SELECT change, max(at, raised_at), host, repo, number, event_id, session_id, content FROM latest_changes
+  SELECT change, max(at, created_at), host, repo, number, event_id, session_id, content FROM earlier
   WHERE change != 'raised')
 ORDER BY at, event_id, change != 'raised';
 
@@ -139,21 +158,3 @@ CREATE TRIGGER pr_deleted BEFORE DELETE ON prs BEGIN
   INSERT INTO changes SELECT NULL, 'withdrawn', at, OLD.host, OLD.repo, OLD.number, NULL, NULL, next_move
   FROM streamed_moves WHERE pr_id = OLD.id AND NOT is_done;
 END;
-
--- The calls of `wait` that are under way.
-CREATE TABLE waits (
-  token    INTEGER PRIMARY KEY,
-  pr_id    INTEGER NOT NULL REFERENCES prs ON DELETE CASCADE,
-  until    INTEGER NOT NULL,                    -- it has died if it does not renew this
-  added_pr INTEGER NOT NULL                     -- the PR is in the ledger only because of a wait
-);
-
-ALTER TABLE sessions ADD COLUMN briefed INTEGER NOT NULL DEFAULT 0;     -- it has been told how its PRs are watched
-ALTER TABLE sessions ADD COLUMN needs_list INTEGER NOT NULL DEFAULT 0;  -- it has lost its context, or taken a PR over
-ALTER TABLE sessions ADD COLUMN resumed_at INTEGER;                     -- by sessions.auto_resume
-
--- The automatic resumes of the last day, for their limits.
-CREATE TABLE resumes (
-  url        TEXT    NOT NULL,
-  created_at INTEGER NOT NULL
-);

@@ -79,7 +79,7 @@ pub(crate) struct Caller {
 
 const SELECT: &str =
     "SELECT id, agent, cwd, active_at, ended_at, cleared, mid_turn, host, waiter, waiter_token, line_sent_at,
-    woke_at, rearmed, dropped, hookless, turn_ended_at, second_host, ended_in, briefed, needs_list, resumed_at,
+    woke_at, rearmed, dropped, hookless, turn_ended_at, second_host, last_folder, briefed, needs_list, resumed_at,
     (SELECT json_group_array(CAST(process AS TEXT)) FROM servers WHERE session_id = sessions.id) AS servers FROM sessions";
 
 fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
@@ -99,7 +99,7 @@ fn session_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<SessionRow> {
         briefed: row.get("briefed")?,
         needs_list: row.get("needs_list")?,
         resumed_at: maybe_time(row, "resumed_at")?,
-        last_folder: row.get("ended_in")?,
+        last_folder: row.get("last_folder")?,
         waiter: ledger.optional_json(row, 8)?,
         waiter_token: row.get(9)?,
         line_sent_at: maybe_time(row, 10)?,
@@ -152,7 +152,7 @@ impl Ledger {
     }
 
     pub(crate) fn set_last_folder(&self, id: &str, folder: Option<&str>) -> Result<()> {
-        self.run("UPDATE sessions SET ended_in = coalesce(?, ended_in) WHERE id = ?", (folder, id)).map(drop)
+        self.run("UPDATE sessions SET last_folder = coalesce(?, last_folder) WHERE id = ?", (folder, id)).map(drop)
     }
 
     /// When the session last made a tool call, or was given a prompt or events.
