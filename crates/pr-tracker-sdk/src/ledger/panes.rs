@@ -175,6 +175,8 @@ impl Ledger {
     /// Moves the panes' work from one PR row to another, when the two are merged.
     pub(super) fn merge_pane_work(&self, from: PrId, into: PrId) -> Result<()> {
         self.run("UPDATE OR IGNORE pane_prs SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
+        let awaited = "SELECT pr_id FROM pane_only WHERE is_awaited";
+        self.run(&format!("UPDATE pane_only SET is_awaited = 1 WHERE pr_id = ?2 AND ?1 IN ({awaited})"), (from, into))?;
         self.run("DELETE FROM pane_only WHERE pr_id = ?2 AND ?1 NOT IN (SELECT pr_id FROM pane_only)", (from, into))
             .map(drop)
     }

@@ -369,6 +369,9 @@ impl Ledger {
         )?;
         self.run("UPDATE OR IGNORE links SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
         self.run("UPDATE events SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
+        self.run("UPDATE prs SET kept = 1 WHERE id = ?2 AND (SELECT kept FROM prs WHERE id = ?1)", (from, into))?;
+        self.run("UPDATE OR IGNORE deferrals SET pr_id = ?2 WHERE pr_id = ?1", (from, into))?;
+        self.run("UPDATE deferrals SET until_id = ?2 WHERE until_id = ?1", (from, into))?;
         self.merge_pane_work(from, into)?;
         self.move_waits(from, into)?;
         self.delete_pr(from)

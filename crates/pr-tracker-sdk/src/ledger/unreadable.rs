@@ -50,6 +50,7 @@ impl Ledger {
             ("events", &|| queues.iter().try_for_each(|(session, _)| self.queue(session).map(drop))),
             ("sessions", &|| self.sessions().map(drop)),
             ("session_panes", &|| self.session_panes().map(drop)),
+            ("deferrals", &|| self.deferrals().map(drop)),
             ("lookups", &|| self.lookups(now).map(drop)),
             ("posts", &|| self.seen_posts().map(drop)),
             ("accounts", &|| self.accounts().map(drop)),
