@@ -152,3 +152,40 @@ fn a_state_folder_that_cannot_be_looked_into_is_not_an_empty_one() {
     rig.set_env("PR_TRACKER_STATE_DIR", rig.home().join("loop"));
     rig.call(&["list"]).output().exits(1).stderr.has("loop");
 }
+
+#[test]
+fn two_rows_that_become_one_keep_what_was_asked_of_either() {
+    let (rig, renamed) = (rig(), ("corp/site", 1));
+    rig.github(1, json!({}));
+    rig.session("visitor").shell(&format!("gh pr checkout {}", url(1)), "");
+    rig.watch(("acme/api", 2), checks([red("test")]));
+    rig.sim.post("rename", json!({"from": REPO, "to": renamed.0}));
+    let ledger = Connection::open(rig.state().join("prs.db")).unwrap();
+    // No command gives the later row both of these before a read has merged the rows.
+    let later = "INSERT INTO prs (id, host, repo, number, created_at, due_at, kept) VALUES (9, 'github.com', 'corp/site', 1, unixepoch() * 1000, 0, 1)";
+    rig.cli(&["defer", &url(("acme/api", 2)), "--session", SESSION, "Mended there"]);
+    ledger.execute_batch(&format!("{later}; UPDATE deferrals SET until_id = 9")).unwrap();
+    rig.refresh();
+    assert_eq!(rig.tracked(), [url(("acme/api", 2)), url(renamed)]);
+    rig.change(renamed, json!({"state": "merged"}));
+    rig.queued().has("corp/site");
+}
+
+#[test]
+fn a_lock_is_a_hook_failure_only_if_something_is_lost() {
+    let rig = failing();
+    let holder = Connection::open(rig.state().join("prs.db")).unwrap();
+    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let hook = |payload: Value| rig.call(&["hook"]).stdin(payload.to_string()).spawn();
+    let comments = format!("gh pr create && gh pr comment {} --body Done", url(1));
+    let hooks = [
+        hook(rig.session("records").shell_payload("gh pr create", &url(2))),
+        hook(rig.agent().payload("PostToolUse", json!({"tool_name": "Read"}))),
+        hook(rig.session("comments").shell_payload(&comments, &url(3))),
+    ];
+    hooks.into_iter().for_each(|hook| drop(hook.wait().exits(0)));
+    drop(holder);
+    assert_eq!(rig.tracked(), [1, 2, 3].map(url));
+    hook_failures(&rig).has_once("is locked").has("comments: ");
+    rig.told().has(FAILING);
+}

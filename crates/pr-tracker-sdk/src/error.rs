@@ -64,12 +64,30 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     may_pass: bool,
+    is_lock: bool,
+    is_only_delay: bool,
     retry_at: Option<Timestamp>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), may_pass: false, retry_at: None }
+        Self { kind, message: message.into(), may_pass: false, is_lock: false, is_only_delay: false, retry_at: None }
+    }
+
+    /// Another process holds the ledger. `problem` says how.
+    pub(crate) fn locked(problem: &str) -> Self {
+        let message = format!("the ledger prs.db {problem} by another process; try again");
+        Self { may_pass: true, is_lock: true, ..Self::new(ErrorKind::Ledger, message) }
+    }
+
+    /// Says that the work which failed will be done later without anyone's asking.
+    pub(crate) fn made_up_later(self) -> Self {
+        Self { is_only_delay: self.is_lock, ..self }
+    }
+
+    /// Whether a lock has only put work off, so that there is nothing to report. A full disk is always reported.
+    pub(crate) fn is_only_delay(&self) -> bool {
+        self.is_only_delay
     }
 
     pub(crate) fn rate_limited(until: Timestamp) -> Self {
@@ -118,9 +136,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         const SET_ASIDE: &str = "It was left as it is; restore a backup, or move it aside to start afresh";
         let (kind, problem) = match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-                (ErrorKind::Ledger, "is locked by another process; try again".to_owned())
-            }
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => return Self::locked("is locked"),
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => (
                 ErrorKind::ReadOnly,
                 format!("cannot be written here ({error}); check its permissions, or leave the sandbox"),
@@ -136,8 +152,7 @@ impl From<rusqlite::Error> for Error {
             }
             _ => (ErrorKind::Ledger, format!("is damaged ({error}). {SET_ASIDE}")),
         };
-        let passing =
-            [ErrorCode::DatabaseBusy, ErrorCode::DatabaseLocked, ErrorCode::DiskFull, ErrorCode::SystemIoFailure];
+        let passing = [ErrorCode::DiskFull, ErrorCode::SystemIoFailure];
         Self::new(kind, format!("the ledger prs.db {problem}"))
             .passing_if(error.sqlite_error_code().is_some_and(|code| passing.contains(&code)))
     }

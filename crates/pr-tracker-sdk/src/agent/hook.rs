@@ -20,7 +20,7 @@ use crate::Tracker;
 use crate::delivery::briefing::with_briefing;
 use crate::delivery::claim::{Claim, DeliveryMode};
 use crate::delivery::claim::{claim_for, peek_for};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::hook_failures::noting_failures;
@@ -57,7 +57,8 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
     let Some(moment) = payload.moment(options.mode) else { return Ok(None) };
     let agent = agent_of(payload, options.agent.as_deref(), &tracker.env().agent_variables);
     let Some(agent) = agent.filter(|agent| !payload.is_empty_prompt(agent)) else { return Ok(None) };
-    let deliver = |delivery_mode| deliver(tracker, payload, agent, moment, delivery_mode);
+    // News that cannot be claimed stays queued.
+    let deliver = |delivery_mode| deliver(tracker, payload, agent, moment, delivery_mode).map_err(Error::made_up_later);
     match moment {
         Moment::BeforeTool => Ok(guard_post(tracker, payload, agent)),
         Moment::AfterTool => {
@@ -75,9 +76,8 @@ fn handle(tracker: &Tracker, payload: &Payload<'_>, options: &HookOptions) -> Re
             start_turn(tracker, payload, agent, &prompt)?;
             deliver(if prompt == Prompt::Queued { DeliveryMode::Wake } else { DeliveryMode::Context })
         }
-        Moment::Stop => {
-            end_turn(tracker, payload, agent)?.map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent))
-        }
+        Moment::Stop => end_turn(tracker, payload, agent)?
+            .map_or(Ok(None), |ledger| stop(tracker, &ledger, payload, agent).map_err(Error::made_up_later)),
         Moment::Halt => end_turn(tracker, payload, agent).map(|_| None),
         Moment::End => end_session(tracker, payload, agent).map(|()| None),
     }

@@ -37,8 +37,7 @@ impl Format {
 /// inside a transaction.
 pub(super) fn take_turn(state: &StateDir) -> Result<fs::File> {
     let lock = open_private(&state.0.join("upgrade.lock"))?;
-    let busy = "the ledger prs.db is being upgraded by another process; try again";
-    retry_for(LOCK_WAIT, || lock.try_lock()).map_err(|_| Error::new(ErrorKind::Ledger, busy).passing_if(true))?;
+    retry_for(LOCK_WAIT, || lock.try_lock()).map_err(|_| Error::locked("is being upgraded"))?;
     Ok(lock)
 }
 

@@ -53,8 +53,9 @@ pub(crate) fn lookup_of_push(tracker: &Tracker, place: &Place, pushes: &[Push], 
 }
 
 /// Puts a call's PRs in the backlog. Each branch is read now, since the checkout may have changed by the time of the
-/// replay.
-pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], caller: &Caller, source: &str) {
+/// replay. Returns whether the backlog now has all that the call changes.
+pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], caller: &Caller, source: &str) -> bool {
+    let mut is_whole = true;
     let (mut created, mut lookups, mut reruns) = (Vec::new(), Vec::new(), Vec::new());
     for action in actions {
         match action {
@@ -69,7 +70,8 @@ pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], 
                 reruns.push(Rerun { repo: place.repo.clone(), run: *run, was_refused: true });
             }
             Action::SubmittedStack(place) => lookups.push(lookup_at(tracker, place, Purpose::Stack, caller)),
-            _ => {}
+            Action::WatchedRun { .. } => {}
+            _ => is_whole = false,
         }
     }
     lookups.retain(|lookup| lookup.branch.is_some() || lookup.purpose == Purpose::Stack);
@@ -78,6 +80,7 @@ pub(crate) fn defer_prs(tracker: &Tracker, actions: &[Action], pushes: &[Push], 
         let (source, at) = (source.to_owned(), tracker.now());
         let recording = Recording { session, agent, cwd, agent_process, source, at, created, lookups, reruns };
         // If the backlog fails too, the hook still reports the ledger's own error.
-        let _ = defer(tracker, &DeferredWrite::Recording(recording));
+        is_whole &= defer(tracker, &DeferredWrite::Recording(recording)).is_ok();
     }
+    is_whole
 }

@@ -43,7 +43,11 @@ pub(crate) fn noting_failures<T>(
         return Ok(None);
     }
     match Payload::parse(payload) {
-        Ok(payload) => work(&payload).inspect_err(|error| tracker.note_hook_failure(Some(&payload.session_id), error)),
+        Ok(payload) => work(&payload).inspect_err(|error| {
+            if !error.is_only_delay() {
+                tracker.note_hook_failure(Some(&payload.session_id), error);
+            }
+        }),
         Err(refusal) => {
             tracker.note_hook_failure(refusal.session.as_deref(), &refusal.why);
             Ok(None)

@@ -1,6 +1,7 @@
 //! Writing down what a tool call did.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use pr_tracker_core::agent::hook::{Mode, Payload};
@@ -129,10 +130,14 @@ fn record_actions(
         ledger.announce_briefing(&caller.id, &settings)?;
         works.iter().try_for_each(|work| note_work(tracker, ledger, &caller, work))
     };
+    let is_deferred = AtomicBool::new(false);
     let ledger = write_or_defer(
         || create_ledger(tracker).and_then(|ledger| ledger.write(|| write(&ledger)).map(|()| ledger)),
-        || defer_prs(tracker, &actions, &pushes, &caller, source),
-    )?;
+        || is_deferred.store(defer_prs(tracker, &actions, &pushes, &caller, source), Ordering::Relaxed),
+    )
+    .map_err(|error| {
+        if is_deferred.into_inner() && task.is_none() && works.is_empty() { error.made_up_later() } else { error }
+    })?;
     ensure_watcher(tracker, &ledger, &settings);
     Ok(())
 }
