@@ -97,7 +97,7 @@ pub mod internal {
     pub use pr_tracker_core::base::digest::digest;
     pub use pr_tracker_core::base::limits;
     pub use pr_tracker_core::base::path::{expand_home, xdg_folder};
-    pub use pr_tracker_core::base::text::{Text, printable};
+    pub use pr_tracker_core::base::text::{Text, printable, short_commit};
     pub use pr_tracker_core::base::time::{brief as brief_span, brief_age, parse_span};
     pub use pr_tracker_core::delivery::message::QUOTE_NOTICE;
     pub use pr_tracker_core::reference::search::Query;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable};
+use pr_tracker_sdk::internal::{Merging, QUOTE_NOTICE, printable, short_commit};
 use pr_tracker_sdk::{CheckDetail, CheckLog, CheckLogOptions, FeedbackItem, PrDetail, ShowOptions};
 
 use super::tracker;
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
 
 pub(super) fn render(detail: &PrDetail) -> String {
     let draft = if detail.draft { " draft" } else { "" };
-    let commit = detail.head_sha.get(..7).unwrap_or(&detail.head_sha);
+    let commit = short_commit(&detail.head_sha);
     let mut lines = vec![
         format!("{} {}", paint(BOLD, &detail.pr), detail.title),
         paint(DIM, detail.pr.url()),

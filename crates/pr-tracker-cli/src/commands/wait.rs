@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use pr_tracker_sdk::internal::parse_span;
+use pr_tracker_sdk::internal::{parse_span, short_commit};
 use pr_tracker_sdk::{PrRef, Until, WaitOutcome, WaitUntilOptions, Waited};
 use unicode_width::UnicodeWidthChar;
 
@@ -83,7 +83,7 @@ fn render(waited: &Waited) -> String {
         WaitOutcome::Cancelled => format!("{}; {}", paint(WARN, "stopped"), waited.detail),
         _ => paint(BAD, &waited.detail),
     };
-    let commit = waited.commit.as_deref().and_then(|commit| commit.get(..7));
+    let commit = waited.commit.as_deref().map(short_commit);
     let mut lines = vec![format!("{}{}: {said}", waited.pr, commit.map(|at| format!(" at {at}")).unwrap_or_default())];
     for check in waited.checks.iter().take(SHOWN_CHECKS) {
         lines.push(format!("  {} {}", check.name, paint(DIM, check.url.as_deref().unwrap_or_default())));

@@ -90,3 +90,8 @@ impl fmt::Display for Text {
 pub fn printable(raw: &str) -> String {
     strip(raw, Layout::Line, usize::MAX).0
 }
+
+/// A commit's id by its first seven characters, as git shows it.
+pub fn short_commit(id: &str) -> &str {
+    id.get(..7).unwrap_or(id)
+}

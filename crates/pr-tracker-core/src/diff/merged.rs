@@ -6,7 +6,7 @@ use super::checks::{check_verdict, names};
 use super::facts::{FactStatus, Facts, fact};
 use super::failures::{Told, quotes, within_one_message};
 use super::{RuleInput, data};
-use crate::base::text::Text;
+use crate::base::text::{Text, short_commit};
 use crate::event::data::CheckData;
 use crate::event::{Closing, EventKind, Fact, Quote, StoredEvent};
 use crate::pr::checks::{Check, Outcome, Verdict};
@@ -112,7 +112,7 @@ pub(super) fn stranded(input: &RuleInput<'_>, facts: &mut Facts) {
 }
 
 pub(super) fn stranded_fact(commit: &str) -> Fact {
-    fact(STRANDED, commit.get(..7).unwrap_or(commit))
+    fact(STRANDED, short_commit(commit))
 }
 
 impl Snapshot {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Efforts, Reason};
-use crate::base::text::Text;
+use crate::base::text::{Text, short_commit};
 use crate::pr::checks::{BlockedBy, Check, Heard, Progress, Verdict, verdict};
 use crate::pr::feedback::unanswered;
 use crate::pr::sharing::Sharing;
@@ -133,6 +133,6 @@ fn broke_base(snapshot: &Snapshot) -> Option<Work> {
 fn stranded(snapshot: &Snapshot, efforts: &Efforts) -> Option<Work> {
     let seen = snapshot.merge.as_ref()?.stranded.as_ref().filter(|_| !efforts.is_guest);
     let commit = seen.or(efforts.stranded.as_ref())?;
-    let commit = commit.get(..7).unwrap_or(commit);
+    let commit = short_commit(commit);
     Some((Reason::Stranded, format!("{commit} came too late for the merge"), vec![commit.to_owned()]))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::text::Text;
+use crate::base::text::{Text, short_commit};
 use crate::base::time::Timestamp;
 use crate::pr::checks::{BlockedBy, Check, Checks, Outcome};
 
@@ -85,7 +85,7 @@ pub struct Deployment {
 impl Merge {
     /// The merge commit, by seven characters.
     pub fn short_commit(&self) -> &str {
-        self.commit.get(..7).unwrap_or(&self.commit)
+        short_commit(&self.commit)
     }
 
     /// When the watch on the merge commit ends, whatever is still running.

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::part::Part;
-use crate::base::text::Text;
+use crate::base::text::{Text, short_commit};
 use crate::base::time::Timestamp;
 use crate::pr::auto_merge::AutoMerge;
 use crate::pr::checks::{BlockedBy, Check, Checks};
@@ -231,7 +231,7 @@ impl Snapshot {
 
     /// The head commit, by seven characters.
     pub fn short_sha(&self) -> &str {
-        self.pull.head_sha.get(..7).unwrap_or(&self.pull.head_sha)
+        short_commit(&self.pull.head_sha)
     }
 
     /// Whether the last read found everything passing. It is not green until a second read has seen the commit.

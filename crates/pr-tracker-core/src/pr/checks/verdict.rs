@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BlockedBy, Check, Checks};
-use crate::base::text::Text;
+use crate::base::text::{Text, short_commit};
 use crate::pr::sharing::Role;
 
 /// The row of the table that decided a failure.
@@ -96,7 +96,7 @@ impl Verdict {
             Self::Advisory => "it is optional, and the same causes were told on the last two commits".to_owned(),
             Self::CiFault => "CI itself failed, as when a runner is lost or a download times out".to_owned(),
             Self::Flaky => run.flake.as_ref().map_or_else(String::new, |flake| {
-                let (commit, passed_at) = (flake.commit.get(..7).unwrap_or(&flake.commit), flake.passed_at.iso());
+                let (commit, passed_at) = (short_commit(&flake.commit), flake.passed_at.iso());
                 let day = passed_at.split('T').next().unwrap_or_default();
                 format!("the same causes failed and then passed on {commit} of #{} on {day}", flake.number)
             }),
