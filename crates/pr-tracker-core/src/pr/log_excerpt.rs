@@ -158,18 +158,9 @@ impl Excerpt {
     }
 
     /// What the log says, now that it has ended.
-    pub fn into_output(self) -> Output {
-        self.into_output_within(EXCERPT_BYTES)
-    }
-
-    /// The excerpt alone, in at most `max_bytes`, counting a line break after each line.
-    pub fn finish(self, max_bytes: usize) -> Vec<Text> {
-        self.into_output_within(max_bytes).excerpt
-    }
-
-    fn into_output_within(mut self, max_bytes: usize) -> Output {
+    pub fn into_output(mut self) -> Output {
         self.end();
-        let excerpt = select::choose(&self.failed_steps, max_bytes);
+        let excerpt = select::choose(&self.failed_steps);
         Output { excerpt, causes: self.causes.into_list(), gate_names: self.gate_names }
     }
 

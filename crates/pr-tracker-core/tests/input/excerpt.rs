@@ -1,21 +1,20 @@
-use pr_tracker_core::pr::log_excerpt::Excerpt;
+use pr_tracker_core::pr::log_excerpt::{EXCERPT_BYTES, Excerpt};
 use proptest::prelude::*;
 
 use crate::{github_token, private_key, seeded};
 
-const BUDGET: usize = 1600;
 const EXIT: &str = "##[error]Process completed with exit code 1.";
 
-fn excerpt_in_chunks(log: &[u8], chunk: usize, budget: usize) -> String {
+fn excerpt_in_chunks(log: &[u8], chunk: usize) -> String {
     let mut excerpt = Excerpt::default();
     log.chunks(chunk).for_each(|chunk| excerpt.push(chunk));
-    let text: String = excerpt.finish(budget).iter().map(|line| format!("{line}\n")).collect();
-    assert!(text.len() <= budget, "{text}");
+    let text: String = excerpt.into_output().excerpt.iter().map(|line| format!("{line}\n")).collect();
+    assert!(text.len() <= EXCERPT_BYTES, "{text}");
     text
 }
 
 fn excerpt(log: &str) -> String {
-    excerpt_in_chunks(log.as_bytes(), 8192, BUDGET)
+    excerpt_in_chunks(log.as_bytes(), 8192)
 }
 
 /// Passing tests, warnings and logged errors.
@@ -119,7 +118,7 @@ fn a_gap_is_marked_and_a_blank_line_is_no_gap() {
 #[test]
 fn a_log_that_ends_early_still_shows_its_cause_or_its_last_words() {
     let log = job(&format!("a.c:1:2: error: no such type\n{}", noise(3000)));
-    assert_shows(&excerpt_in_chunks(&log.as_bytes()[..log.len() / 2], 999, BUDGET), &["a.c:1:2: error: no such type"]);
+    assert_shows(&excerpt_in_chunks(&log.as_bytes()[..log.len() / 2], 999), &["a.c:1:2: error: no such type"]);
     let cut_in_a_preamble = step("make", "linking") + "##[group]Run next\nnext\nenv:\n  PREAMBLE: 1";
     assert_eq!(excerpt(&cut_in_a_preamble), "linking\n");
     assert_eq!(excerpt(""), "");
@@ -184,7 +183,7 @@ fn an_endless_line_is_cut_and_the_next_is_read() {
     let megabyte = b"data \xff\xfe ".repeat(1 << 17);
     (0..50).for_each(|_| excerpt.push(&megabyte));
     excerpt.push(b"\nerror: after the flood\n");
-    let lines = excerpt.finish(BUDGET);
+    let lines = excerpt.into_output().excerpt;
     assert!(lines[0].is_cut());
     assert_eq!(lines[1].as_str(), "error: after the flood");
 }
@@ -204,7 +203,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn chunk_boundaries_change_nothing(log in any_log(), chunk in 1..200usize, budget in 0..2000usize) {
-        prop_assert_eq!(excerpt_in_chunks(&log, chunk, budget), excerpt_in_chunks(&log, usize::MAX, budget));
+    fn chunk_boundaries_change_nothing(log in any_log(), chunk in 1..200usize) {
+        prop_assert_eq!(excerpt_in_chunks(&log, chunk), excerpt_in_chunks(&log, usize::MAX));
     }
 }

@@ -112,7 +112,7 @@ impl Candidate {
     }
 }
 
-pub(super) fn choose(steps: &[Vec<Candidate>], max_bytes: usize) -> Vec<Text> {
+pub(super) fn choose(steps: &[Vec<Candidate>]) -> Vec<Text> {
     let lines: Vec<&Candidate> = steps.iter().flatten().collect();
     let mut by_relevance: Vec<usize> = (0..lines.len()).filter(|&index| lines[index].relevance > 0).collect();
     by_relevance.sort_by_key(|&index| Reverse(lines[index].relevance));
@@ -120,7 +120,7 @@ pub(super) fn choose(steps: &[Vec<Candidate>], max_bytes: usize) -> Vec<Text> {
     let mut chosen = BTreeSet::new();
     let joins_previous =
         |chosen: &BTreeSet<usize>, index: usize| !lines[index].follows_gap && chosen.contains(&(index - 1));
-    let mut room = max_bytes;
+    let mut room = super::EXCERPT_BYTES;
     let mut shown = BTreeSet::new();
     for index in by_relevance {
         // Two tests can fail with one error, and each needs it. Any other line is worth showing once.
@@ -350,7 +350,7 @@ fn weigh_tail(lines: &mut [Candidate], length: usize, relevance: i32) {
 /// Cuts a long line that is already masked in its middle, since the message often comes after a long path or name.
 pub(super) fn cut(masked: &str, max_chars: usize) -> Text {
     let (length, tail) = (masked.chars().count(), max_chars * 3 / 8);
-    if length <= max_chars || tail == 0 {
+    if length <= max_chars {
         return Text::line(masked, max_chars);
     }
     let head = masked.chars().take(max_chars - tail - 1);
