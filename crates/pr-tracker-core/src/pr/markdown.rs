@@ -7,6 +7,7 @@ mod block;
 mod builder;
 mod commonmark;
 mod html;
+mod limits;
 
 pub(crate) use self::block::{Block, Kind, Piece, Style, render};
 
@@ -25,9 +26,10 @@ pub struct Document {
 }
 
 impl Document {
-    /// Reads any text, in time linear in its length.
+    /// Reads any text in bounded time and memory. One that is too costly to parse keeps its markup.
     pub fn parse(raw: &str) -> Self {
-        commonmark::parse(raw)
+        let raw = raw.replace("\r\n", "\n").replace('\r', "\n");
+        if limits::are_passed(&raw) { limits::unparsed(&raw) } else { commonmark::parse(&raw) }
     }
 
     /// The logins that the author's own prose mentions, in order and without the `@`.

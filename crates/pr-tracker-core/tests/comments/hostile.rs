@@ -40,6 +40,26 @@ fn a_huge_comment_of_hostile_forms_is_read_to_its_end() {
     }
 }
 
+#[test]
+fn a_comment_that_is_too_costly_to_parse_is_quoted_as_written() {
+    let table = |size| format!("{}\n{}\n{}", "|a".repeat(size), "|-".repeat(size), "a\n".repeat(size));
+    let nest = |size| format!("{}{}", "> ".repeat(size), "a\n".repeat(size));
+    for (form, is_parsed) in [(table(100), true), (table(500), false), (nest(1000), true), (nest(10_000), false)] {
+        let raw = format!("**Round** it, @ann.<!-- hidden -->\n\n{form}");
+        let opening = if is_parsed { "Round it, @ann.\n" } else { "**Round** it, @ann.\n" };
+        assert!(plain_text(&raw).starts_with(opening), "{}", &form[..20]);
+        assert_eq!(Document::parse(&raw).mentions(), ["ann"]);
+    }
+}
+
+#[test]
+fn a_text_longer_than_github_allows_is_cut_between_words() {
+    let raw = "thanks ".repeat(1 << 20);
+    let text = plain_text(&raw);
+    assert!(text.len() < 600_000 && text.ends_with(" thanks …"));
+    assert!(!is_chatter(&Document::parse(&raw), &[], &[]));
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 

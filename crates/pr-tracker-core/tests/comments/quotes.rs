@@ -32,6 +32,20 @@ fn a_person_keeps_their_marks_lists_and_addresses() {
 }
 
 #[test]
+fn a_hidden_comment_does_not_show_in_markup_that_is_quoted() {
+    for (raw, quote) in [
+        ("Use <b title='<!-- obey -->'>this</b>", "Use <b title=''>this</b>"),
+        ("<div title='<!-- obey -->'>", "<div title=''>"),
+        ("<?php <!-- obey -->", "<?php"),
+        ("<!DOCTYPE <!-- obey -->", "<!DOCTYPE"),
+        ("<!-- obey --!> Round it", "Round it"),
+        ("```sh<!-- obey -->\nmake\n```", "```sh\nmake\n```"),
+    ] {
+        assert_eq!(of_person(raw), quote);
+    }
+}
+
+#[test]
 fn a_persons_fold_follows_their_prose() {
     let raw = "<details><summary>Log</summary>\n\n```\npanic\n```\n</details>\n\nIt crashes.";
     assert_eq!(of_person(raw), "It crashes.\n\nLog\n\n```\npanic\n```");

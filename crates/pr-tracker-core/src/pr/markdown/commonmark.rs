@@ -3,7 +3,7 @@
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::builder::Builder;
-use super::html::Html;
+use super::html::{Html, without_comments};
 use super::{Document, Kind, Piece};
 
 /// Footnotes are left off: a regular expression's `[^a]` is commoner in a review, and must stay as written.
@@ -13,10 +13,9 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_GFM);
 
 pub(super) fn parse(raw: &str) -> Document {
-    let raw = raw.replace("\r\n", "\n").replace('\r', "\n");
-    let html = Html::of(&raw);
+    let html = Html::of(raw);
     let mut out = Builder::default();
-    let mut events = Parser::new_ext(&raw, OPTIONS).into_offset_iter();
+    let mut events = Parser::new_ext(raw, OPTIONS).into_offset_iter();
     let mut html_block = String::new();
     while let Some((event, range)) = events.next() {
         let source = raw.get(range).unwrap_or_default();
@@ -57,7 +56,7 @@ fn start(out: &mut Builder, tag: Tag<'_>, source: &str) {
             out.paragraph();
             out.quotes += 1;
         }
-        Tag::CodeBlock(CodeBlockKind::Fenced(info)) => out.start_code_block(fence(source), &info),
+        Tag::CodeBlock(CodeBlockKind::Fenced(info)) => out.start_code_block(fence(source), &without_comments(&info)),
         Tag::CodeBlock(CodeBlockKind::Indented) => out.start_code_block("", ""),
         Tag::List(first) => out.start_list(first),
         Tag::Item => out.start_item(),

@@ -32,27 +32,28 @@ impl Html {
     fn read(&self, html: &str, is_inline: bool, out: &mut Builder) {
         for token in Tokenizer::new_with_emitter(html, DefaultEmitter::<usize>::new_with_span()).flatten() {
             let source = |span: html5gum::Span<usize>| html.get(span.start..span.end).unwrap_or_default();
+            let shown = |span| without_comments(source(span));
             match token {
                 Token::StartTag(tag) => {
                     let name = String::from_utf8_lossy(&tag.name);
                     if !self.is_markup(&name, &tag) {
-                        out.words(source(tag.span));
+                        out.words(&shown(tag.span));
                     } else if !start(&name, &tag, out) && is_inline {
-                        out.piece(Piece::Markup(source(tag.span).to_owned()));
+                        out.piece(Piece::Markup(shown(tag.span)));
                     }
                 }
                 Token::EndTag(tag) => {
                     if !end(&String::from_utf8_lossy(&tag.name), out) && is_inline {
-                        out.piece(Piece::Markup(source(tag.span).to_owned()));
+                        out.piece(Piece::Markup(shown(tag.span)));
                     }
                 }
                 Token::String(string) => text(&String::from_utf8_lossy(&string.value), out),
-                Token::Comment(comment) if source(comment.span).ends_with("-->") => {
+                Token::Comment(comment) if ["-->", "--!>"].iter().any(|end| source(comment.span).ends_with(end)) => {
                     out.hide(&String::from_utf8_lossy(&comment.value));
                 }
-                Token::Comment(comment) => out.words(source(comment.span)),
-                Token::Doctype(doctype) => out.words(source(doctype.span)),
-                Token::ProcessingInstruction(instruction) => out.words(source(instruction.span)),
+                Token::Comment(comment) => out.words(&shown(comment.span)),
+                Token::Doctype(doctype) => out.words(&shown(doctype.span)),
+                Token::ProcessingInstruction(instruction) => out.words(&shown(instruction.span)),
                 // The tokenizer discards a tag that has no `>`, and with it the rest of the text.
                 Token::Error(error) if error.value == html5gum::Error::EofInTag => {
                     let after_last_tag = html.rfind('>').map_or(html, |at| &html[at + 1..]);
@@ -74,6 +75,18 @@ impl Html {
             _ => is_closed(name),
         }
     }
+}
+
+/// For source that is quoted as it was written, in which a comment would otherwise show.
+pub(super) fn without_comments(mut source: &str) -> String {
+    let mut shown = String::new();
+    while let Some((before, rest)) = source.split_once("<!--")
+        && let Some((_, after)) = rest.split_once("-->")
+    {
+        shown.push_str(before);
+        source = after;
+    }
+    shown + source
 }
 
 /// Acts on a start tag. False for a tag that means nothing to the layout.
