@@ -26,7 +26,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    programs::require("cargo-fuzz", "it with `cargo install cargo-fuzz`")?;
+    programs::require("cargo-fuzz", "it with `cargo install cargo-fuzz --locked`")?;
     let folder = crate::root().join("fuzz");
     // Copy the lock file, so that the fuzzer builds the same dependency versions as the product.
     fs::copy(crate::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
@@ -54,6 +54,8 @@ fn fuzz(target: &Target, folder: &Path, seconds: u32) -> Result<bool> {
     let output = cargo::command(&["fuzz", "run", target.name])
         .args(BUILD)
         .args(["--", "-print_final_stats=1", "-print_funcs=0", "-len_control=10"])
+        // Otherwise a few slow inputs take most of the time.
+        .arg("-entropic_scale_per_exec_time=1")
         .args(CAPS)
         .args([format!("-max_total_time={seconds}"), format!("-max_len={}", target.max_bytes)])
         .arg(format!("-dict=fuzz/dictionaries/{}.dict", target.name))

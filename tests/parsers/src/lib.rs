@@ -3,6 +3,7 @@
 
 pub mod classifier;
 pub mod commands;
+pub mod comments;
 pub mod logs;
 pub mod payloads;
 pub mod references;
@@ -23,11 +24,12 @@ pub struct Target {
     borrowed_seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     Target { name: "payloads", check: payloads::check, max_bytes: 4096, borrowed_seeds: payloads::seeds },
     Target { name: "commands", check: commands::check, max_bytes: 4096, borrowed_seeds: commands::seeds },
     Target { name: "references", check: references::check, max_bytes: 512, borrowed_seeds: references::seeds },
     Target { name: "logs", check: logs::check, max_bytes: 10_000, borrowed_seeds: logs::seeds },
+    Target { name: "comments", check: comments::check, max_bytes: 4096, borrowed_seeds: comments::seeds },
     Target { name: "settings", check: settings::check, max_bytes: 2048, borrowed_seeds: settings::seeds },
     Target { name: "replies", check: replies::check, max_bytes: 1024, borrowed_seeds: replies::seeds },
     Target { name: "classifier", check: classifier::check, max_bytes: 4096, borrowed_seeds: classifier::seeds },

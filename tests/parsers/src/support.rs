@@ -35,6 +35,11 @@ pub(crate) fn plant_secrets(text: &str) -> String {
         .replace("@K@", &format!("x\n{}\n{}\n{SECRET}==\n{}\n", rule("BEGIN"), SECRET.repeat(8), rule("END")))
 }
 
+/// As [`plant_secrets`], for Markdown, which could take the `[` of a colour for the start of a link.
+pub(crate) fn plant_secrets_in_markdown(text: &str) -> String {
+    plant_secrets(&text.replace("C@", "T@"))
+}
+
 /// As [`plant_secrets`], around whatever is not UTF-8.
 pub(crate) fn plant_secrets_in_bytes(bytes: &[u8]) -> Vec<u8> {
     bytes.utf8_chunks().flat_map(|chunk| [plant_secrets(chunk.valid()).as_bytes(), chunk.invalid()].concat()).collect()
