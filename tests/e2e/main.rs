@@ -48,6 +48,7 @@ mod setup;
 mod stacks;
 mod stream;
 mod support;
+mod threads;
 mod trace;
 mod unreachable;
 mod until;

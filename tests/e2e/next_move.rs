@@ -148,18 +148,6 @@ fn log_keeps_to_a_span_and_gives_each_verdict() {
 }
 
 #[test]
-fn a_forced_refresh_sees_the_thread_that_a_move_hangs_on_being_resolved() {
-    let rig = watching();
-    rig.change(1, checks([green("test")]));
-    rig.change(1, inline("ann", "This drops the table, please fix it"));
-    rig.told().has("drops the table");
-    rig.refresh();
-    assert_eq!(rig.rows()[0]["next_move"]["reason"], "feedback");
-    rig.change(1, json!({"append": true, "threads": [{"id": "t1", "resolved": true}]}));
-    assert_eq!(rig.rows()[0]["next_move"]["reason"], "ready");
-}
-
-#[test]
 fn a_rerun_takes_a_deferred_move_back() {
     let rig = failing();
     rig.told().has(FAILING);

@@ -6,3 +6,4 @@ pub mod fingerprint;
 pub mod parse;
 pub mod proxy;
 pub mod reply;
+pub mod watched;

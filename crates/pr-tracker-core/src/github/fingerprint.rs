@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::parse::conflicts;
+use super::watched::Watched;
 use crate::base::digest::digest;
 use crate::pr::checks::Outcome;
+use crate::pr::snapshot::allows_merge;
 
 /// What the cheap fields said of one PR. The ledger stores it, as part of a baseline.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +29,9 @@ pub struct Fingerprint {
     pub runs: Option<RunCounts>,
     /// A digest of its base's commit and results, if they were asked for.
     pub base: Option<String>,
+    /// Those of its watched threads and reviews that were asked for and given.
+    #[serde(skip)]
+    pub watched: Watched,
 }
 
 /// A commit's check runs and statuses, counted by result. Superseded runs are counted too.
@@ -77,11 +83,7 @@ impl Fingerprint {
             head: digest_of(&[&head.into(), &commit["oid"]]),
             standing: keys(&["isDraft", "decision", "queue", "autoMerge"]),
             comments: keys(&["updatedAt", "commentCount", "lastComment", "lastReview"]),
-            conflicts: match pull["mergeable"].as_str() {
-                Some("MERGEABLE") => Some(false),
-                Some("CONFLICTING") => Some(true),
-                _ => None,
-            },
+            conflicts: conflicts(pull),
             is_computing: pull["state"] == "OPEN" && pull["mergeable"] == "UNKNOWN",
             merge_state: pull["mergeState"].as_str().filter(|&state| state != "UNKNOWN").map(str::to_owned),
             runs: match rollup.is_null() {
@@ -89,12 +91,13 @@ impl Fingerprint {
                 false => RunCounts::of(&rollup["contexts"]),
             },
             base: None,
+            watched: Watched::new(),
         }
     }
 
     /// Whether GitHub would let it merge.
     pub fn can_merge(&self) -> bool {
-        matches!(self.merge_state.as_deref(), Some("CLEAN" | "HAS_HOOKS" | "UNSTABLE"))
+        allows_merge(self.merge_state.as_deref())
     }
 }
 

@@ -40,9 +40,8 @@ pub fn snapshot(
     settings: &Settings,
 ) -> Option<Snapshot> {
     let json = &repository["pullRequest"];
-    // The name follows a rename, but the host and number are never GitHub's to change.
-    let named = PrRef::from_url(json["url"].as_str()?)?;
-    let pr = Repo::new(asked.repo().host(), named.repo().full_name())?.pull(asked.number())?;
+    // The name follows a rename, but the number is never GitHub's to change.
+    let pr = pr_on_host(json, asked.repo().host())?.repo().pull(asked.number())?;
     let head_sha = commit(&json["headRefOid"])?;
     let pull = Pull {
         node_id: word(&json["id"])?,
@@ -72,11 +71,7 @@ pub fn snapshot(
     let requests = nodes(json, "/requests").chain(nodes(json, "/reviewRequestEvents"));
     snapshot.requested = requests.filter_map(|request| word(&request["requestedReviewer"]["login"])).collect();
     snapshot.decision = word(&json["decision"]);
-    snapshot.conflicts = match json["mergeable"].as_str() {
-        Some("MERGEABLE") => Some(false),
-        Some("CONFLICTING") => Some(true),
-        _ => None,
-    };
+    snapshot.conflicts = conflicts(json);
     snapshot.merge_state = word(&json["mergeState"]).filter(|word| word != "UNKNOWN");
     snapshot.in_queue = json["queue"].is_object();
     snapshot.dequeued = merging::removal(json, head_sha);
@@ -87,6 +82,21 @@ pub fn snapshot(
     snapshot.force_push = merging::force_push(json);
     snapshot.stack_base = merging::native_stack(json);
     Some(snapshot)
+}
+
+/// The PR that a node's `url` names. Its host is the one that was asked, whatever the URL says.
+pub fn pr_on_host(node: &Value, host: &str) -> Option<PrRef> {
+    let named = PrRef::from_url(node["url"].as_str()?)?;
+    Repo::new(host, named.repo().full_name())?.pull(named.number())
+}
+
+/// Whether a PR conflicts; `None` while GitHub works that out.
+pub(super) fn conflicts(pull: &Value) -> Option<bool> {
+    match pull["mergeable"].as_str()? {
+        "MERGEABLE" => Some(false),
+        "CONFLICTING" => Some(true),
+        _ => None,
+    }
 }
 
 fn author(node: &Value) -> Author {

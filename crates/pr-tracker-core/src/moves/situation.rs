@@ -205,14 +205,6 @@ impl Situation {
         lines
     }
 
-    /// Whether resolving a thread could change the move.
-    pub fn awaits_an_answer_or_review(&self) -> bool {
-        self.work
-            .iter()
-            .chain([&self.otherwise])
-            .any(|step| matches!(step.reason, Reason::Feedback | Reason::Review | Reason::Blocked))
-    }
-
     /// When the situation may change though the PR does not.
     pub fn next_deadline(&self, snapshot: &Snapshot, now: Timestamp) -> Option<Timestamp> {
         waiting::deadlines(snapshot, self.otherwise.reason, now).filter(|deadline| *deadline > now).min()

@@ -1,15 +1,18 @@
 //! What to read of a PR, given what its fingerprint shows to have changed.
 
+mod parts;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::parts::Parts;
 use crate::base::time::Timestamp;
 use crate::github::fingerprint::{Fingerprint, RunCounts};
+use crate::github::watched::{Watched, watched};
 use crate::polling::schedule::{PollRate, backoff};
 use crate::pr::checks::{Check, Outcome, Progress, Tally};
-use crate::pr::snapshot::{Fetched, Part, Snapshot, State};
-use crate::settings::Settings;
+use crate::pr::snapshot::{Snapshot, State};
 
 /// How long after a change a PR is read at every tick, if something about it could change unseen.
 const EAGER: Duration = Duration::from_mins(3);
@@ -36,83 +39,6 @@ pub enum Urgency {
     Spare,
 }
 
-/// The parts of a PR that a read asks for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Parts {
-    /// The PR itself: its state, its branches, and whether it can merge.
-    pub pull: bool,
-    /// Its checks, and which are required.
-    pub checks: bool,
-    /// Its comments, reviews and threads.
-    pub comments: bool,
-    /// Its base's checks, if it has a failure.
-    pub base: bool,
-}
-
-impl Parts {
-    /// A full read.
-    pub const ALL: Self = Self { pull: true, checks: true, comments: true, base: true };
-    const PULL: Self = Self { pull: true, checks: false, comments: false, base: false };
-    const CHECKS: Self = Self { comments: false, ..Self::ALL };
-    const COMMENTS: Self = Self { comments: true, ..Self::PULL };
-    const BASE: Self = Self { pull: false, base: true, ..Self::PULL };
-
-    /// Whether a read of these parts includes `part`.
-    pub fn has(self, part: Part) -> bool {
-        match part {
-            Part::Checks | Part::SomeChecks | Part::Rules => self.checks,
-            Part::Comments | Part::Reviews | Part::Threads => self.comments,
-            _ => self.pull,
-        }
-    }
-
-    /// Whether a read of these parts can be added to `earlier`. After a push, nothing that was left out still holds.
-    pub fn fit(self, fresh: &Snapshot, earlier: Option<&Snapshot>) -> bool {
-        let outline = |snapshot: &Snapshot| {
-            let pull = &snapshot.pull;
-            (pull.state, pull.head_sha.clone(), pull.base_ref.clone())
-        };
-        self == Self::ALL || earlier.is_some_and(|earlier| outline(earlier) == outline(fresh))
-    }
-
-    /// Copies into `fresh` what its read left out, and the checks that GitHub withheld from it.
-    pub fn complete(self, fresh: &mut Snapshot, earlier: &Snapshot) {
-        fresh.unavailable.retain(|&part| self.has(part));
-        fresh.unavailable.extend(earlier.unavailable.iter().filter(|&&part| !self.has(part)));
-        if !self.comments {
-            fresh.comments.clone_from(&earlier.comments);
-        }
-        if !self.checks {
-            (fresh.checks, fresh.head_lags) = (earlier.checks.clone(), earlier.head_lags);
-            (fresh.parent, fresh.stack_base) = (earlier.parent, earlier.stack_base.clone());
-        } else if !fresh.knows(Part::SomeChecks) && fresh.pull.head_sha == earlier.pull.head_sha {
-            let is_withheld = |known: &&Check| fresh.checks.runs.iter().all(|run| run.identity() != known.identity());
-            let withheld: Vec<Check> = earlier.checks.runs.iter().filter(is_withheld).cloned().collect();
-            fresh.checks.runs.extend(withheld);
-        }
-    }
-
-    /// What is known after a read of these parts, which must [`Parts::fit`].
-    pub fn update(
-        self,
-        earlier: Option<&Snapshot>,
-        mut read: Fetched,
-        settings: &Settings,
-        now: Timestamp,
-    ) -> Snapshot {
-        let Some(earlier) = earlier else { return Snapshot::updated(None, read, settings, now) };
-        if !self.pull {
-            return earlier.with_base(read.base_runs.as_deref());
-        }
-        self.complete(&mut read.fresh, earlier);
-        let mut next = Snapshot::updated(Some(earlier), read, settings, now);
-        if !self.checks {
-            (next.checks.read_at, next.head_confirmed) = (earlier.checks.read_at, earlier.head_confirmed);
-        }
-        next
-    }
-}
-
 /// The fingerprint that matches a stored snapshot, and what else planning needs to know. The ledger stores it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -123,6 +49,9 @@ pub struct Baseline {
     idle_runs: u32,
     /// Whether it can merge matters now, so fingerprints should ask.
     pub watches_merge_state: bool,
+    /// The threads and reviews that fingerprints should ask for, as the snapshot has them.
+    #[serde(skip_serializing_if = "Watched::is_empty")]
+    pub watched: Watched,
     /// How many reads in a row have lacked a part.
     partial_reads: u32,
     /// Since when GitHub has been working out whether it conflicts.
@@ -144,7 +73,7 @@ pub struct Known {
     pub awaits_a_pass: bool,
     /// The time since it last changed.
     pub unchanged_for: Duration,
-    /// The time since more than its fingerprint was read.
+    /// The time since its last read, not counting fingerprints.
     pub since_read: Duration,
     /// A person has asked for everything to be brought up to date.
     pub is_forced: bool,
@@ -201,6 +130,7 @@ impl Baseline {
         }
         let is_open = snapshot.pull.state == State::Open;
         self.watches_merge_state = is_open && (snapshot.auto_merge.is_on || !snapshot.checks.is_running());
+        self.watched = watched(snapshot);
     }
 
     /// Notes that its query timed out, and had to be split.
@@ -233,7 +163,7 @@ impl Baseline {
     fn changes(&self, fresh: &Fingerprint, known: &Known) -> [Option<(Parts, Urgency)>; 7] {
         let read = &self.fingerprint;
         // A merged PR's checks are those of its merge commit, which come with the PR itself.
-        let some = |parts: Parts| if known.state == State::Open { parts } else { Parts::ALL };
+        let only = |parts: Parts| if known.state == State::Open { parts } else { Parts::ALL };
         let has_failed = fresh.runs.is_some_and(|runs| runs.failed > 0);
         let conflict = match (read.conflicts, fresh.conflicts) {
             (_, None) => None,
@@ -242,17 +172,19 @@ impl Baseline {
             (Some(_), _) => Some(Urgency::Change),
             (None, _) => Some(Urgency::Spare),
         };
+        let has_moved = |(id, now)| self.watched.get(id).is_some_and(|before| before != now);
+        let has_new_comments = fresh.comments != read.comments || fresh.watched.iter().any(has_moved);
         // "Ready" is said only on a full read.
         let merging = if fresh.can_merge() { Parts::ALL } else { Parts::PULL };
         [
             (fresh.head != read.head)
                 .then_some((Parts::ALL, if has_failed { Urgency::Failure } else { Urgency::Change })),
-            (fresh.standing != read.standing).then_some((some(merging), Urgency::Change)),
-            (fresh.comments != read.comments).then_some((some(Parts::COMMENTS), Urgency::Change)),
-            conflict.map(|urgency| (some(Parts::PULL), urgency)),
+            (fresh.standing != read.standing).then_some((only(merging), Urgency::Change)),
+            has_new_comments.then_some((only(Parts::COMMENTS), Urgency::Change)),
+            conflict.map(|urgency| (only(Parts::PULL), urgency)),
             (fresh.merge_state.is_some() && fresh.merge_state != read.merge_state)
                 .then_some((merging, Urgency::Change)),
-            self.change_of_checks(fresh.runs, known).map(|(parts, urgency)| (some(parts), urgency)),
+            self.change_of_checks(fresh.runs, known).map(|(parts, urgency)| (only(parts), urgency)),
             (fresh.base.is_some() && fresh.base != read.base).then_some((Parts::BASE, Urgency::Change)),
         ]
     }

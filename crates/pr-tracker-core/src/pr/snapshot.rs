@@ -164,6 +164,11 @@ pub struct Fetched {
     pub base_runs: Option<Vec<Check>>,
 }
 
+/// Whether a `mergeStateStatus` means that GitHub would let the PR merge.
+pub(crate) fn allows_merge(merge_state: Option<&str>) -> bool {
+    matches!(merge_state, Some("CLEAN" | "HAS_HOOKS" | "UNSTABLE"))
+}
+
 impl Snapshot {
     /// A PR about which nothing else is known.
     pub fn new(pr: PrRef, pull: Pull) -> Self {
@@ -202,11 +207,6 @@ impl Snapshot {
     pub fn standing_removal(&self) -> Option<&Removal> {
         let stands = self.pull.state == State::Open && !self.in_queue;
         self.dequeued.as_ref().filter(|removal| stands && removal.head_sha == self.pull.head_sha && !removal.is_merge())
-    }
-
-    /// Whether a review thread is unresolved.
-    pub fn has_open_thread(&self) -> bool {
-        self.comments.iter().any(|comment| comment.thread.is_some() && comment.lifecycle.stands())
     }
 
     /// Whether its author is an outsider, whose text is withheld.
@@ -297,7 +297,7 @@ impl Snapshot {
 
     /// Whether nothing but its checks could stand between this PR and its base.
     pub fn is_mergeable_now(&self) -> bool {
-        matches!(self.merge_state.as_deref(), Some("CLEAN" | "HAS_HOOKS" | "UNSTABLE"))
+        allows_merge(self.merge_state.as_deref())
             && self.pull.state == State::Open
             && !self.pull.draft
             && !self.in_queue

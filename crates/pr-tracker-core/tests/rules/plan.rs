@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use pr_tracker_core::github::fingerprint::{Fingerprint, RunCounts};
+use pr_tracker_core::github::watched::{MAX_WATCHED, NodeState};
 use pr_tracker_core::polling::plan::{Baseline, Known, Parts, Urgency};
 use pr_tracker_core::polling::schedule::PollRate;
 use pr_tracker_core::pr::checks::Outcome::{self, Failed, Passed, Pending};
+use pr_tracker_core::pr::comment::{Comment, Lifecycle, Source, Thread};
 use pr_tracker_core::pr::snapshot::{Fetched, Part, Pull, Snapshot, State};
 
 use crate::world::{START, pr, run, settings};
@@ -142,4 +144,37 @@ fn unread_passes_are_counted_but_never_the_last() {
     let known = snapshot(&[Pending; 3]);
     let pending = |outcomes: &[Outcome]| baseline(&known, &[Pending; 3]).tally(&known, &fingerprint(outcomes)).pending;
     assert_eq!([pending(&[Passed, Pending, Pending]), pending(&[Passed; 3])], [2, 1]);
+}
+
+fn with_threads(outcome: Outcome, lifecycles: &[Lifecycle]) -> Snapshot {
+    let thread = |(index, &lifecycle)| Comment {
+        source: Source::InlineReview,
+        thread: Some(Thread { id: format!("t{index}"), ..Thread::default() }),
+        lifecycle,
+        ..Comment::default()
+    };
+    let mut snapshot = snapshot(&[outcome]);
+    snapshot.comments = lifecycles.iter().enumerate().map(thread).collect();
+    snapshot
+}
+
+#[test]
+fn a_watched_thread_that_moves_asks_for_the_comments() {
+    let baseline = baseline(&with_threads(Passed, &[Lifecycle::Resolved]), &[Passed]);
+    let after = |state: Option<NodeState>| {
+        let watched = state.map(|state| ("t0".to_owned(), state)).into_iter().collect();
+        baseline.wanted(&Fingerprint { watched, ..fingerprint(&[Passed]) }, &HOT).map(|wanted| wanted.parts)
+    };
+    assert_eq!([None, Some(NodeState::Resolved), Some(NodeState::Open)].map(after), [None, None, Some(COMMENTS)]);
+}
+
+#[test]
+fn few_threads_are_watched_while_checks_run_and_none_that_cannot_be_read() {
+    let count = |snapshot: &Snapshot| baseline(snapshot, &[]).watched.len();
+    let both = [Lifecycle::Resolved, Lifecycle::Outdated];
+    assert_eq!([Passed, Pending].map(|outcome| count(&with_threads(outcome, &both))), [2, 1]);
+    let mut many = with_threads(Passed, &[Lifecycle::Active; 500]);
+    assert_eq!(count(&many), MAX_WATCHED);
+    many.unavailable.insert(Part::Threads);
+    assert_eq!(count(&many), 0);
 }

@@ -1,9 +1,9 @@
 //! Finding the open PRs from a branch.
 
-use pr_tracker_core::github::parse::nodes;
+use pr_tracker_core::github::parse::{nodes, pr_on_host};
 use pr_tracker_core::polling::branch_lookup::Candidate;
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::reference::{PrRef, Repo};
+use pr_tracker_core::reference::Repo;
 use serde_json::{Value, json};
 
 use super::{Client, Failure};
@@ -34,9 +34,8 @@ impl Client<'_> {
         }
         let on_host = |name: &Value| Repo::new(repo.host(), name.as_str()?);
         let candidate = |node: &Value| {
-            let named = PrRef::from_url(node["url"].as_str()?)?;
             Some(Candidate {
-                pr: Repo::new(repo.host(), named.repo().full_name())?.pull(named.number())?,
+                pr: pr_on_host(node, repo.host())?,
                 by_user: node["viewerDidAuthor"] == true,
                 author: node["author"]["login"].as_str().unwrap_or_default().to_owned(),
                 head_repo: on_host(&node["headRepository"]["nameWithOwner"]),

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pr_tracker_core::base::digest::digest;
 use pr_tracker_core::github::fingerprint::Fingerprint;
+use pr_tracker_core::github::watched::{MAX_WATCHED, NodeState};
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::polling::queue::{BatchSizes, fingerprint_points};
 use serde_json::{Value, json};
 
-use super::query::{self, BASE_FINGERPRINT, FINGERPRINT, MERGE_STATE, NodeList};
+use super::query::{self, BASE_FINGERPRINT, FINGERPRINT, MERGE_STATE, NodeList, WATCHED};
 use super::{Client, Failure};
 
 /// A PR whose fingerprint is wanted.
@@ -20,14 +21,19 @@ pub(crate) struct Probe {
     pub(crate) with_runs: bool,
     /// Names its base, if that is wanted too. PRs with one name share one answer.
     pub(crate) base: Option<String>,
+    /// The node ids of its watched threads and reviews.
+    pub(crate) watched: Vec<String>,
 }
 
 /// The lists of PRs in a request: each one's key, and whether it has the merge state and the runs.
 const GROUPS: [(&str, bool, bool); 4] =
     [("nodes", false, false), ("settled", true, false), ("failing", false, true), ("failed", true, true)];
 
+/// The lists of watched nodes in a request. They cost no points but take GitHub's time, so there are only these.
+const WATCHED_LISTS: [&str; 3] = ["watched", "watched1", "watched2"];
+
 impl Client<'_> {
-    /// A fingerprint for each PR, or `None` where GitHub would not give one.
+    /// A fingerprint for each PR, or `None` where only a full read can tell what has changed.
     ///
     /// An error in a field that cannot be null takes the whole PR with it, so those PRs are asked for again without it.
     pub(crate) fn fingerprints(
@@ -62,6 +68,14 @@ impl Client<'_> {
                 &Vec::from_iter(bases.values().copied()),
                 on_pull(&|key| key == BASE_FINGERPRINT.key),
             ));
+            let (of_prs, turns) = (lists.len(), whose_turn(probes, &wanted));
+            let watched: Vec<(usize, &str)> =
+                turns.iter().flat_map(|&i| probes[i].watched.iter().map(move |id| (i, id.as_str()))).collect();
+            lists.extend(WATCHED_LISTS.into_iter().zip(watched.chunks(MAX_WATCHED)).map(|(key, chunk)| NodeList {
+                key,
+                ids: chunk.iter().map(|&(_, id)| id).collect(),
+                selection: WATCHED.to_owned(),
+            }));
             let (query, variables) = query::nodes("Fingerprint", &lists);
             let points = fingerprint_points(wanted.len(), BatchSizes::default()) as u64;
             let reply = self.post(&query, &variables, priority, points)?;
@@ -69,7 +83,7 @@ impl Client<'_> {
                 continue;
             }
             let is_whole = |list: &NodeList<'_>| reply.data[list.key].as_array().map_or(0, Vec::len) == list.ids.len();
-            if reply.has_stray_error() || !lists.iter().all(is_whole) {
+            if reply.has_stray_error() || !lists[..of_prs].iter().all(is_whole) {
                 return Err(reply.failure());
             }
 
@@ -85,16 +99,33 @@ impl Client<'_> {
                     let node = &reply.data[key][index];
                     if node["id"].is_string() {
                         let fingerprint = Fingerprint::of(node, !has_failed("headCommit"));
-                        found[place] = Some(Fingerprint { base: base_of(probes[place]), ..fingerprint });
+                        // Whoever asks is not made to wait for the PR's turn, or for a timed read.
+                        let misses_nothing = turns.contains(&place) && probes[place].watched.len() < MAX_WATCHED;
+                        found[place] = (priority == Priority::Due || misses_nothing)
+                            .then(|| Fingerprint { base: base_of(probes[place]), ..fingerprint });
                     } else if fields.iter().any(|field| has_failed(field.key)) {
                         refused.extend(fields.iter().map(|field| field.key).filter(|field| has_failed(field)));
                         wanted.push(place);
                     }
                 }
             }
+            for (index, (place, id)) in watched.into_iter().enumerate() {
+                let node = &reply.data[WATCHED_LISTS[index / MAX_WATCHED]][index % MAX_WATCHED];
+                if let Some((fingerprint, state)) = found[place].as_mut().zip(NodeState::of(node)) {
+                    fingerprint.watched.insert(id.to_owned(), state);
+                }
+            }
         }
         Ok(found)
     }
+}
+
+/// Those of `wanted` whose watched nodes are asked for. If not all fit, they are drawn by lot, so that none starves.
+fn whose_turn(probes: &[&Probe], wanted: &[usize]) -> Vec<usize> {
+    let (mut places, mut room) = (wanted.to_vec(), WATCHED_LISTS.len() * MAX_WATCHED);
+    fastrand::shuffle(&mut places);
+    places.retain(|&place| room.checked_sub(probes[place].watched.len()).inspect(|&left| room = left).is_some());
+    places
 }
 
 /// Without the counts nothing shows a base's change, so it then has a new digest each time.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pr_tracker_core::github::parse::nodes;
+use pr_tracker_core::github::parse::{nodes, pr_on_host};
 use pr_tracker_core::polling::budget::Priority;
-use pr_tracker_core::reference::{GITHUB_COM, PrRef, Repo};
+use pr_tracker_core::reference::{GITHUB_COM, PrRef};
 use pr_tracker_core::settings::Settings;
 use serde_json::{Value, json};
 
@@ -63,10 +63,7 @@ impl Client<'_> {
         for _ in 0..MAX_PAGES {
             let reply = self.post(MINE, &json!({"after": after}), Priority::Asked, 1)?;
             let page = &reply.data["viewer"]["pullRequests"];
-            found.extend(nodes(page, "").filter_map(|node| {
-                let named = PrRef::from_url(node["url"].as_str()?)?;
-                Repo::new(&self.account.host, named.repo().full_name())?.pull(named.number())
-            }));
+            found.extend(nodes(page, "").filter_map(|node| pr_on_host(node, &self.account.host)));
             if !reply.errors.is_empty() || !page["nodes"].is_array() {
                 result = Err(reply.failure());
             }

@@ -124,6 +124,11 @@ pub(super) const BASE_FINGERPRINT: QueryField = extra(
 )
 .recent(&["CountsByState"]);
 
+/// What a fingerprint asks of each watched thread, review and inline comment.
+pub(super) const WATCHED: &str =
+    "... on PullRequestReviewThread { isResolved } ... on PullRequestReview { lastEditedAt }
+    ... on PullRequestReviewComment { lastEditedAt isMinimized }";
+
 pub(super) const DETAIL: &[QueryField] = &[
     MERGE_STATE,
     field("protection", Part::Rules, "baseRef { refUpdateRule { requiredStatusCheckContexts } }").recent(&["refUpdateRule"]),

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::event::EventKind;
 use pr_tracker_core::github::fingerprint::Fingerprint;
 use pr_tracker_core::polling::budget::{ApiUsage, Pace};
 use pr_tracker_core::polling::plan::{Baseline, Parts};
@@ -17,9 +16,6 @@ use super::apply::Applier;
 use crate::account::Account;
 use crate::error::Result;
 use crate::ledger::{Ledger, PrRow, Schedule};
-
-/// For this long, a thread whose feedback is still queued is watched for being resolved.
-const FRESH_FEEDBACK: Duration = Duration::from_mins(10);
 
 /// What the due times of one tick's PRs depend on.
 #[derive(Clone)]
@@ -182,7 +178,7 @@ impl Applier {
         ledger.set_schedule(row.id, &Schedule { read_at: now, hot_until, due_at, terminal_at })
     }
 
-    /// The fingerprint misses a resolved thread, a re-run that ends as before, and a push that never shows.
+    /// The fingerprint misses a re-run that ends as before, and a push that never shows.
     fn followers_want_refetch(
         &self,
         ledger: &Ledger,
@@ -191,18 +187,9 @@ impl Applier {
         hot_until: Timestamp,
     ) -> Result<bool> {
         let now = self.tracker.now();
-        let has_threads = snapshot.comments.iter().any(|comment| comment.thread.is_some());
-        for link in ledger.links(row.id)? {
-            let queued = if has_threads { ledger.queued_about(row.id, &link.session)? } else { Vec::new() };
-            if link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
+        Ok(ledger.links(row.id)?.iter().any(|link| {
+            link.follower.awaits_rerun() && !snapshot.checks.is_running() && now < hot_until
                 || link.follower.holds_events_back(snapshot)
-                || queued
-                    .iter()
-                    .any(|q| q.event.kind == EventKind::Feedback && now.since(q.created_at) < FRESH_FEEDBACK)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        }))
     }
 }

@@ -94,19 +94,14 @@ impl Engine {
     /// `None` if the PR is to be read in full whatever its fingerprint says.
     fn probe(&self, ledger: &Ledger, row: &PrRow, baseline: Option<&Baseline>) -> Result<Option<Probe>> {
         let Some((baseline, node_id)) = baseline.zip(row.node_id.clone()) else { return Ok(None) };
-        if self.is_forced && (row.refetch || hangs_on_a_thread(ledger, row)?) || !ledger.is_intact(row.id)? {
+        if self.is_forced && row.refetch || !ledger.is_intact(row.id)? {
             return Ok(None);
         }
         let failing = if row.checks_fail > 0 { ledger.snapshot(row.id)? } else { None };
         let waiting = failing.filter(|snapshot| snapshot.waits_on_base());
         let base = waiting.map(|snapshot| format!("{} {}", repository_key(row.pr.repo()), snapshot.pull.base_ref));
         let with_runs = baseline.fingerprint.runs.is_some_and(|runs| runs.failed > 0);
-        Ok(Some(Probe { node_id, with_merge_state: baseline.watches_merge_state, with_runs, base }))
+        let watched = baseline.watched.keys().cloned().collect();
+        Ok(Some(Probe { node_id, with_merge_state: baseline.watches_merge_state, with_runs, base, watched }))
     }
-}
-
-/// The fingerprint does not show a thread being resolved.
-fn hangs_on_a_thread(ledger: &Ledger, row: &PrRow) -> Result<bool> {
-    let awaits_people = row.situation.as_ref().is_some_and(|situation| situation.awaits_an_answer_or_review());
-    Ok(awaits_people && ledger.snapshot(row.id)?.is_some_and(|snapshot| snapshot.has_open_thread()))
 }

@@ -98,7 +98,7 @@ impl Engine {
     fn compare_one(&self, ledger: &Ledger, mut work: Work, fresh: Option<Fingerprint>) -> Result<Compared> {
         let (row, now) = (&work.row, self.tracker.now());
         let wanted = match row.baseline().zip(fresh.as_ref()) {
-            // Only a full read can tell why GitHub gave no fingerprint.
+            // Without a fingerprint, only a full read can tell what has changed or gone wrong.
             None => Some(Wanted { parts: Parts::ALL, urgency: Urgency::New, has_changed: true }),
             Some((baseline, fresh)) => {
                 let has_moved = fresh.runs != baseline.fingerprint.runs;
