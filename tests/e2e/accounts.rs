@@ -81,6 +81,39 @@ fn a_work_pr_under_the_personal_account_is_kept_until_its_account_is_set() {
     assert_eq!(rig.told(), "");
 }
 
+/// `corp/secret` is hidden from `GH_TOKEN`, and gh's login sees it.
+fn with_a_repository_for_gh_alone() -> Rig {
+    let rig = rig();
+    fake_gh(&rig);
+    rig.sim.post("repos", json!({"repo": "corp/secret", "private": true, "visibleTo": ["github.com-token"]}));
+    rig
+}
+
+#[test]
+fn ghs_login_reads_a_repository_that_the_variable_cannot_see() {
+    let rig = with_a_repository_for_gh_alone();
+    rig.sim.post("repos", json!({"repo": REPO, "visibleTo": [TOKEN]}));
+    rig.create(2, json!({}));
+    rig.watch(("corp/secret", 1), json!({}));
+    rig.github(2, checks([red("test")]));
+    rig.change(("corp/secret", 1), checks([merge(red("build"), json!({"log": "error: the cause"}))]));
+    rig.woken().has(FAILING).has("the cause").has(&url(2));
+    assert_eq!(problems(&rig), "");
+    assert!(!is_stored(&rig, "github.com-token"));
+}
+
+#[test]
+fn commands_and_pushes_reach_a_repository_that_only_ghs_login_sees() {
+    let rig = with_a_repository_for_gh_alone();
+    let failure = checks([merge(red("test"), json!({"log": "error: the cause"}))]);
+    rig.github(("corp/secret", 1), merge(merge(failure, json!({"head": "topic"})), comment("ann", "Please fix it")));
+    rig.cli(&["show", "corp/secret#1"]).has("the cause");
+    rig.cli(&["feedback", "list", "corp/secret#1"]).has("Please fix it");
+    rig.agent().within(rig.checkout("secret", "corp/secret", "topic")).shell("git push", "");
+    rig.refresh();
+    assert_eq!(rig.tracked(), [url(("corp/secret", 1))]);
+}
+
 #[test]
 fn one_name_on_two_hosts_is_two_prs_each_with_its_own_token() {
     let mut rig = rig();

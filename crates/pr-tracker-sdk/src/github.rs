@@ -15,6 +15,7 @@ mod pages;
 mod protection;
 mod query;
 mod rest;
+mod stand_in;
 mod transport;
 
 use pr_tracker_core::base::text::Text;
@@ -82,7 +83,7 @@ impl Failure {
             Self::Failed { cause, message, .. } => {
                 let kind = match cause {
                     FailureCause::Hidden => ErrorKind::NotFound,
-                    FailureCause::Login | FailureCause::Sso | FailureCause::Refused => ErrorKind::LoggedOut,
+                    _ if cause.is_about_login() => ErrorKind::LoggedOut,
                     _ => ErrorKind::Network,
                 };
                 Error::new(kind, format!("cannot read {what}: {message}; {}", cause.fix(host)))

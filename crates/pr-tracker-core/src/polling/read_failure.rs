@@ -32,6 +32,12 @@ pub enum FailureCause {
 }
 
 impl FailureCause {
+    /// Whether the person must mend a login, or name another.
+    #[doc(hidden)]
+    pub fn is_about_login(self) -> bool {
+        matches!(self, Self::Login | Self::Sso | Self::Refused | Self::OtherLogin)
+    }
+
     /// What a person can do about it.
     pub fn fix(self, host: &str) -> String {
         match self {
@@ -132,7 +138,7 @@ impl ReadFailure {
         };
         let cause = match self.cause {
             FailureCause::Hidden => "hidden",
-            FailureCause::Login | FailureCause::Sso => "login",
+            cause if cause.is_about_login() => "login",
             _ => "outage",
         };
         let data = UnreachableData { cause: cause.to_owned() };

@@ -6,7 +6,6 @@ use pr_tracker_core::base::time::{Timestamp, brief};
 use pr_tracker_core::delivery::concern::is_stale;
 use pr_tracker_core::delivery::needs_you::{Need, Tracked, needs_you};
 use pr_tracker_core::moves::{Decided, Inputs, NextMove, Session, Situation, next_move};
-use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
@@ -142,12 +141,7 @@ pub(crate) fn needs_among<'a>(
         title: row.title.as_deref(),
         base: row.base_ref.as_deref().unwrap_or_default(),
         node_and_head: (row.node_id.as_deref().unwrap_or_default(), row.head_sha.as_deref().unwrap_or_default()),
-        has_login_failure: row.read_failure.as_ref().is_some_and(|failure| {
-            matches!(
-                failure.cause,
-                FailureCause::Login | FailureCause::Sso | FailureCause::Refused | FailureCause::OtherLogin
-            )
-        }),
+        has_login_failure: row.read_failure.as_ref().is_some_and(|failure| failure.cause.is_about_login()),
         has_fresh_failure: row.due_at.is_some()
             && row.read_failure.as_ref().is_some_and(|failure| !failure.needs_person()),
         situation: &found.situation,

@@ -8,11 +8,12 @@ use pr_tracker_core::pr::authorship::attribute;
 use pr_tracker_core::pr::checks::{Check, Outcome};
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot};
-use pr_tracker_core::reference::PrRef;
+use pr_tracker_core::reference::{PrRef, Repo};
 use pr_tracker_core::settings::Settings;
 
 use super::FeedbackError;
 use crate::Tracker;
+use crate::account::repository_key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::github::{Account, Client, Failure, FailureScope, FetchedWithFingerprint, my_open_prs};
 use crate::ledger::Ledger;
@@ -99,6 +100,10 @@ impl<'a> Survey<'a> {
         Self { tracker, ledger, settings, session, clients, failed_accounts, failed_repositories }
     }
 
+    pub(super) fn account(&self, repo: &Repo) -> Account {
+        Account::for_repo(repo, self.settings).reading(repo, self.tracker.connections())
+    }
+
     pub(super) fn client(&mut self, account: Account) -> &Client<'a> {
         let new = || Client::new(self.tracker, self.settings, self.ledger, account.clone());
         self.clients.entry(account.clone()).or_insert_with(new)
@@ -126,7 +131,7 @@ impl<'a> Survey<'a> {
         }
         let mut by_account: BTreeMap<Account, Vec<&mut Surveyed>> = BTreeMap::new();
         for read in surveyed.iter_mut().filter(|read| !read.unavailable.contains_key(&Origin::CheckAnnotation)) {
-            by_account.entry(Account::for_repo(read.pr.repo(), self.settings)).or_default().push(read);
+            by_account.entry(self.account(read.pr.repo())).or_default().push(read);
         }
         for (account, reads) in by_account {
             read_annotations(self.client(account), reads, runs)?;
@@ -148,9 +153,7 @@ impl<'a> Survey<'a> {
             }
             // An untracked PR raises no event, so its read is not applied and needs no logs.
             match self.attempt(pr, |client| client.unexplained_detail(pr)) {
-                Ok(detail) => {
-                    untracked.entry(Account::for_repo(pr.repo(), settings)).or_default().push((place, detail))
-                }
+                Ok(detail) => untracked.entry(self.account(pr.repo())).or_default().push((place, detail)),
                 Err(failure) => drop(reads.insert(place, Err(failure))),
             }
         }
@@ -182,7 +185,7 @@ impl<'a> Survey<'a> {
                 return Ok(Surveyed { pr: pr.clone(), snapshot: None, records: Vec::new(), unavailable, is_missing });
             }
         };
-        // No `apply` has matched an untracked PR's remarks with the posts that hooks saw.
+        // Only a tracked PR's comments have been matched with the posts that hooks saw.
         if let Some(ledger) = self.ledger.filter(|_| followers.is_none()) {
             let mut seen_posts: Vec<_> = ledger.seen_posts()?.into_iter().map(|(_, seen_post)| seen_post).collect();
             attribute(&mut snapshot, &mut seen_posts, &[]);
@@ -213,8 +216,8 @@ impl<'a> Survey<'a> {
 
     /// Asks about a PR, unless earlier failures show that it would be in vain.
     fn attempt<T>(&mut self, pr: &PrRef, ask: impl FnOnce(&Client<'a>) -> Result<T, Failure>) -> Result<T, Failure> {
-        let account = Account::for_repo(pr.repo(), self.settings);
-        let strikes = self.failed_repositories.get(&repository(pr));
+        let account = self.account(pr.repo());
+        let strikes = self.failed_repositories.get(&repository_key(pr.repo()));
         let given_up = strikes.filter(|(count, _)| *count >= REPOSITORY_STRIKES).map(|(_, failure)| failure);
         if let Some(failure) = self.failed_accounts.get(&account).or(given_up) {
             return Err(failure.clone());
@@ -222,13 +225,13 @@ impl<'a> Survey<'a> {
         let strikes = strikes.map_or(0, |(count, _)| *count);
         let read = ask(self.client(account.clone()));
         match &read {
-            Ok(_) => drop(self.failed_repositories.remove(&repository(pr))),
+            Ok(_) => drop(self.failed_repositories.remove(&repository_key(pr.repo()))),
             Err(failure @ (Failure::Denied(_) | Failure::Failed { scope: FailureScope::Account, .. })) => {
                 self.failed_accounts.insert(account, failure.clone());
             }
             Err(failure @ Failure::Failed { scope, .. }) => {
                 let strikes = if *scope == FailureScope::Repository { REPOSITORY_STRIKES } else { strikes + 1 };
-                self.failed_repositories.insert(repository(pr), (strikes, failure.clone()));
+                self.failed_repositories.insert(repository_key(pr.repo()), (strikes, failure.clone()));
             }
             Err(_) => {}
         }
@@ -251,7 +254,7 @@ fn read_annotations(client: &Client<'_>, reads: Vec<&mut Surveyed>, runs: Runs) 
     let mut by_repository: BTreeMap<String, Vec<&mut Surveyed>> = BTreeMap::new();
     for read in reads.into_iter().filter(|read| read.snapshot.iter().any(|snapshot| runs.of(snapshot).next().is_some()))
     {
-        by_repository.entry(repository(&read.pr)).or_default().push(read);
+        by_repository.entry(repository_key(read.pr.repo())).or_default().push(read);
     }
     if by_repository.len() > 1 {
         return by_repository.into_values().try_for_each(|reads| read_annotations(client, reads, runs));
@@ -270,8 +273,4 @@ fn remote(failure: Failure) -> Result<Failure> {
         Failure::Local(error) => Err(error),
         failure => Ok(failure),
     }
-}
-
-pub(super) fn repository(pr: &PrRef) -> String {
-    pr.repo().to_string().to_ascii_lowercase()
 }

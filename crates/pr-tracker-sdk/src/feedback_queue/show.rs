@@ -10,7 +10,6 @@ use super::fetch::{Runs, Survey};
 use super::{FeedbackRecord, FeedbackShowOptions, FeedbackShown, seen_rows};
 use crate::Tracker;
 use crate::error::Result;
-use crate::github::Account;
 use crate::resolve::check_host;
 use crate::store::open_ledger;
 
@@ -64,7 +63,8 @@ fn whole_body(
     comment: &Comment,
 ) -> Result<Option<String>> {
     let repo = identity.pr.repo();
-    let raw = survey.client(Account::for_repo(repo, settings)).raw_body(&comment.id);
+    let account = survey.account(repo);
+    let raw = survey.client(account).raw_body(&comment.id);
     let raw = raw.map_err(|failure| failure.into_error(&identity.to_string(), repo.host()))?;
     let quoted = || comment.quote(&raw, WHOLE_CHARS, &settings.for_repo(repo)).to_string();
     Ok((body_digest(&raw) == comment.body_digest).then(quoted))

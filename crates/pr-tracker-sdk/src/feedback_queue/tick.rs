@@ -10,14 +10,14 @@ use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 
 use super::checkouts::Checkouts;
-use super::fetch::{Runs, Survey, Surveyed, repository};
+use super::fetch::{Runs, Survey, Surveyed};
 use super::{
     FeedbackError, FeedbackRecord, FeedbackTick, FeedbackTickOptions, FeedbackTransition, NextTick, QueuedFeedback,
     TickedPr, open_prs_of, streaks,
 };
 use crate::Tracker;
-use crate::delivery::recipient::Recipients;
-use crate::delivery::recipient::live_follower;
+use crate::account::repository_key;
+use crate::delivery::recipient::{Recipients, live_follower};
 use crate::error::Result;
 use crate::ledger::{Ledger, SeenRow};
 use crate::resolve::folder;
@@ -175,7 +175,8 @@ fn compare(
     let failed: BTreeSet<Streak> =
         reads.errors.iter().map(|error| (error.repo.to_ascii_lowercase(), error.source.clone())).collect();
     if mode != Mode::Recheck {
-        let read: BTreeSet<String> = reads.open.iter().chain(&reads.closed).map(|r| repository(&r.pr)).collect();
+        let read: BTreeSet<String> =
+            reads.open.iter().chain(&reads.closed).map(|r| repository_key(r.pr.repo())).collect();
         tick_state.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
     }
     let tick = feedback_queue::tick_within(&mut inventories, &failed, &mut tick_state, mode, room);

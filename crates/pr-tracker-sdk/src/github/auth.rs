@@ -22,7 +22,7 @@ impl Account {
             return Err(refuse(format!("{} is neither in github.hosts nor logged in with gh", self.host)));
         }
         let variables = token_variables(&self.host);
-        let token = match self.variable(tracker).filter(|_| self.refused_variable(tracker).is_none()) {
+        let token = match self.variable_in_use(tracker) {
             Some((_, token)) => token.trim().to_owned(),
             None => self.ask_for_token(tracker).map_err(|error| {
                 if tracker.token_provider().is_some() {
@@ -35,9 +35,10 @@ impl Account {
                 }
                 let why =
                     if error.kind() == io::ErrorKind::NotFound { "gh is not installed" } else { "gh is not logged in" };
-                match self.name.as_str() {
-                    "" => refuse(format!("no token for {}: {} is not set and {why}", self.host, variables[0])),
-                    name => refuse(format!("no token for the login {name} on {}: {why}", self.host)),
+                match self.login() {
+                    Some(name) => refuse(format!("no token for the login {name} on {}: {why}", self.host)),
+                    None if self.is_stand_in() => refuse(format!("no token for {}: {why}", self.host)),
+                    None => refuse(format!("no token for {}: {} is not set and {why}", self.host, variables[0])),
                 }
             })?,
         };
@@ -55,13 +56,18 @@ impl Account {
         names.into_iter().find_map(|name| Some((name, tracker.env().tokens.get(name)?)))
     }
 
+    /// As [`Account::variable`], unless GitHub has refused that token.
+    pub(super) fn variable_in_use<'a>(&self, tracker: &'a Tracker) -> Option<(&'static str, &'a String)> {
+        self.variable(tracker).filter(|_| self.refused_variable(tracker).is_none())
+    }
+
     /// The variable whose token GitHub has refused, if gh's login stands in for it.
     pub(crate) fn refused_variable(&self, tracker: &Tracker) -> Option<&'static str> {
         let is_refused = tracker.connections().memory().refused_variables.contains(self);
         self.variable(tracker).map(|(name, _)| name).filter(|_| is_refused)
     }
 
-    /// Turns to the provider, or to gh's login as it is now, since a process can outlive its token. Returns whether that is another.
+    /// Asks the provider or gh again, since a process can outlive its token. Returns whether they gave another.
     pub(super) fn replace_token(&self, tracker: &Tracker, refused: &str) -> bool {
         tracker.connections().memory().tokens.retain(|account, (token, _)| account != self || token != refused);
         let is_another = self.ask_for_token(tracker).is_ok_and(|token| !token.is_empty() && token != refused);
@@ -73,7 +79,7 @@ impl Account {
 
     /// Has the next request ask gh again.
     pub(super) fn forget_token(&self, tracker: &Tracker) {
-        tracker.connections().memory().tokens.remove(self);
+        tracker.connections().memory().tokens.retain(|account, _| account != self && *account != self.stand_in());
     }
 
     /// Has the next request start again from the variable, since no token was accepted.
@@ -104,8 +110,8 @@ impl Account {
         }
         let mut gh = program(tracker, "gh");
         gh.args(["auth", "token", "--hostname", &self.host]);
-        if !self.name.is_empty() {
-            gh.args(["--user", &self.name]);
+        if let Some(login) = self.login() {
+            gh.args(["--user", login]);
         }
         for variable in token_variables(&self.host) {
             gh.env_remove(variable);

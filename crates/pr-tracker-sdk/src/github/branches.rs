@@ -26,12 +26,14 @@ pub(crate) struct BranchPrs {
 
 impl Client<'_> {
     pub(crate) fn branch_prs(&self, repo: &Repo, branch: &str, priority: Priority) -> Result<BranchPrs, Failure> {
-        let reply =
-            self.post(QUERY, &json!({"owner": repo.owner(), "name": repo.name(), "branch": branch}), priority, 1)?;
-        let found = &reply.data["repository"];
-        if found.is_null() && !reply.errors.iter().any(|error| error.path() == ["repository"]) {
-            return Err(reply.failure());
+        let variables = json!({"owner": repo.owner(), "name": repo.name(), "branch": branch});
+        let ask = |client: &Client<'_>| client.post(QUERY, &variables, priority, 1);
+        let mut reply = self.with_login_for(repo, ask)?;
+        if reply.repository()?.is_null() && self.stand_in(repo).is_none() {
+            self.note_hidden(repo);
+            reply = self.stand_in(repo).map_or(Ok(reply), |client| ask(&client))?;
         }
+        let found = reply.repository()?;
         let on_host = |name: &Value| Repo::new(repo.host(), name.as_str()?);
         let candidate = |node: &Value| {
             Some(Candidate {

@@ -95,6 +95,10 @@ impl<'a> Client<'a> {
         Self { meter: Meter::new(None, usage), stopwatch, has_hung: Cell::new(follows_hang), ..self }
     }
 
+    pub(super) fn with_account(&self, account: Account) -> Self {
+        Self::new(self.tracker, self.settings, self.meter.ledger, account)
+    }
+
     pub(crate) fn into_bill(self) -> Bill {
         self.meter.into_bill()
     }
@@ -223,6 +227,13 @@ fn operation_name(query: &str) -> &str {
 }
 
 impl Reply {
+    /// The repository that was asked for. It is null if it is gone or hidden.
+    pub(super) fn repository(&self) -> Result<&Value, Failure> {
+        let found = &self.data["repository"];
+        let is_explained = self.errors.iter().any(|error| error.path() == ["repository"]);
+        if found.is_null() && !is_explained { Err(self.failure()) } else { Ok(found) }
+    }
+
     /// The failure that a reply without the wanted data stands for.
     pub(super) fn failure(&self) -> Failure {
         let message = self.errors.first().map_or("the reply lacks what was asked for", |error| &error.message);

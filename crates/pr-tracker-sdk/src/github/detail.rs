@@ -89,13 +89,16 @@ impl Client<'_> {
     pub(crate) fn detail(&self, pr: &PrRef, earlier: Option<&Snapshot>) -> Result<FetchedWithFingerprint, Failure> {
         let was_failing =
             earlier.is_some_and(|earlier| earlier.checks.runs.iter().any(|run| run.outcome == Outcome::Failed));
-        let mut detail = self.one_detail(&Ask::in_full(pr, earlier, was_failing), Priority::Asked)?;
-        self.explain(&mut [&mut detail], Priority::Asked).map(|()| detail)
+        let ask = Ask::in_full(pr, earlier, was_failing);
+        self.with_login_for(pr.repo(), |client| {
+            let mut detail = client.one_detail(&ask, Priority::Asked)?;
+            client.explain(&mut [&mut detail], Priority::Asked).map(|()| detail)
+        })
     }
 
     /// Reads a PR of which nothing is known, and leaves [`Client::explain`] to the caller, who can do many at once.
     pub(crate) fn unexplained_detail(&self, pr: &PrRef) -> Result<FetchedWithFingerprint, Failure> {
-        self.one_detail(&Ask::in_full(pr, None, true), Priority::Asked)
+        self.with_login_for(pr.repo(), |client| client.one_detail(&Ask::in_full(pr, None, true), Priority::Asked))
     }
 
     /// Reads each PR, and leaves [`Client::explain`] to the caller. The outer failure is that of their shared request.
@@ -119,6 +122,10 @@ impl Client<'_> {
         let pages = self.first_pages(asks, priority)?;
         let finish = |(ask, page): (&&Ask, Result<FirstPage, Failure>)| self.finish(ask, page?, began_at, priority);
         let mut reads: Each<_> = asks.iter().zip(pages).map(finish).collect();
+        let is_hidden =
+            |read: &Result<_, _>| matches!(read, Err(Failure::Failed { scope: FailureScope::Repository, .. }));
+        let hidden = asks.iter().zip(&reads).filter(|(_, read)| is_hidden(read)).map(|(ask, _)| ask.pr.repo());
+        BTreeSet::from_iter(hidden).into_iter().for_each(|repo| self.note_hidden(repo));
         explain::share_bases(&mut reads.iter_mut().flatten().collect::<Vec<_>>());
         Ok(reads)
     }
@@ -172,7 +179,6 @@ impl Client<'_> {
         let login = reply.data["viewer"]["login"].as_str().unwrap_or(&self.account.name);
         let at = |path: &[&str]| reply.errors.iter().find(|error| error.path() == path);
         let whole_repository = |cause, what: &str, words: &str| {
-            self.account.forget_token(self.tracker);
             Failure::new(cause, FailureScope::Repository, &format!("{} {what} the login {login}{words}", pr.repo()))
         };
         let is_absent = |error: &GraphQlError| error.kind == Some(ErrorType::NotFound);

@@ -32,7 +32,7 @@ impl Bill {
 
 /// One client's view of its account's usage.
 pub(super) struct Meter<'a> {
-    ledger: Option<&'a Ledger>,
+    pub(super) ledger: Option<&'a Ledger>,
     usage: RefCell<ApiUsage>,
     unpaid: RefCell<Bill>,
 }

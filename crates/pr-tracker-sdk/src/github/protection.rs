@@ -19,11 +19,8 @@ impl Client<'_> {
     /// Whether the branch is the repository's default one, or is protected. A rule that may not be read counts as none.
     pub(crate) fn is_shared_branch(&self, repo: &Repo, branch: &str, priority: Priority) -> Result<bool, Failure> {
         let variables = json!({"owner": repo.owner(), "name": repo.name(), "branch": format!("refs/heads/{branch}")});
-        let reply = self.post(QUERY, &variables, priority, 1)?;
-        let found = &reply.data["repository"];
-        if found.is_null() && !reply.errors.iter().any(|error| error.path() == ["repository"]) {
-            return Err(reply.failure());
-        }
+        let reply = self.with_login_for(repo, |client| client.post(QUERY, &variables, priority, 1))?;
+        let found = reply.repository()?;
         let protections = [&found["anyone"]["refUpdateRule"], &found["admin"]["branchProtectionRule"]];
         let patterns: Vec<_> = protections.iter().filter_map(|rule| rule["pattern"].as_str()).collect();
         let rules: Vec<_> = nodes(found, "/rulesets/rules").filter_map(|rule| rule["type"].as_str()).collect();

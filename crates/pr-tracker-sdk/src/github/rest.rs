@@ -39,11 +39,12 @@ pub(super) enum Miss {
 
 impl Client<'_> {
     pub(super) fn rest(&self, repo: &Repo) -> Result<Rest, Failure> {
+        let account = self.account.clone().reading(repo, self.tracker.connections());
         Ok(Rest {
             tracker: self.tracker.clone(),
-            account: self.account.clone(),
             root: format!("{}/repos/{}", self.api_root()?, repo.full_name()),
-            token: self.account.token(self.tracker, self.settings)?,
+            token: account.token(self.tracker, self.settings)?,
+            account,
         })
     }
 }

@@ -43,6 +43,8 @@ pub(super) struct Engine {
     fetching: BTreeMap<PrId, (String, Arc<Tick>)>,
     batches: Vec<Batch>,
     refused_accounts: BTreeSet<Account>,
+    /// The PRs that were hidden from their account, and that gh's login can see.
+    hidden: Vec<PrRow>,
     counts: Refreshed,
 }
 
@@ -62,6 +64,7 @@ impl Engine {
             fetching: BTreeMap::new(),
             batches: Vec::new(),
             refused_accounts: BTreeSet::new(),
+            hidden: Vec::new(),
             counts: Refreshed::default(),
         }
     }

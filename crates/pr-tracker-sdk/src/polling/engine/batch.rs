@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use pr_tracker_core::pr::snapshot::Snapshot;
 
 use super::Engine;
-use super::work::{Tick, repository_key};
+use super::work::Tick;
+use crate::account::repository_key;
 use crate::error::Result;
 use crate::github::{Client, Downloads, Logs};
 use crate::ledger::{Ledger, PrId};

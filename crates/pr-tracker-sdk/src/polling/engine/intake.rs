@@ -10,7 +10,8 @@ use pr_tracker_core::polling::schedule::RIDES_ALONG;
 use pr_tracker_core::settings::Settings;
 
 use super::Engine;
-use super::work::{Step, Tick, Work, repository_key};
+use super::work::{Step, Tick, Work};
+use crate::account::repository_key;
 use crate::error::Result;
 use crate::github::{Account, Ask, Probe};
 use crate::ledger::{Ledger, PrRow};
@@ -25,7 +26,7 @@ impl Engine {
         let mut by_account: BTreeMap<Account, Vec<PrRow>> = BTreeMap::new();
         for row in rows {
             if !self.has(&row) {
-                by_account.entry(Account::for_repo(row.pr.repo(), settings)).or_default().push(row);
+                by_account.entry(self.account_for(&row, settings)).or_default().push(row);
             }
         }
         for (account, rows) in by_account {
@@ -71,6 +72,11 @@ impl Engine {
         Ok(())
     }
 
+    pub(super) fn account_for(&self, row: &PrRow, settings: &Settings) -> Account {
+        Account::for_repo(row.pr.repo(), settings).reading(row.pr.repo(), self.tracker.connections())
+    }
+
+    /// Whether a request about it is waiting or on its way, or its read has yet to be stored.
     fn has(&self, row: &PrRow) -> bool {
         self.fetching.contains_key(&row.id) || self.batches.iter().any(|batch| batch.holds(row.id))
     }
@@ -79,7 +85,7 @@ impl Engine {
     fn fill_free_places(&self, ledger: &Ledger, tick: &Arc<Tick>, probes: &mut Vec<Item<Work>>) -> Result<()> {
         let (now, places) = (self.tracker.now(), free_places(probes.len(), tick.applier.batch_sizes()));
         let mut rows = if places > 0 { ledger.prs_changed_lately(now - RIDES_ALONG, now)? } else { Vec::new() };
-        let is_ours = |row: &PrRow| Account::for_repo(row.pr.repo(), &tick.applier.settings) == tick.account;
+        let is_ours = |row: &PrRow| self.account_for(row, &tick.applier.settings) == tick.account;
         rows.retain(|row| row.hot_until <= now && !self.has(row) && is_ours(row));
         rows.retain(|row| probes.iter().all(|item| item.work.row.id != row.id));
         rows.sort_by_key(|row| Reverse(row.changed_at));

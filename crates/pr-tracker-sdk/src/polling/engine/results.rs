@@ -43,7 +43,9 @@ impl Engine {
                 Answers::Fingerprints(fingerprints) => self.compare(ledger, &tick, request.items, fingerprints),
                 Answers::Reads(reads) => self.take_reads(ledger, &tick, request.items.into_iter().zip(reads).collect()),
             }
-        })
+        })?;
+        let hidden = std::mem::take(&mut self.hidden);
+        self.take_on(ledger, &tick.applier.settings, hidden)
     }
 
     /// Queues a read of what has changed, and schedules the rest. Call it under the write lock.
@@ -147,11 +149,18 @@ impl Engine {
             let mut read = match read {
                 Ok(read) => read,
                 Err(failure) => {
-                    let is_all = matches!(failure, Failure::Failed { scope: FailureScope::Repository, .. });
-                    let queue = self.queues.get_mut(&tick.account).filter(|_| is_all);
+                    let is_whole_repository =
+                        matches!(failure, Failure::Failed { scope: FailureScope::Repository, .. });
+                    let queue = self.queues.get_mut(&tick.account).filter(|_| is_whole_repository);
                     let mut items = queue.map(|queue| queue.withdraw(&item.repo)).unwrap_or_default();
+                    let account = self.account_for(&item.work.row, &tick.applier.settings);
                     items.push(item);
-                    self.give_up(ledger, items, &failure)?;
+                    if is_whole_repository && account.is_stand_in() && !tick.account.is_stand_in() {
+                        items.iter().for_each(|item| drop(self.fetching.remove(&item.work.row.id)));
+                        self.hidden.extend(items.iter().map(|item| PrRow::clone(&item.work.row)));
+                    } else {
+                        self.give_up(ledger, items, &failure)?;
+                    }
                     continue;
                 }
             };

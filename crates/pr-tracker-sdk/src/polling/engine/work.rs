@@ -8,8 +8,8 @@ use pr_tracker_core::polling::plan::{self, Urgency};
 use pr_tracker_core::polling::queue::{Item, Stage};
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::snapshot::Snapshot;
-use pr_tracker_core::reference::Repo;
 
+use crate::account::repository_key;
 use crate::github::{Account, Ask, Bill, Client, Failure, FetchedWithFingerprint, Probe};
 use crate::ledger::PrRow;
 use crate::store::apply::Applier;
@@ -27,7 +27,7 @@ pub(super) struct Work {
     pub(super) row: Arc<PrRow>,
     pub(super) tick: Arc<Tick>,
     pub(super) earlier: Option<Arc<Snapshot>>,
-    /// Its fingerprint was unchanged, so it is not failing whatever comes of this.
+    /// This is a timed read. Its fingerprint came and was unchanged, so a failure here does not make it unreadable.
     pub(super) is_extra: bool,
     /// The digest of its base that came with its fingerprint.
     pub(super) base_digest: Option<String>,
@@ -53,10 +53,6 @@ pub(super) struct Landing {
     pub(super) flight: u64,
     pub(super) answers: Result<Answers, Failure>,
     pub(super) bill: Bill,
-}
-
-pub(super) fn repository_key(repo: &Repo) -> String {
-    repo.to_string().to_ascii_lowercase()
 }
 
 impl Work {
