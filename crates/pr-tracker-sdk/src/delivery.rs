@@ -5,6 +5,7 @@ pub(crate) mod auto_resume;
 pub(crate) mod briefing;
 pub(crate) mod claim;
 mod cut_off;
+mod message;
 pub(crate) mod move_changes;
 pub(crate) mod moves;
 pub(crate) mod pause;

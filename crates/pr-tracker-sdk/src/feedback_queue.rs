@@ -15,8 +15,7 @@ pub use self::types::*;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, SeenRow};
-use crate::resolve::folder;
-use crate::resolve::resolve_pr;
+use crate::resolve::{folder, resolve_pr};
 use crate::store::{create_ledger, open_ledger};
 
 /// What an agent can make of a record.

@@ -132,7 +132,7 @@ impl Snapshot {
         let detail = format!(
             "push stranded: #{number} merged at {}, so {what} on {} is not in it and will not reach {} without a new PR",
             self.short_sha(),
-            if self.is_from_outsider() { "its branch" } else { &pull.head_ref },
+            if self.is_from_outsider { "its branch" } else { &pull.head_ref },
             pull.base_ref
         );
         let event = StoredEvent::new(EventKind::PushStranded, detail).with(data::commit(commit.unwrap_or_default()));

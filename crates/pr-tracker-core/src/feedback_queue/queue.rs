@@ -329,8 +329,8 @@ impl Inventory {
         })
     }
 
-    /// Brings what was seen up to date, but for new and edited candidates: those that overflow must stay unseen.
-    /// So must a transition past the `limit`, which is only listed.
+    /// Brings what was seen up to date. New and edited feedback is left to `note_shown`, so that what overflows the
+    /// queue stays unseen. A transition past the `limit` is listed but not stored, so the next tick finds it again.
     fn observe(&mut self, index: usize, transitions: &mut Vec<Transition>, limit: usize) {
         let mut report = |entry: &Entry, to: &str| {
             let (identity, from) = (entry.identity.clone(), entry.state_key.clone());

@@ -21,7 +21,7 @@ const HOUR: Duration = Duration::from_hours(1);
 /// How long a batch size that timed out is avoided.
 const SMALL_BATCHES_FOR: Duration = Duration::from_mins(30);
 
-/// The part of the budget that comes in evenly. With a burst of a quarter of an hour's worth, that makes all of it.
+/// The part of the budget that comes in evenly. The remaining fifth is `BURST`: fifteen minutes of that income.
 const EVEN_SHARE: f64 = 0.8;
 const BURST: Duration = Duration::from_mins(15);
 /// How far ahead reads that can wait may go, and a backlog of first reads.

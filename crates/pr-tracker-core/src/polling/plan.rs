@@ -84,9 +84,9 @@ pub struct Known {
 pub struct Wanted {
     /// What to ask for.
     pub parts: Parts,
-    /// How much it presses.
+    /// How urgent it is.
     pub urgency: Urgency,
-    /// Its fingerprint has changed. Otherwise the PR is not failing, whatever comes of the read.
+    /// Its fingerprint has changed. Otherwise this is a timed read, whose failure does not make the PR unreadable.
     pub has_changed: bool,
 }
 

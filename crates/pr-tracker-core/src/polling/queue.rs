@@ -73,7 +73,7 @@ pub fn free_places(count: usize, sizes: BatchSizes) -> usize {
 pub struct Item<T> {
     /// Its repository, in lower case.
     pub repo: String,
-    /// How much it presses.
+    /// How urgent it is.
     pub urgency: Urgency,
     /// How many ordinary PRs it counts for.
     pub weight: usize,
@@ -155,7 +155,7 @@ impl<T> Request<T> {
 /// The requests that one account has yet to send.
 #[derive(Debug)]
 pub struct Queue<T> {
-    /// In the order that they go out, among those that press alike.
+    /// In the order that they go out, among those that are equally urgent.
     waiting: Vec<Request<T>>,
     /// Smaller sizes, on trial since a request timed out.
     trial_sizes: Option<BatchSizes>,
@@ -259,7 +259,7 @@ impl<T> Queue<T> {
 
     /// Notes a failed request, and queues its pieces if they may do better. Returns the PRs that cannot be read now.
     pub fn failed(&mut self, request: Request<T>, setback: Setback, sizes: BatchSizes) -> Vec<Item<T>> {
-        // Requests that were on their way together are no row. Hangs all count, since each costs GitHub's time.
+        // Requests that were on their way together count as one failure. Each hang counts, since it costs GitHub's time.
         let is_another = setback == Setback::Hung || request.failures_before >= self.failures_in_a_row;
         self.failures_in_a_row += u32::from(is_another);
         if setback == Setback::Account || self.failures_in_a_row >= OUTAGE_FAILURES {

@@ -31,7 +31,7 @@ pub enum PollRate {
 }
 
 impl PollRate {
-    /// The heat of a PR that is hot until `hot_until`.
+    /// The rate of a PR that is hot until `hot_until`.
     pub fn of(hot_until: Timestamp, listening: bool, now: Timestamp) -> Self {
         match (now < hot_until, listening) {
             (true, _) => Self::Hot,

@@ -84,7 +84,7 @@ impl SeenPost {
     }
 }
 
-/// Marks the remarks that sessions posted, and the sightings that were used up by it.
+/// Marks the comments that sessions posted, and notes in each of `seen_posts` what it matched.
 pub fn attribute(snapshot: &mut Snapshot, seen_posts: &mut [SeenPost], followers: &[String]) {
     // The surest matches go first, so that a guess never takes their item.
     let mut open: Vec<&mut SeenPost> = seen_posts.iter_mut().filter(|seen_post| seen_post.matched.is_empty()).collect();

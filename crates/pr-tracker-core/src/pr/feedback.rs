@@ -58,7 +58,7 @@ impl Standing {
     }
 
     /// Whether it asks for something and has had no answer.
-    pub fn is_unanswered(self) -> bool {
+    fn is_unanswered(self) -> bool {
         self.kind.is_queued() && self.answer.is_none()
     }
 }

@@ -238,7 +238,7 @@ impl Member {
     fn can_share(&self, run: &Check) -> bool {
         let needs_rerun = (run.is_ci_fault() || run.flake.is_some()) && !run.failed_alike_before;
         self.snapshot.pull.state == State::Open
-            && !self.snapshot.is_from_outsider()
+            && !self.snapshot.is_from_outsider
             && run.is_own_failure()
             && run.gate_of.is_empty()
             && !needs_rerun

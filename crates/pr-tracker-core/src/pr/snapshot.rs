@@ -18,9 +18,6 @@ use crate::pr::merge::{Merge, Removal};
 use crate::pr::stack::{ForcePush, ParentEvent, StackBase};
 use crate::reference::PrRef;
 
-/// Stands for the title of an outsider's PR.
-pub const WITHHELD_TITLE: &str = "(title withheld: its author is not a collaborator)";
-
 /// Open, merged or closed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
@@ -92,6 +89,9 @@ pub struct Snapshot {
     pub pr: PrRef,
     /// The fields that every read has.
     pub pull: Pull,
+    /// Its author is an outsider, so its title and description are withheld, and no message names its branch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_outsider: bool,
     /// The parts that the last read could not get. They hold what was known before.
     #[serde(default, rename = "unread")]
     pub unavailable: BTreeSet<Part>,
@@ -155,7 +155,7 @@ pub struct Snapshot {
     pub former_base: Option<(Text, Timestamp)>,
 }
 
-/// One read of a PR in full.
+/// One read of a PR.
 #[derive(Debug, Clone)]
 pub struct Fetched {
     /// What the read showed, with nothing carried over.
@@ -175,6 +175,7 @@ impl Snapshot {
         Self {
             pr,
             pull,
+            is_from_outsider: false,
             unavailable: BTreeSet::new(),
             checks: Checks::default(),
             head_confirmed: false,
@@ -207,11 +208,6 @@ impl Snapshot {
     pub fn standing_removal(&self) -> Option<&Removal> {
         let stands = self.pull.state == State::Open && !self.in_queue;
         self.dequeued.as_ref().filter(|removal| stands && removal.head_sha == self.pull.head_sha && !removal.is_merge())
-    }
-
-    /// Whether its author is an outsider, whose text is withheld.
-    pub fn is_from_outsider(&self) -> bool {
-        *self.pull.title == *WITHHELD_TITLE
     }
 
     /// Whether the last read got this part.

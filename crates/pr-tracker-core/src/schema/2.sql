@@ -158,3 +158,9 @@ CREATE TRIGGER pr_deleted BEFORE DELETE ON prs BEGIN
   INSERT INTO changes SELECT NULL, 'withdrawn', at, OLD.host, OLD.repo, OLD.number, NULL, NULL, next_move
   FROM streamed_moves WHERE pr_id = OLD.id AND NOT is_done;
 END;
+
+-- Format 1 knew an outsider's PR only by the words that stand for its title.
+ALTER TABLE prs ADD COLUMN from_outsider INTEGER NOT NULL DEFAULT 0;
+UPDATE prs SET from_outsider = 1 WHERE title = '(title withheld: its author is not a collaborator)';
+UPDATE snapshots SET snapshot = json_set(snapshot, '$.is_from_outsider', json('true'))
+WHERE pr_id IN (SELECT id FROM prs WHERE from_outsider) AND json_valid(snapshot);

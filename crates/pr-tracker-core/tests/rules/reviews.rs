@@ -7,7 +7,7 @@ use pr_tracker_core::diff::Start;
 use pr_tracker_core::event::EventKind::{Feedback, Note, ReviewChanged};
 use pr_tracker_core::event::{Quiet, StoredEvent};
 use pr_tracker_core::feedback_queue::{Entry, comment_records};
-use pr_tracker_core::pr::comment::{Lifecycle, Recipient, ReviewState, SessionAnswer, Source, body_digest};
+use pr_tracker_core::pr::comment::{Author, Lifecycle, Recipient, ReviewState, SessionAnswer, Source, body_digest};
 use pr_tracker_core::pr::feedback::{answer, awaits_reviewer, is_bot_reviewing, unanswered};
 use pr_tracker_core::pr::merge::Merge;
 use pr_tracker_core::pr::snapshot::State;
@@ -203,6 +203,27 @@ fn outside_a_thread_only_known_reviewers_and_trusted_bots_are_heeded() {
         world.settings = settings(&format!("[notify]\n{notify}"));
         say(&mut world, login, FINDING);
         assert_eq!(world.hear(), [kind], "{login} {notify}");
+    }
+}
+
+#[test]
+fn a_workflow_that_could_be_repeating_a_stranger_is_withheld_unless_trusted() {
+    type Before = fn(&mut World);
+    let passerby: Before = |world| _ = say(world, "passerby", "Hello");
+    let rows: [(&str, Before, bool); _] = [
+        ("", |_| {}, true),
+        ("", passerby, false),
+        ("", |world| world.github.pull.author = Author::default(), false),
+        ("trusted = ['github-actions']", passerby, true),
+    ];
+    for (index, (notify, before, is_quoted)) in rows.into_iter().enumerate() {
+        let mut world = World::watching();
+        world.settings = settings(&format!("[notify]\n{notify}"));
+        world.github.pull.author.is_viewer = true;
+        before(&mut world);
+        say(&mut world, "github-actions", FINDING);
+        let kept = serde_json::to_string(&(world.deliver(), &world.known)).unwrap();
+        assert_eq!(kept.contains("injection"), is_quoted, "row {index}");
     }
 }
 

@@ -4,7 +4,8 @@ use pr_tracker_core::agent::briefing::{Listed, Owed, briefing, can_be_woken, fit
 use pr_tracker_core::moves::{NextMove, Reason};
 use pr_tracker_core::settings::Settings;
 
-use super::claim::{Claim, place_of};
+use super::claim::Claim;
+use super::message::place_of;
 use super::moves::{Move, Moves};
 use crate::Tracker;
 use crate::error::Result;

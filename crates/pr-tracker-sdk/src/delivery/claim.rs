@@ -1,29 +1,24 @@
 //! Handing events over. A claim is a short lease, so a message may repeat but is never lost.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 #[cfg(feature = "unstable-schemas")]
 use pr_tracker_core::agent::hook::HookReply;
 use pr_tracker_core::agent::hook::Reply;
 use pr_tracker_core::agent::table::dialect;
-use pr_tracker_core::delivery::message::{Audience, Item, Message, Place, render};
+use pr_tracker_core::delivery::message::Audience;
 use pr_tracker_core::delivery::wake::{self, NoWakeReason, WakeContext};
-use pr_tracker_core::pr::snapshot::WITHHELD_TITLE;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::stream::StreamEvent;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::Tracker;
+use crate::delivery::message::compose;
 use crate::delivery::recipient::Recipients;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ledger::{Ledger, PrRow, Queued};
-use crate::os::git::Checkout;
-use crate::store::backlog::{Acknowledgement, DeferredWrite};
-use crate::store::backlog::{acknowledge_deferred, defer};
+use crate::ledger::{Ledger, Queued};
+use crate::store::backlog::{Acknowledgement, DeferredWrite, acknowledge_deferred, defer};
 use crate::store::{create_ledger, open_ledger};
 
 /// Longer than a hook's time-out, so that only a crash lets a lease lapse.
@@ -97,7 +92,7 @@ impl Claim {
         Self { reply: Some(reply(self.text.clone()).to_json(dialect(agent))), ..self }
     }
 
-    /// The lease's id, and how many dropped events its message owns up to.
+    /// The lease's id, and how many dropped events its message reports.
     pub(crate) fn lease(&self) -> Option<(i64, i64)> {
         self.lease.as_ref().map(|lease| (lease.id, lease.dropped))
     }
@@ -142,7 +137,7 @@ pub(crate) enum DeliveryMode {
 /// An event that is free to be delivered.
 pub(crate) struct Ready {
     pub(crate) queued: Queued,
-    wake_context: WakeContext,
+    pub(super) wake_context: WakeContext,
     pub(crate) no_wake_reason: Option<NoWakeReason>,
 }
 
@@ -316,50 +311,4 @@ pub(crate) fn deliverable(
         }
     }
     Ok(ready)
-}
-
-fn compose(
-    ledger: &Ledger,
-    settings: &Settings,
-    session: &str,
-    ready: &[Ready],
-    audience: Audience,
-    is_wake: bool,
-) -> Result<(Message, i64)> {
-    let (row, mut places) = (ledger.session(session)?, BTreeMap::new());
-    for Ready { queued, .. } in ready.iter().filter(|_| audience == Audience::Agent) {
-        if let Entry::Vacant(unknown) = places.entry(queued.pr_id) {
-            let cwd = row.as_ref().and_then(|row| row.cwd.as_deref());
-            unknown.insert(ledger.pr(queued.pr_id)?.map(|pr| place_of(&pr, cwd)).unwrap_or_default());
-        }
-    }
-    let items = ready.iter().map(|Ready { queued, wake_context, no_wake_reason }| {
-        let wakes = is_wake && no_wake_reason.is_none();
-        let is_last_wake =
-            wakes && wake::is_last_wake(queued.event.kind, *wake_context, &settings.for_repo(queued.pr.repo()));
-        Item {
-            event: &queued.event,
-            pr: &queued.pr,
-            wakes,
-            is_last_wake,
-            is_superseded: wake_context.superseded,
-            place: places.get(&queued.pr_id),
-        }
-    });
-    let dropped = row.map_or(0, |row| row.dropped);
-    Ok((render(&items.collect::<Vec<_>>(), dropped.unsigned_abs(), audience, settings), dropped))
-}
-
-/// A PR's branch, and its checkout unless the one around the session's `cwd` is that one or has the branch.
-pub(super) fn place_of(pr: &PrRow, cwd: Option<&str>) -> Place {
-    let root = |dir: &str| Checkout::around(Path::new(dir)).map_or_else(|| dir.into(), |checkout| checkout.root);
-    let serves = |cwd: &str, folder: &PathBuf| {
-        let has_branch = || Checkout::around(Path::new(cwd)).and_then(|own| own.branch()) == pr.head_ref;
-        root(cwd).canonicalize().ok() == folder.canonicalize().ok() || pr.head_ref.is_some() && has_branch()
-    };
-    let folder = pr.local_path.as_deref().filter(|dir| Path::new(dir).is_dir()).map(root);
-    let folder = folder.filter(|folder| !cwd.is_some_and(|cwd| serves(cwd, folder)));
-    // Whoever opens a PR names its branch, and a message does not quote that name.
-    let branch = pr.head_ref.clone().filter(|_| pr.title.as_deref() != Some(WITHHELD_TITLE));
-    Place { branch, folder: folder.map(|folder| folder.display().to_string()) }
 }

@@ -9,8 +9,7 @@ use pr_tracker_core::reference::PrRef;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::PAUSED_UNTIL;
-use crate::resolve::folder;
-use crate::resolve::require_tracked;
+use crate::resolve::{folder, require_tracked};
 use crate::store::{create_ledger, open_ledger};
 
 /// What to pause.

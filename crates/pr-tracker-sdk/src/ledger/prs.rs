@@ -34,6 +34,7 @@ pub(crate) struct PrRow {
     pub(crate) head_ref: Option<String>,
     pub(crate) head_sha: Option<String>,
     pub(crate) from_fork: bool,
+    pub(crate) is_from_outsider: bool,
     pub(crate) base_ref: Option<String>,
     pub(crate) default_branch: Option<String>,
     pub(crate) mergeable: Option<String>,
@@ -77,7 +78,7 @@ pub(crate) struct Schedule {
 const COLUMNS: &str = "id, host, repo, number, prs.created_at, local_path, stack_id, stack_pos, paused_until, node_id, state,
     is_draft, title, body, head_ref, head_sha, from_fork, base_ref, default_branch, mergeable, review_state, checks_rollup,
     checks_pass, checks_fail, checks_pending, checks_skip, unread, situation, fingerprint, read_at, detail_at, changed_at,
-    hot_until, due_at, trouble, terminal_at, reread, judge_at, dismissal, last_message";
+    hot_until, due_at, trouble, terminal_at, reread, judge_at, dismissal, last_message, from_outsider";
 
 /// Reads host, repository and number from three columns. What is not canonical is never polled or shown.
 pub(super) fn pr_ref(row: &Row<'_>, first: usize) -> rusqlite::Result<PrRef> {
@@ -118,6 +119,7 @@ fn pr_row(ledger: &Ledger, row: &Row<'_>) -> rusqlite::Result<PrRow> {
         situation: ledger.optional_json(row, 27)?,
         dismissal: ledger.optional_json(row, 38)?,
         last_message: row.get(39)?,
+        is_from_outsider: row.get(40)?,
         fingerprint: row.get(28)?,
         read_at: maybe_time(row, 29)?,
         detail_at: maybe_time(row, 30)?,
@@ -389,13 +391,15 @@ impl Ledger {
         self.run(
             "UPDATE prs SET repo = ?, node_id = ?, state = ?, is_draft = ?, title = ?, body = ?, head_ref = ?, head_sha = ?,
                from_fork = ?, base_ref = ?, default_branch = ?, mergeable = ?, review_state = ?, checks_rollup = ?, checks_pass = ?,
-               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, auto_merge = ?, sharing = ? WHERE id = ?",
+               checks_fail = ?, checks_pending = ?, checks_skip = ?, unread = ?, auto_merge = ?, sharing = ?,
+               from_outsider = ? WHERE id = ?",
             params![
                 snapshot.pr.repo().full_name(), pull.node_id, pull.state.name(), pull.draft, pull.title.as_str(), pull.body.as_deref(),
                 pull.head_ref.as_str(), pull.head_sha, pull.from_fork, pull.base_ref.as_str(), pull.default_branch.as_deref(),
                 snapshot.mergeable(), snapshot.review_state(), snapshot.rollup(), tally.pass as i64, tally.fail as i64,
                 tally.pending as i64, tally.skip as i64, (!unavailable.is_empty()).then(|| unavailable.join(", ")),
-                snapshot.auto_merge.is_on && pull.state == State::Open, Outline::of(snapshot).map(Json), id,
+                snapshot.auto_merge.is_on && pull.state == State::Open, Outline::of(snapshot).map(Json),
+                snapshot.is_from_outsider, id,
             ],
         )
         .map(drop)

@@ -56,7 +56,7 @@ pub(super) fn judge(
     }
     snapshot.judge(settings, now);
 
-    if snapshot.pull.state == State::Open && snapshot.has_fresh_checks() && !snapshot.is_from_outsider() {
+    if snapshot.pull.state == State::Open && snapshot.has_fresh_checks() && !snapshot.is_from_outsider {
         ledger.record_causes(snapshot, now)?;
     }
     let causes: Vec<&str> = snapshot.failures().flat_map(|run| run.causes()).map(|cause| cause.id.as_str()).collect();

@@ -44,7 +44,7 @@ impl Comment {
 
     /// Applies the table of whose words count. The first row that fits decides.
     pub(crate) fn relevance_as_written(&self, recipient: &Recipient<'_>) -> Relevance {
-        // These verdicts are told nowhere else.
+        // A stranger's or a bot's verdict may raise no `review_changed`, so it counts here even with no text.
         let is_bare_review = self.review_state.is_some()
             && (matches!(self.trust, AuthorTrust::Bot | AuthorTrust::Outsider)
                 || self.author.is_bot && self.review_state == Some(ReviewState::ChangesRequested));

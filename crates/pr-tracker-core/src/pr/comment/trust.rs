@@ -9,6 +9,9 @@ use crate::settings::Settings;
 /// A slash command names no bot, so only what soon follows it is taken for its answer.
 const COMMAND_ANSWER_TIME: Duration = Duration::from_mins(10);
 
+/// The login that every workflow writes under.
+const WORKFLOWS: &str = "github-actions";
+
 impl Author {
     /// What this author is to us, on a PR whose review was ever requested of `requested`.
     pub fn trust(&self, private: bool, requested: &[String], settings: &Settings) -> AuthorTrust {
@@ -28,16 +31,19 @@ impl Author {
 }
 
 /// Gives each comment its trust, and drops strangers' text. A bot's answer to a stranger is a stranger's text.
-pub(crate) fn weigh(comments: &mut [Comment], trust_of: impl Fn(&Author) -> AuthorTrust) {
+/// `opener` opened the PR.
+pub(crate) fn weigh(comments: &mut [Comment], opener: &Author, trust_of: impl Fn(&Author) -> AuthorTrust) {
     for comment in comments.iter_mut() {
         comment.trust = trust_of(&comment.author);
         comment.prompted_by.take_if(|asker| trust_of(asker) != AuthorTrust::Outsider);
     }
     let is_stranger = |comment: &&Comment| comment.trust == AuthorTrust::Outsider && !comment.author.is_bot;
     let strangers: Vec<&Comment> = comments.iter().filter(is_stranger).collect();
+    let opener = Some(opener).filter(|opener| trust_of(opener) == AuthorTrust::Outsider);
     let asker = |comment: &Comment| {
-        let may_answer = comment.author.is_bot && comment.prompted_by.is_none() && !strangers.is_empty();
-        may_answer.then(|| stranger_behind(comment, &strangers, comments).cloned()).flatten()
+        let may_answer = comment.author.is_bot && comment.prompted_by.is_none();
+        let answered = (may_answer && !strangers.is_empty()).then(|| stranger_behind(comment, &strangers, comments));
+        answered.flatten().or_else(|| stranger_echoed(comment, &strangers, opener)).cloned()
     };
     let askers: Vec<Option<Author>> = comments.iter().map(asker).collect();
     for (comment, asker) in comments.iter_mut().zip(askers) {
@@ -48,6 +54,14 @@ pub(crate) fn weigh(comments: &mut [Comment], trust_of: impl Fn(&Author) -> Auth
         comment.body.take_if(|_| comment.trust == AuthorTrust::Outsider);
         comment.reading.iter_mut().for_each(|reading| (reading.mentions, reading.is_command) = Default::default());
     }
+}
+
+/// A stranger who wrote on the PR, or opened it, before a workflow wrote outside the threads. Any workflow may repeat
+/// their text with no sign of it, so it is heard only if the user trusts it.
+fn stranger_echoed<'a>(echo: &Comment, strangers: &[&'a Comment], opener: Option<&'a Author>) -> Option<&'a Author> {
+    let is_workflow = echo.trust == AuthorTrust::Bot && *echo.author.login == *WORKFLOWS && echo.thread.is_none();
+    let earlier = strangers.iter().filter(|stranger| stranger.published_at <= echo.changed_at());
+    earlier.map(|stranger| &stranger.author).chain(opener).next().filter(|_| is_workflow)
 }
 
 /// The stranger whom a bot mentions, who wrote before it in its thread, or whose call it is the first to follow.

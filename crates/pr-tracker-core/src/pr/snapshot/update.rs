@@ -1,11 +1,14 @@
 //! How a new read adds to what is known of a PR.
 
-use super::{Fetched, Part, Snapshot, State, WITHHELD_TITLE};
+use super::{Fetched, Part, Snapshot, State};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::comment::{self, AuthorTrust};
+use crate::pr::comment::{self, Author, AuthorTrust};
 use crate::pr::merge::{Merge, Removal};
 use crate::settings::Settings;
+
+/// Stands for the title of an outsider's PR.
+const WITHHELD_TITLE: &str = "(title withheld: its author is not a collaborator)";
 
 impl Snapshot {
     /// [`Snapshot::updated`], and then [`Snapshot::judge`].
@@ -15,7 +18,7 @@ impl Snapshot {
         next
     }
 
-    /// What is known after `fetched`, not yet judged. Unknown is never empty: a part that failed keeps what it had.
+    /// What is known after `fetched`, not yet judged. A part that could not be read keeps what it had.
     pub fn updated(earlier: Option<&Self>, fetched: Fetched, settings: &Settings, now: Timestamp) -> Self {
         let mut next = fetched.fresh;
         let settings = &settings.for_repo(next.pr.repo());
@@ -29,8 +32,10 @@ impl Snapshot {
         next.pushed_at.get_or_insert(if earlier.is_some() { now } else { next.pull.updated_at.min(now) });
         next.queued_at = next.in_queue.then(|| earlier.and_then(|earlier| earlier.queued_at).unwrap_or(now));
         next.update_base(earlier, fetched.base_runs.as_deref());
-        comment::weigh(&mut next.comments, |author| author.trust(next.pull.private, &next.requested, settings));
-        if next.pull.author.trust(next.pull.private, &next.requested, settings) == AuthorTrust::Outsider {
+        let trust_of = |author: &Author| author.trust(next.pull.private, &next.requested, settings);
+        comment::weigh(&mut next.comments, &next.pull.author, trust_of);
+        next.is_from_outsider = trust_of(&next.pull.author) == AuthorTrust::Outsider;
+        if next.is_from_outsider {
             next.pull.body = None;
             next.pull.title = Text::line(WITHHELD_TITLE, WITHHELD_TITLE.len());
         }

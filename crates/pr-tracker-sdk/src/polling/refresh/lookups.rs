@@ -17,8 +17,7 @@ use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PendingLookup, PrId};
 use crate::os::child;
 use crate::os::git::reported_repo;
-use crate::resolve::find_by_branch;
-use crate::resolve::{Found, Place};
+use crate::resolve::{Found, Place, find_by_branch};
 use crate::tracker::programs::program;
 
 /// Tries the lookups that are due, or all. Returns the PRs that sessions have come to follow.
