@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::annotation::{Annotation, Level, annotation_records};
 pub use self::outcome::Outcome;
 pub use self::queue::{
-    Change, Entry, Inventory, Mode, Pace, Queued, Room, Seen, Streak, Tick, TickState, Transition, tick, tick_within,
+    Change, Entry, Inventory, Mode, Pace, Queued, Room, Seen, Streak, Tick, TickState, Transition, tick,
 };
 use crate::base::text::Text;
 use crate::base::time::Timestamp;

@@ -228,12 +228,7 @@ pub struct Room<'a> {
 }
 
 /// Compares each inventory with what was seen. `failed` has already been counted in `tick_state`.
-pub fn tick(inventories: &mut [Inventory], failed: &BTreeSet<Streak>, tick_state: &mut TickState, mode: Mode) -> Tick {
-    tick_within(inventories, failed, tick_state, mode, Room { bytes: 0, size_of: &|_| 0, transitions: usize::MAX })
-}
-
-/// As [`tick`], for a reader with only so much room.
-pub fn tick_within(
+pub fn tick(
     inventories: &mut [Inventory],
     failed: &BTreeSet<Streak>,
     tick_state: &mut TickState,

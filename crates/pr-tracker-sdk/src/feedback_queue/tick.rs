@@ -179,7 +179,7 @@ fn compare(
             reads.open.iter().chain(&reads.closed).map(|r| repository_key(r.pr.repo())).collect();
         tick_state.count_failures(&failed, |(repo, _)| reads.are_all_mine || read.contains(repo));
     }
-    let tick = feedback_queue::tick_within(&mut inventories, &failed, &mut tick_state, mode, room);
+    let tick = feedback_queue::tick(&mut inventories, &failed, &mut tick_state, mode, room);
     if mode == Mode::Recheck {
         return Ok((tick, inventories, tick_state));
     }

@@ -22,13 +22,13 @@ const OTHERS_PERIOD: Duration = Duration::from_mins(1);
 
 impl Snapshot {
     /// The checks that are judged now: the head's and a merge group's while it is open, then the merge commit's.
-    pub fn judged_checks(&self) -> impl Iterator<Item = &Checks> {
+    fn judged_checks(&self) -> impl Iterator<Item = &Checks> {
         let head = (self.pull.state == State::Open && self.has_fresh_checks()).then_some(&self.checks);
         let group = self.standing_removal().filter(|removal| !removal.is_by_hand()).map(|removal| &removal.checks);
         [head, group, self.merge.as_ref().map(|merge| &merge.checks)].into_iter().flatten()
     }
 
-    /// As [`Snapshot::judged_checks`].
+    /// The checks that are judged now, to be changed.
     pub fn judged_checks_mut(&mut self) -> impl Iterator<Item = &mut Checks> {
         let has_head = self.pull.state == State::Open && self.has_fresh_checks();
         let has_group = self.standing_removal().is_some_and(|removal| !removal.is_by_hand());
@@ -37,7 +37,7 @@ impl Snapshot {
         [has_head.then_some(&mut self.checks), group, merge].into_iter().flatten()
     }
 
-    /// The failed runs among [`Snapshot::judged_checks`].
+    /// The failed runs among the checks that are judged now.
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
         self.judged_checks().flat_map(|checks| &checks.runs).filter(|run| run.has_failed())
     }
