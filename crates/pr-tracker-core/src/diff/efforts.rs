@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::failures::{FAILED, Told};
+use super::failures::FAILED;
 use super::merged::STRANDED;
 use super::merging::{awaits_push, has_just_pushed, shows_push};
 use super::{Context, Follower, checks};
@@ -36,7 +36,7 @@ impl Follower {
             if is_refused || retry.is_some_and(|retry| !retry.is_answered_by(run, &snapshot.checks)) {
                 efforts.rerunning.insert(run.name.clone());
             }
-            let on_last_two_commits = self.streaks.has_two(&Told::of(run, Verdict::Own));
+            let on_last_two_commits = self.is_used_to(run, &snapshot.checks);
             if verdict(run, &snapshot.checks, Heard { on_last_two_commits, ..Heard::default() })
                 == Some(Verdict::Advisory)
             {

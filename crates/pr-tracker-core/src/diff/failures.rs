@@ -11,14 +11,16 @@ pub(super) use self::told::{Stage, Streaks, Told};
 use self::wording::Framing;
 use super::checks::{add_to_group, check_verdict, names, standing_runs};
 use super::facts::{FactStatus, Facts, fact};
-use super::{RuleInput, data};
+use super::{Follower, RuleInput, data};
 use crate::event::{EventKind, Fact, Quiet, StoredEvent};
-use crate::pr::checks::{Check, Heard, Verdict, verdict};
+use crate::pr::checks::{Check, Checks, Heard, Verdict, verdict};
 
 /// The topic of the fact that a check failed. Its version is the run.
 pub(super) const FAILED: &str = "failed";
 /// The topic of the fact of how a failure was told. Its version is a [`Told`].
 pub(super) const TOLD: &str = "told";
+/// Starts the key of the fact that every required check has passed beside a check's failure, on any commit.
+const UNGATED: &str = "ungated:";
 
 /// The failures that were queued for a session and not yet heard, by the key of their [`FAILED`] fact.
 pub(super) type Unheard = BTreeMap<String, Queued>;
@@ -49,6 +51,10 @@ pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
     let has_failing_job = |gate: &Check| checks.own_failures().any(|job| gate.gate_of.contains(&job.name));
     let applies = |run: &Check| run.is_own_failure() && (run.gate_of.is_empty() || has_failing_job(run));
     let runs = standing_runs(input, facts, &[FAILED, TOLD], applies);
+    facts.remember_prefix(UNGATED);
+    for run in runs.iter().filter(|_| checks.required_pass()) {
+        facts.state(None, &fact(ungated_key(run), ""));
+    }
     let told_causes = input.told_causes();
     let news: Vec<News<'_>> = runs.into_iter().filter_map(|run| judge(input, facts, run, &told_causes)).collect();
 
@@ -64,7 +70,7 @@ pub(super) fn failed(input: &RuleInput<'_>, facts: &mut Facts) {
         base_failures.flat_map(Check::base_causes).chain(told_causes.iter().map(String::as_str)).collect();
     for (framing, items) in groups {
         let runs: Vec<&Check> = items.iter().map(|item| item.run).collect();
-        for (runs, evidence) in within_one_message(quotes(&runs, &old_causes, framing.quotes_logs())) {
+        for (runs, evidence) in within_one_message(quotes(&runs, checks, &old_causes, framing.quotes_logs())) {
             let items = || items.iter().filter(|item| runs.iter().any(|run| run.name == item.run.name));
             let listed = names(&items().map(|item| item.run).collect::<Vec<_>>());
             let (number, commit) = (input.number(), input.snapshot.short_sha());
@@ -97,7 +103,7 @@ fn judge<'a>(
     let mut told = Told::of(run, verdict(run, &snapshot.checks, Heard::default())?);
     let is_retried = follower.retried.get(&failed.key).is_some_and(|retry| retry.is_answered_by(run, &snapshot.checks));
     let is_awaited = is_retried || queued.is_some_and(|queued| queued.quiet.is_none());
-    let on_last_two_commits = !is_awaited && follower.streaks.has_two(&told);
+    let on_last_two_commits = !is_awaited && follower.is_used_to(run, &snapshot.checks);
     // It woke nobody, so it is news again if a gate makes it required, or a required check has its causes.
     if on_last_two_commits && snapshot.checks.is_optional(run) {
         told.stage = Stage::Advised;
@@ -130,8 +136,14 @@ fn judge<'a>(
         return None;
     }
 
+    // The causes may be known, but whom to wait for, or that the wait is over, is no repeat.
+    let is_about_fixer = match (earlier.map(|earlier| earlier.stage), told.stage) {
+        (Some(Stage::Held), _) | (_, Stage::Held) => true,
+        (Some(before), Stage::FixMerged) => before != Stage::FixMerged,
+        _ => false,
+    };
     let on_this_commit = match queued {
-        _ if told.stage == Stage::Held || earlier.as_ref().is_some_and(|earlier| earlier.stage == Stage::Held) => false,
+        _ if is_about_fixer => false,
         Some(queued) if queued.quiet.is_none() => false,
         Some(queued) if queued.quiet == Some(Quiet::Repeat) && queued.causes == told.causes => true,
         _ => {
@@ -155,6 +167,18 @@ fn was_told_for_this_attempt(input: &RuleInput<'_>, facts: &Facts, run: &Check) 
             && facts.reported(&input.key(FAILED, &job.name)) == Some(&job.run.to_string())
             && run.has_only_causes_of(job)
     })
+}
+
+fn ungated_key(run: &Check) -> String {
+    format!("{UNGATED}{}\n", run.name)
+}
+
+impl Follower {
+    /// Whether the session was told `run`'s causes on the last two commits, and no gate can still make it required.
+    pub(super) fn is_used_to(&self, run: &Check, checks: &Checks) -> bool {
+        self.streaks.has_two(&Told::of(run, Verdict::Own))
+            && (!checks.may_be_gated(run) || self.reported.contains_key(&ungated_key(run)))
+    }
 }
 
 impl RuleInput<'_> {

@@ -38,7 +38,7 @@ pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
         let has_new_cause = run.causes().iter().any(|cause| !told_causes.contains(Told::short(&cause.id)));
         runs.extend((has_new_cause || is_new && run.causes().is_empty()).then_some(run));
     }
-    for (runs, evidence) in within_one_message(quotes(&runs, &told_causes, true)) {
+    for (runs, evidence) in within_one_message(quotes(&runs, &merge.checks, &told_causes, true)) {
         let (number, base, commit) = (input.number(), &input.snapshot.pull.base_ref, merge.short_commit());
         let detail = format!(
             "the merge of #{number} broke {base}: {} failed at {commit} and passed on the commit before",

@@ -151,7 +151,7 @@ fn describe_removal(input: &RuleInput<'_>, removal: &Removal) -> StoredEvent {
     let base_causes: BTreeSet<&str> = input.snapshot.base.iter().flatten().flat_map(Check::base_causes).collect();
     let reason =
         (!removal.reason.is_empty()).then(|| Quote { lines: vec![removal.reason.clone()], ..Quote::default() });
-    let quoted = within_one_message(quotes(&runs, &base_causes, true)).into_iter().next();
+    let quoted = within_one_message(quotes(&runs, checks, &base_causes, true)).into_iter().next();
     StoredEvent {
         evidence: reason.into_iter().chain(quoted.into_iter().flat_map(|(_, quotes)| quotes)).collect(),
         verdicts: judged.iter().map(|(run, verdict)| check_verdict(run, *verdict)).collect(),

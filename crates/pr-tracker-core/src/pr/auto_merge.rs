@@ -52,15 +52,11 @@ impl Snapshot {
 
     /// Whether being behind is all that stops auto-merge. A merge queue updates a PR itself.
     pub fn is_only_behind(&self) -> bool {
-        let checks = &self.checks;
-        let required_pass = checks.runs.iter().any(|run| run.required)
-            && checks.runs.iter().all(|run| !run.required || run.outcome.is_ok())
-            && checks.missing.is_empty();
         self.pull.state == State::Open
             && self.auto_merge.is_on
             && self.is_behind()
             && !self.has_merge_queue
-            && (self.is_passing() || required_pass && self.has_fresh_checks())
+            && (self.is_passing() || self.checks.required_pass() && self.has_fresh_checks())
             && !matches!(self.review_state(), "changes_requested" | "review_required")
     }
 

@@ -149,6 +149,9 @@ pub struct Check {
     pub abandoned: bool,
     /// It failed while the base passed it, so a later failure of the base excuses it only by having the same causes.
     pub base_passed: bool,
+    /// The base was running this check when it failed, and still is, so the failure may yet prove to be the base's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaits_base: bool,
     /// Since when it has been taken for the base's without causes to compare.
     pub presumed_at: Option<Timestamp>,
     /// The base's checks that have, or had, this failure.
@@ -223,6 +226,11 @@ impl Check {
     /// Whether it has causes, and all are CI's own fault.
     pub fn is_ci_fault(&self) -> bool {
         are_ci_faults(self.causes())
+    }
+
+    /// Whether it is CI's own fault, and no re-run has failed alike.
+    fn is_first_ci_fault(&self) -> bool {
+        self.is_ci_fault() && !self.failed_alike_before
     }
 
     /// Whether it has causes, and `has` holds for the id of every one.

@@ -121,10 +121,7 @@ impl Outline {
         let shared = || runs().filter_map(|run| run.sharing.as_ref());
         let outline = Self {
             causes: runs().flat_map(Check::causes).map(|cause| cause.id.clone()).collect(),
-            fixers: shared()
-                .filter(|sharing| sharing.is_held())
-                .filter_map(|sharing| Some(sharing.hold()?.fixer))
-                .collect(),
+            fixers: shared().filter_map(Sharing::awaited_fixer).collect(),
             is_sharing: shared().next().is_some(),
         };
         (outline != Self::default()).then_some(outline)
@@ -184,6 +181,10 @@ fn sharing_of(
     let role = match role {
         Role::Held(hold) | Role::Released(hold, _) if hold.fixer == member.number() => Role::Mention,
         Role::Held(hold) => hold.review(members, member, run, now),
+        // The fix can be had from the base only now.
+        Role::Released(hold, Release::Passed) if members.iter().any(|other| other.has_merged_as(hold.fixer)) => {
+            Role::Released(hold, Release::Merged)
+        }
         role => role,
     };
     let others: Vec<u32> = others.iter().map(|other| other.number()).collect();
@@ -232,6 +233,10 @@ fn name_fixers(members: &mut [Member]) {
 impl Member {
     fn number(&self) -> u32 {
         self.snapshot.pr.number()
+    }
+
+    fn has_merged_as(&self, number: u32) -> bool {
+        self.number() == number && self.snapshot.pull.state == State::Merged
     }
 
     /// Anyone can make a stranger's PR print any failure, and a re-run needs no fixer.
@@ -299,6 +304,14 @@ impl Sharing {
         match &self.role {
             Role::Held(hold) | Role::Released(hold, _) => Some(hold),
             Role::Mention | Role::Fixer => None,
+        }
+    }
+
+    /// The PR whose fix, or whose merge with that fix, is still to come.
+    fn awaited_fixer(&self) -> Option<u32> {
+        match &self.role {
+            Role::Held(hold) | Role::Released(hold, Release::Passed) => Some(hold.fixer),
+            _ => None,
         }
     }
 

@@ -338,3 +338,77 @@ fn a_description_a_title_or_a_count_is_no_cause() {
         assert_eq!(parse::diagnosis(&report).unwrap().output.causes.len(), count, "{report}");
     }
 }
+
+#[test]
+fn a_lost_runner_is_run_again_whatever_the_base_shows() {
+    for on_base in [logged("e2e", 90, LOST_RUNNER), run("e2e", 90, Failed)] {
+        let mut world = World::watching();
+        (world.base, world.runs) = (Some(vec![on_base]), vec![without_log("e2e", 1)]);
+        world.deliver();
+        world.runs = vec![logged("e2e", 1, LOST_RUNNER)];
+        assert!(world.wakes()[0].contains("gh run rerun 70"));
+        world.follower.reran(&world.runs, None, world.now);
+        world.runs = vec![logged("e2e", 2, LOST_RUNNER)];
+        assert_eq!((world.wakes(), world.next_move()), (vec![], "other_pr base".to_owned()));
+    }
+}
+
+#[test]
+fn a_runner_lost_on_the_base_excuses_no_new_failure() {
+    let mut world = World::watching();
+    (world.base, world.runs) = (Some(vec![logged("test", 90, LOST_RUNNER)]), vec![without_log("test", 1)]);
+    assert_eq!(world.verdicts(), ["test own!"]);
+}
+
+#[test]
+fn a_failure_watches_the_base_until_the_run_that_was_under_way_there_ends() {
+    let watches = |world: &World| world.known.as_ref().unwrap().waits_on_base();
+    for (result, is_inherited) in [(failing("test", 91, &["a"]), true), (run("test", 91, Passed), false)] {
+        let mut world = World::watching();
+        world.base = Some(vec![run("test", 91, Pending), run("test", 90, Passed)]);
+        world.runs = vec![failing("test", 1, &["a"])];
+        assert_eq!([world.verdicts(), world.verdicts()].concat(), ["test own!"]);
+        assert!(watches(&world));
+        for base in [result, run("test", 92, Pending)] {
+            world.base = Some(vec![base]);
+            assert_eq!((world.wakes(), watches(&world)), (vec![], is_inherited));
+        }
+        world.base = Some(vec![run("test", 92, Passed)]);
+        assert_eq!(world.verdicts() == ["test base_recovered!"], is_inherited);
+    }
+}
+
+#[test]
+fn a_job_that_a_gate_may_yet_require_is_advisory_only_if_the_gate_has_passed_without_it() {
+    for (gate, third) in [
+        (None, "lint own!"),
+        (Some(logged("all", 900, "lint: failure")), "lint own!"),
+        (Some(run("all", 900, Passed)), "lint advisory"),
+    ] {
+        let mut world = World::watching();
+        world.required = vec![text("all")];
+        for (digit, verdict) in [('b', "lint own!"), ('c', "lint own!"), ('d', third)] {
+            world.push(digit);
+            world.runs = vec![failing("lint", digit as u64, &["a"]), run("unit", 1, Pending)];
+            assert_eq!(world.verdicts(), [verdict]);
+            assert_eq!(world.situation.work.is_empty(), verdict == "lint advisory");
+            if let Some(gate) = &gate {
+                world.runs[1].outcome = Passed;
+                world.runs.push(gate.clone());
+                assert_eq!(world.wakes(), NONE);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_failure_is_called_optional_only_beside_required_checks() {
+    for (required, heading) in
+        [(None, "lint failed"), (Some("unit"), "lint (optional) failed"), (Some("gate"), "lint failed")]
+    {
+        let mut world = World::watching();
+        world.required = Vec::from_iter(required.map(text));
+        world.runs = vec![failing("lint", 1, &["a"]), run("unit", 2, Pending)];
+        assert!(quoted(&world.deliver()).starts_with(heading), "{required:?}");
+    }
+}

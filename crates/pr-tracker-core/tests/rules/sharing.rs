@@ -2,7 +2,7 @@
 
 use pr_tracker_core::moves::Efforts;
 use pr_tracker_core::pr::checks::Outcome::{Passed, Pending};
-use pr_tracker_core::pr::sharing::{Member, Readiness, share};
+use pr_tracker_core::pr::sharing::{Member, Outline, Readiness, share};
 use pr_tracker_core::pr::snapshot::State;
 
 use crate::world::{World, failing, pr, run, text, wakes};
@@ -165,4 +165,19 @@ fn the_fixer_too_watches_the_base() {
     let mut repo = Repo::failing(3);
     repo.refresh();
     assert!(repo.prs.iter().all(|world| world.known.as_ref().unwrap().checks.depends_on_base()));
+}
+
+#[test]
+fn those_that_still_fail_are_woken_again_when_the_fix_merges() {
+    let mut repo = Repo::failing(3);
+    assert_eq!(repo.woken(), [1]);
+    repo.prs[0].runs = vec![run("test", 6, Passed)];
+    assert_eq!([repo.woken(), repo.woken()].concat(), [2, 3]);
+    repo.prs[2].runs = vec![run("test", 6, Passed)];
+    assert!(Outline::of(repo.prs[1].known.as_ref().unwrap()).unwrap().waits_for(1));
+    repo.prs[0].github.pull.state = State::Merged;
+    repo.refresh();
+    let wakes = repo.wakes();
+    assert!(wakes[1].ends_with("has merged: bring this branch up to date") && wakes[2].is_empty(), "{wakes:?}");
+    assert_eq!(repo.woken(), [0; 0]);
 }

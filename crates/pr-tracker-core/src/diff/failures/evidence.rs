@@ -6,7 +6,7 @@ use super::Told;
 use crate::base::text::Text;
 use crate::delivery::message::{EVIDENCE_BYTES, quote_size};
 use crate::event::Quote;
-use crate::pr::checks::Check;
+use crate::pr::checks::{Check, Checks};
 
 /// The causes that are listed beside an excerpt which does not show them.
 const MAX_LISTED_CAUSES: usize = 5;
@@ -14,8 +14,15 @@ const MAX_LISTED_CAUSES: usize = 5;
 /// The checks that one quote stands for, and the quote.
 pub(in crate::diff) type Quoted<'a> = (Vec<&'a Check>, Quote);
 
-/// One quote for each distinct set of causes. `old_causes` are the ids that the base has or the session knows.
-pub(in crate::diff) fn quotes<'a>(runs: &[&'a Check], old_causes: &BTreeSet<&str>, with_logs: bool) -> Vec<Quoted<'a>> {
+/// One quote for each distinct set of causes in `runs`, which are among `all` the checks of a commit.
+///
+/// `old_causes` are the ids that the base has or the session knows.
+pub(in crate::diff) fn quotes<'a>(
+    runs: &[&'a Check],
+    all: &Checks,
+    old_causes: &BTreeSet<&str>,
+    with_logs: bool,
+) -> Vec<Quoted<'a>> {
     let covers = |first: &Check, run: &Check| run.gate_of.contains(&first.name) || run.has_only_causes_of(first);
     // A check joins one that has all its causes, so those with the most come first, and gates last.
     let mut order: Vec<usize> = (0..runs.len()).collect();
@@ -30,8 +37,8 @@ pub(in crate::diff) fn quotes<'a>(runs: &[&'a Check], old_causes: &BTreeSet<&str
     groups.sort_by_key(|group| group[0]);
     let quoted = |group: Vec<usize>| {
         let group: Vec<&Check> = group.into_iter().map(|index| runs[index]).collect();
-        let quote =
-            if with_logs { quote(&group, old_causes) } else { Quote { lines: headings(&group), log: Vec::new() } };
+        let lines = headings(&group, all);
+        let quote = if with_logs { quote(group[0], lines, old_causes) } else { Quote { lines, log: Vec::new() } };
         (group, quote)
     };
     groups.into_iter().map(quoted).collect()
@@ -53,16 +60,22 @@ pub(in crate::diff) fn within_one_message(quotes: Vec<Quoted<'_>>) -> Vec<(Vec<&
     events
 }
 
-fn headings(group: &[&Check]) -> Vec<Text> {
+fn headings(group: &[&Check], all: &Checks) -> Vec<Text> {
     let run = group[0];
     let what = match run.diagnosis.as_ref().and_then(|diagnosis| diagnosis.step.as_ref()) {
         _ if run.abandoned => "was cancelled, and nothing took its place".to_owned(),
         Some(step) => format!("failed at step \"{step}\""),
         None => "failed".to_owned(),
     };
-    let need = if group.iter().any(|run| run.required) { "required" } else { "optional" };
+    let need = if group.iter().any(|run| run.required) {
+        " (required)"
+    } else if group.iter().all(|run| all.is_optional(run) && !all.may_be_gated(run)) {
+        " (optional)"
+    } else {
+        ""
+    };
     let link = run.url.as_ref().map(|url| format!(": {url}")).unwrap_or_default();
-    let mut lines = vec![Text::line(&format!("{} ({need}) {what}{link}", run.name), 600)];
+    let mut lines = vec![Text::line(&format!("{}{need} {what}{link}", run.name), 600)];
     if group.len() > 1 {
         let names = Check::list(group[1..].iter().map(|run| &run.name));
         lines.push(Text::line(&format!("{} more failed for the same reason: {names}", group.len() - 1), 300));
@@ -70,8 +83,7 @@ fn headings(group: &[&Check]) -> Vec<Text> {
     lines
 }
 
-fn quote(group: &[&Check], old_causes: &BTreeSet<&str>) -> Quote {
-    let (run, mut lines) = (group[0], headings(group));
+fn quote(run: &Check, mut lines: Vec<Text>, old_causes: &BTreeSet<&str>) -> Quote {
     let diagnosis = run.diagnosis.clone().unwrap_or_default();
     let log = run.log.as_ref().map(|log| log.excerpt.clone()).filter(|lines| !lines.is_empty());
     let log = log.unwrap_or(diagnosis.output.excerpt);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::digest::digest;
 use crate::pr::checks::{Check, Progress, Verdict};
-use crate::pr::sharing::Role;
+use crate::pr::sharing::{Release, Role};
 
 /// What the session was asked to do about a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub(in crate::diff) enum Stage {
     Fixer,
     /// To wait for another PR's session.
     Held,
+    /// To bring the branch up to date, since the fixer's PR has merged.
+    FixMerged,
     /// To wait until it can be run again.
     AwaitsRunEnd,
     /// To run it again.
@@ -27,10 +29,11 @@ pub(in crate::diff) enum Stage {
 }
 
 /// Each stage with its name in the ledger.
-const STAGES: [(Stage, &str); 6] = [
+const STAGES: [(Stage, &str); 7] = [
     (Stage::Told, "told"),
     (Stage::Fixer, "fixer"),
     (Stage::Held, "held"),
+    (Stage::FixMerged, "fix_merged"),
     (Stage::AwaitsRunEnd, "awaits_run_end"),
     (Stage::Rerun, "rerun"),
     (Stage::Advised, "advised"),
@@ -54,6 +57,7 @@ impl Told {
             (Verdict::CiFault | Verdict::Flaky, _) => Stage::Rerun,
             (Verdict::Shared, Some(Role::Held(_))) => Stage::Held,
             (Verdict::Shared, Some(Role::Fixer)) => Stage::Fixer,
+            (Verdict::Shared, Some(Role::Released(_, Release::Merged))) => Stage::FixMerged,
             _ => Stage::Told,
         };
         let mut causes: BTreeSet<String> = run.causes().iter().map(|cause| Self::short(&cause.id).to_owned()).collect();
@@ -76,7 +80,7 @@ impl Told {
     }
 
     pub(in crate::diff) fn asked_for_a_fix(&self) -> bool {
-        matches!(self.stage, Stage::Told | Stage::Fixer)
+        matches!(self.stage, Stage::Told | Stage::Fixer | Stage::FixMerged)
     }
 
     /// Whether a session that was told this must be told `now` too. `is_repeat` says that it knows all the causes.
@@ -85,7 +89,7 @@ impl Told {
         let has_new_task = match (self.stage, now.stage) {
             (before, after) if before == after => false,
             (Stage::Held | Stage::AwaitsRunEnd | Stage::Advised, _)
-            | (_, Stage::Held)
+            | (_, Stage::Held | Stage::FixMerged)
             | (Stage::Told, Stage::Fixer) => true,
             _ => false,
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::runs::newest;
-use super::{BlockedBy, Check, Outcome};
+use super::{BlockedBy, Check, Checks, Outcome};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 
@@ -33,7 +33,7 @@ pub fn newest_finished(known: &[Check], fetched: &[Check], wanted: &[&Text]) -> 
             None if is_all_green => {}
             None => drop(latest.insert(run.name.clone(), vec![run.clone()])),
             // While a failed job runs again, GitHub lists only an older commit's result.
-            Some(runs) if runs.iter().all(|other| other.run < run.run) && is_rerunning(run, fetched) => {
+            Some(runs) if runs.iter().all(|other| other.run < run.run) && is_running_in(run, fetched) => {
                 *runs = vec![run.clone()];
             }
             Some(_) => {}
@@ -45,8 +45,18 @@ pub fn newest_finished(known: &[Check], fetched: &[Check], wanted: &[&Text]) -> 
     latest.into_values().flatten().filter(|run| run.outcome == Outcome::Failed || wanted.contains(&&run.name)).collect()
 }
 
-fn is_rerunning(run: &Check, fetched: &[Check]) -> bool {
+fn is_running_in(run: &Check, fetched: &[Check]) -> bool {
     fetched.iter().any(|other| other.name == run.name && other.outcome == Outcome::Pending)
+}
+
+impl Checks {
+    /// Notes which failures have a result still to come among the base's runs, which were just `fetched`.
+    pub(crate) fn note_running_base(&mut self, fetched: &[Check]) {
+        for run in self.runs.iter_mut().filter(|run| run.outcome == Outcome::Failed) {
+            // A run of the base that starts after the failure is of a commit that the failure did not come from.
+            run.awaits_base = (run.awaits_base || run.seen_at.is_none()) && is_running_in(run, fetched);
+        }
+    }
 }
 
 impl Check {
@@ -92,12 +102,14 @@ impl Check {
 
     fn may_be_same_as(&self, twin: &Self) -> bool {
         let step = |run: &Self| run.diagnosis.as_ref().and_then(|diagnosis| diagnosis.step.clone());
-        // A run that CI itself cut short does not show that the base has stopped failing so.
-        let is_cut_short =
-            twin.is_ci_fault() && (self.presumed_at.is_some() || self.blocked_by == Some(BlockedBy::Base));
-        let lacks_causes = self.causes().is_empty() || twin.causes().is_empty();
-        let is_same_step = step(self).zip(step(twin)).is_none_or(|(own, theirs)| own == theirs);
-        self.name == twin.name && (is_cut_short || lacks_causes && is_same_step)
+        let is_alike = if twin.is_ci_fault() {
+            // A run that CI cut short shows neither that the base has this failure, nor that it no longer does.
+            self.presumed_at.is_some() || self.blocked_by == Some(BlockedBy::Base)
+        } else {
+            (self.causes().is_empty() || twin.causes().is_empty())
+                && step(self).zip(step(twin)).is_none_or(|(own, theirs)| own == theirs)
+        };
+        self.name == twin.name && is_alike
     }
 
     /// Whether it is red only because it waits for a person or a payment.

@@ -1,8 +1,19 @@
 //! Gates: jobs that only report whether the other jobs of their workflow run passed.
 
-use super::{Check, Checks, Outcome};
+use super::{Check, Checks, Outcome, Progress};
 
 impl Checks {
+    /// Whether a required check that has not started may be `run`'s gate. A gate is not listed until its jobs have ended.
+    pub(crate) fn may_be_gated(&self, run: &Check) -> bool {
+        run.progress != Progress::Ended && !self.missing.is_empty()
+    }
+
+    /// Whether some checks are required, and all of those have reported and are no bar to merging.
+    pub(crate) fn required_pass(&self) -> bool {
+        let mut required = self.runs.iter().filter(|run| run.required).peekable();
+        required.peek().is_some() && required.all(|run| run.outcome.is_ok()) && self.missing.is_empty()
+    }
+
     /// Marks each gate with its jobs, gives it their state, and makes them required if it is.
     pub(super) fn judge_gates(&mut self) {
         let gates: Vec<(usize, Vec<usize>)> = (0..self.runs.len())

@@ -45,9 +45,9 @@ pub struct PastPass {
 }
 
 impl Checks {
-    /// Counts each check's failures on this commit, and notes those that fail as they did the last time.
-    pub(super) fn count_failures(&mut self) {
-        for run in self.runs.iter_mut().filter(|run| run.has_failed()) {
+    /// Counts the failures on this commit of each check with that `outcome`, and notes those that fail as they did before.
+    pub(super) fn count_failures(&mut self, outcome: Outcome) {
+        for run in self.runs.iter_mut().filter(|run| run.outcome == outcome && run.has_failed()) {
             let first = || FailedRun { run: run.run, earlier_failures: 0, causes: vec![], earlier_causes: vec![] };
             let last = self.failed_runs.entry(run.identity()).or_insert_with(first);
             if last.run != run.run {

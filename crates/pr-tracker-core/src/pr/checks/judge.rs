@@ -22,6 +22,7 @@ const STACK_WAIT: Duration = Duration::from_mins(15);
 impl Checks {
     /// Judges each failure. `base` holds the base's newest finished runs, if they have ever been read.
     pub fn judge(&mut self, base: Option<&[Check]>, settings: &Settings, now: Timestamp) {
+        self.count_failures(Outcome::Failed);
         for run in &mut self.runs {
             run.is_ignored = settings.checks.ignores(&run.name) || settings.checks.ignores(&run.job);
             if run.outcome != Outcome::Failed {
@@ -34,6 +35,10 @@ impl Checks {
             }
             match (run.person_block(), base) {
                 (Some(block), _) => (run.blocked_by, run.presumed_at) = (Some(block), None),
+                // No change to the base would clear it, even if the base lost a runner too.
+                (None, _) if run.is_first_ci_fault() => {
+                    (run.blocked_by, run.presumed_at, run.base_checks) = (None, None, Vec::new());
+                }
                 (None, Some(base)) => run.compare_with(base, now),
                 (None, None) => {}
             }
@@ -46,7 +51,7 @@ impl Checks {
                 run.abandoned = now.since(*run.changed_at.get_or_insert(now)) >= SUCCESSOR_WAIT && is_unexplained;
             }
         }
-        self.count_failures();
+        self.count_failures(Outcome::Cancelled);
         if !self.open_suites.is_empty() {
             self.awaits_suite = self.open_suites.iter().any(|suite| self.may_bring_checks(suite, now));
         }
@@ -91,9 +96,10 @@ impl Checks {
     /// Whether the base's next result could change what a failure is.
     pub fn depends_on_base(&self) -> bool {
         self.runs.iter().any(|run| {
-            run.is_own_failure()
-                && run.sharing.as_ref().is_some_and(|sharing| sharing.is_held() || sharing.role == Role::Fixer)
-                || !run.base_checks.is_empty() && run.blocked_by != Some(BlockedBy::BaseRecovered) && !run.is_ignored
+            let is_shared =
+                run.sharing.as_ref().is_some_and(|sharing| sharing.is_held() || sharing.role == Role::Fixer);
+            let was_the_bases = !run.base_checks.is_empty() && run.blocked_by != Some(BlockedBy::BaseRecovered);
+            run.is_own_failure() && (run.awaits_base || is_shared) || was_the_bases && !run.is_ignored
         })
     }
 

@@ -56,7 +56,7 @@ pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
         (run.blocked_by == Some(BlockedBy::BaseRecovered), Verdict::BaseRecovered),
         (heard.on_this_commit, Verdict::Repeat),
         (checks.is_optional(run) && heard.on_last_two_commits, Verdict::Advisory),
-        (run.is_ci_fault() && !run.failed_alike_before, Verdict::CiFault),
+        (run.is_first_ci_fault(), Verdict::CiFault),
         (run.flake.is_some() && !run.failed_alike_before, Verdict::Flaky),
         (run.sharing.as_ref().is_some_and(|sharing| sharing.role != Role::Mention), Verdict::Shared),
     ];

@@ -129,6 +129,9 @@ impl Snapshot {
             Some(fetched) => Some(newest_finished(known.unwrap_or_default(), fetched, &wanted)),
             None => known.map(<[Check]>::to_vec),
         };
+        if let Some(fetched) = fetched {
+            self.checks.note_running_base(fetched);
+        }
     }
 }
 
