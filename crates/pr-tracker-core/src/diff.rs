@@ -10,27 +10,25 @@ pub(crate) mod data;
 mod efforts;
 mod facts;
 mod failures;
+mod follower;
+mod legacy;
 mod merged;
 mod merging;
+mod parents;
 mod push;
+mod queue;
 mod reruns;
 mod retry;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::{Deserialize, Serialize};
-
-use self::efforts::Pusher;
 use self::facts::Facts;
-use self::failures::{FAILED, Streaks, TOLD, Told, Unheard};
+use self::failures::Unheard;
+pub use self::follower::{Follower, Start};
+pub use self::legacy::{legacy_facts, legacy_is_moot};
 pub use self::push::Push;
-use self::retry::Retry;
-use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::event::{EventKind, Fact, StoredEvent, Urgency};
+use crate::event::{EventKind, StoredEvent, Urgency};
 use crate::pr::checks::Check;
 use crate::pr::snapshot::{Part, Snapshot, State};
-use crate::pr::stack::ForcePush;
 use crate::settings::Settings;
 
 /// The rules for an open PR, in the order that their events are told.
@@ -44,196 +42,15 @@ const RULES: &[fn(&RuleInput<'_>, &mut Facts)] = &[
     comments::latest_reviews,
     comments::feedback,
     merging::conflict,
-    merging::dequeued,
-    merging::parent_merged,
-    merging::parent_changed,
+    queue::dequeued,
+    parents::merged,
+    parents::changed,
     merging::merge_state,
 ];
 
 /// The rules for a merged PR.
 const MERGED_RULES: &[fn(&RuleInput<'_>, &mut Facts)] =
     &[merged::stranded, merged::broke_base, merged::doubts, comments::feedback];
-
-/// What the first read of a PR is to a session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Start {
-    /// The session made the PR: red checks, a conflict and later feedback are news.
-    Recorded,
-    /// The session came to the PR: all of it is the baseline.
-    Baseline,
-    /// The session came to the PR and could not be shown it: only what happens afterwards is news.
-    Unseen,
-    /// The Python tool tracked it: what that tool did not watch is the baseline.
-    Upgraded,
-}
-
-/// A session's side of following one PR. This is the form that the ledger stores.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Follower {
-    /// What the first read is to it.
-    pub start: Start,
-    /// When it began to follow.
-    pub since: Timestamp,
-    /// A hook saw it create the PR, so the call may have begun before `since`.
-    #[serde(default)]
-    pub is_creator: bool,
-    /// It asked to be woken by green.
-    #[serde(default)]
-    pub wake_on_green: bool,
-    /// When a hook saw it push, until that push shows.
-    pub pushed_at: Option<Timestamp>,
-    /// What that push moved, if git said.
-    pub push: Option<Push>,
-    /// The checks that it ran again, until they fail again.
-    #[serde(default)]
-    retried: BTreeMap<String, Retry>,
-    /// It ran checks again and waits for the result.
-    #[serde(default)]
-    awaits_rerun: bool,
-    /// Who pushed the head, if that was seen.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    head_by: Option<Pusher>,
-    /// When GitHub refused it a re-run, by workflow run.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    refused: BTreeMap<u64, Timestamp>,
-    /// The causes that it was told on the commits before the head.
-    #[serde(default)]
-    streaks: Streaks,
-    /// The facts that it has been told or has queued, with their versions.
-    #[serde(default, rename = "told")]
-    reported: BTreeMap<String, String>,
-    /// The parts that have been read for it at least once; `None` before its first read.
-    #[serde(rename = "primed")]
-    baselined: Option<BTreeSet<Part>>,
-}
-
-impl Follower {
-    /// A session that has been told nothing.
-    pub fn new(start: Start, since: Timestamp) -> Self {
-        Self {
-            start,
-            since,
-            is_creator: false,
-            wake_on_green: false,
-            pushed_at: None,
-            push: None,
-            retried: BTreeMap::new(),
-            awaits_rerun: false,
-            head_by: None,
-            refused: BTreeMap::new(),
-            streaks: Streaks::default(),
-            reported: BTreeMap::new(),
-            baselined: None,
-        }
-    }
-
-    /// A session from the Python tool's ledger, which knows whatever that tool last read.
-    pub fn upgraded(known: Option<&Snapshot>, now: Timestamp) -> Self {
-        let mut follower = Self::new(Start::Upgraded, now);
-        if let Some(snapshot) = known {
-            let settings = Settings::default();
-            let (context, unheard) = (&Context::new("", &[], &settings), &Unheard::new());
-            follower.reported = observe(&RuleInput { snapshot, follower: &follower, context, unheard }).remembered();
-            // That tool knew no causes, so those that the first read finds are no news.
-            follower.reported.retain(|key, _| !key.starts_with(TOLD));
-        }
-        follower
-    }
-
-    /// Whether the PR has yet to be read for it.
-    pub fn is_new(&self) -> bool {
-        self.baselined.is_none()
-    }
-
-    /// Whether it comes with what the Python tool had told it.
-    fn has_history(&self) -> bool {
-        self.start == Start::Upgraded && !self.reported.is_empty()
-    }
-
-    /// Whether it ran checks again and has not heard the result.
-    pub fn awaits_rerun(&self) -> bool {
-        self.awaits_rerun
-    }
-
-    /// Whether GitHub refused it a re-run, so that it waits for a workflow run to end.
-    pub fn awaits_end_of_run(&self) -> bool {
-        !self.refused.is_empty()
-    }
-
-    /// Notes that the session ran checks again, so that the same failure is news once more. `known` are the PR's runs
-    /// as last read, and `workflow_run` is the one that the command named.
-    pub fn reran(&mut self, known: &[Check], workflow_run: Option<u64>, now: Timestamp) {
-        self.awaits_rerun = true;
-        self.refused.retain(|run, _| workflow_run.is_some_and(|named| named != *run));
-        let named = workflow_run.filter(|_| known.iter().any(|run| run.workflow_run == workflow_run));
-        for key in self.reported.keys().filter(|key| key.starts_with(FAILED)) {
-            let runs: Vec<&Check> = known.iter().filter(|run| checks::is_about(key, run)).collect();
-            if named.is_none() || runs.is_empty() || runs.iter().any(|run| run.workflow_run == named) {
-                self.retried.insert(key.clone(), Retry::new(&runs, now));
-            }
-        }
-    }
-
-    /// Notes that GitHub refused to run `workflow_run` again, because it has not ended.
-    pub fn was_refused(&mut self, workflow_run: u64, now: Timestamp) {
-        self.awaits_rerun = true;
-        self.refused.insert(workflow_run, now);
-    }
-
-    /// Notes that a hook has reported a push of `commit` to the merged PR's branch, so that no read does so again.
-    pub fn heard_of_stranded(&mut self, commit: &str) {
-        let fact = merged::stranded_fact(commit);
-        self.reported.insert(fact.key, fact.version);
-    }
-
-    /// The failing checks that it has been told to fix, less those whose events are still `queued`.
-    pub fn told_to_fix(&self, snapshot: &Snapshot, queued: &[StoredEvent]) -> BTreeSet<Text> {
-        let was_told = |run: &&Check| {
-            let key = checks::key(TOLD, &snapshot.pull.head_sha, &run.name);
-            self.reported.get(&key).is_some_and(|version| Told::parse(version).asked_for_a_fix())
-                && !queued.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key)
-        };
-        snapshot.checks.own_failures().filter(was_told).map(|run| run.name.clone()).collect()
-    }
-
-    /// Forgets what `event` told it, so that whatever is still true of that is news again.
-    fn forget(&mut self, event: &StoredEvent) {
-        for fact in &event.facts {
-            // Keep the head's key with an empty value, so that the next head still raises `pushed`.
-            match fact.key.as_str() {
-                merging::HEAD => self.reported.insert(fact.key.clone(), String::new()),
-                key => self.reported.remove(key),
-            };
-        }
-    }
-
-    /// Forgets what belonged to the commit that was the head.
-    fn leave_head(&mut self, unheard: &[StoredEvent]) {
-        let is_unheard = |key: &str| unheard.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key);
-        let told = self.reported.iter().filter(|(key, _)| key.starts_with(TOLD) && !is_unheard(key));
-        self.streaks.add_commit(told.map(|(_, version)| Told::parse(version)));
-        self.awaits_rerun = false;
-        self.retried.clear();
-        self.refused.clear();
-    }
-
-    /// Whether news waits for GitHub to show the session's push or re-run. Only a full read ends that wait.
-    pub fn holds_events_back(&self, snapshot: &Snapshot) -> bool {
-        merging::awaits_push(snapshot, self)
-            || self.retried.values().any(|retry| retry.awaits_another_run(&snapshot.checks))
-    }
-
-    /// The session's own push, if that was forced and made the head.
-    pub fn forced_push(&self, snapshot: &Snapshot) -> Option<ForcePush> {
-        self.push.as_ref()?.forced(&snapshot.pull, self.pushed_at?)
-    }
-
-    /// Notes that the session pushed.
-    pub fn pushed(&mut self, push: Option<Push>, now: Timestamp) {
-        (self.pushed_at, self.push) = (Some(now), push);
-    }
-}
 
 /// What a rule needs to know beyond the PR and the follower.
 #[derive(Debug, Clone, Copy)]
@@ -323,7 +140,7 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     let (mut raised, mut suppressed) = facts.into_events();
     if let Some(start @ (Start::Baseline | Start::Unseen)) = first_read {
         let failed_since = |run: &Check| run.is_own_failure() && run.changed_at.is_some_and(|at| at > follower.since);
-        // The rules for remarks go by their times already.
+        // An event with an author is about a comment or review, whose rule has already left out the old ones.
         let is_later = |event: &StoredEvent| {
             event.author.is_some()
                 || event.kind == EventKind::ChecksFailed && snapshot.checks.runs.iter().any(failed_since)
@@ -333,6 +150,7 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
         suppressed.extend(notable.map(|event| (event, "it was already so when this session began to follow")));
     }
 
+    // Telling a failure settles its re-run, unless that failure ended before the re-run was asked for.
     for event in raised.iter().filter(|event| event.kind == EventKind::ChecksFailed) {
         follower.retried.retain(|key, retry| {
             !event.facts.iter().any(|fact| fact.key == *key)
@@ -341,6 +159,7 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
     }
     raised.iter_mut().for_each(|event| follower.address(event, snapshot, context));
     let mut updated = Vec::new();
+    // A failure that was judged afresh keeps its place in the queue.
     for position in rebuilt {
         let overlaps = |event: &StoredEvent| event.facts.iter().any(|fact| queued[position].facts.contains(fact));
         match raised.iter().position(overlaps).map(|index| raised.remove(index)) {
@@ -360,29 +179,9 @@ pub fn diff(snapshot: &Snapshot, follower: &mut Follower, queued: &[StoredEvent]
         (follower.pushed_at, follower.push) = (None, None);
     }
     let read = [Part::Comments, Part::Reviews, Part::Threads].into_iter().filter(|&part| snapshot.knows(part));
-    // A closed PR's remarks are not looked at either.
+    // A closed PR's comments are not looked at, so they get their baseline when it is reopened.
     follower.baselined.get_or_insert_default().extend(read.filter(|_| snapshot.pull.state != State::Closed));
     Changes { raised, suppressed, withdrawn, updated }
-}
-
-/// Whether a pending event from the Python tool's ledger calls for work on a PR that has ended. No read will withdraw it.
-pub fn legacy_is_moot(kind: EventKind, state: State) -> bool {
-    state != State::Open && kind.wakes_by_default()
-}
-
-/// What a pending event from the Python tool's ledger claims, so that it too can be withdrawn.
-pub fn legacy_facts(kind: EventKind, signature: &str, known: &Snapshot) -> Vec<Fact> {
-    let fact = |topic, head: &str, name: &str| Fact { key: checks::key(topic, head, name), version: String::new() };
-    match kind {
-        EventKind::ChecksPassed => vec![fact(checks::GREEN, signature, "")],
-        EventKind::ChecksFailed => {
-            let listed = format!(",{signature},");
-            let named = known.checks.runs.iter().filter(|run| listed.contains(&format!(",{},", run.name)));
-            let facts: Vec<Fact> = named.map(|run| fact(FAILED, &known.pull.head_sha, &run.name)).collect();
-            if facts.is_empty() { vec![fact(FAILED, "", signature)] } else { facts }
-        }
-        _ => Vec::new(),
-    }
 }
 
 fn observe(input: &RuleInput<'_>) -> Facts {

@@ -14,3 +14,8 @@ pub mod merge;
 pub mod sharing;
 pub mod snapshot;
 pub mod stack;
+
+use std::time::Duration;
+
+/// How long GitHub may take to show a push.
+pub const PUSH_LAG: Duration = Duration::from_mins(2);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::diff::data;
 use crate::event::data::CheckData;
 use crate::moves::{Reason, Situation};
-use crate::pr::checks::{BlockedBy, Check, Outcome};
+use crate::pr::checks::{Check, Outcome};
 use crate::pr::snapshot::{Snapshot, State};
 use crate::reference::PrRef;
 
@@ -131,5 +131,5 @@ impl Standing {
 /// Whether a check has failed for good. One that waits for a person can still pass on this commit.
 fn is_red(run: &Check) -> bool {
     let has_failed = run.counts_as() == Outcome::Failed || run.counts_as() == Outcome::Cancelled && run.abandoned;
-    has_failed && !run.blocked_by.is_some_and(BlockedBy::needs_person)
+    has_failed && !run.needs_person()
 }

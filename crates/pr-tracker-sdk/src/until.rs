@@ -10,6 +10,7 @@ use std::time::Duration;
 use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::PUSH_DELAY;
+use pr_tracker_core::pr::PUSH_LAG;
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::{PrRef, Reference};
 use pr_tracker_core::until::{Standing, Until, WaitOutcome, Waited};
@@ -29,8 +30,6 @@ use crate::store::situation::situation_of;
 const POLL: Duration = Duration::from_millis(100);
 /// How long the PR goes on being polled for a wait that was killed.
 const LEASE: Duration = Duration::from_mins(2);
-/// How long GitHub is given to show a push from the checkout.
-const PUSH_LAG: Duration = Duration::from_mins(2);
 /// How long a wait that has ended lets its reader finish. A request that hangs is left to end by itself.
 const READER_GRACE: Duration = Duration::from_millis(400);
 

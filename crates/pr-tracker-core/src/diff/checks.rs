@@ -53,8 +53,7 @@ pub(super) fn blocked(input: &RuleInput<'_>, facts: &mut Facts) {
 }
 
 pub(super) fn base_recovered(input: &RuleInput<'_>, facts: &mut Facts) {
-    let base_is_red =
-        input.snapshot.checks.runs.iter().any(|run| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base));
+    let base_is_red = input.snapshot.checks.runs.iter().any(Check::is_inherited);
     let has_recovered =
         |run: &Check| run.blocked_by == Some(BlockedBy::BaseRecovered) && !run.is_ignored && !base_is_red;
     let (runs, stated): (Vec<&Check>, Vec<Fact>) =

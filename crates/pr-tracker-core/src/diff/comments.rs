@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use self::caps::BotWakes;
 use self::wording::{describe, heading};
-use super::facts::{FactStatus, Facts, fact};
+use super::facts::{FactStatus, Facts, any_rests_on, fact};
 use super::{Follower, RuleInput, Start};
 use crate::base::time::Timestamp;
 use crate::event::data::ReviewData;
@@ -170,9 +170,7 @@ impl Follower {
         // What was there before is shown to a session that adopts the PR, and to no other.
         let was_given =
             self.start == Start::Baseline || self.is_creator || comment.changed_at().seconds() >= self.since.seconds();
-        was_given
-            && self.reported.contains_key(&key)
-            && !queued.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key)
+        was_given && self.reported.contains_key(&key) && !any_rests_on(queued, &key)
     }
 }
 

@@ -69,7 +69,7 @@ impl Facts {
         self.remembered_prefixes.push(prefix.into());
     }
 
-    /// The session is not told this version of a dormant fact, so it keeps the one that it had.
+    /// The session is not told this fact's new version, so it goes on knowing the old one.
     pub(super) fn keep_old_version(&mut self, key: String) {
         self.old_versions.push(key);
     }
@@ -103,6 +103,11 @@ impl Facts {
 
 pub(super) fn fact(key: impl Into<String>, version: impl ToString) -> Fact {
     Fact { key: key.into(), version: version.to_string() }
+}
+
+/// Whether one of `events` tells the fact with this key.
+pub(super) fn any_rests_on(events: &[StoredEvent], key: &str) -> bool {
+    events.iter().flat_map(|event| &event.facts).any(|fact| fact.key == key)
 }
 
 fn has_prefix(key: &str, prefixes: &[String]) -> bool {

@@ -55,7 +55,7 @@ pub(super) fn broke_base(input: &RuleInput<'_>, facts: &mut Facts) {
     }
 }
 
-/// Says quietly what the person is asked to look at.
+/// Tells the session, without waking it, of the failures after its merge that go to the person.
 pub(super) fn doubts(input: &RuleInput<'_>, facts: &mut Facts) {
     let Some(merge) = &input.snapshot.merge else { return };
     let is_new =

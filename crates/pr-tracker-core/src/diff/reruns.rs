@@ -5,7 +5,7 @@ use super::facts::{Facts, fact};
 use super::merging::awaits_push;
 use super::{RuleInput, data};
 use crate::event::{Closing, EventKind, StoredEvent};
-use crate::pr::checks::{Check, Outcome, Progress};
+use crate::pr::checks::{Check, Progress};
 
 const RERUN: &str = "rerun";
 
@@ -19,9 +19,12 @@ pub(super) fn ready(input: &RuleInput<'_>, facts: &mut Facts) {
     let refusals =
         follower.refused.iter().filter(|(_, at)| snapshot.checks.read_at > **at && !awaits_push(snapshot, follower));
     for (&id, refused_at) in refusals {
-        let ended_badly = |run: &&Check| matches!(run.outcome, Outcome::Failed | Outcome::Cancelled);
-        let jobs: Vec<&Check> =
-            snapshot.checks.runs.iter().filter(|run| run.workflow_run == Some(id)).filter(ended_badly).collect();
+        let jobs: Vec<&Check> = snapshot
+            .checks
+            .runs
+            .iter()
+            .filter(|run| run.workflow_run == Some(id) && run.outcome.ended_badly())
+            .collect();
         let Some(job) = jobs.iter().find(|job| job.progress == Progress::Overdue).or(jobs.first()) else { continue };
         if job.progress == Progress::Running {
             continue;

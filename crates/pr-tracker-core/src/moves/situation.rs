@@ -1,7 +1,6 @@
 //! What GitHub's side says of a PR's next move, in a form small enough to read for every PR at once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,12 +10,11 @@ use super::{NextMove, Owner, Reason};
 use crate::base::digest::digest;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{BlockedBy, Check};
+use crate::pr::PUSH_LAG;
+use crate::pr::checks::Check;
 use crate::pr::snapshot::{Snapshot, State};
 use crate::settings::Settings;
 
-/// How long GitHub may take to show a push whose commit is not known.
-const PUSH_LAG: Duration = Duration::from_mins(2);
 /// A base with more distinct failures than this is listed by the first of them.
 const MAX_BASE_CAUSES: usize = 10;
 
@@ -69,7 +67,7 @@ pub struct BaseCause {
     pub text: Text,
 }
 
-/// This is the form that the ledger stores.
+/// A PR's work, and its move if there is none. This is the form that the ledger stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Situation {
     /// The work that stands, whether or not it woke anyone, the most pressing first.
@@ -180,7 +178,7 @@ impl Situation {
             awaits_result_until: rerun_until.max(efforts.pushed_at.map(|at| at + PUSH_LAG)).unwrap_or_default(),
             ended_at: (!is_open).then(|| ended_at(snapshot)),
             has_late_work: !is_open && (has_new_work || earlier.is_some_and(|earlier| earlier.has_late_work)),
-            blocked: blocked.and_then(|run| Some(format!("{} is {}", run.name, run.blocked_by?.reason()))),
+            blocked: blocked.and_then(Check::why_blocked),
             base_causes: if is_open { base_causes(snapshot) } else { Vec::new() },
             notes: if is_open { waiting::notes(snapshot) } else { Vec::new() },
             otherwise,
@@ -216,7 +214,7 @@ pub(super) fn ended_at(snapshot: &Snapshot) -> Timestamp {
 }
 
 fn base_causes(snapshot: &Snapshot) -> Vec<BaseCause> {
-    let is_bases = |run: &&Check| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base) && run.gate_of.is_empty();
+    let is_bases = |run: &&Check| run.is_inherited() && run.gate_of.is_empty();
     let mut causes: BTreeMap<String, Text> = BTreeMap::new();
     let in_queue = snapshot.standing_removal().into_iter().flat_map(|removal| &removal.checks.runs);
     for run in snapshot.checks.runs.iter().chain(in_queue).filter(is_bases) {

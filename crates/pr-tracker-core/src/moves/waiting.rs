@@ -6,7 +6,7 @@ use super::situation::ended_at;
 use super::work::{awaits_rerun, few};
 use super::{Efforts, Owner, Reason, Step};
 use crate::base::time::Timestamp;
-use crate::pr::checks::{BlockedBy, Check, Outcome};
+use crate::pr::checks::{Check, Outcome};
 use crate::pr::feedback::{awaits_reviewer, is_bot_reviewing};
 use crate::pr::snapshot::{Part, Snapshot, State};
 use crate::settings::Settings;
@@ -113,11 +113,9 @@ fn ended(snapshot: &Snapshot, efforts: &Efforts, now: Timestamp) -> Step {
 
 fn blocked(snapshot: &Snapshot, now: Timestamp) -> Option<Row> {
     let checks = &snapshot.checks;
-    let waits = |run: &&Check| {
-        run.is_blocked() && run.blocked_by.is_some_and(BlockedBy::needs_person) && !checks.is_optional(run)
-    };
+    let waits = |run: &&Check| run.is_blocked() && run.needs_person() && !checks.is_optional(run);
     let detail = if let Some(run) = checks.runs.iter().find(waits) {
-        format!("{} is {}", run.name, run.blocked_by?.reason())
+        run.why_blocked()?
     } else if missing_at(snapshot).is_some_and(|at| at <= now) {
         not_started(snapshot)
     } else if is_unfinished(snapshot) && stuck_at(snapshot) <= now {
@@ -132,8 +130,7 @@ fn blocked(snapshot: &Snapshot, now: Timestamp) -> Option<Row> {
 fn other_pr(snapshot: &Snapshot) -> Option<Row> {
     let in_queue = || snapshot.standing_removal().into_iter().flat_map(|removal| &removal.checks.runs);
     let runs = || snapshot.checks.runs.iter().chain(in_queue()).filter(|run| run.gate_of.is_empty());
-    let inherited =
-        few(runs().filter(|run| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base)).map(|run| &run.name));
+    let inherited = few(runs().filter(|run| run.is_inherited()).map(|run| &run.name));
     if !inherited.is_empty() {
         return Some((Owner::OtherPr, Reason::Base, format!("{inherited} failing on {} too", snapshot.pull.base_ref)));
     }
@@ -144,11 +141,7 @@ fn other_pr(snapshot: &Snapshot) -> Option<Row> {
 
 fn running(snapshot: &Snapshot, efforts: &Efforts, now: Timestamp) -> Option<Row> {
     let checks = &snapshot.checks;
-    let pending = few(checks
-        .runs
-        .iter()
-        .filter(|run| run.counts_as() == Outcome::Pending && run.blocked_by.is_none())
-        .map(|run| &run.name));
+    let pending = few(checks.runs.iter().filter(|run| run.is_running()).map(|run| &run.name));
     let may_start = checks.runs.iter().all(|run| run.counts_as() == Outcome::Skipped) && !snapshot.has_no_ci;
     // Only a draft, or a PR whose checks cannot be read, gets this far with its time up.
     let is_overdue = stuck_at(snapshot) <= now || missing_at(snapshot).is_some_and(|at| at <= now);
@@ -203,22 +196,21 @@ fn yours(snapshot: &Snapshot) -> Row {
     let checks = &snapshot.checks;
     let unread: Vec<&str> =
         snapshot.unavailable.iter().filter(|part| **part != Part::Other).map(|part| part.label()).collect();
-    let has_failed =
-        |run: &&Check| matches!(run.counts_as(), Outcome::Failed | Outcome::Cancelled) && !run.is_blocked();
+    let has_failed = |run: &&Check| run.counts_as().ended_badly() && !run.is_blocked();
     let failed = few(checks.runs.iter().filter(has_failed).map(|run| &run.name));
-    let waiting = checks.runs.iter().find(|run| run.is_blocked()).and_then(|run| Some((run, run.blocked_by?)));
+    let waiting = checks.runs.iter().find(|run| run.is_blocked()).and_then(Check::why_blocked);
     let is_clear = snapshot.has_fresh_checks() && checks.optional_wait().is_some();
     let (reason, detail) = match (snapshot.merge_state.as_deref(), waiting) {
         _ if snapshot.is_passing() && snapshot.is_mergeable_now() && unread.is_empty() => (
             Reason::Ready,
             if snapshot.has_no_ci { "ready to merge, with no checks" } else { "green and ready to merge" }.to_owned(),
         ),
-        (_, Some((run, blocked_by))) if is_clear && snapshot.is_mergeable_now() && unread.is_empty() => {
-            (Reason::Ready, format!("ready to merge, though the optional {} is {}", run.name, blocked_by.reason()))
+        (_, Some(waiting)) if is_clear && snapshot.is_mergeable_now() && unread.is_empty() => {
+            (Reason::Ready, format!("ready to merge, though the optional {waiting}"))
         }
         _ if snapshot.is_behind() => (Reason::Behind, behind(snapshot)),
         _ if !failed.is_empty() => (Reason::Failing, format!("{failed} failing")),
-        (_, Some((run, blocked_by))) => (Reason::Blocked, format!("{} is {}", run.name, blocked_by.reason())),
+        (_, Some(waiting)) => (Reason::Blocked, waiting),
         _ if !unread.is_empty() => (Reason::Blocked, format!("its {} cannot be read", unread.join(", "))),
         (None, _) => return (Owner::Ci, Reason::Running, "GitHub is working out whether it can merge".to_owned()),
         _ if snapshot.conflicts == Some(true) => {

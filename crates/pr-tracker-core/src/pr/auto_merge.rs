@@ -51,7 +51,7 @@ impl Snapshot {
     }
 
     /// Whether being behind is all that stops auto-merge. A merge queue updates a PR itself.
-    pub fn is_only_behind(&self) -> bool {
+    fn is_only_behind(&self) -> bool {
         self.pull.state == State::Open
             && self.auto_merge.is_on
             && self.is_behind()

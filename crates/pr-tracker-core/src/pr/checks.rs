@@ -55,9 +55,14 @@ impl Outcome {
         }
     }
 
-    /// Whether it stands in the way of green.
+    /// Whether it is no bar to green.
     pub fn is_ok(self) -> bool {
         matches!(self, Self::Passed | Self::Skipped)
+    }
+
+    /// Whether it failed or was cancelled.
+    pub fn ended_badly(self) -> bool {
+        matches!(self, Self::Failed | Self::Cancelled)
     }
 }
 
@@ -263,6 +268,26 @@ impl Check {
         self.blocked_by.is_some_and(|blocked_by| blocked_by != BlockedBy::BaseRecovered) && !self.is_ignored
     }
 
+    /// Whether it is blocked by a failure that the base still has.
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.blocked_by == Some(BlockedBy::Base) && !self.is_ignored
+    }
+
+    /// Whether only a person can clear it.
+    pub(crate) fn needs_person(&self) -> bool {
+        self.blocked_by.is_some_and(BlockedBy::needs_person)
+    }
+
+    /// Whether it has no result yet, and waits for nobody.
+    pub(crate) fn is_running(&self) -> bool {
+        self.counts_as() == Outcome::Pending && self.blocked_by.is_none()
+    }
+
+    /// Its name and why it is blocked, as a clause.
+    pub(crate) fn why_blocked(&self) -> Option<String> {
+        Some(format!("{} is {}", self.name, self.blocked_by?.reason()))
+    }
+
     /// The Actions job whose log can be downloaded.
     pub fn log_job(&self) -> Option<u64> {
         (self.workflow_run.is_some() && self.node_id.is_some()).then_some(self.run)
@@ -349,7 +374,7 @@ impl Checks {
 
     /// The first optional check that waits for a person, if nothing else keeps the checks from passing.
     pub(crate) fn optional_wait(&self) -> Option<&Check> {
-        let is_one = |run: &Check| run.blocked_by.is_some_and(BlockedBy::needs_person) && self.is_optional(run);
+        let is_one = |run: &Check| run.needs_person() && self.is_optional(run);
         let mut rest = self.runs.iter().filter(|run| !run.counts_as().is_ok());
         let first = rest.next().filter(|run| is_one(run))?;
         (rest.all(is_one) && self.missing.is_empty()).then_some(first)
@@ -357,7 +382,7 @@ impl Checks {
 
     /// Whether any check is still running.
     pub fn is_running(&self) -> bool {
-        self.runs.iter().any(|run| run.counts_as() == Outcome::Pending && run.blocked_by.is_none())
+        self.runs.iter().any(Check::is_running)
     }
 
     /// How many checks have each result. A cancelled check is counted with the failures.

@@ -38,8 +38,7 @@ impl Removal {
 
     /// Whether all that failed is the base's, so that queueing the PR again would fail until the base recovers.
     pub fn waits_on_base(&self) -> bool {
-        let is_inherited = |run: &Check| run.is_blocked() && run.blocked_by == Some(BlockedBy::Base);
-        self.checks.runs.iter().any(is_inherited) && self.checks.own_failures().next().is_none()
+        self.checks.runs.iter().any(Check::is_inherited) && self.checks.own_failures().next().is_none()
     }
 
     /// Whether a person took the PR out, or cleared the queue.

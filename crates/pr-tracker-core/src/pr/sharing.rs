@@ -1,10 +1,13 @@
 //! One cause, one fixer: which PR's session fixes a failure that several open PRs of a repository have.
 
+mod outline;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::outline::Outline;
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
 use crate::pr::checks::{BlockedBy, Check, Outcome};
@@ -103,43 +106,6 @@ pub struct Member {
     pub advisory: BTreeSet<Text>,
     /// Its session has stopped with work standing.
     pub is_stalled: bool,
-}
-
-/// As much of a PR as shows whether [`share`] needs it, so that other PRs' snapshots are not read. The ledger stores it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Outline {
-    causes: BTreeSet<String>,
-    fixers: BTreeSet<u32>,
-    is_sharing: bool,
-}
-
-impl Outline {
-    /// `None` if the PR has nothing to share.
-    pub fn of(snapshot: &Snapshot) -> Option<Self> {
-        let runs = || snapshot.checks.own_failures().filter(|_| snapshot.pull.state == State::Open);
-        let shared = || runs().filter_map(|run| run.sharing.as_ref());
-        let outline = Self {
-            causes: runs().flat_map(Check::causes).map(|cause| cause.id.clone()).collect(),
-            fixers: shared().filter_map(Sharing::awaited_fixer).collect(),
-            is_sharing: shared().next().is_some(),
-        };
-        (outline != Self::default()).then_some(outline)
-    }
-
-    /// Whether it waits for the PR with that number.
-    pub fn waits_for(&self, fixer: u32) -> bool {
-        self.fixers.contains(&fixer)
-    }
-
-    /// The numbers of the PRs that [`share`] needs, out of a repository's `outlines`.
-    pub fn members(outlines: &[(u32, Self)]) -> BTreeSet<u32> {
-        let mut counts: BTreeMap<&str, u32> = BTreeMap::new();
-        outlines.iter().flat_map(|(_, outline)| &outline.causes).for_each(|id| *counts.entry(id).or_default() += 1);
-        let shares = |outline: &Self| outline.is_sharing || outline.causes.iter().any(|id| counts[id.as_str()] > 1);
-        let sharers = outlines.iter().filter(|(_, outline)| shares(outline));
-        sharers.flat_map(|(number, outline)| outline.fixers.iter().chain([number])).copied().collect()
-    }
 }
 
 /// Gives each failure of `members`, which are of one repository, its [`Sharing`].

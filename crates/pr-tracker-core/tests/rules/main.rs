@@ -2,6 +2,7 @@
 
 mod after_merge;
 mod agents;
+mod auto_merge;
 mod causes;
 mod checks;
 mod differ;
@@ -11,6 +12,7 @@ mod merging;
 mod message;
 mod moves;
 mod names;
+mod needs_you;
 mod pacing;
 mod parents;
 mod plan;

@@ -1,24 +1,22 @@
 //! The next move: each row of the table, and each deadline.
 
-use pr_tracker_core::delivery::needs_you::{Need, Tracked, needs_you, notifications};
 use pr_tracker_core::diff::Push;
 use pr_tracker_core::event::EventKind::{self, ChecksPassed, MergeState};
 use pr_tracker_core::event::{Closing, Urgency};
 use pr_tracker_core::moves::{Deferral, Dismissal, Inputs, Owner, Queued, Reason, Session, next_move};
-use pr_tracker_core::pr::auto_merge::give_turn;
 use pr_tracker_core::pr::checks::Outcome::{Failed, Passed, Pending};
 use pr_tracker_core::pr::checks::{BlockedBy, Check, Checks};
 use pr_tracker_core::pr::comment::{Author, Comment};
 use pr_tracker_core::pr::merge::{Merge, Removal};
-use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
+use pr_tracker_core::pr::snapshot::{Part, State};
 use pr_tracker_core::pr::stack::ParentEvent;
 
-use crate::world::{NOTHING, START, World, failing, logged, pr, run, text};
+use crate::world::{START, World, failing, logged, run, text};
 
 type Change = fn(&mut World);
 
 /// Green, and GitHub would let it merge. Nothing has been read in that state.
-fn ready() -> World {
+pub(crate) fn ready() -> World {
     let mut world = World::new(pr_tracker_core::diff::Start::Recorded);
     world.github.pull.updated_at = START;
     world.read();
@@ -27,7 +25,7 @@ fn ready() -> World {
 }
 
 /// Its failure has been delivered, and its agent is at work.
-fn fixing() -> World {
+pub(crate) fn fixing() -> World {
     let mut world = ready();
     world.runs = vec![failing("test", 1, &["a"])];
     world.deliver();
@@ -40,7 +38,7 @@ fn session(world: &mut World) -> &mut Session {
     world.session.as_mut().unwrap()
 }
 
-fn end_turn(world: &mut World) {
+pub(crate) fn end_turn(world: &mut World) {
     let now = world.now;
     (session(world).began_turn, session(world).turn_ended_at) = (false, now);
 }
@@ -410,109 +408,4 @@ fn a_failure_on_someone_elses_commit_says_to_pull_first() {
     world.push('b');
     world.runs = vec![run("test", 2, Failed)];
     assert_eq!(world.deliver()[1].closing(), Closing::PullAndFix);
-}
-
-fn behind(number: u32) -> World {
-    let mut world = ready();
-    (world.github.pr, world.github.merge_state) = (pr(number), Some("BEHIND".into()));
-    world.github.auto_merge.is_on = true;
-    world
-}
-
-/// Gives the numbers of the PRs that are woken to update.
-fn take_turns(worlds: &mut [World]) -> Vec<u32> {
-    let mut snapshots: Vec<Snapshot> = worlds.iter_mut().map(World::fetch).collect();
-    give_turn(&mut snapshots, worlds[0].now);
-    let is_woken = |(world, snapshot): (&mut World, Snapshot)| {
-        world.tell(snapshot);
-        let mut events = std::mem::take(&mut world.queue).into_iter();
-        events
-            .any(|event| (event.kind, event.urgency) == (MergeState, Urgency::Awaited))
-            .then(|| world.github.pr.number())
-    };
-    worlds.iter_mut().zip(snapshots).filter_map(is_woken).collect()
-}
-
-#[test]
-fn behind_under_auto_merge_wakes_one_at_a_time_oldest_first() {
-    let mut worlds = [behind(2), behind(1), behind(3)];
-    assert_eq!([take_turns(&mut worlds), take_turns(&mut worlds)].concat(), [1]);
-    assert_eq!(worlds[0].next_move(), "merge auto_merge");
-    worlds[1].push('b');
-    (worlds[1].runs, worlds[1].github.merge_state) = (vec![run("test", 2, Pending)], Some("BLOCKED".into()));
-    worlds.iter_mut().for_each(|world| world.wait(20));
-    assert_eq!(take_turns(&mut worlds), [0; 0]);
-    worlds[1].github.pull.state = State::Merged;
-    assert_eq!(take_turns(&mut worlds[..1]), [2]);
-    worlds.iter_mut().for_each(|world| world.wait(16));
-    worlds.swap(1, 2);
-    assert_eq!(take_turns(&mut worlds[..2]), [3], "#2 was never updated");
-}
-
-#[test]
-fn behind_wakes_three_times_at_most_and_never_with_a_merge_queue() {
-    let mut worlds = [behind(1)];
-    for (digit, woken) in [('b', 1), ('c', 1), ('d', 1), ('e', 0)] {
-        worlds[0].github.pull.head_sha = digit.to_string().repeat(40);
-        assert_eq!([take_turns(&mut worlds), take_turns(&mut worlds)].concat().len(), woken);
-    }
-    assert_eq!(worlds[0].next_move(), "you behind");
-
-    let mut worlds = [behind(1)];
-    worlds[0].github.has_merge_queue = true;
-    assert_eq!(take_turns(&mut worlds), [0; 0]);
-    assert_eq!(worlds[0].hear(), NOTHING);
-}
-
-fn needs(worlds: &[World], unreadable: Option<&str>) -> Vec<Need> {
-    let decide = |world: &World| {
-        world.decided_with(|inputs| {
-            next_move(&Inputs { unreadable: unreadable.map(|why| (why, START)), ..inputs }, world.now)
-        })
-    };
-    let decided: Vec<_> = worlds.iter().map(decide).collect();
-    let tracked = worlds.iter().zip(&decided).map(|(world, decided)| Tracked {
-        pr: &world.github.pr,
-        title: Some("#(rm -rf)"),
-        base: "main",
-        node_and_head: ("", ""),
-        has_login_failure: false,
-        has_fresh_failure: true,
-        situation: &world.situation,
-        decided,
-    });
-    needs_you(&tracked.collect::<Vec<_>>())
-}
-
-#[test]
-fn a_broken_base_is_one_entry_for_each_cause_and_an_outage_one_notification() {
-    let inheriting = |number| {
-        let mut world = ready();
-        world.github.pr = pr(number);
-        (world.runs, world.base) = (vec![failing("test", 1, &["a", "b"])], Some(vec![failing("test", 9, &["a", "b"])]));
-        world.read();
-        world
-    };
-    let worlds = [1, 2, 3].map(inheriting);
-    let entries = needs(&worlds, None);
-    assert!(entries.len() == 2 && entries[0].attention.concern.text.contains("3 PRs wait"), "{entries:?}");
-    assert!(entries[0].keys.contains(&"Blocked::".to_owned()), "format 1 notified it for each PR");
-
-    let entries = needs(&worlds, Some("502"));
-    let unreadable: Vec<&Need> = entries.iter().filter(|need| need.attention.pr.is_some()).collect();
-    assert_eq!((unreadable.len(), notifications(&unreadable, &[]).len()), (3, 1));
-    assert!(unreadable[0].due_at > START, "a failure that has only begun may pass");
-    assert_eq!(notifications(&unreadable[1..], &unreadable[..1]), [], "a PR that fails later is the same outage");
-}
-
-#[test]
-fn a_stall_is_notified_after_a_minute_in_our_own_words_and_once_for_the_same_work() {
-    let mut worlds = [fixing()];
-    end_turn(&mut worlds[0]);
-    let first = needs(&worlds, None).remove(0);
-    assert_eq!(first.due_at.since(worlds[0].now).as_secs(), 60);
-    assert_eq!(first.notification.headline, "acme/web#7 has stalled (https://github.com/acme/web/pull/7)");
-    worlds[0].wait(10);
-    end_turn(&mut worlds[0]);
-    assert_eq!(needs(&worlds, None)[0].keys, first.keys);
 }

@@ -62,6 +62,8 @@ impl FetchedWithFingerprint {
     }
 
     fn lacked_diagnoses(&mut self) -> Vec<String> {
+        // The base's runs may have been added since the last time.
+        self.reuse_diagnoses();
         let ids = self.fetched.undiagnosed().filter_map(|run| run.node_id.clone());
         ids.filter(|id| !self.explanation.asked_runs.contains(id)).collect()
     }
@@ -73,7 +75,6 @@ impl FetchedWithFingerprint {
             let parent = &pull["base"]["target"]["parents"]["nodes"][0];
             self.explanation.base_has_ci = !runs.is_empty() || parent["statusCheckRollup"].is_object();
             self.fetched.base_runs = Some(runs);
-            self.reuse_diagnoses();
         }
         self.explanation.asked_base = true;
         Ok(())
@@ -99,7 +100,6 @@ pub(super) fn share_bases(reads: &mut [&mut FetchedWithFingerprint]) {
             let (runs, has_ci) = (other.fetched.base_runs.clone(), other.explanation.base_has_ci);
             let read = &mut *reads[index];
             (read.fetched.base_runs, read.explanation.base_has_ci, read.explanation.asked_base) = (runs, has_ci, true);
-            read.reuse_diagnoses();
         }
     }
 }
@@ -140,7 +140,6 @@ impl Client<'_> {
                     let runs = commits.map(|commit| parse::runs(commit, "/statusCheckRollup/contexts"));
                     read.fetched.add_base_history(runs.collect());
                     read.explanation.asked_history = true;
-                    read.reuse_diagnoses();
                 }
             }
             for (index, &place) in bases.iter().enumerate() {

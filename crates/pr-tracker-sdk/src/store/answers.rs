@@ -70,7 +70,7 @@ fn listener(ledger: &Ledger, id: PrId, session: &str) -> Result<Option<(Follower
 
 fn store(ledger: &Ledger, settings: &Settings, id: PrId, snapshot: &Snapshot) -> Result<()> {
     ledger.store_snapshot(id, snapshot)?;
-    // An answer only ends work, so nothing takes its age from this time but the move that follows.
+    // An answer starts no work, so this time only dates the move that follows, and the last read's is near enough.
     let at = ledger.pr(id)?.and_then(|row| row.read_at).unwrap_or(snapshot.judged_at);
     super::situation::update(ledger, id, snapshot, settings, at)
 }

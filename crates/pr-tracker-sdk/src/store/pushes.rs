@@ -143,23 +143,14 @@ pub(crate) fn record_rerun(
     repo: Option<&str>,
     run: Option<u64>,
 ) -> Result<()> {
-    let now = tracker.now();
-    let mut prs = Vec::new();
-    for row in open_prs_in(ledger, session, repo)? {
-        let checks = ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
-        let has_that_run = run.is_some() && checks.iter().any(|check| check.workflow_run == run);
-        prs.push((row, checks, has_that_run));
-    }
-    let is_run_known = prs.iter().any(|(.., has_that_run)| *has_that_run);
-    for (row, checks, has_that_run) in prs {
-        if has_that_run || !is_run_known && row.checks_fail + row.checks_pending > 0 {
-            ledger.update_follower(row.id, session, |follower| follower.reran(&checks, run, now))?;
-            ledger.end_deferral(row.id)?;
-            Applier::offline(tracker, &tracker.settings()).reconsider(ledger, &row)?;
-            ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
-        }
-    }
-    Ok(())
+    let mut prs = open_prs_with_checks(ledger, session, repo)?;
+    let has_that_run = |checks: &[Check]| run.is_some() && checks.iter().any(|check| check.workflow_run == run);
+    let is_run_known = prs.iter().any(|(_, checks)| has_that_run(checks));
+    prs.retain(
+        |(row, checks)| if is_run_known { has_that_run(checks) } else { row.checks_fail + row.checks_pending > 0 },
+    );
+    prs.iter().try_for_each(|(row, _)| ledger.end_deferral(row.id))?;
+    note_attempt(tracker, ledger, session, &prs, |follower, checks| follower.reran(checks, run, tracker.now()))
 }
 
 /// Records that GitHub refused a re-run, so that the session is told when the run ends.
@@ -170,20 +161,41 @@ pub(crate) fn record_refusal(
     repo: Option<&str>,
     run: Option<u64>,
 ) -> Result<()> {
-    let now = tracker.now();
-    for row in open_prs_in(ledger, session, repo)? {
-        let checks = ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs).unwrap_or_default();
-        // `gh run rerun --job` names no run, so each that has a failure and has not ended may be meant.
-        let is_meant = |check: &&Check| match run {
-            Some(_) => check.workflow_run == run,
-            None => check.outcome == Outcome::Failed && check.progress != Progress::Ended,
-        };
-        let runs: BTreeSet<u64> = checks.iter().filter(is_meant).filter_map(|check| check.workflow_run).collect();
-        for run in runs {
-            ledger.update_follower(row.id, session, |follower| follower.was_refused(run, now))?;
-            Applier::offline(tracker, &tracker.settings()).reconsider(ledger, &row)?;
-            ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
-        }
+    // `gh run rerun --job` names no run, so each that has a failure and has not ended may be meant.
+    let is_meant = |check: &&Check| match run {
+        Some(_) => check.workflow_run == run,
+        None => check.outcome == Outcome::Failed && check.progress != Progress::Ended,
+    };
+    let meant =
+        |checks: &[Check]| BTreeSet::from_iter(checks.iter().filter(is_meant).filter_map(|check| check.workflow_run));
+    let mut prs = open_prs_with_checks(ledger, session, repo)?;
+    prs.retain(|(_, checks)| !meant(checks).is_empty());
+    note_attempt(tracker, ledger, session, &prs, |follower, checks| {
+        meant(checks).into_iter().for_each(|run| follower.was_refused(run, tracker.now()));
+    })
+}
+
+fn open_prs_with_checks(ledger: &Ledger, session: &str, repo: Option<&str>) -> Result<Vec<(PrRow, Vec<Check>)>> {
+    let with_checks = |row: PrRow| {
+        let checks = ledger.snapshot(row.id)?.map(|snapshot| snapshot.checks.runs);
+        Ok((row, checks.unwrap_or_default()))
+    };
+    open_prs_in(ledger, session, repo)?.into_iter().map(with_checks).collect()
+}
+
+/// Makes `note` on the session's side of each PR, runs the rules again, and has the PR fetched soon.
+fn note_attempt(
+    tracker: &Tracker,
+    ledger: &Ledger,
+    session: &str,
+    prs: &[(PrRow, Vec<Check>)],
+    note: impl Fn(&mut Follower, &[Check]),
+) -> Result<()> {
+    let (applier, now) = (Applier::offline(tracker, &tracker.settings()), tracker.now());
+    for (row, checks) in prs {
+        ledger.update_follower(row.id, session, |follower| note(follower, checks))?;
+        applier.reconsider(ledger, row)?;
+        ledger.mark_active(row.id, now + PUSH_DELAY, now)?;
     }
     Ok(())
 }

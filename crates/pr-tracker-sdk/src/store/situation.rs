@@ -23,13 +23,24 @@ pub(crate) fn update(
     settings: &Settings,
     now: Timestamp,
 ) -> Result<()> {
-    let (earlier, settings) = (ledger.pr(id)?.and_then(|row| row.situation), &settings.for_repo(snapshot.pr.repo()));
-    let links = ledger.links(id)?;
-    let situation = work_out(&links, snapshot, earlier.as_ref(), settings, now);
+    update_with(ledger, id, snapshot, &ledger.links(id)?, &settings.for_repo(snapshot.pr.repo()), now)
+}
+
+/// As [`update`], for a caller that has the PR's `links` and its repository's `settings`.
+pub(super) fn update_with(
+    ledger: &Ledger,
+    id: PrId,
+    snapshot: &Snapshot,
+    links: &[Link],
+    settings: &Settings,
+    now: Timestamp,
+) -> Result<()> {
+    let earlier = ledger.pr(id)?.and_then(|row| row.situation);
+    let situation = work_out(links, snapshot, earlier.as_ref(), settings, now);
     if Some(&situation) != earlier.as_ref() {
         ledger.set_situation(id, &situation)?;
     }
-    let followers: Vec<String> = links.into_iter().map(|link| link.session).collect();
+    let followers: Vec<String> = links.iter().map(|link| link.session.clone()).collect();
     ledger.set_open_feedback(id, open_feedback(snapshot, &followers, settings))?;
     ledger.set_deadline(id, snapshot.next_deadline(now).into_iter().chain(situation.next_deadline(snapshot, now)).min())
 }

@@ -23,8 +23,8 @@ pub(super) fn tell_followers(
     settings: &Settings,
     now: Timestamp,
 ) -> Result<u32> {
-    let settings = &settings.for_repo(row.pr.repo());
-    let links = ledger.links(row.id)?;
+    let settings = &settings.for_repo(snapshot.pr.repo());
+    let mut links = ledger.links(row.id)?;
     let followers: Vec<String> = links.iter().map(|link| link.session.clone()).collect();
     let (ids, mut seen_posts): (Vec<i64>, Vec<_>) = ledger.seen_posts()?.into_iter().unzip();
     attribute(&mut snapshot, &mut seen_posts, &followers);
@@ -37,7 +37,7 @@ pub(super) fn tell_followers(
     }
 
     let mut count = 0;
-    for link in links.into_iter().filter(|link| is_fresh || !link.follower.is_new()) {
+    for link in links.iter_mut().filter(|link| is_fresh || !link.follower.is_new()) {
         let (session, mut follower) = (&link.session, link.follower.clone());
         let rows = ledger.queued_about(row.id, session)?;
         let queued: Vec<StoredEvent> = rows.iter().map(|row| row.event.clone()).collect();
@@ -46,7 +46,7 @@ pub(super) fn tell_followers(
         let context = Context {
             last_read_at: row.read_at,
             claimed: &claimed,
-            is_guest: is_guest(&link, &snapshot),
+            is_guest: is_guest(link, &snapshot),
             ..Context::new(session, &followers, settings)
         };
         let changes = diff(&snapshot, &mut follower, &queued, &context);
@@ -63,9 +63,10 @@ pub(super) fn tell_followers(
         ledger.enqueue(row.id, session, &changes.raised, now)?;
         if follower != link.follower {
             ledger.save_follower(row.id, session, &follower)?;
+            link.follower = follower;
         }
         count += changes.raised.len() as u32;
     }
-    situation::update(ledger, row.id, &snapshot, settings, now)?;
+    situation::update_with(ledger, row.id, &snapshot, &links, settings, now)?;
     Ok(count)
 }

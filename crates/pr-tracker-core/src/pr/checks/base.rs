@@ -60,9 +60,9 @@ impl Checks {
 }
 
 impl Check {
-    /// Decides whether this failure is the base's, was, or is not.
+    /// Decides whether the base has this failure, had it and has recovered, or has nothing to do with it.
     pub(super) fn compare_with(&mut self, base: &[Check], now: Timestamp) {
-        let failures = || base.iter().filter(|run| run.outcome == Outcome::Failed && !run.is_stopped());
+        let failures = || base.iter().filter(|run| run.outcome == Outcome::Failed && run.person_block().is_none());
         let has_cause = |run: &Check, id: &str| run.base_causes().any(|cause| cause == id);
         if self.has_only_causes(|id| failures().any(|run| has_cause(run, id))) {
             let alike = failures().filter(|run| self.causes().iter().any(|cause| has_cause(run, &cause.id)));
@@ -110,10 +110,5 @@ impl Check {
                 && step(self).zip(step(twin)).is_none_or(|(own, theirs)| own == theirs)
         };
         self.name == twin.name && is_alike
-    }
-
-    /// Whether it is red only because it waits for a person or a payment.
-    fn is_stopped(&self) -> bool {
-        self.person_block().is_some()
     }
 }

@@ -50,8 +50,7 @@ impl Checks {
             return Vec::new();
         }
         let failed_first = |job: &Check| {
-            matches!(job.outcome, Outcome::Failed | Outcome::Cancelled)
-                && job.changed_at.zip(gate.changed_at).is_none_or(|(job, gate)| job <= gate)
+            job.outcome.ended_badly() && job.changed_at.zip(gate.changed_at).is_none_or(|(job, gate)| job <= gate)
         };
         siblings().filter(|(_, job)| failed_first(job)).map(|(index, _)| index).collect()
     }

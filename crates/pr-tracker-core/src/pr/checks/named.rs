@@ -1,13 +1,13 @@
 //! Finding the check that someone names.
 
-use super::{Check, Checks, Outcome};
+use super::{Check, Checks};
 
 impl Checks {
     /// The check with this name, this bare name or, failing those, this in its name. A failure goes before a pass.
     /// If there is not just one, it gives the checks to choose from, failures first.
     pub fn named(&self, typed: &str) -> Result<&Check, Vec<&Check>> {
         let typed = typed.trim().to_lowercase();
-        let has_failed = |run: &Check| matches!(run.outcome, Outcome::Failed | Outcome::Cancelled);
+        let has_failed = |run: &Check| run.outcome.ended_badly();
         let mut runs: Vec<&Check> = self.runs.iter().collect();
         runs.sort_by_key(|run| (!has_failed(run), std::cmp::Reverse(run.run)));
         let tests: [&dyn Fn(&Check) -> bool; 3] =

@@ -49,7 +49,7 @@ pub struct Heard {
 pub fn verdict(run: &Check, checks: &Checks, heard: Heard) -> Option<Verdict> {
     let rows = [
         (run.is_ignored, Verdict::Ignored),
-        (run.blocked_by.is_some_and(BlockedBy::needs_person) && run.gate_of.is_empty(), Verdict::Person),
+        (run.needs_person() && run.gate_of.is_empty(), Verdict::Person),
         (!run.gate_of.is_empty(), Verdict::Gate),
         (run.blocked_by == Some(BlockedBy::Base) && run.presumed_at.is_none(), Verdict::Base),
         (run.blocked_by == Some(BlockedBy::Base), Verdict::ProbablyBase),

@@ -1,15 +1,12 @@
 //! The answers that GitHub does not show: what a session did once it had heard a comment.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::Comment;
 use crate::base::time::Timestamp;
-
-/// How long GitHub may take to show a push.
-const PUSH_LAG: Duration = Duration::from_mins(2);
+use crate::pr::PUSH_LAG;
 
 /// How a session answered a comment. It holds for that text alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

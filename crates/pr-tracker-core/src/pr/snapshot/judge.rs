@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Fetched, Snapshot, State};
 use crate::base::text::Text;
 use crate::base::time::Timestamp;
-use crate::pr::checks::{BlockedBy, Check, Checks, Outcome, newest_finished};
+use crate::pr::checks::{Check, Checks, Outcome, newest_finished};
 use crate::pr::log_excerpt::Output;
 use crate::pr::sharing::Sharing;
 use crate::settings::Settings;
@@ -75,7 +75,7 @@ impl Snapshot {
 
     /// The Actions jobs whose logs are wanted: the PR's own failures, and then the base's that they are compared with.
     pub fn missing_logs(&self) -> (Vec<u64>, Vec<u64>) {
-        let is_worth_reading = |run: &&Check| !run.is_ignored && !run.blocked_by.is_some_and(|by| by.needs_person());
+        let is_worth_reading = |run: &&Check| !run.is_ignored && !run.needs_person();
         let failures: Vec<&Check> = self.failures().filter(is_worth_reading).collect();
         let mut base: Vec<&Check> = self.base.iter().flatten().filter(|run| run.outcome == Outcome::Failed).collect();
         base.retain(|_| !failures.is_empty());
@@ -114,7 +114,7 @@ impl Snapshot {
 
     /// Whether a new result on the base could change what one of its failures is.
     pub fn waits_on_base(&self) -> bool {
-        let is_blocked = self.checks.runs.iter().any(|run| run.blocked_by == Some(BlockedBy::Base) && !run.is_ignored);
+        let is_blocked = self.checks.runs.iter().any(Check::is_inherited);
         self.pull.state == State::Open && (is_blocked || self.checks.depends_on_base())
     }
 

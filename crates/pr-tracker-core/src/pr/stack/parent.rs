@@ -54,7 +54,7 @@ pub struct StackBase {
 
 impl Snapshot {
     /// Whether this PR was stacked on `parent` until lately, or still is.
-    pub fn is_child_of(&self, parent: &Self, now: Timestamp) -> bool {
+    fn is_child_of(&self, parent: &Self, now: Timestamp) -> bool {
         const RETARGETING: Duration = Duration::from_hours(1);
         let branch = &parent.pull.head_ref;
         let was_based_on = |(base, until): &(Text, Timestamp)| base == branch && now.since(*until) < RETARGETING;
