@@ -1,4 +1,4 @@
-//! `cargo xtask simulate`: the program in `tests/simulation`, optimised.
+//! `cargo xtask simulate`: the program in `tests/simulation`.
 
 use anyhow::Result;
 
@@ -16,11 +16,15 @@ pub(crate) struct Args {
     /// How long each world lasts
     #[arg(long, default_value_t = 180)]
     minutes: u64,
+    /// Build without optimising, which is quicker for a few worlds
+    #[arg(long)]
+    debug: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     const NAME: &str = "pr-tracker-simulation";
-    programs::command(cargo::build_named(NAME, &["build", "--release", "--bin", NAME])?)
+    let profile = if args.debug { "dev" } else { "release" };
+    programs::command(cargo::build_named(NAME, &["build", "--profile", profile, "--bin", NAME])?)
         .args([args.worlds, args.seed, args.minutes].map(|number| number.to_string()))
         .run()
 }
