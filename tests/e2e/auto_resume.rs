@@ -19,7 +19,7 @@ fn closed(pr: Value) -> (Rig, PathBuf) {
 }
 
 /// Moves the session's end and its resume two minutes back.
-fn age(rig: &Rig) {
+pub(crate) fn age(rig: &Rig) {
     let sql = "UPDATE sessions SET ended_at = ended_at - 120000, resumed_at = resumed_at - 120000;
                UPDATE events SET created_at = created_at - 120000";
     rusqlite::Connection::open(rig.state().join("prs.db")).unwrap().execute_batch(sql).unwrap();

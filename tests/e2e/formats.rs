@@ -11,10 +11,10 @@ use pr_tracker_core::agent::{mcp, session};
 use pr_tracker_core::polling::read_failure;
 use pr_tracker_core::polling::{branch_lookup, budget};
 use pr_tracker_core::pr::{authorship, snapshot};
-use pr_tracker_core::pr::{checks, comment};
+use pr_tracker_core::pr::{checks, comment, log_excerpt, sharing};
 use pr_tracker_core::schema::MIGRATIONS;
-use pr_tracker_core::{diff, event, feedback_queue};
-use pr_tracker_sdk::{HookOptions, ListOptions, LogOptions, RefreshOptions, Scope, Tracker};
+use pr_tracker_core::{diff, event, feedback_queue, moves};
+use pr_tracker_sdk::{EventsOptions, HookOptions, ListOptions, LogOptions, RefreshOptions, Scope, Tracker};
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,7 +56,10 @@ impl Opened {
     fn reports(&self) -> Value {
         let mut all = ListOptions::default();
         all.scope = Some(Scope::All);
+        let mut own = EventsOptions::default();
+        own.session = Some(SESSION.to_owned());
         json!({
+            "stream": self.tracker.events(&own, &|| false).unwrap().map(Result::unwrap).collect::<Vec<_>>(),
             "prs": self.tracker.list(&all).unwrap().prs,
             "log": self.tracker.log(&LogOptions::default()).unwrap(),
             "feedback": self.tracker.feedback_status(Some(SESSION)).unwrap(),
@@ -145,6 +148,18 @@ fn every_stored_value_is_read_without_loss() {
         check::<feedback_queue::Seen>(db, "feedback_seen", "seen");
         check::<mcp::SessionTool>(db, "calls", "tool");
         check::<location::Pane>(db, "session_panes", "pane");
+        if opened.folder == folder_of(1) {
+            continue;
+        }
+        check::<session::Process>(db, "sessions", "second_host");
+        check::<moves::Situation>(db, "prs", "situation");
+        check::<moves::Dismissal>(db, "prs", "dismissal");
+        check::<sharing::Outline>(db, "prs", "sharing");
+        check::<moves::Deferral>(db, "deferrals", "deferral");
+        check::<log_excerpt::Output>(db, "base_logs", "output");
+        check::<moves::NextMove>(db, "streamed_moves", "next_move");
+        check::<moves::NextMove>(db, "(SELECT * FROM changes WHERE event_id IS NULL)", "content");
+        check::<event::StoredEvent>(db, "(SELECT * FROM changes WHERE event_id)", "content");
     }
 }
 
@@ -167,7 +182,13 @@ fn queued_news_is_delivered_once_and_work_goes_on() {
         tracker.hook(&hook.to_string(), &HookOptions::default()).unwrap();
         assert_eq!(tracked(), 0, "a subagent's call is still undone");
 
-        opened.rig.github(1, commit("later", [red("lint")]));
+        // This simulator's ids are new, so only its time of opening shows that the PR is the same.
+        let sql = format!(
+            "SELECT strftime('%FT%TZ', (snapshot ->> '$.pull.opened_at') / 1000, 'unixepoch') FROM snapshots
+             WHERE snapshot ->> 'pr' = '{}'",
+            url(1)
+        );
+        opened.rig.github(1, merge(commit("later", [red("lint")]), json!({"createdAt": column(&db, &sql)[0]})));
         let mut forced = RefreshOptions::default();
         forced.force = true;
         tracker.refresh(&forced).unwrap();
@@ -234,6 +255,8 @@ fn stored_variants() -> Value {
         "urgency": of::<event::Urgency>(), "verdict": of::<comment::ReviewState>(), "voice": of::<comment::AuthorTrust>(),
         "feedback": of::<feedback_queue::FeedbackKind>(), "origin": of::<feedback_queue::Origin>(),
         "says": of::<comment::Says>(), "answer": of::<comment::SessionAnswer>(),
+        "multiplexer": of::<location::Multiplexer>(), "owner": of::<moves::Owner>(), "reason": of::<moves::Reason>(),
+        "progress": of::<checks::Progress>(), "release": of::<sharing::Release>(), "role": of::<sharing::Role>(),
     })
 }
 

@@ -1,18 +1,22 @@
 //! Writing the fixture of the latest format, through the real commands.
 
 use std::fs;
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use pr_tracker_core::schema::MIGRATIONS;
 use rusqlite::Connection;
 
-use super::{Opened, RELEASED, folder_of, row_counts, stored_variants};
+use super::{Opened, RELEASED, column, folder_of, row_counts, stored_variants};
 use crate::support::*;
 
 pub(super) const LOG_LINE: &str = "error: expected 42, found 41";
 pub(super) const MCP_SESSION: &str = "served";
 pub(super) const PUT_OFF_PR: u32 = 9;
 pub(super) const CALL: &str = "call-1";
+/// The columns that the fixture leaves at their default. None holds JSON.
+const UNUSED: &str = "events.leased_until feedback_seen.closed_at panes.failures prs.checks_skip prs.stack_id prs.stack_pos \
+    prs.unread sessions.cleared sessions.dropped sessions.line_sent_at sessions.rearmed sessions.waiter_queues stream.pruned";
 
 #[test]
 #[ignore = "it writes into the checkout"]
@@ -23,12 +27,32 @@ fn write_the_fixture_of_this_format() {
         "{} is a promise, and is not written again",
         folder.display()
     );
+    let now = write_ledger(&folder);
+    // Every process that the ledger names has ended, as it will have when the fixture is next read.
+    let opened = Opened::new(folder.clone(), now);
+    let mut expected = json!({"now": now, "rows": row_counts(&opened.db()), "variants": stored_variants()});
+    expected["reports"] = opened.reports();
+    // These are for people, and may be reworded.
+    for event in expected["reports"]["log"]["events"].as_array_mut().unwrap() {
+        event.as_object_mut().unwrap().remove("reason");
+    }
+    for pr in expected["reports"]["prs"].as_array_mut().unwrap() {
+        pr["next_move"].as_object_mut().unwrap().remove("detail");
+    }
+    fs::write(folder.join("expected.json"), format!("{expected:#}\n")).unwrap();
+}
+
+/// Writes `prs.db` and `backlog`, and returns a time just after.
+fn write_ledger(folder: &Path) -> u64 {
     let mut rig = rig();
-    rig.set_env("CLAUDE_PID", std::process::id().to_string());
-    rig.classifier(crate::panes::FIXING, None);
+    let [first_host, second_host] = [(); 2].map(|()| Call::new(rig.command("cat", &[])).interactive().spawn());
+    rig.set_env("CLAUDE_PID", first_host.id().to_string());
     let web = rig.checkout("web", REPO, "topic");
 
+    resume_a_closed_session(&rig);
+    rig.classifier(crate::panes::FIXING, None);
     live_through_reviews(&rig);
+    live_through_moves(&rig);
     let screens = rig.screens();
     screens.pane(&web, "fixing 40");
     rig.cli(&["panes"]);
@@ -54,22 +78,30 @@ fn write_the_fixture_of_this_format() {
     background["tool_response"]["backgroundOutputPath"] = json!(rig.write("task.output", ""));
     rig.hook(&[], &background);
 
+    rig.github(30, checks([running("test")]));
+    let _wait = rig.call(&["wait", &url(30)]).spawn();
     let (db, copy) = (Connection::open(rig.state().join("prs.db")).unwrap(), rig.home().join("prs.db"));
+    eventually("the wait has read its PR", || {
+        !column(&db, "SELECT state FROM prs WHERE number = 30 AND read_at").is_empty()
+    });
+    rig.cli(&["events"]);
+    let reopened = rig.session("mover").payload("SessionStart", json!({"source": "resume"}));
+    rig.call(&["hook"]).env("CLAUDE_PID", second_host.id().to_string()).stdin(reopened.to_string()).ok();
+
     db.execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
-    let rows = row_counts(&Connection::open(&copy).unwrap());
-    assert!(rows.as_object().unwrap().values().all(|count| count != 0), "a table is empty: {rows:#}");
-    fs::create_dir_all(&folder).unwrap();
+    assert_eq!(unused_columns(&Connection::open(&copy).unwrap()).join(" "), UNUSED, "give each new column a value");
+    fs::create_dir_all(folder).unwrap();
     fs::copy(copy, folder.join("prs.db")).unwrap();
     fs::write(folder.join("backlog"), backlog_of_a_locked_ledger(&rig, &db)).unwrap();
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() + 1
+}
 
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() + 1;
-    let reports = Opened::new(folder.clone(), now).reports();
-    let mut expected = json!({"now": now, "rows": rows, "reports": reports, "variants": stored_variants()});
-    // Reasons are for people, and depend on which processes run.
-    for event in expected["reports"]["log"]["events"].as_array_mut().unwrap() {
-        event.as_object_mut().unwrap().remove("reason");
-    }
-    fs::write(folder.join("expected.json"), format!("{expected:#}\n")).unwrap();
+/// The columns in which no row has more than the default.
+fn unused_columns(db: &Connection) -> Vec<String> {
+    let sql = "SELECT format('SELECT ''%s.%s'' WHERE NOT EXISTS (SELECT 1 FROM %s WHERE \"%s\" IS NOT %s)',
+                 tbl_name, field.name, tbl_name, field.name, coalesce(dflt_value, 'NULL'))
+               FROM sqlite_schema, pragma_table_info(tbl_name) AS field WHERE sqlite_schema.type = 'table' ORDER BY 1";
+    column(db, sql).iter().flat_map(|query| column(db, query)).collect()
 }
 
 /// An acknowledgement, and a call that pushes, runs checks again and opens a PR.
@@ -114,4 +146,41 @@ fn live_through_reviews(rig: &Rig) {
     rig.session("rerunner").watch(8, json!({"head": "flaky", "checks": [red("test")]}));
     let pushed = "To github.com:acme/web.git\n   ccccccc..ddddddd  flaky -> flaky\n";
     rig.session("rerunner").shell("gh run rerun --failed -R acme/web && git push origin flaky", pushed);
+}
+
+/// A failure that resumes its closed session, through a stand-in for the agent.
+fn resume_a_closed_session(rig: &Rig) {
+    rig.program("claude", "true");
+    rig.settings("sessions.auto_resume = true\nnotify.briefing = true");
+    let closed = rig.session("closed").within(rig.checkout("closed", REPO, "left"));
+    closed.watch(20, json!({"head": "left"}));
+    closed.end();
+    crate::auto_resume::age(rig);
+    rig.change(20, checks([red("test")]));
+    rig.settings("");
+}
+
+/// A flake, a failure of the base and one that PRs share; moves that are stalled, deferred and dismissed; a kept PR.
+fn live_through_moves(rig: &Rig) {
+    let (mover, repo) = (rig.session("mover"), "acme/api");
+    let failing = |log: &str| merge(red("test"), json!({"required": true, "log": log}));
+    let flake = failing("test cart::rounds ... FAILED");
+    mover.watch((repo, 1), checks([flake.clone()]));
+    rig.change((repo, 1), checks([running("test")]));
+    rig.change((repo, 1), json!({"checks": [green("test")], "autoMerge": true}));
+    mover.watch((repo, 2), checks([flake]));
+    let inherited = failing("test tax::adds ... FAILED");
+    mover.watch((repo, 3), json!({"base": "next", "checks": [inherited], "baseChecks": [inherited]}));
+    for number in 4..=6 {
+        rig.session(&format!("sharer-{number}")).create((repo, number), checks([failing("test db::opens ... FAILED")]));
+    }
+    mover.watch((repo, 7), checks([failing("test ui::draws ... FAILED")]));
+    mover.woken().has("checks failing on #7");
+    mover.event("Stop", json!({"stop_hook_active": true, "last_assistant_message": "I need the password."}));
+    rig.cli(&["dismiss", &url((repo, 7))]);
+    rig.github((repo, 8), json!({}));
+    rig.cli(&["defer", &url((repo, 2)), "--session", "mover", "--until", &url((repo, 8)), "Mended there"]);
+    rig.github((repo, 9), json!({"draft": true, "headOwner": "ann"}));
+    rig.cli(&["adopt", "--no-session", &url((repo, 9))]);
+    rig.refresh();
 }
