@@ -164,3 +164,14 @@ fn a_program_that_embeds_the_watcher_gets_no_signal() {
     linger();
     assert!(earlier.is_running());
 }
+
+#[test]
+fn a_new_watcher_outlasts_an_upgrade_that_is_held_up() {
+    let rig = before_the_upgrade("");
+    let upgrading = File::create(rig.state().join("upgrade.lock")).unwrap();
+    upgrading.lock().unwrap();
+    let watcher = rig.call(&["refresh", "--watch"]).spawn();
+    eventually("it says why it waits", || rig.read(rig.state().join("pr-tracker.log")).contains("being upgraded"));
+    drop(upgrading);
+    eventually("it is the watcher", || rig.watcher() == watcher.id().try_into().ok());
+}

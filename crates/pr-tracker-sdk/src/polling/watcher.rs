@@ -113,7 +113,9 @@ impl Autostart {
 impl Tracker {
     /// Refreshes whatever comes due, until there is no more work or `cancelled` says so. One runs for a state folder.
     pub fn watch(&self, cancelled: &dyn Fn() -> bool) -> Result<WatchEnd> {
-        create_ledger_for_watcher(self)?;
+        if let Some(end) = await_ledger(self, cancelled)? {
+            return Ok(end);
+        }
         let Some(pid_file) = become_the_watcher(self)? else { return Ok(WatchEnd::AlreadyRunning) };
         self.write_log(concat!("watcher started, version ", env!("CARGO_PKG_VERSION")));
         let mut watcher = Watcher::new(self);
@@ -162,6 +164,29 @@ fn lacks_watcher(tracker: &Tracker) -> bool {
 
 fn has_polling_work(tracker: &Tracker, ledger: &Ledger) -> Result<bool> {
     Ok(ledger.has_watched_pr()? || !ledger.lookups(tracker.now())?.is_empty())
+}
+
+/// Opens the ledger, outlasting a lock, another process's upgrade or a full disk as a running watcher would: nothing
+/// may start this one again. Returns why to end instead, if there is a reason.
+fn await_ledger(tracker: &Tracker, cancelled: &dyn Fn() -> bool) -> Result<Option<WatchEnd>> {
+    let began_at = Instant::now();
+    loop {
+        match create_ledger_for_watcher(tracker) {
+            Err(error) if error.may_pass() && tracker.ledger_path().exists() && began_at.elapsed() < ERROR_LIMIT => {
+                tracker.write_log(&format!("the watcher cannot start yet: {error}"));
+            }
+            opened => return opened.map(|_| None),
+        }
+        let retry_at = Instant::now() + pause_after(began_at.elapsed());
+        while Instant::now() < retry_at {
+            if cancelled() {
+                return Ok(Some(WatchEnd::Cancelled));
+            } else if !tracker.state_dir().exists() {
+                return Ok(Some(WatchEnd::StateRemoved));
+            }
+            thread::sleep(POLL);
+        }
+    }
 }
 
 fn become_the_watcher(tracker: &Tracker) -> Result<Option<File>> {
