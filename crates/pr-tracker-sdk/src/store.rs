@@ -53,9 +53,10 @@ pub(crate) fn create_ledger_for_watcher(tracker: &Tracker) -> Result<Ledger> {
 
 fn open(tracker: &Tracker, will_watch: bool) -> Result<Ledger> {
     let (ledger, upgrade) = Ledger::open(tracker.state(), tracker.now())?;
-    replay_backlog(tracker, &ledger);
+    // This comes first, since no other process will do it if this one is killed as it waits for the lock.
     if let Some(upgrade) = upgrade {
         replace_earlier_version(tracker, &ledger, &upgrade, will_watch);
     }
+    replay_backlog(tracker, &ledger);
     Ok(ledger)
 }
