@@ -1,4 +1,4 @@
-//! Counts the product's processes and files from outside. It also kills the watcher, which no other actor owns.
+//! Counts the product's processes and files from outside. Also kills the watcher, which no actor owns.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pr_tracker_rig::{PATIENCE, walk};
+use pr_tracker_rig::{PATIENCE, Value, walk};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::tally::{Kill, Role};
@@ -26,6 +26,10 @@ pub(super) struct Census {
     pub(super) processes: u64,
     pub(super) state_kilobytes: u64,
     pub(super) state_files: u64,
+    /// The requests past GitHub's secondary limits.
+    pub(super) excess: u64,
+    /// Those within a minute of a watcher's kill. The next watcher does not know what that one had used.
+    pub(super) excused: u64,
     /// Each write that was seen waiting in the backlog.
     pub(super) put_off: BTreeSet<String>,
 }
@@ -38,23 +42,24 @@ struct Running {
 
 impl Census {
     pub(super) fn take(world: &World) -> Self {
-        let (mut census, mut dice) = (Self::default(), world.dice("watcher"));
-        let mut kills_at = Duration::from_secs(12);
+        let mut census = Self::default();
         while world.phase() != Phase::Ending {
-            let processes = running(world);
-            census.count(&processes, &world.rig.state());
-            let watcher = processes.iter().find(|process| process.role == Some(Role::Watcher));
-            if let Some(pid) = watcher.and_then(|watcher| Pid::from_raw(watcher.pid))
-                && world.elapsed() >= kills_at
-                && world.may_kill_daemons()
-                && kill_process(pid, Signal::KILL).is_ok()
-            {
-                world.tally().kills.push(Kill { role: Role::Watcher, process: world.number(), at: world.elapsed() });
-                kills_at = world.elapsed() + Duration::from_millis(dice.u64(..20_000));
-            }
+            census.count(&running(world), &world.rig.state());
+            census.count_excess(world);
             thread::sleep(PERIOD);
         }
         census
+    }
+
+    fn count_excess(&mut self, world: &World) {
+        let stats = world.rig.sim.stats();
+        let counts = stats["secondaryExceeded"].as_object().into_iter().flat_map(|limits| limits.values());
+        let excess = counts.filter_map(Value::as_u64).max().unwrap_or(0);
+        let killed_at = world.tally().kills.iter().rfind(|kill| kill.role == Role::Watcher).map(|kill| kill.at);
+        if killed_at.is_some_and(|at| world.elapsed() < at + Duration::from_mins(1)) {
+            self.excused += excess - self.excess;
+        }
+        self.excess = excess;
     }
 
     fn count(&mut self, processes: &[Running], state: &Path) {
@@ -74,6 +79,23 @@ impl Census {
         raise(&mut self.state_kilobytes, sizes.iter().sum::<u64>() / 1024);
         let backlog = fs::read_to_string(state.join("backlog")).unwrap_or_default();
         self.put_off.extend(backlog.lines().filter(|line| line.starts_with('{')).map(str::to_owned));
+    }
+}
+
+/// Kills the watcher from time to time, mostly while it has several requests in flight.
+pub(super) fn kill_watchers(world: &World) {
+    let mut dice = world.dice("watcher");
+    world.pause(10_000);
+    while world.pause(dice.u64(..20_000)) && world.may_kill_daemons() {
+        let Some(watcher) = running(world).into_iter().find(|process| process.role == Some(Role::Watcher)) else {
+            continue;
+        };
+        let is_amid_reads = dice.u32(..4) > 0 && world.await_reads();
+        if Pid::from_raw(watcher.pid).is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok()) {
+            let mut tally = world.tally();
+            tally.kills.push(Kill { role: Role::Watcher, process: world.number(), at: world.elapsed() });
+            tally.kills_amid_reads += usize::from(is_amid_reads);
+        }
     }
 }
 
@@ -104,7 +126,9 @@ fn running(world: &World) -> Vec<Running> {
         let command = read("cmdline")?;
         let role = command.strip_prefix(&executable).and_then(|arguments| {
             let roles = [("hook\0wait", Role::Waiter), ("hook", Role::Hook), ("mcp", Role::Server)].into_iter();
-            roles.chain([("refresh", Role::Watcher)]).find(|(start, _)| arguments.starts_with(start))
+            roles
+                .chain([("refresh", Role::Watcher), ("events", Role::Follower)])
+                .find(|(start, _)| arguments.starts_with(start))
         });
         Some(Running { pid, command: command.replace('\0', " "), role: role.map(|(_, role)| role) })
     };

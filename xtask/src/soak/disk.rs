@@ -31,6 +31,8 @@ impl Disk {
         let mut dice = world.dice("disk");
         let (mut outages, mut rest) = ([Outage::FullDisk, Outage::LockedLedger, Outage::FullDisk].iter().cycle(), 2000);
         while let (true, Some(&outage)) = (world.pause(rest), outages.next()) {
+            let is_amid_reads = outage == Outage::FullDisk && world.await_reads();
+            world.tally().fills_amid_reads += usize::from(is_amid_reads);
             let began_at = world.elapsed();
             match outage {
                 Outage::FullDisk => self.fill(world, dice.u64(5_000..20_000)),
@@ -39,6 +41,14 @@ impl Disk {
             world.tally().outages.push((outage, began_at..world.elapsed()));
             rest = dice.u64(10_000..30_000);
         }
+    }
+
+    /// Takes all but `spare` bytes of the disk, until the file is dropped.
+    pub(super) fn fill_but_for(&self, spare: u64) -> Result<File> {
+        let mut filler = tempfile::tempfile_in(&self.0)?;
+        while filler.write_all(&[1; 4096]).is_ok() {}
+        filler.set_len(filler.metadata()?.len().saturating_sub(spare))?;
+        Ok(filler)
     }
 
     /// Keeps the disk full for `millis`, taking any space that is freed.

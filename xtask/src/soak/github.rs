@@ -8,12 +8,16 @@ use super::world::World;
 
 /// How long a fault is left to meet its requests, in pauses of a quarter of a second.
 const FAULT_PAUSES: u32 = 24;
+const BURST: u32 = 25;
 
 pub(super) fn make_news(world: &World) {
     let mut dice = world.dice("news");
-    while world.pause(dice.u64(200..800)) {
-        let is_failure = dice.u32(..4) == 0;
-        raise(world, &mut dice, is_failure);
+    while world.pause(dice.u64(300..1300)) {
+        // A burst changes more PRs than one request reads.
+        for _ in 0..if dice.u32(..40) == 0 { BURST } else { 1 } {
+            let is_failure = dice.u32(..4) == 0;
+            raise(world, &mut dice, is_failure);
+        }
         merge_finished(world);
     }
 }

@@ -4,7 +4,9 @@
 mod agent;
 mod census;
 mod client;
+mod crowd;
 mod disk;
+mod follower;
 mod github;
 mod report;
 mod tally;
@@ -20,6 +22,8 @@ use anyhow::{Result, ensure};
 use pr_tracker_rig::{Mishap, Rig, Upgrade, json};
 
 use self::census::Census;
+use self::disk::Disk;
+use self::follower::Follower;
 use self::report::Row;
 use self::world::{Phase, World};
 use crate::cargo::Product;
@@ -31,7 +35,8 @@ const LEAST_SETTLING: Duration = Duration::from_secs(25);
 /// A wait longer than a waiter takes to restart the watcher, plus the watcher's back-off.
 const MOST_SETTLING: Duration = Duration::from_secs(150);
 
-/// Fast reads and no limit on wakes or points, so that ten minutes hold a week's work.
+/// Fast reads and no limit on wakes or points, so that ten minutes hold a week's work. Format 1's fixture is never
+/// too old to keep.
 const SETTINGS: &str = "\
 [refresh]
 autostart = true
@@ -44,6 +49,8 @@ max_wakes = 1000000
 desktop = false
 [github]
 points_per_hour = 1000000
+[retention]
+terminal_ttl_days = 36500
 ";
 
 #[derive(clap::Args)]
@@ -53,6 +60,12 @@ pub(crate) struct Args {
     /// How long the faults last, or longer if one has not been played yet
     #[arg(long, default_value_t = 600)]
     seconds: u64,
+    /// How many upgrades the crowd makes
+    #[arg(long, default_value_t = 12)]
+    rounds: u32,
+    /// A pr-tracker that writes format 1, whose hooks, waiters and watcher join the crowd
+    #[arg(long, value_name = "PATH")]
+    earlier: Option<PathBuf>,
     /// Seeds the choices, but not the timing [default: random]
     #[arg(long)]
     seed: Option<u64>,
@@ -67,6 +80,8 @@ pub(crate) struct Args {
 enum Part {
     /// Sessions, waiters, an MCP server and the watcher, under every fault
     Sessions,
+    /// The upgrade from format 1 by many processes at once, under kills and a full disk
+    Crowd,
     /// The upgrade of the Python ledger, stopped at each step
     Upgrade,
 }
@@ -76,15 +91,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
     programs::prepare_simulator()?;
     let (executable, seed) = (args.product.executable("release")?, args.seed.unwrap_or_else(|| fastrand::u64(..)));
     if args.inside {
-        return report::print(&sessions(&executable, Duration::from_secs(args.seconds), seed)?);
+        return inside(&args, &executable, seed);
     }
-    let soaked = if args.part == Some(Part::Upgrade) { Ok(()) } else { isolated(&executable, args.seconds, seed) };
-    let upgraded = if args.part == Some(Part::Sessions) { Ok(()) } else { upgrade(&executable) };
-    soaked.and(upgraded)
+    let parts = args.part.map_or(vec![Part::Sessions, Part::Crowd, Part::Upgrade], |part| vec![part]);
+    let play = |part| match part {
+        Part::Sessions => isolated("sessions", &args, &executable, seed),
+        Part::Crowd => isolated("crowd", &args, &executable, seed),
+        Part::Upgrade => upgrade(&executable),
+    };
+    // A part that fails does not keep the others from running.
+    parts.into_iter().map(play).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// Runs the soak in namespaces of its own, so that the small disk is private and no kill can reach another process.
-fn isolated(executable: &Path, seconds: u64, seed: u64) -> Result<()> {
+/// Runs a part in namespaces of its own, so that the small disk is private and no kill can reach another process.
+fn isolated(part: &str, args: &Args, executable: &Path, seed: u64) -> Result<()> {
     let mut unshare = programs::command(programs::require("unshare", "util-linux")?);
     unshare.args(["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
     if !rustix::process::geteuid().is_root() {
@@ -92,31 +112,46 @@ fn isolated(executable: &Path, seconds: u64, seed: u64) -> Result<()> {
     }
     // The shell is process 1, and reaps the watchers that have lost their parents.
     unshare.args(["sh", "-c", r#""$@"; exit $?"#, "sh"]).arg(env::current_exe()?);
-    unshare.args(["soak", "--inside", &format!("--seconds={seconds}"), &format!("--seed={seed}"), "--executable"]);
-    unshare.arg(executable).run()
+    unshare.args(["soak", part, "--inside", &format!("--seed={seed}")]);
+    unshare.args([format!("--seconds={}", args.seconds), format!("--rounds={}", args.rounds)]);
+    if let Some(earlier) = &args.earlier {
+        unshare.arg("--earlier").arg(earlier.canonicalize()?);
+    }
+    unshare.arg("--executable").arg(executable).run()
 }
 
-fn sessions(executable: &Path, length: Duration, seed: u64) -> Result<Vec<Row>> {
+fn inside(args: &Args, executable: &Path, seed: u64) -> Result<()> {
     ensure!(std::os::unix::process::parent_id() == 1, "--inside is internal");
-    let mut rig = Rig::new(executable);
-    let disk = disk::Disk::mount(&rig.home().join("disk"))?;
+    let (mut rig, length) = (Rig::new(executable), Duration::from_secs(args.seconds));
+    let disk = Disk::mount(&rig.home().join("disk"))?;
     rig.set_env("PR_TRACKER_STATE_DIR", disk.path().join("state"));
     rig.settings(SETTINGS);
-    rig.sim.post("config", json!({"rateLimit": 100_000_000}));
-    rig.cli(&["init"]);
-    eprintln!("soaking for {} s with seed {seed}", length.as_secs());
-
+    rig.sim.post("config", json!({"rateLimit": 100_000_000, "latency": {"ms": 150, "perId": 2, "log": 150}}));
+    eprintln!("soaking with seed {seed}");
     let world = World::new(rig, length, seed);
-    let (census, faulted_for) = thread::scope(|scope| {
-        let world = &world;
+    let rows = match args.part {
+        Some(Part::Crowd) => crowd::play(&world, &disk, args.rounds, args.earlier.as_deref()),
+        _ => sessions(&world, &disk, length),
+    };
+    // The rig would fail on any request past the secondary limits, which the rows judge more finely.
+    let invalid = Row::at_most("Queries that GitHub's schema refuses", world.rig.sim.count("invalid"), 0);
+    world.rig.sim.reset_stats();
+    report::print(&rows?.into_iter().chain([invalid]).collect::<Vec<_>>())
+}
+
+fn sessions(world: &World, disk: &Disk, length: Duration) -> Result<Vec<Row>> {
+    world.rig.cli(&["init"]);
+    let (census, follower, faulted_for) = thread::scope(|scope| {
         let mut actors: Vec<_> = (0..SESSIONS).map(|index| scope.spawn(move || agent::play(world, index))).collect();
         actors.push(scope.spawn(|| client::play(world)));
         let troubles = [
             scope.spawn(|| github::make_news(world)),
             scope.spawn(|| github::play_faults(world)),
+            scope.spawn(|| census::kill_watchers(world)),
             scope.spawn(|| disk.play(world)),
         ];
         let census = scope.spawn(|| Census::take(world));
+        let follower = scope.spawn(|| Follower::play(world));
         // A thread that ends early has panicked, and the scope passes that on.
         let is_sound = || !actors.iter().any(thread::ScopedJoinHandle::is_finished);
         let is_played = || world.elapsed() >= length && world.tally().has_played_everything();
@@ -132,14 +167,15 @@ fn sessions(executable: &Path, length: Duration, seed: u64) -> Result<Vec<Row>> 
             thread::sleep(Duration::from_millis(200));
         }
         world.enter(Phase::Ending);
-        (census.join().expect("the census was taken"), faulted_for)
+        (census.join().expect("the census was taken"), follower.join().expect("the stream was followed"), faulted_for)
     });
 
-    let rows = report::rows(&world, &census, faulted_for)?;
+    let mut rows = report::rows(world, &census, faulted_for)?;
+    rows.extend(follower.rows(world));
     if !rows.iter().all(Row::is_met) {
         eprintln!("the state folder is kept in {}", keep(&world.rig.state())?.display());
     }
-    Ok(rows.into_iter().chain([Row::none("Processes left behind", census::left_behind(&world)?)]).collect())
+    Ok(rows.into_iter().chain([Row::none("Processes left behind", census::left_behind(world)?)]).collect())
 }
 
 /// Copies the state folder out for inspection, since the small disk disappears with its namespace.

@@ -10,7 +10,9 @@ use pr_tracker_rig::Pr;
 const LABEL: &str = "soak-";
 /// A process that lives this long after printing has had time to acknowledge, so its kill excuses no repeat.
 const ACKNOWLEDGED_WITHIN: Duration = Duration::from_secs(10);
-const EVENTS_PER_PR: usize = 8;
+const EVENTS_PER_PR: usize = 6;
+/// With twenty sessions, enough for three batches of fingerprints.
+const PRS_PER_SESSION: usize = 6;
 
 pub(super) const NETWORK_FAULTS: [&str; 13] = [
     "http",
@@ -34,6 +36,8 @@ pub(super) enum Role {
     Waiter,
     Server,
     Watcher,
+    /// Of the event stream.
+    Follower,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +88,10 @@ pub(super) struct Tally {
     pub(super) outages: Vec<(Outage, Range<Duration>)>,
     /// How many faults of each kind met a request.
     pub(super) faults: BTreeMap<&'static str, usize>,
+    /// The kills of a watcher that came while several requests were unanswered.
+    pub(super) kills_amid_reads: usize,
+    /// And the times that the disk filled so.
+    pub(super) fills_amid_reads: usize,
     pub(super) calls: usize,
     pub(super) wakes: usize,
     /// PRs that were pushed to because their recording hook was killed.
@@ -104,6 +112,11 @@ pub(super) struct Repeats {
 
 pub(super) fn label(event: u32) -> String {
     format!("{LABEL}{event}")
+}
+
+/// The events that a line names.
+pub(super) fn labelled(line: &str) -> impl Iterator<Item = u32> {
+    line.split(LABEL).skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
 impl Opened {
@@ -127,13 +140,12 @@ impl Opened {
 impl Tally {
     /// Notes the events in a message. Only headlines count, since the quoted evidence repeats them and may be cut.
     pub(super) fn hear(&mut self, session: &str, message: &str, from: Source) {
-        let labels = message.lines().filter(|line| line.starts_with("- ")).flat_map(|line| line.split(LABEL).skip(1));
-        let events = labels.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+        let events = message.lines().filter(|line| line.starts_with("- ")).flat_map(labelled);
         self.sightings.extend(events.map(|event| Sighting { event, session: session.to_owned(), from }));
     }
 
     pub(super) fn has_room_for_pr(&self, session: &str) -> bool {
-        self.prs.iter().filter(|pr| pr.session == session && pr.wants_news()).count() < 2
+        self.prs.iter().filter(|pr| pr.session == session && pr.wants_news()).count() < PRS_PER_SESSION
     }
 
     pub(super) fn has_played_everything(&self) -> bool {
@@ -143,10 +155,12 @@ impl Tally {
     /// The faults that were never played. A run with any has not tested what it claims to.
     pub(super) fn unplayed(&self) -> Vec<String> {
         let faults = NETWORK_FAULTS.into_iter().filter(|kind| !self.faults.contains_key(kind)).map(str::to_owned);
-        let roles = [Role::Hook, Role::Waiter, Role::Server, Role::Watcher].into_iter();
+        let roles = [Role::Hook, Role::Waiter, Role::Server, Role::Watcher, Role::Follower].into_iter();
         let kills = roles.filter(|role| self.kills_of(*role) == 0).map(|role| format!("killing a {role:?}"));
         let outages = [Outage::FullDisk, Outage::LockedLedger].into_iter().filter(|kind| self.outages_of(*kind) == 0);
-        faults.chain(kills).chain(outages.map(|kind| format!("{kind:?}"))).collect()
+        let amid_reads = [(self.kills_amid_reads, "a kill"), (self.fills_amid_reads, "a full disk")].into_iter();
+        let amid_reads = amid_reads.filter(|(count, _)| *count == 0).map(|(_, fault)| format!("{fault} amid reads"));
+        faults.chain(kills).chain(outages.map(|kind| format!("{kind:?}"))).chain(amid_reads).collect()
     }
 
     pub(super) fn kills_of(&self, role: Role) -> usize {
@@ -271,7 +285,7 @@ mod tests {
 
     #[test]
     fn a_run_without_faults_proves_nothing() {
-        assert_eq!(tally().unplayed().len(), NETWORK_FAULTS.len() + 4 + 2);
+        assert_eq!(tally().unplayed().len(), NETWORK_FAULTS.len() + 5 + 2 + 2);
     }
 
     #[test]

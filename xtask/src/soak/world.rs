@@ -53,7 +53,7 @@ impl World {
     /// Whether the watcher and the MCP server may be killed. They are spared in the last third, so that a leak has time
     /// to show.
     pub(super) fn may_kill_daemons(&self) -> bool {
-        self.has_faults() && self.elapsed() < (self.length * 2 / 3).max(Duration::from_secs(30))
+        self.has_faults() && self.elapsed() < (self.length * 2 / 3).max(Duration::from_secs(60))
     }
 
     pub(super) fn tally(&self) -> MutexGuard<'_, Tally> {
@@ -77,6 +77,12 @@ impl World {
             thread::sleep(until.saturating_duration_since(Instant::now()).min(Duration::from_millis(100)));
         }
         self.has_faults()
+    }
+
+    /// Waits a few seconds at most for the simulator to have several requests unanswered, and returns whether it has.
+    pub(super) fn await_reads(&self) -> bool {
+        let has_several = || self.rig.sim.stats()["inFlight"].as_u64() > Some(1);
+        (0..100).take_while(|_| self.pause(50)).any(|_| has_several())
     }
 
     /// Opens a PR on the simulator. It gets events once it is in the tally.
