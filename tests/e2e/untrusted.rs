@@ -107,6 +107,19 @@ fn huge_text_is_bounded_in_the_message_and_the_ledger() {
 }
 
 #[test]
+fn an_upgrade_knows_a_strangers_pr_by_its_withheld_title() {
+    let rig = rig();
+    let path = rig.write(rig.state().join("prs.db"), std::fs::read(fixture("formats/1/prs.db")).unwrap());
+    let db = || rusqlite::Connection::open(&path).unwrap();
+    db().execute("UPDATE prs SET title = '(title withheld: its author is not a collaborator)' WHERE id = 2", [])
+        .unwrap();
+    rig.cli(&["init"]);
+    let sql = "SELECT json_group_array(json_array(id, from_outsider, snapshot ->> 'is_from_outsider'))
+               FROM prs JOIN snapshots ON pr_id = id WHERE id <= 2";
+    assert_eq!(db().query_row(sql, [], |row| row.get::<_, String>(0)).unwrap(), "[[1,0,null],[2,1,1]]");
+}
+
+#[test]
 fn a_wake_does_not_repeat_a_strangers_branch_name() {
     let rig = rig();
     rig.sim.post("repos", json!({"repo": REPO, "private": false}));
