@@ -30,10 +30,17 @@ fn raise(world: &World, dice: &mut Rng, is_failure: bool) {
     let pr = pr.clone();
     drop(tally);
     let news = match is_failure {
-        true => json!({"checks": [merge(red(&label(event)), json!({"log": "compiling\ntesting\n##[error]boom"}))]}),
+        true => json!({"checks": [merge(red(&label(event)), json!({"log": failing_log(event)}))]}),
         false => json!({"comments": [{"author": label(event), "body": "Please handle the empty cart"}]}),
     };
     world.rig.github(pr.id(), merge(news, json!({"append": true})));
+}
+
+/// A log with a cause of its own, since a shared failure is rightly told more than once. The test's name spells the
+/// event's number in letters, so that it cannot pass for a line number or an id.
+fn failing_log(event: u32) -> String {
+    let name: String = event.to_string().bytes().map(|digit| char::from(digit - b'0' + b'g')).collect();
+    format!("compiling\ntest cart::{name} ... FAILED\n##[error]Process completed with exit code 101.")
 }
 
 /// Merges a PR once its session has had all its events, since a merge withdraws those that are still queued.
