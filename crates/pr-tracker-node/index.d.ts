@@ -82,7 +82,7 @@ export interface SessionOptions {
  * Records pull requests, watches them on GitHub, and hands their news to agent sessions. No method blocks.
  *
  * A `session` that is left out is the environment's, unless the method says otherwise.
- * A `reference` is a URL, `OWNER/REPO#7`, a number or a branch; an empty one is the current branch's PR.
+ * A `reference` is a URL, `[OWNER/]REPO#7`, a number or a branch; an empty one is the current branch's PR.
  */
 export class Tracker {
   constructor(options?: TrackerOptions);

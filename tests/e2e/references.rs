@@ -2,6 +2,8 @@
 
 use crate::support::*;
 
+const LEFT_TO_HOOK: &str = "The ledger is read-only here, so the pr-tracker hook will do this once the command ends.";
+
 #[test]
 fn every_form_of_a_url_names_the_same_pr() {
     let rig = rig();
@@ -93,4 +95,30 @@ fn a_url_from_github_on_another_host_is_not_believed() {
     rig.watch(1, checks([red("test")]));
     assert_eq!(rig.tracked(), [url(1)]);
     rig.told().lacks("elsewhere.invalid/acme/web/pull");
+}
+
+#[test]
+fn the_boards_short_name_works_wherever_a_pr_is_named() {
+    let rig = rig();
+    rig.watch(7, checks([red("test")]));
+    // A PR that was only worked on is not on the board, so it does not make the name ambiguous.
+    rig.session("visitor").shell("gh pr checkout https://github.com/other/web/pull/7", "");
+    rig.cli(&[]).has("  web#7 ");
+    rig.cli(&["show", "Web#7"]).has(&url(7));
+    rig.cli(&["show", "web#7", "--check", "test"]).has("acme/web#7");
+    rig.cli(&["feedback", "list", "web#7"]);
+    rig.call(&["wait", "web#7"]).output().exits(3);
+    rig.cli(&["adopt", "web#7", "--session", "s2"]).has("tracking acme/web#7");
+    rig.cli(&["untrack", "web#7", "--session", "s2"]).has("untracked acme/web#7");
+    rig.cli(&["record", "--url", "web#7", "--session", "s2"]).has("tracking acme/web#7");
+    rig.call(&["defer", "web#7"]).output().exits(1).stderr.has("give the reason");
+
+    // In a sandbox, the hook carries the command out.
+    rig.session("s3").shell("pr-tracker adopt 'web#7'", LEFT_TO_HOOK);
+    assert_eq!(rig.session("s3").tracked(), [url(7)]);
+    rig.session("s3").shell("pr-tracker untrack 'web#7'", LEFT_TO_HOOK);
+    assert_eq!(rig.session("s3").tracked(), [""; 0]);
+
+    rig.cli(&["record", "--url", "other/web#7", "--session", "s2"]);
+    rig.call(&["show", "web#7"]).output().exits(1).stderr.has("could be any of");
 }

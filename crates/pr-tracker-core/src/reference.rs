@@ -261,6 +261,12 @@ impl Reference {
     }
 }
 
+/// The repository's name and the number in `REPO#7`, as the board writes a PR. It could also be a branch's name.
+pub fn short_name(typed: &str) -> Option<(&str, u32)> {
+    let (name, digits) = unwrap(typed).split_once('#')?;
+    Some((name, pr_number(digits)?)).filter(|_| !name.is_empty() && !name.contains('/'))
+}
+
 /// Every PR whose URL stands in `text`, once each, in order. Links to comments count as their PR.
 pub fn extract_urls(text: &str) -> Vec<PrRef> {
     let (mut found, mut seen) = (Vec::new(), BTreeSet::new());

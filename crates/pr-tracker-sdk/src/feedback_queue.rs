@@ -8,14 +8,14 @@ mod tick;
 mod types;
 
 use pr_tracker_core::feedback_queue::{Identity, Outcome, TickState};
-use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::reference::PrRef;
 
 use self::fetch::{Runs, Survey};
 pub use self::types::*;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, SeenRow};
-use crate::resolve::{folder, resolve_pr};
+use crate::resolve::{folder, parse_reference, resolve_pr};
 use crate::store::{create_ledger, open_ledger};
 
 /// What an agent can make of a record.
@@ -28,7 +28,13 @@ impl Tracker {
         let session = self.session_or_current(options.session.as_deref());
         let mut prs = Vec::new();
         for typed in &options.references {
-            prs.push(resolve_pr(self, ledger.as_ref(), &settings, &Reference::parse(typed)?, folder(&options.cwd))?);
+            prs.push(resolve_pr(
+                self,
+                ledger.as_ref(),
+                &settings,
+                &parse_reference(ledger.as_ref(), typed)?,
+                folder(&options.cwd),
+            )?);
         }
         if prs.is_empty() && !options.mine {
             let advice = "no session: name a pull request, or pass --mine or --session ID";

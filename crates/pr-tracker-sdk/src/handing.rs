@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::moves::{Deferral, Dismissal, NextMove, Reason};
 use pr_tracker_core::pr::snapshot::State;
-use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::reference::{PrRef, Reference, short_name};
 use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
@@ -13,7 +13,7 @@ use crate::delivery::moves::Moves;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Ledger, PrId, PrRow};
 use crate::polling::watcher::ensure_watcher;
-use crate::resolve::{by_short_name, check_host, find_tracked, folder, require_tracked};
+use crate::resolve::{check_host, find_tracked, folder, parse_reference, require_tracked};
 use crate::store::{create_ledger, open_ledger};
 
 const MAX_REASON_CHARS: usize = 300;
@@ -45,9 +45,8 @@ impl Tracker {
     pub fn defer(&self, reference: &str, text: &str, options: &DeferOptions) -> Result<NextMove> {
         // A lone reference is a reason that was left out.
         let is_lone = reference.is_empty() && !text.trim().contains(' ');
-        if is_lone && matches!(Reference::parse(text), Ok(Reference::Exact(_) | Reference::Number(_)))
-            || text.is_empty()
-        {
+        let is_pr = matches!(Reference::parse(text), Ok(Reference::Exact(_) | Reference::Number(_)));
+        if is_lone && (is_pr || short_name(text).is_some()) || text.is_empty() {
             return Err(invalid(NO_REASON.to_owned()));
         }
         let row = require_tracked(self, open_ledger(self)?.as_ref(), reference, folder(&options.cwd))?;
@@ -127,8 +126,7 @@ fn awaited_pr(
     typed: &str,
     options: &DeferOptions,
 ) -> Result<PrRef> {
-    let named = by_short_name(ledger, typed)?.map(|row| Ok(Reference::Exact(row.pr)));
-    let pr = match named.unwrap_or_else(|| Reference::parse(typed))? {
+    let pr = match parse_reference(Some(ledger), typed)? {
         Reference::Exact(pr) => check_host(tracker, &pr, settings).map(|()| Some(pr))?,
         Reference::Number(number) => row.pr.repo().pull(number),
         reference => find_tracked(tracker, ledger, &reference, folder(&options.cwd), None)?.map(|row| row.pr),

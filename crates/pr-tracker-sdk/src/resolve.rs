@@ -6,7 +6,7 @@ use pr_tracker_core::base::text::printable;
 use pr_tracker_core::polling::branch_lookup::{Upstream, choose};
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::pr::snapshot::State;
-use pr_tracker_core::reference::{PrRef, Reference, Repo};
+use pr_tracker_core::reference::{PrRef, Reference, Repo, short_name};
 use pr_tracker_core::settings::Settings;
 
 use crate::Tracker;
@@ -45,6 +45,14 @@ impl Place {
     fn current_branch(&self) -> Result<String> {
         let none = "no branch is checked out here; name the pull request by its URL or as OWNER/REPO#7";
         self.checkout.as_ref().and_then(Checkout::branch).ok_or_else(|| Error::new(ErrorKind::InvalidInput, none))
+    }
+}
+
+/// Parses a reference. `REPO#7` is the known PR of that name if there is one, and otherwise a branch.
+pub(crate) fn parse_reference(ledger: Option<&Ledger>, typed: &str) -> Result<Reference> {
+    match ledger.map(|ledger| by_short_name(ledger, typed)).transpose()?.flatten() {
+        Some(pr) => Ok(Reference::Exact(pr)),
+        None => Ok(Reference::parse(typed)?),
     }
 }
 
@@ -99,30 +107,21 @@ pub(crate) fn find_tracked(
 
 /// As [`find_tracked`], where an untracked PR is an error.
 pub(crate) fn require_tracked(tracker: &Tracker, ledger: Option<&Ledger>, typed: &str, dir: &Path) -> Result<PrRow> {
-    let row = match ledger.map(|ledger| by_short_name(ledger, typed)).transpose()?.flatten() {
-        Some(row) => Some(row),
-        None => {
-            let reference = Reference::parse(typed)?;
-            ledger.map(|ledger| find_tracked(tracker, ledger, &reference, dir, None)).transpose()?.flatten()
-        }
-    };
+    let reference = parse_reference(ledger, typed)?;
+    let row = ledger.map(|ledger| find_tracked(tracker, ledger, &reference, dir, None)).transpose()?.flatten();
     let name = if typed.is_empty() { "this branch's pull request".to_owned() } else { printable(typed) };
     row.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format!("{name} is not tracked; `pr-tracker list` shows what is"))
     })
 }
 
-/// The known PR that `REPO#7` names, as the board writes it.
-pub(crate) fn by_short_name(ledger: &Ledger, typed: &str) -> Result<Option<PrRow>> {
-    let Some((name, Ok(number))) = typed.split_once('#').map(|(name, number)| (name, number.parse())) else {
-        return Ok(None);
-    };
+/// The known PR that `REPO#7` names. Those on the board go first, since it leaves out an owner that they do not need.
+fn by_short_name(ledger: &Ledger, typed: &str) -> Result<Option<PrRef>> {
+    let Some((name, number)) = short_name(typed) else { return Ok(None) };
     let mut rows = ledger.prs_numbered(number)?;
     rows.retain(|row| row.pr.repo().name().eq_ignore_ascii_case(name));
-    if rows.iter().any(|row| row.state == State::Open) {
-        rows.retain(|row| row.state == State::Open);
-    }
-    only(rows)
+    let tracked = ledger.tracked_ids(&rows)?;
+    Ok(best(rows, |row| tracked.contains(&row.id))?.map(|row| row.pr))
 }
 
 pub(crate) fn check_host(tracker: &Tracker, pr: &PrRef, settings: &Settings) -> Result<()> {
@@ -152,13 +151,14 @@ fn tracked_in(
         .map(|session| ledger.followed_prs(session))
         .transpose()?
         .unwrap_or_default();
-    let rank = |row: &PrRow| (followed.iter().any(|other| other.id == row.id), row.state == State::Open);
-    let best = rows.iter().map(rank).max();
-    rows.retain(|row| Some(rank(row)) == best);
-    only(rows)
+    best(rows, |row| followed.iter().any(|other| other.id == row.id))
 }
 
-fn only(mut rows: Vec<PrRow>) -> Result<Option<PrRow>> {
+/// The one row that is preferred, or failing that is open. A tie is an error.
+fn best(mut rows: Vec<PrRow>, is_preferred: impl Fn(&PrRow) -> bool) -> Result<Option<PrRow>> {
+    let rank = |row: &PrRow| (is_preferred(row), row.state == State::Open);
+    let highest = rows.iter().map(rank).max();
+    rows.retain(|row| Some(rank(row)) == highest);
     if rows.len() > 1 {
         let names: Vec<String> = rows.iter().take(5).map(|row| row.pr.to_string()).collect();
         return Err(Error::new(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use pr_tracker_core::base::limits;
 use pr_tracker_core::diff::{Follower, Start};
-use pr_tracker_core::reference::{PrRef, Reference, extract_urls};
+use pr_tracker_core::reference::{PrRef, Reference, extract_urls, short_name};
 use pr_tracker_core::settings::Settings;
 use serde::Serialize;
 
@@ -17,15 +17,14 @@ use crate::polling::refresh::RefreshOptions;
 use crate::polling::watcher::ensure_watcher;
 use crate::report::PrDetail;
 use crate::report::show::fetch_now;
-use crate::resolve::folder;
-use crate::resolve::{check_host, find_tracked, resolve_pr};
+use crate::resolve::{check_host, find_tracked, folder, parse_reference, resolve_pr};
 use crate::store::{create_ledger, open_ledger};
 
 /// What to record.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RecordOptions {
-    /// PRs by URL or as `OWNER/REPO#7`.
+    /// PRs by URL or as `OWNER/REPO#7`, or tracked ones as `REPO#7`.
     pub urls: Vec<String>,
     /// Text in which every PR URL on a known host is recorded.
     pub text: Option<String>,
@@ -112,7 +111,9 @@ impl Tracker {
         let caller = caller_for(self, options.session.as_deref(), options.agent.as_deref(), options.cwd.as_deref())?;
         let mut prs = Vec::new();
         for url in &options.urls {
-            let Reference::Exact(pr) = Reference::parse(url)? else {
+            // Only a short name needs the ledger.
+            let ledger = short_name(url).map(|_| open_ledger(self)).transpose()?.flatten();
+            let Reference::Exact(pr) = parse_reference(ledger.as_ref(), url)? else {
                 return Err(Error::new(
                     ErrorKind::InvalidInput,
                     format!("{url:?} is not a pull request's URL or OWNER/REPO#7"),
@@ -144,9 +145,7 @@ impl Tracker {
                     &Follower::new(Start::Recorded, now),
                     now,
                 )?;
-                ledger
-                    .update_follower(id, &caller.id, |follower| follower.wake_on_green |= options.wake_on_green)
-                    .map(drop)
+                ledger.update_follower(id, &caller.id, |follower| follower.wake_on_green |= options.wake_on_green)
             })
         })?;
         ensure_watcher(self, &ledger, &settings);
@@ -159,7 +158,7 @@ impl Tracker {
     ///
     /// If the reference is bad or the PR does not exist. If GitHub merely cannot be asked, the PR is still attached.
     pub fn adopt(&self, reference: &str, options: &AdoptOptions) -> Result<Adopted> {
-        let (reference, settings) = (Reference::parse(reference)?, self.settings());
+        let (reference, settings) = (parse_reference(open_ledger(self)?.as_ref(), reference)?, self.settings());
         if options.no_session {
             return adopt_without_session(self, &settings, &reference, options);
         }
@@ -204,11 +203,12 @@ impl Tracker {
 
     /// Detaches a PR from a session, or forgets it. Discovery does not pick it up again. It works offline.
     pub fn untrack(&self, reference: &str, options: &UntrackOptions) -> Result<Untracked> {
-        let reference = Reference::parse(reference)?;
+        let ledger = open_ledger(self)?;
+        let reference = parse_reference(ledger.as_ref(), reference)?;
         let session =
             (!options.all_sessions).then(|| self.session_or_current(options.session.as_deref())).transpose()?;
         let named = if let Reference::Exact(pr) = &reference { Some(pr.clone()) } else { None };
-        let Some(ledger) = open_ledger(self)? else { return Ok(Untracked { pr: named, was_tracked: false }) };
+        let Some(ledger) = ledger else { return Ok(Untracked { pr: named, was_tracked: false }) };
         let Some(row) = find_tracked(self, &ledger, &reference, folder(&options.cwd), session.as_deref())? else {
             return Ok(Untracked { pr: named, was_tracked: false });
         };

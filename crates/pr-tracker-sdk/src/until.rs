@@ -12,7 +12,7 @@ use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::PUSH_DELAY;
 use pr_tracker_core::pr::PUSH_LAG;
 use pr_tracker_core::pr::snapshot::Snapshot;
-use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::until::{Standing, Until, WaitOutcome, Waited};
 
 use crate::Tracker;
@@ -22,7 +22,7 @@ use crate::os::git::Checkout;
 use crate::os::poll::FilePoller;
 use crate::polling::watcher::fallback::poll_as_fallback;
 use crate::report::show::fetch_now;
-use crate::resolve::{folder, resolve_pr};
+use crate::resolve::{folder, parse_reference, resolve_pr};
 use crate::store::create_ledger;
 use crate::store::situation::situation_of;
 
@@ -70,7 +70,8 @@ impl Tracker {
         cancelled: &dyn Fn() -> bool,
         show: &mut dyn FnMut(&PrRef, &str),
     ) -> Result<Waited> {
-        let (began_at, reference, ledger) = (self.now(), Reference::parse(reference)?, create_ledger(self)?);
+        let (began_at, ledger) = (self.now(), create_ledger(self)?);
+        let reference = parse_reference(Some(&ledger), reference)?;
         let pr = resolve_pr(self, Some(&ledger), &self.settings(), &reference, folder(&options.cwd))?;
         drop(ledger);
         let checkout = std::path::absolute(folder(&options.cwd)).ok().and_then(|dir| Checkout::around(&dir));

@@ -20,7 +20,7 @@ Examples:
   pr-tracker adopt 42 --wake-on-green
   pr-tracker adopt https://github.com/acme/web/pull/42 --session abc123")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: the current branch's pull request]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: the current branch's pull request]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     #[command(flatten)]

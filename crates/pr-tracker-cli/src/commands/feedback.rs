@@ -39,7 +39,7 @@ enum Action {
         after_help = "Examples:\n  pr-tracker feedback list acme/web#7\n  pr-tracker feedback list --mine --json"
     )]
     List {
-        /// URLs, OWNER/REPO#7, numbers or branches [default: the session's open pull requests]
+        /// URLs, [OWNER/]REPO#7, numbers or branches [default: the session's open pull requests]
         #[arg(value_name = "REF")]
         references: Vec<String>,
         /// All your open pull requests

@@ -18,7 +18,7 @@ Examples:
   pr-tracker log --since 2h
   pr-tracker log acme/web#7 --session abc123")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: all pull requests]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: all pull requests]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// Only this session's events

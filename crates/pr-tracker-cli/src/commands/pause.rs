@@ -17,7 +17,7 @@ Examples:
   pr-tracker pause acme/web#7
   pr-tracker pause --for 2h")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: all pull requests]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: all pull requests]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// For how long, such as 30m, 2h or 1d [default: until unpause]
@@ -32,7 +32,7 @@ Examples:
   pr-tracker unpause acme/web#7
   pr-tracker unpause")]
 pub(crate) struct UnpauseArgs {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: all pull requests]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: all pull requests]
     #[arg(value_name = "REF")]
     reference: Option<String>,
 }

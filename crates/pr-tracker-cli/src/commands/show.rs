@@ -18,7 +18,7 @@ Examples:
   pr-tracker show 7 --check 'CI / test'
   pr-tracker show 7 --json")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: the current branch's pull request]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: the current branch's pull request]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// Show its open feedback too

@@ -17,7 +17,7 @@ Examples:
   pr-tracker untrack https://github.com/acme/web/pull/7 --all-sessions
   pr-tracker untrack --all --session abc123")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: the current branch's pull request]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: the current branch's pull request]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     #[command(flatten)]

@@ -27,7 +27,7 @@ Examples:
   git push && pr-tracker wait
   pr-tracker wait acme/web#7 --until ready --timeout 1h && gh pr merge 7")]
 pub(crate) struct Args {
-    /// A URL, OWNER/REPO#7, a number or a branch [default: the current branch's]
+    /// A URL, [OWNER/]REPO#7, a number or a branch [default: the current branch's]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// What to wait for

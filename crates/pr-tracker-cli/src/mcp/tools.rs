@@ -11,7 +11,7 @@ const PR: Parameter = Parameter {
     name: "pr",
     shape: Shape::Text,
     required: true,
-    description: "A pull request's URL, OWNER/REPO#7, or a number or branch in this session's repository",
+    description: "A pull request's URL, [OWNER/]REPO#7, or a number or branch in this session's repository",
 };
 
 const OFFSET: Parameter = Parameter {

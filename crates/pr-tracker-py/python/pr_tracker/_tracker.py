@@ -21,7 +21,7 @@ class Tracker:
 
     It holds no open file between calls, releases the GIL during each, and can be shared by threads.
     A `session` that is left out is the environment's, unless the method says otherwise.
-    A `reference` is a URL, `OWNER/REPO#7`, a number or a branch; an empty one is the current branch's PR.
+    A `reference` is a URL, `[OWNER/]REPO#7`, a number or a branch; an empty one is the current branch's PR.
     """
 
     def __init__(

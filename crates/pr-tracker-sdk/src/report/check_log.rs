@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use pr_tracker_core::CheckDetail;
 use pr_tracker_core::base::text::Text;
 use pr_tracker_core::pr::checks::Check;
-use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::reference::PrRef;
 use serde::Serialize;
 
 use super::show::fetch_and_apply;
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::github::{Account, Client};
-use crate::resolve::{folder, resolve_pr};
+use crate::resolve::{folder, parse_reference, resolve_pr};
 use crate::store::open_ledger;
 
 /// How to read a check's log.
@@ -43,7 +43,8 @@ impl Tracker {
     /// Reads the log of a PR's check now. `check` is its name, or a part of it that fits no other failure.
     /// The checks of a merge commit, and of a removal from the merge queue, count too.
     pub fn check_log(&self, reference: &str, check: &str, options: &CheckLogOptions) -> Result<CheckLog> {
-        let (reference, ledger, settings) = (Reference::parse(reference)?, open_ledger(self)?, self.settings());
+        let (ledger, settings) = (open_ledger(self)?, self.settings());
+        let reference = parse_reference(ledger.as_ref(), reference)?;
         let (ledger, cwd) = (ledger.as_ref(), folder(&options.cwd));
         let pr = resolve_pr(self, ledger, &settings, &reference, cwd)?;
         let client = Client::new(self, &settings, ledger, Account::for_repo(pr.repo(), &settings));

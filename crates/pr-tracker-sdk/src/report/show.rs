@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::{Part, Snapshot, State};
-use pr_tracker_core::reference::{PrRef, Reference};
+use pr_tracker_core::reference::PrRef;
 use pr_tracker_core::settings::Settings;
 use pr_tracker_core::{CheckDetail, FeedbackItem, NextMove, PrReading};
 use serde::Serialize;
@@ -14,8 +14,7 @@ use crate::delivery::moves::move_of;
 use crate::error::{ErrorKind, Result};
 use crate::github::{Account, Client, Failure};
 use crate::ledger::{Ledger, PrId};
-use crate::resolve::folder;
-use crate::resolve::resolve_pr;
+use crate::resolve::{folder, parse_reference, resolve_pr};
 use crate::store::apply::{Applier, Read};
 use crate::store::judge::wanted_logs;
 use crate::store::open_ledger;
@@ -89,7 +88,8 @@ impl Tracker {
     /// Reads a PR now. For a tracked one that is an ordinary refresh; for any other, nothing about it is stored.
     /// An empty reference is the current branch's.
     pub fn show(&self, reference: &str, options: &ShowOptions) -> Result<PrDetail> {
-        let (reference, ledger, settings) = (Reference::parse(reference)?, open_ledger(self)?, self.settings());
+        let (ledger, settings) = (open_ledger(self)?, self.settings());
+        let reference = parse_reference(ledger.as_ref(), reference)?;
         let pr = resolve_pr(self, ledger.as_ref(), &settings, &reference, folder(&options.cwd))?;
         let tracked =
             |pr: &PrRef| Ok(ledger.as_ref().map(|ledger| ledger.find_pr(pr)).transpose()?.flatten().map(|row| row.id));

@@ -31,7 +31,7 @@ use crate::os::files::read_tail;
 use crate::os::git::Checkout;
 use crate::polling::refresh::Applier;
 use crate::polling::watcher::ensure_watcher;
-use crate::resolve::find_tracked;
+use crate::resolve::{find_tracked, parse_reference};
 use crate::store::attach::{attach_created, command_folder, defer_prs, lookup_at, lookup_of_printed, lookup_of_push};
 use crate::store::backlog::write_or_defer;
 use crate::store::create_ledger;
@@ -303,6 +303,20 @@ impl Recorder<'_> {
         named.unwrap_or(&self.caller.id)
     }
 
+    /// The PR that one of our own commands named. `None` if that could be several.
+    fn reference_of(&self, target: &Target) -> Option<Reference> {
+        match &target.reference {
+            Some(Reference::Branch(typed)) => parse_reference(Some(self.ledger), typed).ok(),
+            reference => reference.clone(),
+        }
+    }
+
+    /// The tracked PR that one of our own commands named. `None` if that could be several.
+    fn tracked(&self, target: &Target, session: &str) -> Option<PrRow> {
+        let folder = command_folder(self.tracker, &target.place, self.caller.cwd.as_deref());
+        find_tracked(self.tracker, self.ledger, &self.reference_of(target)?, &folder, Some(session)).ok()?
+    }
+
     fn adopted(&self, target: &Target, session: Option<&str>, wake_on_green: bool) -> Result<()> {
         let (session, now) = (self.subject(session), self.tracker.now());
         if session != self.caller.id {
@@ -310,7 +324,7 @@ impl Recorder<'_> {
                 .touch_session(&Caller { id: session.to_owned(), agent_process: None, ..self.caller.clone() }, now)?;
         }
         let lookup = Lookup { wake_on_green, ..self.lookup(Purpose::Adopted, &target.place) };
-        match &target.reference {
+        match &self.reference_of(target) {
             Some(Reference::Exact(pr)) if self.tracker.is_allowed_host(pr.repo().host(), self.settings) => {
                 attach_adopted(self.tracker, self.ledger, pr, session, Some(&lookup.dir), wake_on_green, Start::Unseen)
                     .map(drop)
@@ -333,8 +347,7 @@ impl Recorder<'_> {
     ) -> Result<()> {
         let session = self.subject(session);
         let folder = command_folder(self.tracker, &target.place, self.caller.cwd.as_deref());
-        let find = |reference| find_tracked(self.tracker, self.ledger, reference, &folder, Some(session)).ok()?;
-        let Some(row) = target.reference.as_ref().and_then(find) else { return Ok(()) };
+        let Some(row) = self.tracked(target, session) else { return Ok(()) };
         let options = DeferOptions { until, session: Some(session.to_owned()), cwd: Some(folder) };
         let text = text.unwrap_or("its agent's reason could not be read");
         let deferred = Handback::check(self.tracker, self.ledger, self.settings, row, text, &options)
@@ -349,13 +362,7 @@ impl Recorder<'_> {
     fn untracked(&self, target: Option<&Target>, session: Option<&str>, all_sessions: bool) -> Result<()> {
         let session = self.subject(session);
         let Some(target) = target else { return untrack_session(self.tracker, self.ledger, session).map(drop) };
-        let folder = command_folder(self.tracker, &target.place, self.caller.cwd.as_deref());
-        // A reference that could mean several PRs untracks none.
-        let row = target
-            .reference
-            .as_ref()
-            .and_then(|reference| find_tracked(self.tracker, self.ledger, reference, &folder, Some(session)).ok()?);
-        row.map_or(Ok(()), |row| {
+        self.tracked(target, session).map_or(Ok(()), |row| {
             untrack_row(self.tracker, self.ledger, &row, (!all_sessions).then_some(session)).map(drop)
         })
     }

@@ -12,16 +12,14 @@ use serde::Serialize;
 
 use super::{McpCall, McpClient, folder_of};
 use crate::Tracker;
-use crate::delivery::claim::{Claim, DeliveryMode};
-use crate::delivery::claim::{claim_fitting, deliverable};
+use crate::delivery::claim::{Claim, DeliveryMode, claim_fitting, deliverable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feedback_queue::{FeedbackReset, FeedbackTick, FeedbackTickOptions};
 use crate::handing::DeferOptions;
 use crate::ledger::{Caller, Ledger, Queued, Undo};
 use crate::report::{ListOptions, PullRequest};
-use crate::resolve::{find_tracked, resolve_pr};
-use crate::tracking::{Adopted, Untracked};
-use crate::tracking::{adopt_resolved, untrack_row};
+use crate::resolve::{find_tracked, parse_reference, resolve_pr};
+use crate::tracking::{Adopted, Untracked, adopt_resolved, untrack_row};
 
 const DISCOVERY_WAIT: Duration = Duration::from_secs(30);
 const DISCOVERY_POLL: Duration = Duration::from_millis(100);
@@ -121,7 +119,13 @@ impl McpClient {
         self.noted(call, SessionTool::Subscribe, |ledger, caller| {
             refuse_subagent(call, OWN_WATCHES)?;
             let (tracker, settings) = (self.tracker.with_session(&caller.id), self.tracker.settings());
-            let pr = resolve_pr(&tracker, Some(ledger), &settings, &Reference::parse(reference)?, folder_of(caller))?;
+            let pr = resolve_pr(
+                &tracker,
+                Some(ledger),
+                &settings,
+                &parse_reference(Some(ledger), reference)?,
+                folder_of(caller),
+            )?;
             let known = ledger.find_pr(&pr)?;
             let before = known.as_ref().map(|row| ledger.saved_link(row.id, &caller.id)).transpose()?.flatten();
             let adopted = adopt_resolved(&tracker, ledger, &settings, pr, caller, wake_on_green)?;
@@ -135,7 +139,7 @@ impl McpClient {
     pub fn unsubscribe(&self, call: &McpCall, reference: &str) -> Result<Untracked> {
         self.noted(call, SessionTool::Unsubscribe, |ledger, caller| {
             refuse_subagent(call, OWN_WATCHES)?;
-            let (reference, session) = (Reference::parse(reference)?, caller.id.as_str());
+            let (reference, session) = (parse_reference(Some(ledger), reference)?, caller.id.as_str());
             // Wait for discovery, or it could attach the PR just after it was untracked.
             self.await_discovery(ledger, session)?;
             let Some(row) = find_tracked(&self.tracker, ledger, &reference, folder_of(caller), Some(session))? else {
