@@ -68,10 +68,25 @@ fn a_fork_in_another_process_takes_over_whichever_hook_runs_first() {
     hook_in(&rig, &old, SESSION, "Stop", json!({}));
     hook_in(&rig, &new, "s2", "SessionStart", json!({"source": "fork"}));
     assert!(rig.session("s2").tracked().is_empty());
-    let start = rig.session("s2").payload("SessionStart", json!({"source": "fork"}));
     hook_in(&rig, &old, SESSION, "SessionEnd", json!({"reason": "prompt_input_exit"}));
-    let _waiter = armed(&rig, "s2", wait_at(&rig, &start, &[]).env("CLAUDE_PID", new.id().to_string()));
     assert_eq!(rig.session("s2").tracked(), [url(1)]);
+
+    // A fork takes over once, so another session that ends in its folder keeps its own PR.
+    rig.session("s3").create(2, json!({}));
+    rig.session("s3").end();
+    assert_eq!(rig.session("s2").tracked(), [url(1)]);
+}
+
+#[test]
+fn a_forks_waiter_outlasts_the_wait_for_the_old_sessions_end() {
+    let rig = watching();
+    let (old, new) = (agent_process(&rig), agent_process(&rig));
+    hook_in(&rig, &old, SESSION, "Stop", json!({}));
+    let start = rig.session("s2").payload("SessionStart", json!({"source": "fork"}));
+    let _waiter = wait_at(&rig, &start, &[]).env("CLAUDE_PID", new.id().to_string()).spawn();
+    linger();
+    hook_in(&rig, &old, SESSION, "SessionEnd", json!({"reason": "prompt_input_exit"}));
+    eventually("the fork listens", || is_listening(&rig, "s2"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::base::time::Timestamp;
 
 /// A session with no turn and no listener for this long is over.
 pub const IDLE_LIMIT: Duration = Duration::from_hours(24);
-/// A session in another process is only taken to replace one that ended this recently.
+/// A session in another process is only taken to replace one that ended this near to its start.
 pub const HANDOVER_GAP: Duration = Duration::from_secs(30);
 
 /// A process, told apart from a later one with the same id by when it started.
@@ -100,14 +100,29 @@ pub struct Candidate<'a> {
     pub active_at: Timestamp,
 }
 
+impl Candidate<'_> {
+    fn shares_folder_with(&self, new: &Self) -> bool {
+        self.folders[0] == new.folders[0] || self.folders[1].is_some_and(|last| Some(last) == new.folders[0])
+    }
+}
+
+/// Whether a fork that has found no [`predecessor`] may yet have one, since a SessionEnd in another process can run late.
+pub fn may_await_predecessor(fork: &Candidate<'_>, others: &[Candidate<'_>]) -> bool {
+    others.iter().any(|old| {
+        old.ended_at.is_none()
+            && old.follows
+            && !old.is_hookless
+            && old.agent == fork.agent
+            && old.shares_folder_with(fork)
+    })
+}
+
 /// The position among `others` of the session whose PRs `new` takes over. No agent says which that is.
 pub fn predecessor(origin: Origin, new: &Candidate<'_>, others: &[Candidate<'_>], now: Timestamp) -> Option<usize> {
     let shares_process = |old: &Candidate<'_>| new.process.zip(old.process).map(|(ours, theirs)| ours == theirs);
     let just_ended = |old: &Candidate<'_>| old.ended_at.is_some_and(|at| now.since(at) < HANDOVER_GAP);
     let was_here = |old: &Candidate<'_>| {
-        let is_same_folder =
-            old.folders[0] == new.folders[0] || old.folders[1].is_some_and(|it| Some(it) == new.folders[0]);
-        old.agent == new.agent && just_ended(old) && (is_same_folder || old.is_hookless)
+        old.agent == new.agent && just_ended(old) && (old.shares_folder_with(new) || old.is_hookless)
     };
     // In one process, the old session's SessionEnd may not have run yet, or may not be wired.
     let fits = |old: &Candidate<'_>| match (origin, shares_process(old)) {

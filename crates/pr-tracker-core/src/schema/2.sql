@@ -33,6 +33,7 @@ ALTER TABLE sessions ADD COLUMN second_host   TEXT;                        -- JS
 ALTER TABLE sessions ADD COLUMN last_folder   TEXT;                        -- where a turn last began or ended, or it ended
 ALTER TABLE sessions ADD COLUMN turn_ended_at INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN resumed_at    INTEGER;                     -- by sessions.auto_resume
+ALTER TABLE sessions ADD COLUMN forked_at     INTEGER;                     -- it is a fork, and awaits the end of the session it replaces
 ALTER TABLE sessions ADD COLUMN briefed       INTEGER NOT NULL DEFAULT 0;  -- it has been told how its PRs are watched
 ALTER TABLE sessions ADD COLUMN needs_list    INTEGER NOT NULL DEFAULT 0;  -- it has lost its context, or taken a PR over
 

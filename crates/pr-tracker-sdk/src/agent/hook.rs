@@ -1,6 +1,7 @@
 //! The hook: record, then deliver. It never uses the network.
 
 mod guard;
+mod handover;
 pub(super) mod lifecycle;
 mod pane;
 mod record;

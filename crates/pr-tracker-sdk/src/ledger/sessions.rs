@@ -244,6 +244,18 @@ impl Ledger {
         self.run("UPDATE sessions SET resumed_at = ? WHERE id = ?", (now.millis(), id)).map(drop)
     }
 
+    /// Notes when a fork began to await the end of the session that it replaces, or with `None` that it no longer does.
+    pub(crate) fn set_forked(&self, id: &str, at: Option<Timestamp>) -> Result<()> {
+        let sql = "UPDATE sessions SET forked_at = iif(?1 IS NULL, NULL, coalesce(forked_at, ?1)) WHERE id = ?2";
+        self.run(sql, (at.map(Timestamp::millis), id)).map(drop)
+    }
+
+    /// The live forks that have begun since then and have taken nothing over, the latest first.
+    pub(crate) fn forks_since(&self, since: Timestamp) -> Result<Vec<SessionRow>> {
+        let sql = format!("{SELECT} WHERE forked_at > ? AND ended_at IS NULL ORDER BY forked_at DESC");
+        self.all(&sql, [since.millis()], |row| session_row(self, row))
+    }
+
     pub(crate) fn set_rearmed(&self, id: &str) -> Result<()> {
         self.run("UPDATE sessions SET rearmed = 1 WHERE id = ?", [id]).map(drop)
     }

@@ -3,22 +3,23 @@
 use std::path::Path;
 
 use pr_tracker_core::agent::hook::{Payload, Prompt};
-use pr_tracker_core::agent::session::{Candidate, Origin, predecessor};
+use pr_tracker_core::agent::session::Origin;
 use pr_tracker_core::polling::branch_lookup::{Lookup, Purpose};
 use pr_tracker_core::pr::snapshot::State;
 
+use super::handover::{Predecessor, find_predecessor, hand_over_to_fork};
 use super::pane::mark_session_seen;
 use super::record::record_task;
 use crate::Tracker;
 use crate::agent::caller::caller_of;
 use crate::error::Result;
-use crate::ledger::{Caller, Ledger};
+use crate::ledger::Ledger;
 use crate::os::git::Checkout;
 use crate::polling::watcher::ensure_watcher;
 use crate::store::{create_ledger, open_ledger};
 
-/// Handles SessionStart: takes over the PRs of the session that it replaces, and starts discovery. The hook and the waiter both call
-/// this, in either order. Only the hook `lists` the PRs, or the session would be told twice.
+/// Handles SessionStart: takes over the PRs of the session that it replaces, and starts discovery. The hook and the
+/// waiter both call this, in either order. Only the hook `lists` the PRs, or the session would be told twice.
 pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str, lists: bool) -> Result<()> {
     let (settings, caller) = (tracker.settings(), caller_of(tracker, payload, agent));
     let origin = payload.origin();
@@ -34,19 +35,26 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
         return Ok(());
     };
     ledger.write(|| {
-        let replaced = replaced_session(tracker, &ledger, &caller, origin)?;
+        let (replaced, awaits) = match find_predecessor(tracker, &ledger, &caller, origin)? {
+            Predecessor::Found(id) => (Some(id), false),
+            Predecessor::MayYetEnd => (None, discovers),
+            Predecessor::None => (None, false),
+        };
         // The agent keeps its MCP server through `/clear` and `/resume`, and does not tell it the new id.
         let agent_process = caller.agent_process.as_ref().filter(|_| origin != Origin::Startup);
         let servers = ledger.servers_of(replaced.as_deref(), agent_process)?;
         let served = servers.first().filter(|_| origin == Origin::Clear).map(|&server| ledger.served_by(server));
         let served = served.transpose()?.unwrap_or_default().into_iter().find(|id| *id != caller.id);
         let previous = replaced.or(served).filter(|_| discovers);
-        if !needs_row && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
+        if !needs_row && !awaits && previous.is_none() && servers.is_empty() && ledger.session(&caller.id)?.is_none() {
             return Ok(());
         }
         ledger.forget_dead_copies(&caller.id)?;
         mark_session_seen(tracker, &ledger, &caller)?;
         servers.iter().try_for_each(|&server| ledger.move_server(server, &caller.id))?;
+        if origin == Origin::Fork {
+            ledger.set_forked(&caller.id, awaits.then(|| tracker.now()))?;
+        }
         if let Some(previous) = previous {
             ledger.hand_over_all(&previous, &caller.id)?;
             ledger.end_session(&previous, false, tracker.now())?;
@@ -65,31 +73,6 @@ pub(crate) fn start_session(tracker: &Tracker, payload: &Payload<'_>, agent: &st
     })?;
     ensure_watcher(tracker, &ledger, &settings);
     Ok(())
-}
-
-/// The session that `/clear` or a fork has just replaced with this one.
-fn replaced_session(tracker: &Tracker, ledger: &Ledger, caller: &Caller, origin: Origin) -> Result<Option<String>> {
-    if matches!(origin, Origin::Startup | Origin::Resume | Origin::Compaction) {
-        return Ok(None);
-    }
-    let mut rows = ledger.sessions()?;
-    rows.retain(|row| row.id != caller.id);
-    let mut others = Vec::new();
-    for row in &rows {
-        others.push(Candidate {
-            agent: &row.agent,
-            process: row.agent_process.as_ref(),
-            folders: [row.cwd.as_deref(), row.last_folder.as_deref()],
-            is_hookless: row.hookless,
-            is_cleared: row.cleared,
-            follows: (row.cleared || row.ended_at.is_none()) && !ledger.followed_prs(&row.id)?.is_empty(),
-            ended_at: row.ended_at,
-            active_at: row.active_at,
-        });
-    }
-    let (process, folders) = (caller.agent_process.as_ref(), [caller.cwd.as_deref(), None]);
-    let new = Candidate { agent: &caller.agent, process, folders, ..Candidate::default() };
-    Ok(predecessor(origin, &new, &others, tracker.now()).map(|at| rows[at].id.clone()))
 }
 
 pub(super) fn start_turn(tracker: &Tracker, payload: &Payload<'_>, agent: &str, prompt: &Prompt) -> Result<()> {
@@ -132,7 +115,8 @@ pub(super) fn end_session(tracker: &Tracker, payload: &Payload<'_>, agent: &str)
             return ledger.set_copies(&caller.id, &copies);
         }
         ledger.set_last_folder(&caller.id, caller.cwd.as_deref())?;
-        ledger.end_session(&caller.id, payload.is_cleared(), tracker.now())
+        ledger.end_session(&caller.id, payload.is_cleared(), tracker.now())?;
+        hand_over_to_fork(tracker, &ledger, &caller.id)
     })
 }
 

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::agent::hook::{Mode, Moment, Payload};
-use pr_tracker_core::agent::session::Origin;
+use pr_tracker_core::agent::session::{HANDOVER_GAP, Origin};
 use pr_tracker_core::polling::schedule::WARM;
 
 use super::{POLL, Waiter};
@@ -22,8 +22,8 @@ use crate::store::open_ledger;
 const RETRY_POLLS: u32 = 6;
 /// How long the hook that records a PR may take. It starts beside the waiter.
 const RECORDING_TIME: Duration = Duration::from_secs(5);
-/// How long after a fork's SessionStart the old session's SessionEnd may run, in its own process.
-const FORK_TIME: Duration = Duration::from_secs(3);
+/// How long after an agent has switched sessions the old one's SessionEnd may run.
+const SWITCH_TIME: Duration = Duration::from_secs(3);
 
 /// A lock that lets only one waiter of a session keep retrying. Without it, each turn during a long outage would
 /// leave one more process.
@@ -53,9 +53,8 @@ impl Waiter {
             }
             // Most calls are by a session that has never had a PR, and open no ledger.
             Moment::AfterTool if !self.tracker.state().signal_file(self.session.as_str()).exists() => return Ok(None),
-            Moment::Start if matches!(payload.origin(), Origin::Fork | Origin::Switch) => {
-                self.await_handover(payload, cancelled);
-            }
+            Moment::Start if payload.origin() == Origin::Fork => self.await_handover(payload, cancelled),
+            Moment::Start if payload.origin() == Origin::Switch => self.retry_takeover(payload, cancelled),
             Moment::Halt => _ = end_turn(&self.tracker, payload, self.agent.as_str()),
             _ => {}
         }
@@ -79,16 +78,31 @@ impl Waiter {
         row().is_some_and(|row| row.liveness().has_waiter)
     }
 
-    /// Tries to take over until the session has a PR, since the session that it replaces may not have ended yet.
+    /// Waits while the session is a fork with no PR, to which a late SessionEnd may yet hand some.
     fn await_handover(&self, payload: &Payload<'_>, cancelled: &dyn Fn() -> bool) {
-        let is_settled = || -> Result<bool> {
-            start_session(&self.tracker, payload, self.agent.as_str(), false)?;
-            open_ledger(&self.tracker)?
-                .map_or(Ok(true), |ledger| Ok(!ledger.followed_prs(self.session.as_str())?.is_empty()))
+        let is_awaiting = || -> Result<bool> {
+            let Some(ledger) = self.ledger_if_without_prs()? else { return Ok(false) };
+            Ok(ledger.forks_since(self.tracker.now() - HANDOVER_GAP)?.iter().any(|fork| fork.id == self.session))
         };
-        while is_settled().is_ok_and(|is_settled| !is_settled) && self.has_time(FORK_TIME, cancelled) {
+        // A failure is met again, and retried, when the waiter registers.
+        let _ = start_session(&self.tracker, payload, &self.agent, false);
+        while is_awaiting().unwrap_or(false) && self.has_time(HANDOVER_GAP, cancelled) {
             thread::sleep(POLL * RETRY_POLLS);
         }
+    }
+
+    /// Tries to take over until the session has a PR, since the session that it replaces may not have ended yet.
+    fn retry_takeover(&self, payload: &Payload<'_>, cancelled: &dyn Fn() -> bool) {
+        let try_once =
+            || start_session(&self.tracker, payload, &self.agent, false).and_then(|()| self.ledger_if_without_prs());
+        while try_once().is_ok_and(|ledger| ledger.is_some()) && self.has_time(SWITCH_TIME, cancelled) {
+            thread::sleep(POLL * RETRY_POLLS);
+        }
+    }
+
+    fn ledger_if_without_prs(&self) -> Result<Option<Ledger>> {
+        let Some(ledger) = open_ledger(&self.tracker)? else { return Ok(None) };
+        Ok(ledger.followed_prs(&self.session)?.is_empty().then_some(ledger))
     }
 
     /// Nothing else would ever wake the session, so this outlasts a ledger that is locked or full.
