@@ -181,6 +181,20 @@ fn a_push_to_a_shared_branch_or_a_mirror_follows_nothing() {
 }
 
 #[test]
+fn a_push_to_a_protected_branch_does_not_follow_a_pr_that_is_tracked_already() {
+    for admin in [false, true] {
+        let rig = rig();
+        rig.sim.post("repos", json!({"repo": REPO, "protectedBranches": ["dev"], "admin": admin}));
+        rig.session("releaser").watch(1, json!({"head": "dev"}));
+        let agent = on_topic(&rig);
+        agent.shell("git push origin dev", &report(REPO, "dev"));
+        assert_eq!(agent.tracked(), [""; 0]);
+        rig.refresh();
+        assert_eq!(agent.tracked(), [""; 0]);
+    }
+}
+
+#[test]
 fn a_script_is_believed_only_about_its_own_checkout() {
     let rig = rig();
     rig.github(7, json!({"head": "topic"}));

@@ -4,6 +4,7 @@ pub mod actions;
 pub mod endpoints;
 pub mod fingerprint;
 pub mod parse;
+pub mod protection;
 pub mod proxy;
 pub mod reply;
 pub mod watched;

@@ -55,6 +55,9 @@ pub fn snapshot(
         head_ref: name(&json["headRefName"]),
         head_sha: head_sha.to_owned(),
         from_fork: json["isCrossRepository"] == true,
+        is_head_protected: super::protection::is_ref_protected(
+            ["branch", "branchForAdmin", "branchRules"].map(|key| &json[key]),
+        ),
         base_ref: name(&json["baseRefName"]),
         default_branch: maybe_name(&repository["defaultBranchRef"]["name"]),
         private: repository["isPrivate"] == true,

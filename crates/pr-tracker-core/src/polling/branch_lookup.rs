@@ -132,16 +132,6 @@ impl Candidate {
     }
 }
 
-/// Whether a branch's rules mark it as one that a team shares.
-///
-/// `patterns` are those of its branch protection, and `rules` the types of its rulesets' rules. What covers every
-/// branch, as rules on names and signatures do, marks none.
-pub fn is_protected(patterns: &[&str], rules: &[&str]) -> bool {
-    const GUARDS: [&str; 5] = ["DELETION", "MERGE_QUEUE", "PULL_REQUEST", "REQUIRED_STATUS_CHECKS", "UPDATE"];
-    patterns.iter().any(|pattern| pattern.contains(|c| c != '*' && c != '/'))
-        || rules.iter().any(|rule| GUARDS.contains(rule))
-}
-
 /// The branch of another name that a local branch tracks.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Upstream {

@@ -74,6 +74,8 @@ pub struct Pull {
     pub head_sha: String,
     /// Its branch is in a fork.
     pub from_fork: bool,
+    /// Its branch has rules that mark it as one that a team shares.
+    pub is_head_protected: bool,
     /// The branch that it would merge into.
     pub base_ref: Text,
     /// The repository's default branch.

@@ -101,7 +101,7 @@ fn a_push_goes_to_the_pr_from_that_very_repository() {
 
 #[test]
 fn rules_for_every_branch_protect_none() {
-    use pr_tracker_core::polling::branch_lookup::is_protected;
+    use pr_tracker_core::github::protection::is_protected;
     assert!(is_protected(&["release/*"], &[]) && is_protected(&[], &["PULL_REQUEST"]));
     assert!(!is_protected(&["**/*"], &["REQUIRED_SIGNATURES", "BRANCH_NAME_PATTERN"]));
 }

@@ -1,7 +1,6 @@
 //! Whether a branch is protected.
 
-use pr_tracker_core::github::parse::nodes;
-use pr_tracker_core::polling::branch_lookup::is_protected;
+use pr_tracker_core::github::protection::is_ref_protected;
 use pr_tracker_core::polling::budget::Priority;
 use pr_tracker_core::reference::Repo;
 use serde_json::json;
@@ -21,9 +20,7 @@ impl Client<'_> {
         let variables = json!({"owner": repo.owner(), "name": repo.name(), "branch": format!("refs/heads/{branch}")});
         let reply = self.with_login_for(repo, |client| client.post(QUERY, &variables, priority, 1))?;
         let found = reply.repository()?;
-        let protections = [&found["anyone"]["refUpdateRule"], &found["admin"]["branchProtectionRule"]];
-        let patterns: Vec<_> = protections.iter().filter_map(|rule| rule["pattern"].as_str()).collect();
-        let rules: Vec<_> = nodes(found, "/rulesets/rules").filter_map(|rule| rule["type"].as_str()).collect();
-        Ok(found["defaultBranchRef"]["name"] == branch || is_protected(&patterns, &rules))
+        let is_protected = is_ref_protected(["anyone", "admin", "rulesets"].map(|key| &found[key]));
+        Ok(found["defaultBranchRef"]["name"] == branch || is_protected)
     }
 }

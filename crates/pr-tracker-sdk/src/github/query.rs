@@ -218,6 +218,9 @@ pub(super) const DETAIL: &[QueryField] = &[
         "headRef { target { oid } refUpdateRule { pattern } associatedPullRequests(states: OPEN) { totalCount } }",
     )
     .recent(&["refUpdateRule"]),
+    // Each of these can be refused by itself.
+    extra("branchForAdmin", "headRef { branchProtectionRule { pattern } }"),
+    extra("branchRules", "headRef { rules(first: 100) { nodes { type } } }").recent(&["\"rules\"", "'rules'"]),
 ];
 
 /// Asked for only where a failure is known or likely.

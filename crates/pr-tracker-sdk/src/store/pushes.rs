@@ -106,7 +106,7 @@ fn tracked_pr_from(ledger: &Ledger, lookup: &Lookup) -> Result<Option<PrRow>> {
     rows.retain(|row| row.from_fork || row.default_branch.as_ref() != Some(branch));
     let Ok([row]) = <[PrRow; 1]>::try_from(rows) else { return Ok(None) };
     let pull = ledger.snapshot(row.id)?.map(|snapshot| snapshot.pull);
-    Ok(pull.is_some_and(|pull| pull.author.is_viewer).then_some(row))
+    Ok(pull.is_some_and(|pull| pull.author.is_viewer && (pull.from_fork || !pull.is_head_protected)).then_some(row))
 }
 
 /// Notes that the session pushed to these PRs, and has them fetched soon.
