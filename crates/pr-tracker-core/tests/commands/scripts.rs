@@ -24,6 +24,9 @@ fn a_script_counts_by_its_report_and_its_link() {
         ("just pr > out.log 2>&1; cat out.log", ""),
         ("git add -A && git commit -qm x && git log --oneline -1 && ls && git publish", ""),
         ("cat body.md | av pr", ""),
+        ("python -c 'import subprocess; subprocess.call([\"./pr\"])'", ""),
+        ("node -r dotenv/config pr.js", ""),
+        ("python3 pr.py -c 'print(1)'", ""),
         ("out=$(python3 pr.py 2>&1); echo \"$out\"", ""),
     ] {
         let printed = ScriptPrinted { place: place(dir, "", ""), prs: vec![pr()] };
@@ -53,6 +56,9 @@ fn what_only_prints_searches_or_lists_never_counts() {
         "curl -s https://example.com/log",
         "wget -qO- https://example.com/log",
         "find . -name '*.log' -exec cat {} +",
+        "python -c 'print(open(\"ci.txt\").read())'",
+        "uv run python3.13 -u -c 'import json; print(json.load(open(\"a\"))[\"out\"])'",
+        "node -e 'console.log(fs.readFileSync(\"ci.txt\", \"utf8\"))'",
         "make -n pr",
         "./ship.sh --dry-run",
         "make test; cat last-run.log",

@@ -18,8 +18,36 @@ const SENDING_WORDS: &str = "create land new open propose publish push release s
 /// How many words after the program may name what it does, as in `docker compose logs`.
 const NAMING_WORDS: usize = 2;
 
+const INTERPRETERS: &str = "bun deno node nodejs perl php py pypy python ruby";
+/// What an interpreter's code follows.
+const CODE_OPTIONS: &str = "-c -e -E -le -ne -p -pe -r --eval --print eval";
+/// Code with one of these names in it may start a program, send a request, or call a module that does.
+const ACTING_NAMES: &str = "command create exec execfile execfilesync execsync fetch main open3 passthru popen post \
+    publish push qx request requests run ship spawn spawnsync submit subprocess system urlopen";
+
 /// Whether a command that no row fits only shows something.
 pub(crate) fn only_shows(words: &[String]) -> bool {
+    inline_code(words).map_or_else(|| is_viewer(words), |code| !may_act(code))
+}
+
+/// The code that an interpreter is given in place of a script's path, as in `uv run python3.13 -c CODE`.
+fn inline_code(words: &[String]) -> Option<&str> {
+    let is_interpreter = |word: &String| {
+        is_listed(INTERPRETERS, program_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    };
+    let arguments = &words[words.iter().position(is_interpreter)? + 1..];
+    let option = arguments.iter().take_while(|word| !is_listed(CODE_OPTIONS, word) && word.starts_with('-')).count();
+    let [option, code, ..] = &arguments[option..] else { return None };
+    // After `node -r` comes a module's name, which has neither a bracket nor a space.
+    (is_listed(CODE_OPTIONS, option) && code.contains(['(', ' '])).then_some(code.as_str())
+}
+
+fn may_act(code: &str) -> bool {
+    let mut names = code.split(|c: char| !c.is_ascii_alphanumeric());
+    code.contains('`') || names.any(|name| is_listed(ACTING_NAMES, &name.to_ascii_lowercase()))
+}
+
+fn is_viewer(words: &[String]) -> bool {
     let is_wrapping = |word: &&String| {
         is_listed(WRAPPERS, &program_name(word))
             || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
