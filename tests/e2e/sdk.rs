@@ -122,3 +122,13 @@ fn fixed_settings_are_held_to_their_ranges() {
     assert_eq!(error.kind(), ErrorKind::InvalidInput);
     assert!(error.to_string().contains("refresh.interval_seconds"), "{error}");
 }
+
+#[test]
+fn a_failing_token_provider_is_not_blamed_on_gh() {
+    let rig = watching();
+    let builder = pr_tracker_sdk::Tracker::builder().state_dir(rig.state()).api_url(rig.sim.url());
+    let tracker = builder.token_provider(|_| Err("the vault is sealed".to_owned())).build().unwrap();
+    let error = tracker.show(&url(1), &pr_tracker_sdk::ShowOptions::default()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::LoggedOut);
+    error.to_string().has("the vault is sealed; check the token provider");
+}

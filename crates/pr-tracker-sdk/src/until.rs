@@ -8,7 +8,6 @@ use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::base::time::Timestamp;
-use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::polling::schedule::PUSH_DELAY;
 use pr_tracker_core::pr::PUSH_LAG;
 use pr_tracker_core::pr::snapshot::Snapshot;
@@ -152,9 +151,7 @@ impl Wait<'_> {
         }
         match row.read_failure.filter(|_| standing.outcome.is_none()) {
             Some(failure) if row.due_at.is_none() => Err(Error::new(ErrorKind::NotFound, failure.message.as_str())),
-            Some(failure)
-                if failure.needs_person() && matches!(failure.cause, FailureCause::Login | FailureCause::Sso) =>
-            {
+            Some(failure) if failure.needs_person() && failure.cause.is_login() => {
                 let fix = failure.cause.fix(row.pr.repo().host());
                 Err(Error::new(ErrorKind::LoggedOut, format!("{}; {fix}", failure.message)))
             }

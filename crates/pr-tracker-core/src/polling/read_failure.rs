@@ -17,6 +17,8 @@ use crate::polling::schedule::{PATIENCE, awake_part, backoff};
 pub enum FailureCause {
     /// There is no token, or GitHub refused it.
     Login,
+    /// A program's token provider gave no token, or one that GitHub refused.
+    Provider,
     /// The PR is gone, or hidden from this login.
     Hidden,
     /// The organisation wants the token authorised for single sign-on.
@@ -35,13 +37,14 @@ impl FailureCause {
     /// Whether the person must mend a login, or name another.
     #[doc(hidden)]
     pub fn is_about_login(self) -> bool {
-        matches!(self, Self::Login | Self::Sso | Self::Refused | Self::OtherLogin)
+        matches!(self, Self::Login | Self::Provider | Self::Sso | Self::Refused | Self::OtherLogin)
     }
 
     /// What a person can do about it.
     pub fn fix(self, host: &str) -> String {
         match self {
             Self::Login => format!("run `gh auth login --hostname {host}`, or set the token variable"),
+            Self::Provider => "check the token provider of the program that uses pr-tracker".into(),
             Self::Hidden => {
                 "check `gh auth status`, or name the owner's login under [github.accounts]; untrack it if it is gone"
                     .into()
@@ -130,7 +133,11 @@ impl ReadFailure {
             FailureCause::Hidden => {
                 ("it is gone or hidden from this login, so it is no longer watched", Urgency::Awaited)
             }
-            FailureCause::Login | FailureCause::Sso | FailureCause::Refused | FailureCause::OtherLogin => {
+            FailureCause::Login
+            | FailureCause::Provider
+            | FailureCause::Sso
+            | FailureCause::Refused
+            | FailureCause::OtherLogin => {
                 ("the GitHub login is failing; news resumes once your user mends it", Urgency::Normal)
             }
             FailureCause::Outage => ("GitHub is not answering; news resumes when it does", Urgency::Normal),

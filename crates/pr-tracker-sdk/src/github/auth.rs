@@ -15,9 +15,15 @@ use crate::tracker::programs::program;
 /// How long a token from gh or a provider is kept, so that `gh auth switch` reaches a running watcher.
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
 
+/// A token is missing or was refused. What mends that depends on where tokens come from.
+pub(super) fn login_failure(tracker: &Tracker, why: &str) -> Failure {
+    let cause = if tracker.token_provider().is_some() { FailureCause::Provider } else { FailureCause::Login };
+    Failure::new(cause, FailureScope::Account, why)
+}
+
 impl Account {
     pub(super) fn token(&self, tracker: &Tracker, settings: &Settings) -> Result<String, Failure> {
-        let refuse = |why: String| Failure::new(FailureCause::Login, FailureScope::Account, &why);
+        let refuse = |why: String| login_failure(tracker, &why);
         if !tracker.is_allowed_host(&self.host, settings) {
             return Err(refuse(format!("{} is neither in github.hosts nor logged in with gh", self.host)));
         }

@@ -208,7 +208,7 @@ impl<'a> Client<'a> {
                 self.account.forget_refusal(self.tracker);
                 let source = self.account.variable(self.tracker).map(|(name, _)| format!(" in {name}"));
                 let message = format!("{host} refused the token{} (HTTP 401 {words})", source.unwrap_or_default());
-                Err(Failure::new(FailureCause::Login, FailureScope::Account, &message))
+                Err(super::auth::login_failure(self.tracker, &message))
             }
             Outcome::NotGraphQl => Err(Failure::outage(&format!("{host} sent a reply that is not GraphQL"))),
             Outcome::TimedOut => Err(answered(FailureScope::TimedOut)),

@@ -7,7 +7,6 @@ use pr_tracker_core::base::time::Timestamp;
 use pr_tracker_core::delivery::concern::{Concern, ConcernKind, Condition, concerns, is_stale};
 use pr_tracker_core::delivery::needs_you::Attention;
 use pr_tracker_core::moves::{NextMove, Reason};
-use pr_tracker_core::polling::read_failure::FailureCause;
 use pr_tracker_core::pr::comment::Recipient;
 use pr_tracker_core::pr::snapshot::State;
 use pr_tracker_core::pr::stack::{Member, Placement, arrange};
@@ -234,9 +233,7 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
             unreachable: read_failure
                 .filter(|_| row.due_at.is_none())
                 .map(|read_failure| read_failure.message.as_str()),
-            login: read_failure
-                .filter(|t| matches!(t.cause, FailureCause::Login | FailureCause::Sso))
-                .map(|t| t.message.as_str()),
+            login: read_failure.filter(|failure| failure.cause.is_login()).map(|failure| failure.message.as_str()),
             situation: session.and(Some(situation)).filter(|_| decided.next_move.reason != Reason::Paused),
             session,
         };
