@@ -1,6 +1,6 @@
 import type { Tracker } from "./index.js";
 
-export interface Host {
+export interface Adapter {
   /** The agent's name in the ledger. */
   agent: string;
   /** Tells the person, never the model. */
@@ -28,7 +28,7 @@ export interface ToolCall {
  * it in the host's conversation, and goes back to the queue at the end of the turn otherwise.
  */
 export class Session {
-  constructor(tracker: Tracker, host: Host, id: string, cwd: string);
+  constructor(tracker: Tracker, adapter: Adapter, id: string, cwd: string);
   readonly id: string;
   /** What is already queued stays queued, for `listen` or the first prompt. */
   start(source: "startup" | "resume" | "clear" | "fork"): Promise<void>;
@@ -39,7 +39,7 @@ export class Session {
   /** The model has finished. Gives news that is worth carrying on for, at most once in a turn. */
   continuation(): Promise<string | undefined>;
   /** The turn is over. Gives what stays queued, for the person to read. */
-  settle(): Promise<string | undefined>;
+  endTurn(): Promise<string | undefined>;
   /** Until the next `prompt`, calls `wake` with news that is worth a turn. After false or a throw it tries again. */
   listen(wake: (text: string) => boolean | Promise<boolean>): void;
   /** Marks as delivered whatever these texts hold. They come from the conversation as the model will see it. */

@@ -1092,13 +1092,13 @@ export interface SessionWait {
   /** The news, to acknowledge or release. */
   claim: Claim | null;
   /** Why it ended. */
-  end: SessionWaitEnd;
+  end: WaitSessionOutcome;
   /** After a time-out, why news may have been missed. */
   warning: string | null;
 }
 
 /** Why a wait for a session ended. */
-export type SessionWaitEnd = "news" | "timed_out" | "cancelled" | "nothing_watched" | "session_ended" | "replaced" | "disabled" | (string & {});
+export type WaitSessionOutcome = "news" | "timed_out" | "cancelled" | "nothing_watched" | "session_ended" | "replaced" | "disabled" | (string & {});
 
 /** The rows of one table that are skipped, wholly or in part. Every other row is still used. */
 export interface SkippedRows {
@@ -1268,7 +1268,7 @@ export interface Untracked {
 }
 
 /** Why a wait for a PR ended. */
-export type WaitOutcome = "reached" | "failed" | "conflict" | "closed" | "timed_out" | "cancelled" | (string & {});
+export type WaitUntilOutcome = "reached" | "failed" | "conflict" | "closed" | "timed_out" | "cancelled" | (string & {});
 
 /** How a wait for a PR ended. */
 export interface Waited {
@@ -1279,7 +1279,7 @@ export interface Waited {
   /** How the PR stands, as one line for a person. */
   detail: string;
   /** Why it ended. */
-  outcome: WaitOutcome;
+  outcome: WaitUntilOutcome;
   /** The PR. */
   url: string;
 }

@@ -6,6 +6,10 @@ use crate::{Lines, in_repository, one_line, source};
 
 /// Flags that the help leaves out, and that a file which we ship passes.
 const UNLISTED: [[&str; 2]; 1] = [["mcp", "--from-plugin"]];
+/// Named in the source and not promised: the tests' stand-in for `/`, and what is only withheld from a resumed agent.
+const UNPROMISED_VARIABLES: &str = "PR_TRACKER_POLICY_ROOT CODEX_THREAD_ID CLAUDE_CODE_CHILD_NOTES_DIR \
+    CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_MESSAGING_SOCKET CLAUDE_CODE_MESSAGING_TOKEN CLAUDE_EFFORT CLAUDE_ENV_FILE \
+    CLAUDE_PLUGIN_DATA CLAUDE_PLUGIN_ROOT";
 /// The starts of our own variables, and of those that we take from other programs.
 const VARIABLES: [&str; 13] = [
     "PR_TRACKER_",
@@ -44,6 +48,7 @@ pub(crate) fn variables() -> Lines {
         VARIABLES.iter().any(|start| text.starts_with(start))
             && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
             && !text.ends_with('_')
+            && !UNPROMISED_VARIABLES.split(' ').any(|name| name == *text)
     };
     let files: Vec<_> = ["core", "sdk", "cli"].into_iter().flat_map(source::files_of).collect();
     files.iter().flat_map(|(_, text)| text.split('"')).filter(is_variable).map(str::to_owned).collect()

@@ -99,6 +99,7 @@ impl Settings {
     /// assert!(settings.for_repo(&web).checks.ignores("codecov/patch"));
     /// assert!(!settings.checks.ignores("codecov/patch"));
     /// ```
+    #[doc(hidden)]
     pub fn for_repo(&self, repo: &Repo) -> Cow<'_, Self> {
         let mut settings = Cow::Borrowed(self);
         for setting in self.repos.of(repo) {
@@ -184,6 +185,7 @@ pub struct Checks {
 
 impl Checks {
     /// Whether a glob in `ignore` matches the whole of `name`, in any letter case.
+    #[doc(hidden)]
     pub fn ignores(&self, name: &str) -> bool {
         self.ignore.iter().any(|glob| WildMatch::new_case_insensitive(glob).matches(name.trim()))
     }

@@ -28,7 +28,7 @@ pub enum Until {
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum WaitOutcome {
+pub enum WaitUntilOutcome {
     /// What was waited for holds.
     Reached,
     /// A check failed, or the merge queue dropped the PR.
@@ -52,7 +52,7 @@ pub struct Waited {
     #[serde(rename = "url")]
     pub pr: PrRef,
     /// Why it ended.
-    pub outcome: WaitOutcome,
+    pub outcome: WaitUntilOutcome,
     /// How the PR stands, as one line for a person.
     pub detail: String,
     /// The head that was judged, unless the PR could not be read.
@@ -65,7 +65,7 @@ pub struct Waited {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Standing {
     /// Why the wait is over, if it is.
-    pub outcome: Option<WaitOutcome>,
+    pub outcome: Option<WaitUntilOutcome>,
     /// One line for a person.
     pub detail: String,
     commit: Option<String>,
@@ -80,7 +80,7 @@ impl Standing {
 
     /// Judges a read. `is_outdated` says that there was a push or a re-run, and GitHub does not show that.
     pub fn of(until: Until, snapshot: &Snapshot, situation: &Situation, is_outdated: bool) -> Self {
-        use WaitOutcome::{Closed, Conflict, Failed, Reached};
+        use WaitUntilOutcome::{Closed, Conflict, Failed, Reached};
         let (pull, checks) = (&snapshot.pull, &snapshot.checks);
         let says = |outcome, detail: &str| Self {
             outcome,
@@ -123,7 +123,7 @@ impl Standing {
     }
 
     /// The result of a wait that ends here.
-    pub fn into_result(self, pr: PrRef, outcome: WaitOutcome) -> Waited {
+    pub fn into_result(self, pr: PrRef, outcome: WaitUntilOutcome) -> Waited {
         Waited { pr, outcome, detail: self.detail, commit: self.commit, checks: self.checks }
     }
 }

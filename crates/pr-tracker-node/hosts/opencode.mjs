@@ -73,7 +73,7 @@ export default async function prTracker({ client, directory }) {
   async function settle(conversation) {
     const { session, prompts } = conversation;
     conversation.isBusy = false;
-    const queued = await session.settle();
+    const queued = await session.endTurn();
     if (conversation.prompts !== prompts || conversations.get(session.id) !== conversation) return;
     if (queued) toast(queued, "info");
     session.listen(async (text) => {

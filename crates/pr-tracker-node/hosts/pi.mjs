@@ -107,7 +107,7 @@ export default function prTracker(pi) {
 
   pi.on("agent_settled", async (_event, ctx) => {
     await confirmStored(ctx);
-    const queued = await session?.settle();
+    const queued = await session?.endTurn();
     if (queued) ctx.ui.notify(queued, "info");
     await showStatus(ctx);
     listen(ctx);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 /** @import { Claim, Tracker } from "../index.mjs" */
-/** @import { Host, Session as Declared, ToolCall } from "../session.mjs" */
+/** @import { Adapter, Session as Declared, ToolCall } from "../session.mjs" */
 
 /** Long enough for a host that compacts the conversation first. */
 const TURN_START_MILLISECONDS = 2 * 60 * 1000;
@@ -23,7 +23,7 @@ const MAX_RETRY_MILLISECONDS = 5 * 60 * 1000;
  */
 export class Session {
   #tracker;
-  #host;
+  #adapter;
   /** @type {Set<Claim>} */
   #unconfirmed = new Set();
   /** @type {AbortController | undefined} */
@@ -35,13 +35,13 @@ export class Session {
 
   /**
    * @param {Tracker} tracker
-   * @param {Host} host
+   * @param {Adapter} adapter
    * @param {string} id
    * @param {string} cwd
    */
-  constructor(tracker, host, id, cwd) {
+  constructor(tracker, adapter, id, cwd) {
     this.#tracker = tracker;
-    this.#host = host;
+    this.#adapter = adapter;
     this.id = id;
     this.cwd = cwd;
   }
@@ -106,7 +106,7 @@ export class Session {
   }
 
   /** The turn is over. Returns what stays queued, for the person to read. */
-  async settle() {
+  async endTurn() {
     await this.#releaseUnconfirmed();
     return (await this.#hook("Stop", { stop_hook_active: true }))?.text;
   }
@@ -161,7 +161,7 @@ export class Session {
       try {
         await sleep(pause, undefined, { signal, ref: false });
         // Nothing kills a waiter in this process, so it need never wake the agent only to be started again.
-        const options = { agent: this.#host.agent, timeout: Infinity, signal };
+        const options = { agent: this.#adapter.agent, timeout: Infinity, signal };
         let claim;
         while (!(claim = await this.#tracker.wait(this.#payload("Stop", {}), options))) {
           await sleep(IDLE_MILLISECONDS, undefined, { signal, ref: false });
@@ -192,7 +192,7 @@ export class Session {
    * @param {"auto" | "guard"} mode
    */
   #hook(event, fields, mode = "auto") {
-    return this.#attempt(() => this.#tracker.claimHook(this.#payload(event, fields), { agent: this.#host.agent, mode }));
+    return this.#attempt(() => this.#tracker.claimHook(this.#payload(event, fields), { agent: this.#adapter.agent, mode }));
   }
 
   /** @param {Claim | null | undefined} claim */
@@ -242,7 +242,7 @@ export class Session {
    */
   #report(error) {
     const problem = `pr-tracker: ${error instanceof Error ? error.message : String(error)}`;
-    if (problem !== this.#lastProblem) this.#host.warn(problem);
+    if (problem !== this.#lastProblem) this.#adapter.warn(problem);
     this.#lastProblem = problem;
   }
 }

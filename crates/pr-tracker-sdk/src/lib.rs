@@ -53,7 +53,7 @@ pub use pr_tracker_core::agent::location::Multiplexer;
 pub use pr_tracker_core::delivery::concern::{Concern, ConcernKind};
 pub use pr_tracker_core::delivery::needs_you::Attention;
 pub use pr_tracker_core::settings::{self, Settings};
-pub use pr_tracker_core::until::{Until, WaitOutcome, Waited};
+pub use pr_tracker_core::until::{Until, WaitUntilOutcome, Waited};
 pub use pr_tracker_core::{
     BadReference, BaseData, Change, CheckData, CheckDetail, CheckVerdict, ChecksData, CommentData, CommitData,
     EventData, EventKind, FeedbackItem, FeedbackSource, NextMove, OtherPrData, Owner, PrRef, Reason, Repo, RequestData,
@@ -61,7 +61,7 @@ pub use pr_tracker_core::{
 };
 
 pub use self::agent::hook::HookOptions;
-pub use self::agent::wait_session::{SessionWait, SessionWaitEnd, WaitSessionOptions};
+pub use self::agent::wait_session::{SessionWait, WaitSessionOptions, WaitSessionOutcome};
 pub use self::agent::waiter::WaitOptions;
 pub use self::delivery::claim::{Claim, FlushOptions};
 pub use self::delivery::pause::{PauseOptions, UnpauseOptions};

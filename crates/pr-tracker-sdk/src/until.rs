@@ -12,7 +12,7 @@ use pr_tracker_core::polling::schedule::PUSH_DELAY;
 use pr_tracker_core::pr::PUSH_LAG;
 use pr_tracker_core::pr::snapshot::Snapshot;
 use pr_tracker_core::reference::PrRef;
-use pr_tracker_core::until::{Standing, Until, WaitOutcome, Waited};
+use pr_tracker_core::until::{Standing, Until, WaitUntilOutcome, Waited};
 
 use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
@@ -88,12 +88,12 @@ impl Tracker {
                 poller.handled(poll, now + LEASE / 8);
             }
             let is_time_up = options.timeout.is_some_and(|timeout| now.since(began_at) >= timeout);
-            if let Some(outcome) = standing.outcome.or(is_time_up.then_some(WaitOutcome::TimedOut)) {
+            if let Some(outcome) = standing.outcome.or(is_time_up.then_some(WaitUntilOutcome::TimedOut)) {
                 return Ok(standing.into_result(wait.pr, outcome));
             }
             show(&wait.pr, &standing.detail);
         }
-        Ok(standing.into_result(wait.pr, WaitOutcome::Cancelled))
+        Ok(standing.into_result(wait.pr, WaitUntilOutcome::Cancelled))
     }
 }
 

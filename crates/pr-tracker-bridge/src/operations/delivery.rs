@@ -2,7 +2,7 @@
 
 use pr_tracker_core::agent::hook::HookReply;
 use pr_tracker_sdk::{
-    Claim, FlushOptions, HookMode, HookOptions, SessionWait, SessionWaitEnd, WaitOptions, WaitSessionOptions,
+    Claim, FlushOptions, HookMode, HookOptions, SessionWait, WaitOptions, WaitSessionOptions, WaitSessionOutcome,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ arguments! {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Settle {
+struct Claimed {
     claim: Claim,
 }
 
@@ -41,9 +41,9 @@ pub(super) fn methods() -> Vec<Method> {
         method("wait", wait),
         method("wait_session", wait_session),
         method("claim", |call, Session { session }| call.tracker.claim(session.as_deref())),
-        method("acknowledge", |call, Settle { claim }| call.tracker.acknowledge(&claim)),
-        method("extend", |call, Settle { claim }| call.tracker.extend(&claim)),
-        method("release", |call, Settle { claim }| call.tracker.release(&claim)),
+        method("acknowledge", |call, Claimed { claim }| call.tracker.acknowledge(&claim)),
+        method("extend", |call, Claimed { claim }| call.tracker.extend(&claim)),
+        method("release", |call, Claimed { claim }| call.tracker.release(&claim)),
         method("peek", |call, Session { session }| call.tracker.peek(session.as_deref())),
         method("drain", |call, Session { session }| call.tracker.drain(session.as_deref())),
         method("flush", |call, Flush { session, all_sessions }| {
@@ -98,7 +98,7 @@ fn wait_session(call: &Call<'_>, given: WaitSession) -> Result<SessionWait, Faul
     // Nobody is left to take it.
     if let Some(claim) = waited.claim.take_if(|_| (call.cancelled)()) {
         call.tracker.release(&claim)?;
-        waited.end = SessionWaitEnd::Cancelled;
+        waited.outcome = WaitSessionOutcome::Cancelled;
     }
     Ok(waited)
 }

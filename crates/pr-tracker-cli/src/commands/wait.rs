@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use pr_tracker_sdk::internal::{parse_span, short_commit};
-use pr_tracker_sdk::{PrRef, Until, WaitOutcome, WaitUntilOptions, Waited};
+use pr_tracker_sdk::{PrRef, Until, WaitUntilOptions, WaitUntilOutcome, Waited};
 use unicode_width::UnicodeWidthChar;
 
 use super::tracker;
@@ -69,18 +69,18 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     // The exit status is the answer, so a closed pipe must not change it.
     let _ = if args.json { say_json(&waited) } else { say(render(&waited)) };
     Ok(ExitCode::from(match waited.outcome {
-        WaitOutcome::Reached => 0,
-        WaitOutcome::TimedOut => 124,
-        WaitOutcome::Cancelled => 130,
+        WaitUntilOutcome::Reached => 0,
+        WaitUntilOutcome::TimedOut => 124,
+        WaitUntilOutcome::Cancelled => 130,
         _ => 3,
     }))
 }
 
 fn render(waited: &Waited) -> String {
     let said = match waited.outcome {
-        WaitOutcome::Reached => paint(GOOD, &waited.detail),
-        WaitOutcome::TimedOut => format!("{}; {}", paint(WARN, "timed out"), waited.detail),
-        WaitOutcome::Cancelled => format!("{}; {}", paint(WARN, "stopped"), waited.detail),
+        WaitUntilOutcome::Reached => paint(GOOD, &waited.detail),
+        WaitUntilOutcome::TimedOut => format!("{}; {}", paint(WARN, "timed out"), waited.detail),
+        WaitUntilOutcome::Cancelled => format!("{}; {}", paint(WARN, "stopped"), waited.detail),
         _ => paint(BAD, &waited.detail),
     };
     let commit = waited.commit.as_deref().map(short_commit);

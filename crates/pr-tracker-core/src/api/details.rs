@@ -35,7 +35,7 @@ pub struct CheckDetail {
     pub step: Option<String>,
     /// Annotations, summary and log lines, all from GitHub.
     pub evidence: Vec<String>,
-    /// The row of the table of verdicts that decided a failure, as in [`CheckVerdict`](crate::CheckVerdict).
+    /// The row of the table of verdicts that decided a failure, as in `CheckVerdict`.
     pub verdict: Option<String>,
     /// The evidence for that verdict, in a few words.
     pub basis: Option<String>,

@@ -28,7 +28,7 @@ pub struct CheckData {
     pub required: bool,
     /// Its workflow run on Actions, as `gh run rerun` takes it.
     pub run_id: Option<u64>,
-    /// The row of the table of verdicts that decided it, as in [`CheckVerdict`](crate::CheckVerdict).
+    /// The row of the table of verdicts that decided it, as in `CheckVerdict`.
     pub verdict: Option<String>,
     /// A line for each failing test or error.
     pub causes: Vec<String>,

@@ -11,6 +11,8 @@ use super::table::{self, TABLE, split};
 use crate::reference::{GITHUB_COM, Repo};
 
 pub(super) const SECTIONS: [&str; 2] = ["checks", "notify"];
+/// The keys of `[notify]` that govern a session as a whole, whatever repositories its PRs are in.
+pub(super) const SESSION_KEYS: [&str; 4] = ["batch_seconds", "briefing", "post_tool_use", "stop_surface"];
 
 /// What is set for each `owner/name` or `host/owner/name`, in lower case.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -63,6 +65,9 @@ impl Repos {
             let near = table::nearest_key(key).filter(|known| SECTIONS.contains(&split(known).0));
             let hint = near.map(|known| format!("not a setting; did you mean {known}?"));
             return Some(vec![hint.unwrap_or_else(misplaced)]);
+        }
+        if key.strip_prefix("notify.").is_some_and(|name| SESSION_KEYS.contains(&name)) {
+            return Some(vec!["it applies to whole sessions, so set it in [notify]; it is ignored".to_owned()]);
         }
         let faults = table::fill(&mut Settings::default(), key, value);
         if let Ok(value) = value

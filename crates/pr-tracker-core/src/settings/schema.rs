@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Settings;
-use super::repos::SECTIONS;
+use super::repos::{SECTIONS, SESSION_KEYS};
 use super::slot::Slot;
 use super::table::TABLE;
 use crate::event::EventKind;
@@ -20,9 +20,10 @@ pub fn json_schema() -> Value {
     let mut repo = json!({"type": "object", "additionalProperties": false});
     for name in SECTIONS {
         let mut section = sections[name].clone();
-        // A key that a repository leaves out has the general value, not the default.
-        for setting in section["properties"].as_object_mut().into_iter().flat_map(|keys| keys.values_mut()) {
-            setting.as_object_mut().and_then(|setting| setting.remove("default"));
+        if let Some(keys) = section["properties"].as_object_mut() {
+            keys.retain(|key, _| !SESSION_KEYS.contains(&key.as_str()));
+            // A key that a repository leaves out has the general value, not the default.
+            keys.values_mut().filter_map(Value::as_object_mut).for_each(|setting| _ = setting.remove("default"));
         }
         repo["properties"][name] = section;
     }

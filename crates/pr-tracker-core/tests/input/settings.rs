@@ -256,6 +256,13 @@ fn a_bad_value_for_a_repository_leaves_the_general_one() {
 }
 
 #[test]
+fn what_governs_a_whole_session_cannot_be_set_for_a_repository() {
+    let (settings, problems) = parse("repos.'acme/web'.notify.stop_surface = false");
+    assert!(settings.for_repo(&Repo::parse("acme/web").unwrap()).notify.stop_surface);
+    assert!(problems[0].contains("set it in [notify]"), "{problems:?}");
+}
+
+#[test]
 fn one_bad_login_does_not_lift_a_restriction() {
     let (settings, problems) = parse("notify.reviewers = ['ann', 'not one', 7]");
     assert_eq!((settings.notify.reviewers, problems.len()), (vec!["ann".to_owned()], 2));

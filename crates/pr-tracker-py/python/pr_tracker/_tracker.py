@@ -112,7 +112,7 @@ class Tracker:
     def wait_session(
         self, session: str | None = None, *, timeout: float | None = None, cancel: threading.Event | None = None
     ) -> types.SessionWait:
-        """Blocks until a session has news worth waking for, and claims it; `end` says why there is none.
+        """Blocks until a session has news worth waking for, and claims it; `outcome` says why there is none.
 
         While no watcher runs, it refreshes by itself.
         """

@@ -1165,13 +1165,13 @@ class SessionWait(TypedDict):
 
     claim: "Claim | None"
     """The news, to acknowledge or release."""
-    end: "SessionWaitEnd"
+    end: "WaitSessionOutcome"
     """Why it ended."""
     warning: "str | None"
     """After a time-out, why news may have been missed."""
 
 
-SessionWaitEnd = Literal["news", "timed_out", "cancelled", "nothing_watched", "session_ended", "replaced", "disabled"] | str
+WaitSessionOutcome = Literal["news", "timed_out", "cancelled", "nothing_watched", "session_ended", "replaced", "disabled"] | str
 """Why a wait for a session ended."""
 
 
@@ -1352,7 +1352,7 @@ class Untracked(TypedDict):
     """Whether it had been tracked."""
 
 
-WaitOutcome = Literal["reached", "failed", "conflict", "closed", "timed_out", "cancelled"] | str
+WaitUntilOutcome = Literal["reached", "failed", "conflict", "closed", "timed_out", "cancelled"] | str
 """Why a wait for a PR ended."""
 
 
@@ -1365,7 +1365,7 @@ class Waited(TypedDict):
     """The head that was judged, unless the PR could not be read."""
     detail: "str"
     """How the PR stands, as one line for a person."""
-    outcome: "WaitOutcome"
+    outcome: "WaitUntilOutcome"
     """Why it ended."""
     url: "str"
     """The PR."""

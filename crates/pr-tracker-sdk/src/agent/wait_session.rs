@@ -30,7 +30,7 @@ pub struct WaitSessionOptions {
 #[cfg_attr(feature = "unstable-schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum SessionWaitEnd {
+pub enum WaitSessionOutcome {
     /// There is news, and it has been claimed.
     News,
     /// The time is up. Only after this and `news` is it worth waiting again at once.
@@ -53,7 +53,7 @@ pub enum SessionWaitEnd {
 #[non_exhaustive]
 pub struct SessionWait {
     /// Why it ended.
-    pub end: SessionWaitEnd,
+    pub outcome: WaitSessionOutcome,
     /// The news, to acknowledge or release.
     pub claim: Option<Claim>,
     /// After a time-out, why news may have been missed.
@@ -70,10 +70,10 @@ impl Tracker {
         cancelled: &dyn Fn() -> bool,
     ) -> Result<SessionWait> {
         let session = self.session_or_current(session)?;
-        let ended = |end| SessionWait { end, claim: None, warning: None };
+        let ended = |outcome| SessionWait { outcome, claim: None, warning: None };
         let notify = self.settings().notify;
         if !notify.wake || !notify.post_tool_use || self.env().hooks_disabled {
-            return Ok(ended(SessionWaitEnd::Disabled));
+            return Ok(ended(WaitSessionOutcome::Disabled));
         }
         let row = open_ledger(self)?.map(|ledger| ledger.session(&session)).transpose()?.flatten();
         let agent = Some(row.map_or_else(|| DEFAULT.to_owned(), |row| row.agent));
@@ -81,24 +81,24 @@ impl Tracker {
         let waiting = WaitOptions { timeout, agent, unattended: true, embedded: true, ..WaitOptions::default() };
         let payload = json!({"session_id": session, "hook_event_name": "Stop"}).to_string();
         if let Some(claim) = self.while_refreshing(&session, || self.wait(&payload, &waiting, cancelled))? {
-            return Ok(SessionWait { claim: Some(claim), ..ended(SessionWaitEnd::News) });
+            return Ok(SessionWait { claim: Some(claim), ..ended(WaitSessionOutcome::News) });
         } else if cancelled() {
-            return Ok(ended(SessionWaitEnd::Cancelled));
+            return Ok(ended(WaitSessionOutcome::Cancelled));
         }
 
-        let Some(ledger) = open_ledger(self)? else { return Ok(ended(SessionWaitEnd::NothingWatched)) };
+        let Some(ledger) = open_ledger(self)? else { return Ok(ended(WaitSessionOutcome::NothingWatched)) };
         Ok(match ledger.session(&session)? {
-            Some(row) if row.ended_at.is_some() => ended(SessionWaitEnd::SessionEnded),
-            _ if !ledger.has_work(&session, self.now())? => ended(SessionWaitEnd::NothingWatched),
-            Some(row) if row.waiter_token.is_some() => ended(SessionWaitEnd::Replaced),
+            Some(row) if row.ended_at.is_some() => ended(WaitSessionOutcome::SessionEnded),
+            _ if !ledger.has_work(&session, self.now())? => ended(WaitSessionOutcome::NothingWatched),
+            Some(row) if row.waiter_token.is_some() => ended(WaitSessionOutcome::Replaced),
             _ if self.now().since(began_at) >= timeout => {
-                SessionWait { warning: self.why_unread(&ledger, &session)?, ..ended(SessionWaitEnd::TimedOut) }
+                SessionWait { warning: self.why_unread(&ledger, &session)?, ..ended(WaitSessionOutcome::TimedOut) }
             }
             Some(row) if row.agent_process.as_ref().is_some_and(|agent| !process::is_running(agent)) => {
-                ended(SessionWaitEnd::SessionEnded)
+                ended(WaitSessionOutcome::SessionEnded)
             }
             // The newer wait has ended too.
-            _ => ended(SessionWaitEnd::Replaced),
+            _ => ended(WaitSessionOutcome::Replaced),
         })
     }
 

@@ -54,6 +54,7 @@ pub struct WaitOptions {
     pub embedded: bool,
     /// Wait only where the environment proves that `agent` itself started this process. Other agents load Claude
     /// Code's hooks, and would be blocked.
+    #[doc(hidden)]
     pub strict: bool,
 }
 
