@@ -110,7 +110,7 @@ export interface CheckData {
   run_id: number | null;
   /** Its page. */
   url: string | null;
-  /** The row of the table of verdicts that decided it, as in `CheckVerdict`(crate::CheckVerdict). */
+  /** The row of the table of verdicts that decided it, as in `CheckVerdict`. */
   verdict: string | null;
 }
 
@@ -132,7 +132,7 @@ export interface CheckDetail {
   step: string | null;
   /** Its page. */
   url: string | null;
-  /** The row of the table of verdicts that decided a failure, as in `CheckVerdict`(crate::CheckVerdict). */
+  /** The row of the table of verdicts that decided a failure, as in `CheckVerdict`. */
   verdict: string | null;
 }
 
@@ -1092,13 +1092,10 @@ export interface SessionWait {
   /** The news, to acknowledge or release. */
   claim: Claim | null;
   /** Why it ended. */
-  end: WaitSessionOutcome;
+  outcome: WaitSessionOutcome;
   /** After a time-out, why news may have been missed. */
   warning: string | null;
 }
-
-/** Why a wait for a session ended. */
-export type WaitSessionOutcome = "news" | "timed_out" | "cancelled" | "nothing_watched" | "session_ended" | "replaced" | "disabled" | (string & {});
 
 /** The rows of one table that are skipped, wholly or in part. Every other row is still used. */
 export interface SkippedRows {
@@ -1266,6 +1263,9 @@ export interface Untracked {
   /** Whether it had been tracked. */
   was_tracked: boolean;
 }
+
+/** Why a wait for a session ended. */
+export type WaitSessionOutcome = "news" | "timed_out" | "cancelled" | "nothing_watched" | "session_ended" | "replaced" | "disabled" | (string & {});
 
 /** Why a wait for a PR ended. */
 export type WaitUntilOutcome = "reached" | "failed" | "conflict" | "closed" | "timed_out" | "cancelled" | (string & {});

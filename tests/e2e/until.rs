@@ -120,3 +120,14 @@ fn it_waits_through_an_outage_without_trusting_what_is_stored() {
     rig.sim.fault(json!({"kind": "http", "status": 502}));
     rig.call(&["wait", &url(1), "--timeout", "3s"]).output().exits(124).stdout.has("timed out");
 }
+
+#[test]
+fn with_no_time_it_looks_once() {
+    for (check, status, said) in
+        [(running("test"), 124, "0 of 1 checks done"), (green("test"), 0, "all checks passing")]
+    {
+        let rig = rig();
+        rig.github(1, checks([check]));
+        rig.call(&["wait", &url(1), "--timeout", "0"]).output().exits(status).stdout.has(said);
+    }
+}

@@ -16,7 +16,7 @@ pub use pr_tracker_sdk::Tracker;
 pub use self::fault::{Fault, envelope};
 pub use self::open::{TokenProvider, open};
 pub use self::operations::{FUNCTIONS, METHODS};
-pub use self::stepped::SteppedWait;
+pub use self::stepped::{Refresher, SteppedWait};
 pub use self::table::{Call, Operation};
 
 /// Calls a method of the tracker. `arguments` is a JSON object, and the result is JSON.

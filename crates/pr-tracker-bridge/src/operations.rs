@@ -20,7 +20,8 @@ mod who;
 
 use std::sync::LazyLock;
 
-pub(crate) use self::delivery::wait_options;
+pub(crate) use self::delivery::{begin_wait, begin_wait_session};
+pub(crate) use self::stream::begin_wait_until;
 use crate::table::{Function, Method};
 
 const PARTS: &[fn() -> Vec<Method>] = &[

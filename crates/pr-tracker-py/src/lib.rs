@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pr_tracker_bridge::{Call, Fault, SteppedWait, TokenProvider, envelope};
+use pr_tracker_bridge::{Call, Fault, Refresher, SteppedWait, TokenProvider, envelope};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "pr_tracker._native")]
-struct Handle(pr_tracker_bridge::Tracker);
+struct Handle {
+    tracker: pr_tracker_bridge::Tracker,
+    refresher: Refresher,
+}
 
 #[pymethods]
 impl Handle {
@@ -16,7 +19,8 @@ impl Handle {
     #[new]
     fn new(options: &str, token_provider: Option<Py<PyAny>>) -> PyResult<Self> {
         let opened = pr_tracker_bridge::open(options, token_provider.map(provider));
-        opened.map(Self).map_err(|Fault { code, message, .. }| PyValueError::new_err((code, message)))
+        let tracker = opened.map_err(|Fault { code, message, .. }| PyValueError::new_err((code, message)))?;
+        Ok(Self { tracker, refresher: Refresher::default() })
     }
 
     fn call(
@@ -36,14 +40,14 @@ impl Handle {
                         true
                     })
             };
-            let call = Call { tracker: &self.0, payload, cancelled: &cancelled };
+            let call = Call { tracker: &self.tracker, payload, cancelled: &cancelled };
             let result = pr_tracker_bridge::call(&call, name, arguments);
             raised.into_inner().map_or_else(|| Ok(envelope(result)), Err)
         })
     }
 }
 
-/// `wait` in steps. `begin` and `step` give its envelope once it has ended. Only one thread may use it at a time.
+/// A wait in steps. `begin` and `step` give its envelope once it has ended. Only one thread may use it at a time.
 #[pyclass(frozen, module = "pr_tracker._native")]
 struct Wait(Mutex<SteppedWait>);
 
@@ -58,13 +62,15 @@ impl Wait {
         &self,
         py: Python<'_>,
         handle: &Handle,
+        name: &str,
         arguments: &str,
         payload: &str,
         is_cancelled: Py<PyAny>,
     ) -> Option<String> {
         py.detach(|| {
             let cancelled = || should_stop(Some(&is_cancelled)).unwrap_or(true);
-            self.lock().begin(&Call { tracker: &handle.0, payload, cancelled: &cancelled }, arguments).map(envelope)
+            let call = Call { tracker: &handle.tracker, payload, cancelled: &cancelled };
+            self.lock().begin(&call, &handle.refresher, name, arguments).map(envelope)
         })
     }
 

@@ -105,9 +105,11 @@ pub mod internal {
     pub use crate::agent::mcp::{
         McpCall, McpClient, Notification, PendingEvent, PendingEvents, Subscription, Subscriptions,
     };
+    pub use crate::agent::wait_session::SessionWaiting;
     pub use crate::agent::waiter::Waiting;
     pub use crate::os::child::{Finished, Runner};
     pub use crate::report::Merging;
     pub use crate::report::diagnose::LoginCheck;
     pub use crate::report::resume::{Route, choose_session, presence};
+    pub use crate::until::PrWaiting;
 }

@@ -18,7 +18,7 @@ use crate::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::os::git::Checkout;
-use crate::os::poll::FilePoller;
+use crate::os::poll::{FilePoller, Poll};
 use crate::polling::watcher::fallback::poll_as_fallback;
 use crate::report::show::fetch_now;
 use crate::resolve::{folder, parse_reference, resolve_pr};
@@ -31,6 +31,8 @@ const POLL: Duration = Duration::from_millis(100);
 const LEASE: Duration = Duration::from_mins(2);
 /// How long a wait that has ended lets its reader finish. A request that hangs is left to end by itself.
 const READER_GRACE: Duration = Duration::from_millis(400);
+/// How long a wait with no time at all still waits for the second read that green takes.
+const CONFIRMATION: Duration = Duration::from_secs(10);
 
 /// What to wait for, and how long.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -38,7 +40,7 @@ const READER_GRACE: Duration = Duration::from_millis(400);
 pub struct WaitUntilOptions {
     /// What to wait for; by default green.
     pub until: Until,
-    /// For how long; by default without end.
+    /// For how long; by default without end. With zero, it looks once.
     pub timeout: Option<Duration>,
     /// The checkout that a number or branch is looked up in; by default the process's folder.
     pub cwd: Option<PathBuf>,
@@ -69,45 +71,104 @@ impl Tracker {
         cancelled: &dyn Fn() -> bool,
         show: &mut dyn FnMut(&PrRef, &str),
     ) -> Result<Waited> {
-        let (began_at, ledger) = (self.now(), create_ledger(self)?);
-        let reference = parse_reference(Some(&ledger), reference)?;
-        let pr = resolve_pr(self, Some(&ledger), &self.settings(), &reference, folder(&options.cwd))?;
-        drop(ledger);
-        let checkout = std::path::absolute(folder(&options.cwd)).ok().and_then(|dir| Checkout::around(&dir));
-        let reader = Reader::start(self, &pr);
-        let mut wait = Wait { tracker: self, until: options.until, reader, pr, checkout, pushed_over: Vec::new() };
-        let (mut standing, mut poller) = (Standing::unread(), FilePoller::new([self.ledger_path()], POLL));
-        while let Some(poll) = poller.next(|| self.now(), cancelled) {
-            let now = poll.now;
-            if wait.reader.has_just_read()? || wait.reader.has_read && (poll.has_changed || poll.is_due) {
-                match create_ledger(self).and_then(|ledger| wait.look(&ledger)) {
-                    Ok(found) => standing = found,
-                    Err(error) if error.may_pass() => {}
-                    Err(error) => return Err(error),
-                }
-                poller.handled(poll, now + LEASE / 8);
+        let mut wait = PrWaiting::begin(self, reference, options, true)?;
+        while let Some(poll) = wait.poller.next(|| self.now(), cancelled) {
+            if let Some(waited) = wait.handle(poll)? {
+                return Ok(waited);
             }
-            let is_time_up = options.timeout.is_some_and(|timeout| now.since(began_at) >= timeout);
-            if let Some(outcome) = standing.outcome.or(is_time_up.then_some(WaitUntilOutcome::TimedOut)) {
-                return Ok(standing.into_result(wait.pr, outcome));
-            }
-            show(&wait.pr, &standing.detail);
+            show(&wait.pr, &wait.standing.detail);
         }
-        Ok(standing.into_result(wait.pr, WaitUntilOutcome::Cancelled))
+        Ok(wait.result(WaitUntilOutcome::Cancelled))
+    }
+
+    /// The start of [`Tracker::wait_until`]. Refreshing after the first read is left to the caller.
+    #[doc(hidden)]
+    pub fn begin_wait_until(&self, reference: &str, options: &WaitUntilOptions) -> Result<PrWaiting> {
+        PrWaiting::begin(self, reference, options, false)
+    }
+
+    /// Does the watcher's rounds while none runs, for the waits that leave refreshing to their caller.
+    #[doc(hidden)]
+    pub fn refresh_for_waits(&self, cancelled: &dyn Fn() -> bool) {
+        poll_as_fallback(self, &|_| Ok(true), cancelled);
     }
 }
 
-struct Wait<'a> {
-    tracker: &'a Tracker,
-    until: Until,
+/// A wait for a PR that has begun. A caller with an event loop drives it. Dropping it ends it, which may block.
+#[must_use]
+pub struct PrWaiting {
+    tracker: Tracker,
+    options: WaitUntilOptions,
     pr: PrRef,
+    began_at: Timestamp,
     reader: Reader,
+    poller: FilePoller,
+    standing: Standing,
+    /// Since when every check has passed on a head that only one read has seen.
+    unconfirmed_since: Option<Timestamp>,
     /// Asked once, when the PR's branch is known.
     checkout: Option<Checkout>,
     pushed_over: Vec<(String, Timestamp)>,
 }
 
-impl Wait<'_> {
+impl PrWaiting {
+    fn begin(tracker: &Tracker, reference: &str, options: &WaitUntilOptions, refreshes: bool) -> Result<Self> {
+        let (began_at, ledger, cwd) = (tracker.now(), create_ledger(tracker)?, folder(&options.cwd));
+        let reference = parse_reference(Some(&ledger), reference)?;
+        let pr = resolve_pr(tracker, Some(&ledger), &tracker.settings(), &reference, cwd)?;
+        Ok(Self {
+            tracker: tracker.clone(),
+            options: options.clone(),
+            reader: Reader::start(tracker, &pr, refreshes),
+            pr,
+            began_at,
+            poller: FilePoller::new([tracker.ledger_path()], POLL),
+            standing: Standing::unread(),
+            unconfirmed_since: None,
+            checkout: std::path::absolute(cwd).ok().and_then(|dir| Checkout::around(&dir)),
+            pushed_over: Vec::new(),
+        })
+    }
+
+    /// Whether [`PrWaiting::step`] has anything to do. This is one `stat`, and never blocks.
+    pub fn is_due(&mut self) -> bool {
+        let poll = self.poller.poll(self.tracker.now());
+        !self.reader.has_read || poll.has_changed || poll.is_due || self.is_time_up(poll.now)
+    }
+
+    /// Looks at the PR in the ledger, which may block, and gives the result once the wait has ended.
+    pub fn step(&mut self) -> Result<Option<Waited>> {
+        let poll = self.poller.poll(self.tracker.now());
+        self.handle(poll)
+    }
+
+    fn handle(&mut self, poll: Poll) -> Result<Option<Waited>> {
+        let now = poll.now;
+        if self.reader.has_just_read()? || self.reader.has_read && (poll.has_changed || poll.is_due) {
+            match create_ledger(&self.tracker).and_then(|ledger| self.look(&ledger)) {
+                Ok(found) => self.standing = found,
+                Err(error) if error.may_pass() => {}
+                Err(error) => return Err(error),
+            }
+            self.poller.handled(poll, now + LEASE / 8);
+        }
+        let outcome = self.standing.outcome.or(self.is_time_up(now).then_some(WaitUntilOutcome::TimedOut));
+        Ok(outcome.map(|outcome| self.result(outcome)))
+    }
+
+    fn is_time_up(&self, now: Timestamp) -> bool {
+        match self.options.timeout {
+            Some(Duration::ZERO) => {
+                self.reader.has_read && self.unconfirmed_since.is_none_or(|since| now.since(since) >= CONFIRMATION)
+            }
+            timeout => timeout.is_some_and(|timeout| now.since(self.began_at) >= timeout),
+        }
+    }
+
+    fn result(&self, outcome: WaitUntilOutcome) -> Waited {
+        self.standing.clone().into_result(self.pr.clone(), outcome)
+    }
+
     /// When a push from the checkout replaced the head that GitHub still shows, as it can in `git push && … wait`.
     fn unshown_push(&mut self, snapshot: &Snapshot, now: Timestamp) -> Option<Timestamp> {
         if let Some(checkout) = self.checkout.take() {
@@ -118,7 +179,7 @@ impl Wait<'_> {
     }
 
     fn look(&mut self, ledger: &Ledger) -> Result<Standing> {
-        let (tracker, token, now) = (self.tracker, self.reader.token, self.tracker.now());
+        let (tracker, token, now) = (&self.tracker.clone(), self.reader.token, self.tracker.now());
         let found = ledger.read(|| {
             let Some((id, lapses_at)) = ledger.wait(token)? else { return Ok(None) };
             let (snapshot, links) = (ledger.snapshot(id)?, ledger.links(id)?);
@@ -126,7 +187,7 @@ impl Wait<'_> {
         })?;
         let Some((row, lapses_at, snapshot, links)) = found else {
             // The PR was untracked, or the machine slept through the lease.
-            self.reader = Reader::start(tracker, &self.pr);
+            self.reader = Reader::start(tracker, &self.pr, self.reader.refreshes);
             return Ok(Standing::unread());
         };
         self.pr = row.pr.clone();
@@ -139,13 +200,18 @@ impl Wait<'_> {
             let pushed_at = self.unshown_push(&snapshot, now);
             let is_outdated =
                 pushed_at.is_some() || links.iter().any(|link| link.follower.holds_events_back(&snapshot));
-            standing =
-                Standing::of(self.until, &snapshot, &situation_of(ledger, &row, &tracker.settings())?, is_outdated);
+            standing = Standing::of(
+                self.options.until,
+                &snapshot,
+                &situation_of(ledger, &row, &tracker.settings())?,
+                is_outdated,
+            );
             // Green takes a second read of the head, which need not wait for a whole period. Nor need a push.
             let read_at = row.read_at.unwrap_or(now);
             let again_at = read_at + pushed_at.map_or(PUSH_DELAY, |at| read_at.since(at).max(PUSH_DELAY));
-            let is_unsure = pushed_at.is_some() || snapshot.all_passing() && !snapshot.head_confirmed;
-            if is_unsure && again_at > now && row.due_at > Some(again_at) {
+            let is_unconfirmed = snapshot.all_passing() && !snapshot.head_confirmed;
+            self.unconfirmed_since = is_unconfirmed.then(|| self.unconfirmed_since.unwrap_or(now));
+            if (pushed_at.is_some() || is_unconfirmed) && again_at > now && row.due_at > Some(again_at) {
                 ledger.write(|| ledger.bring_forward(row.id, again_at))?;
             }
         }
@@ -165,9 +231,11 @@ impl Wait<'_> {
 }
 
 /// A thread that makes the requests, so that one which hangs delays neither the time-out nor a cancellation.
-/// It reads the PR once, and then polls while no watcher does. Dropping it ends the wait in the ledger.
+/// It reads the PR once, and then, if it `refreshes`, polls while no watcher does. Dropping it ends the wait in the
+/// ledger.
 struct Reader {
     tracker: Tracker,
+    refreshes: bool,
     token: i64,
     should_stop: Arc<AtomicBool>,
     /// Gives the result of the first read, and closes when the thread ends.
@@ -178,18 +246,18 @@ struct Reader {
 }
 
 impl Reader {
-    fn start(tracker: &Tracker, pr: &PrRef) -> Self {
+    fn start(tracker: &Tracker, pr: &PrRef, refreshes: bool) -> Self {
         let (token, should_stop, (sender, first_read)) =
             (fastrand::i64(..), Arc::<AtomicBool>::default(), mpsc::channel());
         let (on_thread, pr, flag) = (tracker.clone(), pr.clone(), Arc::clone(&should_stop));
         thread::spawn(move || {
             let is_stopped = || flag.load(Ordering::SeqCst);
             let read = read_first(&on_thread, &pr, token, &is_stopped);
-            if read.is_ok() & sender.send(read).is_ok() {
-                poll_as_fallback(&on_thread, &|_| Ok(true), &is_stopped);
+            if read.is_ok() & sender.send(read).is_ok() && refreshes {
+                on_thread.refresh_for_waits(&is_stopped);
             }
         });
-        Self { tracker: tracker.clone(), token, should_stop, first_read, has_read: false, stale_read: None }
+        Self { tracker: tracker.clone(), refreshes, token, should_stop, first_read, has_read: false, stale_read: None }
     }
 
     fn has_just_read(&mut self) -> Result<bool> {

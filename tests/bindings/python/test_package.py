@@ -262,6 +262,30 @@ class Waiting(Case):
         asyncio.run(scene())
         self.assertEqual(listening(), 0)
 
+    def test_waits_by_id_and_for_a_pr_refresh_by_themselves_in_asyncio(self):
+        async def scene():
+            self.assertEqual((await self.tracker.wait_session_async("unknown"))["outcome"], "nothing_watched")
+            self.assertEqual((await self.tracker.wait_until_async(URL, timeout=0))["outcome"], "timed_out")
+            with self.assertRaises(pr_tracker.NotFoundError):
+                await self.tracker.wait_until_async("acme/web#404")
+
+            simulate("prs", {"repo": "acme/web", "number": 2, "checks": [{"name": "test", "conclusion": "failure"}]})
+            simulate("prs", {"repo": "acme/web", "number": 3, "checks": [{"name": "test", "conclusion": "success"}]})
+            self.tracker.record("acme/web#2", session="s2")
+            news = await self.tracker.wait_session_async("s2")
+            self.assertIn("checks failing on #2", news["claim"]["text"])
+            self.assertEqual((await self.tracker.wait_until_async("acme/web#3"))["outcome"], "reached")
+
+            waits = [self.tracker.wait_session_async("s1"), self.tracker.wait_until_async(URL)]
+            tasks = [asyncio.create_task(wait) for wait in waits]
+            await asyncio.to_thread(eventually, self.is_listening)
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+        asyncio.run(scene())
+        self.assertFalse(self.is_listening())
+
     def test_the_stream_is_followed_in_asyncio_and_on_a_thread(self):
         async def scene():
             stream = self.tracker.events_async(follow=True, kinds="checks_failed")

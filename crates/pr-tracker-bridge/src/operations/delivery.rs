@@ -1,6 +1,7 @@
 //! The hook, claims and the waiter.
 
 use pr_tracker_core::agent::hook::HookReply;
+use pr_tracker_sdk::internal::{SessionWaiting, Waiting};
 use pr_tracker_sdk::{
     Claim, FlushOptions, HookMode, HookOptions, SessionWait, WaitOptions, WaitSessionOptions, WaitSessionOutcome,
 };
@@ -78,9 +79,21 @@ impl Wait {
     }
 }
 
-/// Reads the arguments of `wait`.
-pub(crate) fn wait_options(arguments: &str) -> Result<WaitOptions, Fault> {
-    parse::<Wait>(arguments)?.options()
+impl WaitSession {
+    fn options(&self) -> Result<WaitSessionOptions, Fault> {
+        let mut options = WaitSessionOptions::default();
+        options.timeout = span("timeout", self.timeout)?;
+        Ok(options)
+    }
+}
+
+pub(crate) fn begin_wait(call: &Call<'_>, arguments: &str) -> Result<Option<Waiting>, Fault> {
+    Ok(call.tracker.begin_wait(call.payload, &parse::<Wait>(arguments)?.options()?, call.cancelled)?)
+}
+
+pub(crate) fn begin_wait_session(call: &Call<'_>, arguments: &str) -> Result<SessionWaiting, Fault> {
+    let given: WaitSession = parse(arguments)?;
+    Ok(call.tracker.begin_wait_session(given.session.as_deref(), &given.options()?, call.cancelled)?)
 }
 
 fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
@@ -92,9 +105,7 @@ fn wait(call: &Call<'_>, given: Wait) -> Result<Option<Claim>, Fault> {
 }
 
 fn wait_session(call: &Call<'_>, given: WaitSession) -> Result<SessionWait, Fault> {
-    let mut options = WaitSessionOptions::default();
-    options.timeout = span("timeout", given.timeout)?;
-    let mut waited = call.tracker.wait_session(given.session.as_deref(), &options, call.cancelled)?;
+    let mut waited = call.tracker.wait_session(given.session.as_deref(), &given.options()?, call.cancelled)?;
     // Nobody is left to take it.
     if let Some(claim) = waited.claim.take_if(|_| (call.cancelled)()) {
         call.tracker.release(&claim)?;

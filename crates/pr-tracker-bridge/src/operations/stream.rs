@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use pr_tracker_sdk::internal::PrWaiting;
 use pr_tracker_sdk::{EventsOptions, StreamEvent, Until, WaitUntilOptions};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 
 use crate::fault::Fault;
-use crate::table::{Call, Method, method, span};
+use crate::table::{Call, Method, method, parse, span};
 
 arguments! {
     Events { after: Option<String>, follow: bool, session: Option<String>, kinds: Vec<String> }
@@ -29,11 +30,22 @@ pub(super) fn methods() -> Vec<Method> {
         // A caller sees only the events.
         Method { result: SchemaGenerator::subschema_for::<StreamEvent>, ..method("events", page) },
         method("wait_until", |call, given: WaitUntil| {
-            let mut options = WaitUntilOptions::default();
-            (options.until, options.timeout, options.cwd) = (given.until, span("timeout", given.timeout)?, given.cwd);
-            call.tracker.wait_until(&given.reference, &options, call.cancelled).map_err(Fault::from)
+            call.tracker.wait_until(&given.reference, &given.options()?, call.cancelled).map_err(Fault::from)
         }),
     ]
+}
+
+impl WaitUntil {
+    fn options(&self) -> Result<WaitUntilOptions, Fault> {
+        let mut options = WaitUntilOptions::default();
+        (options.until, options.timeout, options.cwd) = (self.until, span("timeout", self.timeout)?, self.cwd.clone());
+        Ok(options)
+    }
+}
+
+pub(crate) fn begin_wait_until(call: &Call<'_>, arguments: &str) -> Result<PrWaiting, Fault> {
+    let given: WaitUntil = parse(arguments)?;
+    Ok(call.tracker.begin_wait_until(&given.reference, &given.options()?)?)
 }
 
 fn page(call: &Call<'_>, given: Events) -> Result<Page, Fault> {

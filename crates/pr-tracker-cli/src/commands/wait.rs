@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use pr_tracker_sdk::internal::{parse_span, short_commit};
 use pr_tracker_sdk::{PrRef, Until, WaitUntilOptions, WaitUntilOutcome, Waited};
-use unicode_width::UnicodeWidthChar;
 
 use super::tracker;
 use crate::failure::Failure;
+use crate::fit::cut;
 use crate::os::signals;
 use crate::output::{BAD, DIM, GOOD, WARN, paint, quoted, say, say_json};
 
@@ -33,8 +33,8 @@ pub(crate) struct Args {
     /// What to wait for
     #[arg(long, value_enum, default_value = "green")]
     until: Goal,
-    /// For how long, such as 90s, 30m or 2h [default: without end]
-    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    /// For how long, such as 90s, 30m or 2h; 0 looks once [default: without end]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     /// Print JSON, with each failed check's causes and evidence
     #[arg(long)]
@@ -46,6 +46,10 @@ enum Goal {
     Green,
     Ready,
     Merged,
+}
+
+fn parse_timeout(typed: &str) -> Result<Duration, String> {
+    if matches!(typed, "0" | "0s") { Ok(Duration::ZERO) } else { parse_span(typed) }
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -115,12 +119,7 @@ impl Progress {
         }
         // A line that wrapped could not be drawn over.
         let columns = crossterm::terminal::size().ok().map(|(columns, _)| columns).filter(|&columns| columns > 0);
-        let mut used = 0;
-        let fits = |c: &char| {
-            used += c.width().unwrap_or(0);
-            used < columns.unwrap_or(80).into()
-        };
-        let _ = write!(io::stderr(), "{CLEAR_LINE}{}", line.chars().take_while(fits).collect::<String>());
+        let _ = write!(io::stderr(), "{CLEAR_LINE}{}", cut(&line, usize::from(columns.unwrap_or(80)) - 1));
         self.shown = line;
     }
 }

@@ -31,18 +31,19 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 async def wait(
-    handle: _native.Handle, arguments: str, payload: str, release: Callable[[types.Claim], None]
-) -> types.Claim | None:
+    handle: _native.Handle, name: str, arguments: str, payload: str, give_back: Callable[[Any], None]
+) -> Any:
+    """Runs the wait with that name. `give_back` gets a result that came too late for a cancelled task."""
     waiting, cancel = _native.Wait(), threading.Event()
-    step = _pool().submit(waiting.begin, handle, arguments, payload, cancel.is_set)
+    step = _pool().submit(waiting.begin, handle, name, arguments, payload, cancel.is_set)
 
     def abandon() -> None:
         # If any of this fails, a claim lapses by itself.
         with contextlib.suppress(PrTrackerError, TypeError):
             outcome = step.result()
             waiting.cancel()
-            if outcome is not None and (claim := decode(outcome)):
-                release(claim)
+            if outcome is not None and (result := decode(outcome)):
+                give_back(result)
 
     try:
         while (outcome := await asyncio.shield(asyncio.wrap_future(step))) is None:
@@ -60,8 +61,7 @@ async def wait(
         with contextlib.suppress(RuntimeError):
             _pool().submit(abandon)
         raise
-    claim: types.Claim | None = decode(outcome)
-    return claim
+    return decode(outcome)
 
 
 def _stamp(path: str | None) -> object:

@@ -66,6 +66,12 @@ class Tracker:
         is_cancelled = None if cancel is None else cancel.is_set
         return decode(self._handle.call(name, encode(arguments), encode_payload(payload), is_cancelled))
 
+    async def _wait(self, name: str, payload: Payload, give_back: Callable[[Any], None], /, **arguments: object) -> Any:
+        # asyncio takes longer to import than all the rest.
+        from . import _async
+
+        return await _async.wait(self._handle, name, encode(arguments), encode_payload(payload), give_back)
+
     def hook(self, payload: Payload, *, agent: str | None = None, mode: HookMode = "auto") -> types.HookReply | None:
         """Handles one hook payload, and returns the host's reply if there is one. Its events count as delivered."""
         return self._call("hook", payload, agent=agent, mode=mode)
@@ -103,11 +109,9 @@ class Tracker:
         queue: bool = False,
     ) -> types.Claim | None:
         """`wait` for asyncio. It holds no thread while it waits. If the task is cancelled, the events stay queued."""
-        # asyncio takes longer to import than all the rest.
-        from . import _async
-
-        arguments = encode({"agent": agent, "timeout": _finite(timeout), "unattended": unattended, "queue": queue})
-        return await _async.wait(self._handle, arguments, encode_payload(payload), self.release)
+        return await self._wait(
+            "wait", payload, self.release, agent=agent, timeout=_finite(timeout), unattended=unattended, queue=queue
+        )
 
     def wait_session(
         self, session: str | None = None, *, timeout: float | None = None, cancel: threading.Event | None = None
@@ -117,6 +121,17 @@ class Tracker:
         While no watcher runs, it refreshes by itself.
         """
         return self._call("wait_session", "", cancel, session=session, timeout=_finite(timeout))
+
+    async def wait_session_async(
+        self, session: str | None = None, *, timeout: float | None = None
+    ) -> types.SessionWait:
+        """`wait_session` for asyncio. If the task is cancelled, the events stay queued."""
+
+        def give_back(waited: types.SessionWait) -> None:
+            if claim := waited["claim"]:
+                self.release(claim)
+
+        return await self._wait("wait_session", "", give_back, session=session, timeout=_finite(timeout))
 
     def claim(self, session: str | None = None) -> types.Claim | None:
         """Claims a session's pending events for fifteen seconds: `acknowledge` or `release` the result."""
@@ -355,6 +370,19 @@ class Tracker:
     ) -> types.Waited:
         """Blocks until a PR is green, ready or merged, or fails, conflicts or closes. It follows nothing."""
         return self._call("wait_until", "", cancel, reference=reference, until=until, timeout=_finite(timeout), cwd=cwd)
+
+    async def wait_until_async(
+        self,
+        reference: str = "",
+        *,
+        until: Literal["green", "ready", "merged"] = "green",
+        timeout: float | None = None,
+        cwd: StrPath | None = None,
+    ) -> types.Waited:
+        """`wait_until` for asyncio."""
+        return await self._wait(
+            "wait_until", "", lambda _: None, reference=reference, until=until, timeout=_finite(timeout), cwd=cwd
+        )
 
     def who(self, query: str = "", *, all: bool = False, cwd: StrPath | None = None) -> types.Who:
         """The sessions that follow, or have worked on, the PRs that `query` names. `all` includes merged and closed."""

@@ -123,7 +123,7 @@ class CheckData(TypedDict):
     url: "str | None"
     """Its page."""
     verdict: "str | None"
-    """The row of the table of verdicts that decided it, as in `CheckVerdict`(crate::CheckVerdict)."""
+    """The row of the table of verdicts that decided it, as in `CheckVerdict`."""
 
 
 class CheckDetail(TypedDict):
@@ -146,7 +146,7 @@ class CheckDetail(TypedDict):
     url: "str | None"
     """Its page."""
     verdict: "str | None"
-    """The row of the table of verdicts that decided a failure, as in `CheckVerdict`(crate::CheckVerdict)."""
+    """The row of the table of verdicts that decided a failure, as in `CheckVerdict`."""
 
 
 class CheckLog(TypedDict):
@@ -1165,14 +1165,10 @@ class SessionWait(TypedDict):
 
     claim: "Claim | None"
     """The news, to acknowledge or release."""
-    end: "WaitSessionOutcome"
+    outcome: "WaitSessionOutcome"
     """Why it ended."""
     warning: "str | None"
     """After a time-out, why news may have been missed."""
-
-
-WaitSessionOutcome = Literal["news", "timed_out", "cancelled", "nothing_watched", "session_ended", "replaced", "disabled"] | str
-"""Why a wait for a session ended."""
 
 
 class SkippedRows(TypedDict):
@@ -1350,6 +1346,10 @@ class Untracked(TypedDict):
     """Which PR was meant, if that could be told."""
     was_tracked: "bool"
     """Whether it had been tracked."""
+
+
+WaitSessionOutcome = Literal["news", "timed_out", "cancelled", "nothing_watched", "session_ended", "replaced", "disabled"] | str
+"""Why a wait for a session ended."""
 
 
 WaitUntilOutcome = Literal["reached", "failed", "conflict", "closed", "timed_out", "cancelled"] | str

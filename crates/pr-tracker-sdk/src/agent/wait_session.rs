@@ -1,14 +1,16 @@
 //! Waiting for a session's news by its id, for a program that has no hook payload.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use pr_tracker_core::agent::table::DEFAULT;
+use pr_tracker_core::base::time::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::waiter::WaitOptions;
+use super::waiter::{WaitOptions, Waiting};
 use crate::Tracker;
 use crate::delivery::claim::Claim;
 use crate::error::Result;
@@ -69,64 +71,123 @@ impl Tracker {
         options: &WaitSessionOptions,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<SessionWait> {
-        let session = self.session_or_current(session)?;
-        let ended = |outcome| SessionWait { outcome, claim: None, warning: None };
-        let notify = self.settings().notify;
-        if !notify.wake || !notify.post_tool_use || self.env().hooks_disabled {
-            return Ok(ended(WaitSessionOutcome::Disabled));
+        let mut wait = self.begin_wait_session(session, options, cancelled)?;
+        let finish = |waiting: Waiting| while_refreshing(self, &wait.session, || waiting.finish(cancelled));
+        match wait.waiting.take().and_then(finish) {
+            None if !wait.is_disabled && cancelled() => Ok(SessionWait::without_news(WaitSessionOutcome::Cancelled)),
+            claim => wait.result(claim),
         }
-        let row = open_ledger(self)?.map(|ledger| ledger.session(&session)).transpose()?.flatten();
-        let agent = Some(row.map_or_else(|| DEFAULT.to_owned(), |row| row.agent));
-        let (timeout, began_at) = (options.timeout.unwrap_or(Duration::MAX), self.now());
-        let waiting = WaitOptions { timeout, agent, unattended: true, embedded: true, ..WaitOptions::default() };
-        let payload = json!({"session_id": session, "hook_event_name": "Stop"}).to_string();
-        if let Some(claim) = self.while_refreshing(&session, || self.wait(&payload, &waiting, cancelled))? {
-            return Ok(SessionWait { claim: Some(claim), ..ended(WaitSessionOutcome::News) });
-        } else if cancelled() {
-            return Ok(ended(WaitSessionOutcome::Cancelled));
-        }
+    }
 
-        let Some(ledger) = open_ledger(self)? else { return Ok(ended(WaitSessionOutcome::NothingWatched)) };
-        Ok(match ledger.session(&session)? {
-            Some(row) if row.ended_at.is_some() => ended(WaitSessionOutcome::SessionEnded),
-            _ if !ledger.has_work(&session, self.now())? => ended(WaitSessionOutcome::NothingWatched),
-            Some(row) if row.waiter_token.is_some() => ended(WaitSessionOutcome::Replaced),
-            _ if self.now().since(began_at) >= timeout => {
-                SessionWait { warning: self.why_unread(&ledger, &session)?, ..ended(WaitSessionOutcome::TimedOut) }
+    /// The start of [`Tracker::wait_session`]. Refreshing is left to the caller.
+    #[doc(hidden)]
+    pub fn begin_wait_session(
+        &self,
+        session: Option<&str>,
+        options: &WaitSessionOptions,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<SessionWaiting> {
+        let (session, notify) = (self.session_or_current(session)?, self.settings().notify);
+        let is_disabled = !notify.wake || !notify.post_tool_use || self.env().hooks_disabled;
+        let (timeout, began_at) = (options.timeout.unwrap_or(Duration::MAX), self.now());
+        let begin = || {
+            let row = open_ledger(self)?.map(|ledger| ledger.session(&session)).transpose()?.flatten();
+            let agent = Some(row.map_or_else(|| DEFAULT.to_owned(), |row| row.agent));
+            let options = WaitOptions { timeout, agent, unattended: true, embedded: true, ..WaitOptions::default() };
+            let payload = json!({"session_id": session, "hook_event_name": "Stop"}).to_string();
+            self.begin_wait(&payload, &options, cancelled)
+        };
+        let waiting = if is_disabled { None } else { begin()? };
+        Ok(SessionWaiting { tracker: self.clone(), session, timeout, began_at, is_disabled, waiting })
+    }
+}
+
+impl SessionWait {
+    fn without_news(outcome: WaitSessionOutcome) -> Self {
+        Self { outcome, claim: None, warning: None }
+    }
+}
+
+/// A wait for a session that has begun. A caller with an event loop drives it, as it does a [`Waiting`].
+#[must_use]
+pub struct SessionWaiting {
+    tracker: Tracker,
+    session: String,
+    timeout: Duration,
+    began_at: Timestamp,
+    is_disabled: bool,
+    /// `None` if there is nothing to wait for.
+    waiting: Option<Waiting>,
+}
+
+impl SessionWaiting {
+    /// Whether [`SessionWaiting::step`] has anything to do. It never blocks.
+    pub fn is_due(&mut self) -> bool {
+        self.waiting.as_mut().is_none_or(Waiting::is_due)
+    }
+
+    /// Looks for news, which may block, and gives the result once the wait has ended.
+    pub fn step(&mut self) -> Result<Option<SessionWait>> {
+        match self.waiting.as_mut().map_or(ControlFlow::Break(None), Waiting::step) {
+            ControlFlow::Continue(()) => Ok(None),
+            ControlFlow::Break(claim) => self.result(claim).map(Some),
+        }
+    }
+
+    /// Ends a wait that [`SessionWaiting::step`] has not ended.
+    pub fn cancel(self) {
+        self.waiting.into_iter().for_each(Waiting::cancel);
+    }
+
+    fn result(&self, claim: Option<Claim>) -> Result<SessionWait> {
+        use WaitSessionOutcome::{Disabled, News, NothingWatched, Replaced, SessionEnded, TimedOut};
+        let (session, now, ended) = (&self.session, self.tracker.now(), SessionWait::without_news);
+        if claim.is_some() {
+            return Ok(SessionWait { outcome: News, claim, warning: None });
+        } else if self.is_disabled {
+            return Ok(ended(Disabled));
+        }
+        let Some(ledger) = open_ledger(&self.tracker)? else { return Ok(ended(NothingWatched)) };
+        Ok(match ledger.session(session)? {
+            Some(row) if row.ended_at.is_some() => ended(SessionEnded),
+            _ if !ledger.has_work(session, now)? => ended(NothingWatched),
+            Some(row) if row.waiter_token.is_some() => ended(Replaced),
+            _ if now.since(self.began_at) >= self.timeout => {
+                SessionWait { warning: self.why_unread(&ledger)?, ..ended(TimedOut) }
             }
             Some(row) if row.agent_process.as_ref().is_some_and(|agent| !process::is_running(agent)) => {
-                ended(WaitSessionOutcome::SessionEnded)
+                ended(SessionEnded)
             }
             // The newer wait has ended too.
-            _ => ended(WaitSessionOutcome::Replaced),
+            _ => ended(Replaced),
         })
     }
 
-    fn while_refreshing<T>(&self, session: &str, work: impl FnOnce() -> T) -> T {
-        /// Ends the polling even if `work` panics, or the scope would never be left.
-        struct Stop<'a>(&'a AtomicBool, thread::Thread);
-        impl Drop for Stop<'_> {
-            fn drop(&mut self) {
-                self.0.store(true, Ordering::Relaxed);
-                self.1.unpark();
-            }
-        }
-        let is_over = AtomicBool::new(false);
-        thread::scope(|scope| {
-            let polling = scope.spawn(|| {
-                let is_wanted = |ledger: &Ledger| wants_fallback_polling(self, ledger, session);
-                poll_as_fallback(self, &is_wanted, &|| is_over.load(Ordering::Relaxed));
-            });
-            let _stop = Stop(&is_over, polling.thread().clone());
-            work()
-        })
-    }
-
-    fn why_unread(&self, ledger: &Ledger, session: &str) -> Result<Option<String>> {
-        if !self.settings().refresh.enabled {
+    fn why_unread(&self, ledger: &Ledger) -> Result<Option<String>> {
+        if !self.tracker.settings().refresh.enabled {
             return Ok(Some("refresh.enabled is off, so GitHub was not asked".to_owned()));
         }
-        let failing = ledger.followed_open_prs(session)?.into_iter().find(|row| row.read_failure.is_some());
+        let failing = ledger.followed_open_prs(&self.session)?.into_iter().find(|row| row.read_failure.is_some());
         Ok(failing.map(|row| format!("{} cannot be read; `status` says why", row.pr)))
     }
+}
+
+fn while_refreshing<T>(tracker: &Tracker, session: &str, work: impl FnOnce() -> T) -> T {
+    /// Ends the polling even if `work` panics, or the scope would never be left.
+    struct Stop<'a>(&'a AtomicBool, thread::Thread);
+    impl Drop for Stop<'_> {
+        fn drop(&mut self) {
+            self.0.store(true, Ordering::Relaxed);
+            self.1.unpark();
+        }
+    }
+    let is_over = AtomicBool::new(false);
+    thread::scope(|scope| {
+        let polling = scope.spawn(|| {
+            let is_wanted = |ledger: &Ledger| wants_fallback_polling(tracker, ledger, session);
+            poll_as_fallback(tracker, &is_wanted, &|| is_over.load(Ordering::Relaxed));
+        });
+        let _stop = Stop(&is_over, polling.thread().clone());
+        work()
+    })
 }

@@ -92,15 +92,7 @@ impl Tracker {
     /// It returns `None` once there is nothing to wait for, the session or its agent has ended, a newer waiter has
     /// started, or `cancelled` says so. When its time is up it may return a line that asks for a new waiter.
     pub fn wait(&self, payload: &str, options: &WaitOptions, cancelled: &dyn Fn() -> bool) -> Result<Option<Claim>> {
-        let Some(mut waiting) = self.begin_wait(payload, options, cancelled)? else { return Ok(None) };
-        while let Some(poll) = waiting.poller.next(|| self.now(), cancelled) {
-            waiting.poll = Some(poll);
-            if let ControlFlow::Break(claim) = waiting.step() {
-                return Ok(claim);
-            }
-        }
-        waiting.cancel();
-        Ok(None)
+        Ok(self.begin_wait(payload, options, cancelled)?.and_then(|waiting| waiting.finish(cancelled)))
     }
 
     /// The start of [`Tracker::wait`]: registers the waiter, unless there is nothing to wait for.
@@ -187,6 +179,18 @@ impl Waiting {
         let Some(outcome) = self.handle(poll) else { return ControlFlow::Continue(()) };
         self.end(outcome.as_ref().err().unwrap_or(&"it wakes the agent"));
         ControlFlow::Break(outcome.ok())
+    }
+
+    /// Blocks until the wait ends.
+    pub(super) fn finish(mut self, cancelled: &dyn Fn() -> bool) -> Option<Claim> {
+        while let Some(poll) = self.poller.next(|| self.waiter.tracker.now(), cancelled) {
+            self.poll = Some(poll);
+            if let ControlFlow::Break(claim) = self.step() {
+                return claim;
+            }
+        }
+        self.cancel();
+        None
     }
 
     /// Ends a wait that [`Waiting::step`] has not ended.
