@@ -207,6 +207,15 @@ fn an_empty_view_widens_its_state_before_its_session() {
 }
 
 #[test]
+fn a_merged_pr_that_needs_the_person_is_in_the_opening_view() {
+    let rig = three();
+    rig.agent().end();
+    rig.change(3, json!({"state": "merged", "baseChecks": [green("smoke")], "mergeChecks": [red("smoke")]}));
+    let printed = Call::new(rig.command(PRS, &[])).ok();
+    assert!(printed.contains("open: 3") && printed.contains("Just quiet"), "{printed}");
+}
+
+#[test]
 fn a_pr_that_is_not_being_read_goes_stale() {
     let rig = three();
     assert!(!rig.cli(&["pick"]).contains("stale"));

@@ -53,3 +53,20 @@ fn an_update_keeps_the_readers_place_and_a_push_keeps_the_evidence() {
     browser.expect_within("h2.nobody + .card .details", "assert 41 == 42");
     assert!(browser.faults.is_empty(), "{:?}", browser.faults);
 }
+
+#[test]
+fn rows_with_one_key_all_outlast_an_update() {
+    let rig = rig();
+    let (server, mut browser) = (rig.serve(&[]), rig.browser());
+    browser.open(&server.link);
+    browser.value(
+        "void Promise.all([import('/patch.js'), import('/dom.js')]).then(([{ reconcile }, { keyed, tag }]) => {
+           const box = document.body.appendChild(tag('div.twins'));
+           for (const texts of [['a', 'b'], ['a', 'c']]) {
+             const draw = () => tag('ul', ...texts.map((text) => keyed('test', tag('li', text))));
+             reconcile(box, [{ key: 'checks', data: texts, draw }]);
+           }
+         })",
+    );
+    browser.expect_texts(".twins li", &["a", "c"]);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pr_tracker_sdk::{RefreshFailure, Settings, Status};
+use pr_tracker_sdk::{RefreshFailure, Settings, Status, WatcherProblem};
 use serde::Serialize;
 
 /// More PRs than this with one failure are counted instead of named.
@@ -22,6 +22,11 @@ pub(super) struct Problem {
 pub(super) fn problems(status: &Status, settings: &Settings) -> Vec<Problem> {
     let warning = |label, text| Problem { label, text, urgent: false };
     let mut problems = failed_reads(&status.failures);
+    problems.extend(status.watcher_problem.iter().map(|WatcherProblem { message, fix, .. }| Problem {
+        label: "Watcher failing",
+        text: format!("The watcher is failing: {message}. Fix: {fix}."),
+        urgent: true,
+    }));
     problems.extend(no_watcher(status, settings).map(|text| warning("No watcher", text.to_owned())));
     problems.extend(status.accounts.iter().filter_map(|account| {
         Some(warning("Held back", format!("On {}, {}.", account.host, account.held_because.as_ref()?)))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use pr_tracker_sdk::internal::Query;
-use pr_tracker_sdk::{Overview, PrOverview, State};
+use pr_tracker_sdk::{Overview, Owner, PrOverview, State};
 
 /// Deeper PRs are drawn at this depth, so that a long stack leaves room for titles.
 const MAX_INDENT: usize = 4;
@@ -39,7 +39,8 @@ impl Filter {
 
     fn admits(self, pr: &PrOverview) -> bool {
         match self {
-            Self::Open => pr.state == State::Open,
+            // A merge that broke the base, or whose checks still run, is not over.
+            Self::Open => pr.state == State::Open || pr.next_move.owner != Owner::Nobody,
             Self::Attention => pr.needs_you,
             Self::Done => pr.state != State::Open,
             Self::All => true,

@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::row::{concern_style, move_style, presence, state};
-use super::text::{ago, wrap};
+use super::text::{ago, cut, wrap};
 use super::theme::Theme;
 use crate::output::sentence;
 
@@ -31,7 +31,7 @@ pub(super) fn lines(pr: &PrOverview, preview: &Preview, theme: &Theme, width: us
         feedback.sort_by_key(|item| (!item.actionable, item.path.is_none()));
         page.section("Open threads and comments", feedback, Page::comment);
     }
-    page.section("Events, newest first", preview.events.iter().rev(), Page::event);
+    page.section("Events, newest first", preview.events.iter().rev(), |page, entry| page.event(entry, pr));
     let body = preview.body.as_deref().filter(|body| !body.trim().is_empty());
     page.section("Description", body, |page, body| page.quote(body, usize::MAX));
     page.lines
@@ -79,7 +79,7 @@ impl Page<'_> {
             .extend(lines.into_iter().map(|line| vec![Span::styled("  │ ", self.theme.faint), line.into()].into()));
     }
 
-    fn section<T>(&mut self, title: &'static str, items: impl IntoIterator<Item = T>, add: fn(&mut Self, T)) {
+    fn section<T>(&mut self, title: &'static str, items: impl IntoIterator<Item = T>, add: impl Fn(&mut Self, T)) {
         for (index, item) in items.into_iter().enumerate() {
             if index == 0 {
                 self.lines.extend([Line::default(), Line::styled(title, self.theme.accent.bold())]);
@@ -153,7 +153,7 @@ impl Page<'_> {
         }
     }
 
-    fn event(&mut self, entry: &LogEntry) {
+    fn event(&mut self, entry: &LogEntry, pr: &PrOverview) {
         let (fate, why) = entry.fate();
         let symbol = match fate {
             _ if entry.woke => (self.theme.icons.listening, self.theme.good),
@@ -161,7 +161,8 @@ impl Page<'_> {
             _ => ("·", self.theme.faint),
         };
         self.add(symbol, &entry.detail, Style::new());
-        let session: String = entry.session_id.chars().take(8).collect();
+        let holder = pr.sessions.iter().find(|holder| holder.session.session_id.as_ref() == Some(&entry.session_id));
+        let session = holder.map_or_else(|| cut(&entry.session_id, 9), |holder| holder.session.name.clone());
         self.aside(&format!("{}, session {session}: {fate}{why}", ago(entry.created_at)));
     }
 }

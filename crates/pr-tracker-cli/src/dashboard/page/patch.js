@@ -11,9 +11,9 @@ const signatures = new WeakMap();
  * @param {Item[]} items
  */
 export function reconcile(parent, items) {
-  const before = byKey(parent);
+  const [before, number] = [byKey(parent), numbering()];
   const update = ({ key, data, draw }) => {
-    const [old, signature] = [before.get(key), JSON.stringify(data)];
+    const [old, signature] = [before.get(number(key)), JSON.stringify(data)];
     if (old && signatures.get(old) === signature) return old;
     const fresh = draw();
     fresh.dataset.key = key;
@@ -25,14 +25,19 @@ export function reconcile(parent, items) {
 }
 
 /**
- * A parent's children by their `data-key`, or else by their place among those with the same tag.
+ * A parent's children by their `data-key`, or else their tag, and then their place among those that share it.
  * @param {Node} parent
  * @returns {Map<string, Node>}
  */
 function byKey(parent) {
-  const seen = {};
-  const place = ({ nodeName }) => `${nodeName} ${(seen[nodeName] = (seen[nodeName] ?? 0) + 1)}`;
-  return new Map([...parent.childNodes].map((child) => [child.dataset?.key ?? place(child), child]));
+  const number = numbering();
+  return new Map([...parent.childNodes].map((child) => [number(child.dataset?.key ?? child.nodeName), child]));
+}
+
+/** Gives a function that tells equal keys apart by their order, since two checks can have one name. */
+function numbering() {
+  const seen = new Map();
+  return (key) => `${key} ${seen.set(key, (seen.get(key) ?? 0) + 1).get(key)}`;
 }
 
 /**
