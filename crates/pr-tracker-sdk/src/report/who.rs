@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use pr_tracker_core::base::text::printable;
-use pr_tracker_core::delivery::wake;
 use pr_tracker_core::event::tell::request;
 use pr_tracker_core::moves::NextMove;
 use pr_tracker_core::pr::snapshot::State;
@@ -121,7 +120,7 @@ impl Tracker {
             ledger.enqueue(id, session_id, &[request(recipient.pr.number(), text).map_err(invalid)?], self.now())?;
             let mut recipients = Recipients::new(&ledger, None, self.now())?;
             let no_wake_reason = match ledger.queued_about(id, session_id)?.last() {
-                Some(queued) => wake::no_wake_reason(&queued.event, recipients.of(queued)?, &settings),
+                Some(queued) => recipients.no_wake_reason(queued, &settings)?,
                 None => None,
             };
             let held = match no_wake_reason {
