@@ -6,6 +6,4 @@ mod question;
 
 pub use self::answer::{BadAnswer, MAX_PRS};
 pub use self::pace::{Asked, RATE_WINDOW, has_turn, rests_at};
-pub use self::question::{
-    BOOTSTRAP_LINES, CONTEXT_LINES, Frames, Question, Screen, is_our_own, is_shell, scrollback_lines,
-};
+pub use self::question::{CONTEXT_LINES, Frames, Question, Screen, is_our_own, is_shell, scrollback_lines};

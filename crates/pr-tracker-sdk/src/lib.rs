@@ -93,7 +93,7 @@ pub use self::until::WaitUntilOptions;
 #[doc(hidden)]
 pub mod internal {
     pub use pr_tracker_core::agent::location::session_named_by;
-    pub use pr_tracker_core::agent::table::program as agent_program;
+    pub use pr_tracker_core::agent::table::{program as agent_program, resumable_programs};
     pub use pr_tracker_core::base::digest::digest;
     pub use pr_tracker_core::base::limits;
     pub use pr_tracker_core::base::path::{expand_home, xdg_folder};

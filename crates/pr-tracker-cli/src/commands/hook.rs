@@ -101,14 +101,14 @@ fn answer(arguments: &[OsString]) -> Option<ExitCode> {
     match call {
         Call::Hook(options) => {
             let claim = tracker.claim_hook(&payload, &options).ok()??;
-            settle(&tracker, &claim, write(io::stdout(), &claim.reply()?.to_string()));
+            acknowledge_or_release(&tracker, &claim, write(io::stdout(), &claim.reply()?.to_string()));
             None
         }
         Call::Wait(options) => {
             let claim = tracker.wait(&payload, &options, &|| false).ok()??;
             // A headless agent reads only stderr, and an adapter may read only stdout.
             let delivered = write(io::stdout(), claim.text()) | write(io::stderr(), claim.text());
-            settle(&tracker, &claim, delivered);
+            acknowledge_or_release(&tracker, &claim, delivered);
             delivered.then_some(ExitCode::from(WAKE))
         }
     }
@@ -129,7 +129,7 @@ fn write(mut stream: impl Write, text: &str) -> bool {
 
 /// Acknowledges a claim that was delivered, or else releases it. If that fails, the lease lapses and the events come
 /// again.
-fn settle(tracker: &Tracker, claim: &Claim, delivered: bool) {
+fn acknowledge_or_release(tracker: &Tracker, claim: &Claim, delivered: bool) {
     if let Err(error) = if delivered { tracker.acknowledge(claim) } else { tracker.release(claim) } {
         tracker.note_hook_failure(None, &format_args!("a message may come again: {error}"));
     }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::tracker;
 use crate::failure::Failure;
-use crate::setup::agents::claude_has_server;
+use crate::setup::agents::plugins_server_is_spare;
 use crate::setup::machine::Machine;
 
 /// Serve the tracker's tools to an MCP client, over stdin and stdout
@@ -15,13 +15,13 @@ The client starts it. It needs no hooks and no watcher, and logs to the watcher'
 
   {\"mcpServers\": {\"pr-tracker\": {\"command\": \"pr-tracker\", \"args\": [\"mcp\"]}}}")]
 pub(crate) struct Args {
-    /// Offer nothing if setup has given Claude Code the server too
+    /// Offer nothing if setup has given the plugin's agent the server too
     #[arg(long, hide = true)]
     from_plugin: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let is_spare = args.from_plugin && Machine::from_env().is_ok_and(|machine| claude_has_server(&machine));
+    let is_spare = args.from_plugin && Machine::from_env().is_ok_and(|machine| plugins_server_is_spare(&machine));
     crate::mcp::serve(tracker()?, is_spare)
         .map_err(|error| Failure::Message(format!("cannot start the MCP server: {error}")))?;
     Ok(ExitCode::SUCCESS)

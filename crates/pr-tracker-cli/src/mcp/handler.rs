@@ -43,7 +43,7 @@ impl Shared {
 
     /// Acknowledges the events of a reply that was written, or else releases them. If that fails their lease lapses,
     /// and they come again.
-    pub(super) fn settle(&self, request: &RequestId, was_written: bool) {
+    pub(super) fn finish_request(&self, request: &RequestId, was_written: bool) {
         let Some(claim) = self.claims().remove(request) else { return };
         let _ = match (claim, was_written) {
             (Carried::Events(claim), true) => self.tracker.acknowledge(&claim),
@@ -55,7 +55,7 @@ impl Shared {
 
     pub(super) fn end(&self, reason: &str) {
         let unwritten: Vec<_> = self.claims().keys().cloned().collect();
-        unwritten.iter().for_each(|request| self.settle(request, false));
+        unwritten.iter().for_each(|request| self.finish_request(request, false));
         let Some(client) = self.client.get().filter(|_| !self.is_spare) else { return };
         // Writing the log would create a removed state folder again.
         if self.tracker.log_path().exists() {
@@ -157,7 +157,7 @@ impl ServerHandler for Handler {
             Ok(answer) => {
                 self.0.claims().extend(answer.claim.map(|claim| (context.id.clone(), claim)));
                 if context.ct.is_cancelled() {
-                    self.0.settle(&context.id, false);
+                    self.0.finish_request(&context.id, false);
                 }
                 let mut result = CallToolResult::structured(answer.value);
                 if let Some(text) = answer.text {
@@ -173,7 +173,7 @@ impl ServerHandler for Handler {
     /// Releases the events of a cancelled request, since the client ignores its reply.
     async fn on_cancelled(&self, notice: CancelledNotificationParam, _: NotificationContext<RoleServer>) {
         if let Some(request) = notice.request_id {
-            self.0.settle(&request, false);
+            self.0.finish_request(&request, false);
         }
     }
 }

@@ -52,7 +52,7 @@ impl Transport<RoleServer> for Stdio {
                 process::exit(0);
             }
             if let JsonRpcMessage::Response(response) = &message {
-                shared.settle(&response.id, true);
+                shared.finish_request(&response.id, true);
             }
         });
         async { Ok(sent.await?) }

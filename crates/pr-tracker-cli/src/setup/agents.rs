@@ -105,8 +105,8 @@ pub(crate) trait Agent {
     }
 }
 
-/// Whether Claude Code starts our MCP server from the user's own settings, as setup has it do.
-pub(crate) fn claude_has_server(machine: &Machine) -> bool {
+/// Whether Claude Code, beside the plugin's MCP server, starts ours from the user's own settings, as setup has it do.
+pub(crate) fn plugins_server_is_spare(machine: &Machine) -> bool {
     claude::ClaudeCode.server(machine).entries_on_disk().is_ok_and(|entries| !entries.is_empty())
 }
 

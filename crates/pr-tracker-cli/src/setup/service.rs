@@ -8,6 +8,8 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
+use pr_tracker_sdk::internal::resumable_programs;
+
 use super::files::disk;
 use super::files::managed::{Entry, ManagedFile};
 use super::finding::Finding;
@@ -183,7 +185,7 @@ fn launchd_target() -> String {
 fn environment(machine: &Machine) -> Vec<(&'static str, String)> {
     // Pass only these programs' folders. The whole PATH differs from shell to shell, and would make every run of setup
     // a change.
-    let programs = ["gh", "git", "codex"].into_iter().filter_map(|name| machine.find_program(name));
+    let programs = ["gh", "git"].into_iter().chain(resumable_programs()).filter_map(|name| machine.find_program(name));
     let found = programs.chain([machine.executable.clone().into()]);
     let mut folders: Vec<String> = Vec::new();
     let usual = ["/usr/local/bin", "/usr/bin", "/bin"].map(String::from);

@@ -4,7 +4,9 @@ mod failure;
 mod json;
 mod payload;
 mod reply;
+mod tool_call;
 
 pub use self::failure::{HookFailure, Note, recent_failures};
-pub use self::payload::{Mode, Moment, Payload, Prompt, Refusal, ToolCall};
+pub use self::payload::{Mode, Moment, Payload, Prompt, Refusal};
 pub use self::reply::{HookReply, Reply};
+pub use self::tool_call::ToolCall;

@@ -41,7 +41,7 @@ impl Variables {
     }
 
     /// Whether the agent runs one prompt and exits, and would wait for a waiter before it did.
-    pub fn is_headless(&self, agent: &str) -> bool {
+    pub(super) fn is_headless(&self, agent: &str) -> bool {
         named(agent).and_then(|agent| agent.headless.as_ref()).is_some_and(|headless| {
             let is_off = |value: &str| ["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str());
             let (entry, one_off) = headless.one_off;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::session::Process;
+use crate::agent::table::AGENTS;
 
 /// A program that keeps terminals in panes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,15 +86,15 @@ pub struct Ancestor {
 
 /// The innermost of `named` that really holds the first of `lineage`, with the id of that pane's first process.
 pub fn enclosing_pane<'a>(named: &'a [PaneName], lineage: &[Ancestor]) -> Option<(&'a PaneName, u32)> {
-    // Codex's daemon serves every terminal, with the variables of the one that started it.
-    let is_shared = |process: &Ancestor| process.command.iter().take(4).any(|word| word == "app-server");
+    let is_daemon = |word: &String| AGENTS.iter().any(|agent| agent.daemon == Some(word.as_str()));
+    let is_shared = |process: &Ancestor| process.command.iter().take(4).any(is_daemon);
     lineage
         .windows(2)
         .take_while(|pair| !is_shared(&pair[0]))
         .find_map(|pair| named.iter().find(|name| name.is_served_by(&pair[1])).map(|name| (name, pair[0].pid)))
 }
 
-/// The session id in what a launcher passes. For Pi, herdr passes the path of the session's file, `TIMESTAMP_ID.jsonl`.
+/// The session id in what a launcher passes. For some agents herdr passes the session's file, `TIMESTAMP_ID.jsonl`.
 pub fn session_named_by(id_or_path: &str) -> &str {
     let file = id_or_path.rsplit_once('/').and_then(|(_, file)| file.strip_suffix(".jsonl"));
     file.and_then(|file| file.split_once('_')).map_or(id_or_path, |(_, id)| id)

@@ -15,7 +15,7 @@ use crate::settings::Settings;
 /// Starts the id of an anonymous session, which is given to an MCP client that names no session.
 pub const ANONYMOUS_PREFIX: &str = "mcp:";
 /// How long a notification is delayed, so that more events can gather and a hook can deliver them first.
-pub const POINTER_DELAY: Duration = Duration::from_secs(1);
+const POINTER_DELAY: Duration = Duration::from_secs(1);
 /// How long after an MCP call its hook may run and still be matched to it, when the call has no id.
 const HOOK_DELAY: Duration = Duration::from_secs(30);
 /// How long after the last notification about a PR its count in [`PushCounts`] is reset.
@@ -54,7 +54,7 @@ pub enum SessionTool {
 impl SessionTool {
     /// The tool that an agent's name for an MCP tool stands for, and whether the server in that name is ours.
     /// The hook calls this for every tool call, so it allocates nothing.
-    pub fn from_host_name(name: &str) -> Option<(Self, bool)> {
+    pub(super) fn from_host_name(name: &str) -> Option<(Self, bool)> {
         let tools = [
             ("subscribe", Self::Subscribe),
             ("unsubscribe", Self::Unsubscribe),

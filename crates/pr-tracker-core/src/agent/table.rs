@@ -92,6 +92,8 @@ pub(super) struct Agent {
     pub(super) signs: Signs,
     /// The variable with its process id. Such an agent is also the parent of its MCP servers.
     pub(super) process: Option<&'static str>,
+    /// The subcommand of a daemon of its that serves every terminal, with the variables of the one that started it.
+    pub(super) daemon: Option<&'static str>,
     pub(super) headless: Option<Headless>,
     /// Its own names for events. [`COMMON_EVENTS`] are understood from every agent.
     pub(super) events: &'static [(&'static str, Moment)],
@@ -133,6 +135,7 @@ const PLAIN: Agent = Agent {
     variables: &[],
     signs: NO_SIGNS,
     process: None,
+    daemon: None,
     headless: None,
     events: &[],
     deaf_at: &[],
@@ -154,6 +157,7 @@ pub(super) static AGENTS: &[Agent] = &[
         clients: &["codex"],
         variables: &["CODEX_SESSION_ID"],
         signs: Signs { keys: &["turn_id"], ..NO_SIGNS },
+        daemon: Some("app-server"),
         events: &[("Interrupt", Moment::Halt)],
         waking: Some(Waking::Queue),
         transcript: Some(Transcript::Events),
@@ -308,6 +312,11 @@ pub(super) fn moment_of(event: &str) -> Option<Moment> {
 /// The name of the agent's program.
 pub fn program(agent: &str) -> &str {
     named(agent).and_then(|agent| agent.program).unwrap_or(agent)
+}
+
+/// The programs of the agents that a watcher may resume.
+pub fn resumable_programs() -> impl Iterator<Item = &'static str> {
+    AGENTS.iter().filter(|agent| agent.revival.is_some()).map(|agent| program(agent.name))
 }
 
 /// The agent that an MCP client's name belongs to.

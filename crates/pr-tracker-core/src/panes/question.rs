@@ -7,7 +7,7 @@ use crate::base::text::Text;
 use crate::reference::Repo;
 
 /// The scrollback that is sent with the first question about a pane.
-pub const BOOTSTRAP_LINES: u32 = 800;
+const BOOTSTRAP_LINES: u32 = 800;
 /// Lines to capture above those that are sent, so that a secret that began there is still recognised.
 pub const CONTEXT_LINES: u32 = 100;
 /// The most scrollback that is sent with a later question.

@@ -52,10 +52,10 @@ impl Waiter {
                 patience = RECORDING_TIME;
             }
             // Most calls are by a session that has never had a PR, and open no ledger.
-            Moment::AfterTool if !self.tracker.state().signal_file(self.session.as_str()).exists() => return Ok(None),
+            Moment::AfterTool if !self.tracker.state().signal_file(&self.session).exists() => return Ok(None),
             Moment::Start if payload.origin() == Origin::Fork => self.await_handover(payload, cancelled),
             Moment::Start if payload.origin() == Origin::Switch => self.retry_takeover(payload, cancelled),
-            Moment::Halt => _ = end_turn(&self.tracker, payload, self.agent.as_str()),
+            Moment::Halt => _ = end_turn(&self.tracker, payload, &self.agent),
             _ => {}
         }
         loop {
@@ -74,7 +74,7 @@ impl Waiter {
     }
 
     fn has_other_waiter(&self) -> bool {
-        let row = || open_ledger(&self.tracker).ok()??.session(self.session.as_str()).ok()?;
+        let row = || open_ledger(&self.tracker).ok()??.session(&self.session).ok()?;
         row().is_some_and(|row| row.liveness().has_waiter)
     }
 
@@ -121,7 +121,7 @@ impl Waiter {
                 Err(error) if error.may_pass() => {}
                 outcome => return outcome,
             }
-            let path = tracker.state().signal_file(self.session.as_str()).with_extension("retry");
+            let path = tracker.state().signal_file(&self.session).with_extension("retry");
             // An agent that embeds its waiter cancels the previous one itself, so it needs no lock.
             if retry_lock.is_none()
                 && !self.options.embedded

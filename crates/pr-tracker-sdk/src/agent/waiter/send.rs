@@ -28,18 +28,18 @@ impl Waiter {
             return self.send_line(ledger, settings, row).map(Some);
         }
         let tracker = &self.tracker;
-        let Some(claim) = claim_for(tracker, ledger, settings, self.session.as_str(), DeliveryMode::Wake)? else {
+        let Some(claim) = claim_for(tracker, ledger, settings, &self.session, DeliveryMode::Wake)? else {
             return Ok(None);
         };
         let Some(inbox) = Inbox::of(self.waking, &tracker.env().agent_variables) else {
             return Ok(Some(Look::Wake(claim)));
         };
-        let message = inbox.message(self.session.as_str(), fastrand::u128(..), claim.text());
+        let message = inbox.message(&self.session, fastrand::u128(..), claim.text());
         match talk::write_to_socket(Path::new(inbox.socket), &message) {
             // The waiter stays, so the session is still reached if this turn ends with no Stop.
             Ok(()) => tracker.acknowledge(&claim).map(|()| None),
             Err(error) => {
-                tracker.write_log(&format!("could not wake {} through its inbox: {error}", self.agent.as_str()));
+                tracker.write_log(&format!("could not wake {} through its inbox: {error}", self.agent));
                 tracker.release(&claim).map(|()| Some(Look::Done("the inbox is closed")))
             }
         }
@@ -52,22 +52,20 @@ impl Waiter {
         if row.line_sent_at.is_some_and(|sent_at| now.since(sent_at) < LINE_LIFE) {
             return Ok(Look::Again(IDLE_LOOK));
         }
-        ledger.write(|| ledger.set_line_sent(self.session.as_str(), Some(now)))?;
+        ledger.write(|| ledger.set_line_sent(&self.session, Some(now)))?;
         if self.waking == Waking::Extension {
             return Ok(Look::Wake(Claim::unleased(QUEUE_LINE.to_owned())));
         }
         let Err(error) = self.queue_line() else { return Ok(Look::Done("it has queued a line")) };
         // Once this waiter ends, the session counts as not listening, and the person is told.
-        self.tracker.write_log(&format!("could not wake the session with `{} queue`: {error}", self.agent.as_str()));
-        ledger
-            .write(|| ledger.set_line_sent(self.session.as_str(), None))
-            .map(|()| Look::Done("queueing a line failed"))
+        self.tracker.write_log(&format!("could not wake the session with `{} queue`: {error}", self.agent));
+        ledger.write(|| ledger.set_line_sent(&self.session, None)).map(|()| Look::Done("queueing a line failed"))
     }
 
     fn queue_line(&self) -> std::io::Result<()> {
-        child::stdout_of(&mut self.command(&queue_command(self.agent.as_str(), self.session.as_str())), TIME_LIMIT)?;
+        child::stdout_of(&mut self.command(&queue_command(&self.agent, &self.session)), TIME_LIMIT)?;
         if self.transcript.as_ref().and_then(|file| file.turn_end()).is_some_and(|end| end.was_interrupted) {
-            let (words, exchanges) = restart_queue(self.agent.as_str(), self.session.as_str());
+            let (words, exchanges) = restart_queue(&self.agent, &self.session);
             talk::converse(&mut self.command(&words), &exchanges, TIME_LIMIT)?;
         }
         Ok(())

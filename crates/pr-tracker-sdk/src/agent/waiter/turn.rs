@@ -70,8 +70,8 @@ impl Waiter {
                 let is_later = end.at > row.turn_ended_at && row.woke_at.is_none_or(|at| end.at > at);
                 is_later && self.turn(&row).is_running()
             };
-            if ledger.session(self.session.as_str())?.is_some_and(is_news) {
-                ledger.end_turn(self.session.as_str(), end.at)?;
+            if ledger.session(&self.session)?.is_some_and(is_news) {
+                ledger.end_turn(&self.session, end.at)?;
             }
             Ok(())
         })
