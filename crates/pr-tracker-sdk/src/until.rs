@@ -217,7 +217,7 @@ impl PrWaiting {
         }
         match row.read_failure.filter(|_| standing.outcome.is_none()) {
             Some(failure) if row.due_at.is_none() => Err(Error::new(ErrorKind::NotFound, failure.message.as_str())),
-            Some(failure) if failure.needs_person() && failure.cause.is_login() => {
+            Some(failure) if failure.needs_person() && failure.cause.is_about_login() => {
                 let fix = failure.cause.fix(row.pr.repo().host());
                 Err(Error::new(ErrorKind::LoggedOut, format!("{}; {fix}", failure.message)))
             }

@@ -233,7 +233,9 @@ fn read_overview(tracker: &Tracker, ledger: &Ledger, settings: &Settings) -> Res
             unreachable: read_failure
                 .filter(|_| row.due_at.is_none())
                 .map(|read_failure| read_failure.message.as_str()),
-            login: read_failure.filter(|failure| failure.cause.is_login()).map(|failure| failure.message.as_str()),
+            login: read_failure
+                .filter(|failure| failure.cause.is_about_login())
+                .map(|failure| failure.message.as_str()),
             situation: session.and(Some(situation)).filter(|_| decided.next_move.reason != Reason::Paused),
             session,
         };
