@@ -25,9 +25,10 @@ fn simulate(seeds: Range<u64>, minutes: u64) -> Result<Tally> {
         }
         Ok(())
     };
-    let cores = thread::available_parallelism()?.get();
+    // A world spends part of its time waiting, for the GitHub simulator and for waiters.
+    let at_once = 3 * thread::available_parallelism()?.get();
     thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..at_once).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| "a world panicked")?)
     })?;
     Ok(total.into_inner()?)
