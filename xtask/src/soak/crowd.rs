@@ -29,6 +29,8 @@ const POLL: Duration = Duration::from_millis(20);
 /// Longer than a process waits for a lock.
 const FULL_FOR: Duration = Duration::from_secs(5);
 
+type Start<'a, R> = Box<dyn FnOnce(&mut R) + 'a>;
+
 /// What all the rounds have found.
 #[derive(Default)]
 struct Findings {
@@ -164,7 +166,7 @@ impl Round<'_> {
     ) -> Result<()> {
         let (rig, began_at) = (&self.world.rig, Instant::now());
         let late = new.split_off(RECORDINGS / 2);
-        let mut starts: Vec<Box<dyn FnOnce(&mut Self) + '_>> = vec![Box::new(|round| {
+        let mut starts: Vec<Start<'_, Self>> = vec![Box::new(|round| {
             round.join(rig.call(&["refresh", "--watch"]), Some(Role::Watcher), "", None);
         })];
         for args in COMMANDS {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pr_tracker_rig::{PATIENCE, Process, Rig, Value};
 
 use super::report::Row;
-use super::tally::{Kill, Role, label, labelled};
+use super::tally::{Kill, Role, cause, label, labelled};
 use super::world::{Phase, World};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -80,9 +80,10 @@ fn differences(whole: &[Value], followed: &[Value]) -> Vec<String> {
         .collect()
 }
 
-/// Each event must be raised before anything else happens to it, and be delivered at most once.
+/// Each event must be raised before anything else happens to it, and be delivered at most once, or for a failure
+/// once without its log and once with it.
 pub(super) fn stream_faults(stream: &[Value], events: &[u32]) -> Vec<String> {
-    let (mut faults, mut is_queued, mut deliveries) = (Vec::new(), BTreeMap::new(), BTreeMap::<u32, u32>::new());
+    let (mut faults, mut is_queued, mut deliveries) = (Vec::new(), BTreeMap::new(), BTreeMap::<u32, [u32; 2]>::new());
     for change in stream {
         let (Some(id), Some(what)) = (change["id"].as_i64(), change["change"].as_str()) else { continue };
         let was_queued = is_queued.insert(id, matches!(what, "raised" | "updated"));
@@ -90,10 +91,11 @@ pub(super) fn stream_faults(stream: &[Value], events: &[u32]) -> Vec<String> {
             faults.push(format!("out of order: {change}"));
         }
         for event in labelled(change["detail"].as_str().unwrap_or_default()) {
-            *deliveries.entry(event).or_default() += u32::from(what == "delivered");
+            let has_log = change["evidence"].to_string().contains(&cause(event));
+            deliveries.entry(event).or_default()[usize::from(has_log)] += u32::from(what == "delivered");
         }
     }
-    let wrong = events.iter().filter_map(|event| match deliveries.get(event) {
+    let wrong = events.iter().filter_map(|event| match deliveries.get(event).and_then(|times| times.iter().max()) {
         None => Some(format!("{} is missing", label(*event))),
         Some(times) => (*times > 1).then(|| format!("{} was delivered {times} times", label(*event))),
     });

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use pr_tracker_rig::{Value, json, merge, red};
 
-use super::tally::{NETWORK_FAULTS, label};
+use super::tally::{NETWORK_FAULTS, cause, label};
 use super::world::World;
 
 /// How long a fault is left to meet its requests, in pauses of a quarter of a second.
@@ -36,11 +36,8 @@ fn raise(world: &World, dice: &mut Rng, is_failure: bool) {
     world.rig.github(pr.id(), merge(news, json!({"append": true})));
 }
 
-/// A log with a cause of its own, since a shared failure is rightly told more than once. The test's name spells the
-/// event's number in letters, so that it cannot pass for a line number or an id.
 fn failing_log(event: u32) -> String {
-    let name: String = event.to_string().bytes().map(|digit| char::from(digit - b'0' + b'g')).collect();
-    format!("compiling\ntest cart::{name} ... FAILED\n##[error]Process completed with exit code 101.")
+    format!("compiling\ntest {} ... FAILED\n##[error]Process completed with exit code 101.", cause(event))
 }
 
 /// Merges a PR once its session has had all its events, since a merge withdraws those that are still queued.

@@ -59,6 +59,8 @@ pub(super) struct Opened {
 #[derive(Clone, Debug)]
 pub(super) struct Sighting {
     event: u32,
+    /// A failure that was told without its log is news again once the log shows its cause.
+    has_log: bool,
     session: String,
     from: Source,
 }
@@ -114,6 +116,13 @@ pub(super) fn label(event: u32) -> String {
     format!("{LABEL}{event}")
 }
 
+/// The test that fails in an event's log. Each has its own, since a shared failure is rightly told more than once.
+/// It spells the number in letters, so that it cannot pass for a line number or an id.
+pub(super) fn cause(event: u32) -> String {
+    let letters: String = event.to_string().bytes().map(|digit| char::from(digit - b'0' + b'g')).collect();
+    format!("cart::{letters}_adds")
+}
+
 /// The events that a line names.
 pub(super) fn labelled(line: &str) -> impl Iterator<Item = u32> {
     line.split(LABEL).skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
@@ -140,8 +149,20 @@ impl Opened {
 impl Tally {
     /// Notes the events in a message. Only headlines count, since the quoted evidence repeats them and may be cut.
     pub(super) fn hear(&mut self, session: &str, message: &str, from: Source) {
-        let events = message.lines().filter(|line| line.starts_with("- ")).flat_map(labelled);
-        self.sightings.extend(events.map(|event| Sighting { event, session: session.to_owned(), from }));
+        for item in format!("\n{message}").split("\n- ").skip(1) {
+            for event in labelled(item.lines().next().unwrap_or_default()) {
+                let has_log = item.contains(&cause(event));
+                self.sightings.push(Sighting { event, has_log, session: session.to_owned(), from });
+            }
+        }
+    }
+
+    /// How many failures were told both without their log and with it.
+    pub(super) fn late_logs(&self) -> usize {
+        let told = |has_log| -> BTreeSet<u32> {
+            self.sightings.iter().filter(|seen| seen.has_log == has_log).map(|seen| seen.event).collect()
+        };
+        told(false).intersection(&told(true)).count()
     }
 
     pub(super) fn has_room_for_pr(&self, session: &str) -> bool {
@@ -207,9 +228,11 @@ impl Tally {
     /// message.
     pub(super) fn repeats(&self) -> Repeats {
         let mut sightings: Vec<&Sighting> = self.sightings.iter().collect();
-        sightings.sort_by_key(|sighting| (sighting.event, sighting.from.at));
+        sightings.sort_by_key(|sighting| (sighting.event, sighting.has_log, sighting.from.at));
         let mut repeats = Repeats::default();
-        for pair in sightings.windows(2).filter(|pair| pair[0].event == pair[1].event) {
+        for pair in
+            sightings.windows(2).filter(|pair| (pair[0].event, pair[0].has_log) == (pair[1].event, pair[1].has_log))
+        {
             let (first, again) = (pair[0].from, pair[1].from);
             let deadline = (first.at + ACKNOWLEDGED_WITHIN).min(again.at);
             let story = format!("{} at {:.1?} and {:.1?}", label(pair[0].event), first.at, again.at);
@@ -281,6 +304,15 @@ mod tests {
         assert_eq!(repeats_after(Some((1, 114)), &[115]), (0, 0, 1), "long after it printed");
         assert_eq!(repeats_after(Some((1, 105)), &[102]), (0, 0, 1), "after the repeat");
         assert_eq!(repeats_after(Some((1, 100)), &[205, 220]), (1, 1, 0), "a full disk is counted apart");
+    }
+
+    #[test]
+    fn a_late_log_excuses_one_more_message() {
+        let (mut tally, with_log) = (tally(), format!("- soak-7\n  > {}", cause(7)));
+        tally.hear("s1", &with_log, from(2, 110));
+        assert_eq!((tally.late_logs(), tally.repeats().unexplained.len()), (1, 0));
+        tally.hear("s1", &with_log, from(3, 120));
+        assert_eq!((tally.late_logs(), tally.repeats().unexplained.len()), (1, 1));
     }
 
     #[test]
