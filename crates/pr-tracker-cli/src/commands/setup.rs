@@ -15,10 +15,10 @@ use crate::setup::machine::Machine;
 use crate::setup::plan::{Plan, Request};
 use crate::setup::{agents, python_tool};
 
-/// Wire pr-tracker into Claude Code, Codex, Gemini CLI, Pi and opencode
+/// Wire pr-tracker into Claude Code, Codex and your other agents
 ///
-/// Shows what it will change and asks first. It also turns on refresh.autostart, so that the hooks start the watcher.
-/// Running it again changes nothing.
+/// Shows what it will change and asks first. It also turns on refresh.autostart, so that the hooks start the watcher,
+/// and notify.briefing. Running it again changes nothing.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Agent, HOOK_SECONDS, guard, hook, hook_blockers, waiter};
+use super::{Agent, HOOK_SECONDS, guard, hook, hook_blockers, turned_off, waiter};
 use crate::mcp::NAME;
 use crate::setup::files::hooks_file::{HooksFile, Role};
 use crate::setup::files::json::{self, Comments};
@@ -79,13 +79,9 @@ impl Agent for ClaudeCode {
     }
 
     fn checks(&self, machine: &Machine) -> Vec<Finding> {
-        let path = self.settings_path(machine);
-        let fix = format!("remove \"disableAllHooks\" from {}", machine.show(&path));
-        let is_off = json::peek(&path)["disableAllHooks"] == true;
-        let turned_off = is_off.then(|| Finding::failure(self.title(), "all hooks are turned off", fix));
         let blockers =
             hook_blockers::of_claude(self.title(), machine, &self.server(machine).path, self.has_plugin(machine));
-        turned_off.into_iter().chain(blockers).collect()
+        turned_off(self.title(), &self.settings_path(machine), machine).into_iter().chain(blockers).collect()
     }
 
     fn hook_variables(&self, session: &str, _inbox: &Path) -> Vec<(&'static str, OsString)> {
