@@ -34,8 +34,8 @@ Settings = Mapping[str, Any] | None
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = ROOT / "packaging" / "wheel-data" / "scripts"
-# The same packages as in prepare.mjs, so that both get the same features and share one target folder's work.
-PACKAGES = ["pr-tracker-cli", "pr-tracker-node", "pr-tracker-py"]
+# The module is named for its features alone: maturin then finds every dependency already compiled.
+PACKAGES = ["pr-tracker-cli", "pr-tracker-py"]
 PROFILE = os.environ.get("PR_TRACKER_CARGO_PROFILE") or "release"
 CARGO = os.environ.get("CARGO") or "cargo"
 

@@ -9,8 +9,6 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "crates/pr-tracker-node/dist");
-// The same packages as in build_backend.py, so that both get the same features and share one target folder's work.
-const PACKAGES = ["pr-tracker-cli", "pr-tracker-node", "pr-tracker-py"];
 
 /**
  * @param {string} problem
@@ -21,11 +19,14 @@ function fail(problem) {
   process.exit(1);
 }
 
-/** @returns {Message[]} */
-function build() {
+/**
+ * @param {string[]} command
+ * @returns {Message[]} what was built
+ */
+function build(command) {
   const profile = process.env.PR_TRACKER_CARGO_PROFILE || "release";
-  const args = ["build", "--locked", `--profile=${profile}`, "--message-format=json-render-diagnostics"];
-  const cargo = spawnSync(process.env.CARGO || "cargo", [...args, ...PACKAGES.map((name) => `--package=${name}`)], {
+  const flags = ["--locked", `--profile=${profile}`, "--message-format=json-render-diagnostics"];
+  const cargo = spawnSync(process.env.CARGO || "cargo", [...command, "--package=pr-tracker-node", ...flags], {
     cwd: root,
     stdio: ["ignore", "pipe", "inherit"],
     encoding: "utf8",
@@ -33,11 +34,15 @@ function build() {
   });
   if (cargo.error) fail(`cannot run cargo (${cargo.error.message}); install Rust from https://rustup.rs and try again`);
   if (cargo.status !== 0) fail("cargo could not build it, for the reason above");
-  return cargo.stdout.split("\n").flatMap((line) => (line.startsWith("{") ? JSON.parse(line) : []));
+  /** @type {Message[]} */
+  const messages = cargo.stdout.split("\n").flatMap((line) => (line.startsWith("{") ? JSON.parse(line) : []));
+  return messages.filter(({ reason }) => reason === "compiler-artifact");
 }
 
-const artifacts = build().filter(({ reason }) => reason === "compiler-artifact");
-const library = artifacts
+// Both builds name both packages, so the dependencies have the same features and are compiled once.
+const commands = build(["build", "--bins", "--package=pr-tracker-cli"]);
+// With the rlib beside it, cargo would not optimise the module at link time.
+const library = build(["rustc", "--lib", "--crate-type=cdylib", "--features=with-command"])
   .flatMap(({ target, filenames }) => (target.name === "pr_tracker_node" ? filenames : []))
   .find((path) => /\.(so|dylib)$/.test(path));
 if (!library) fail("cargo built no native module; only Linux and macOS are supported");
@@ -46,6 +51,6 @@ if (!library) fail("cargo built no native module; only Linux and macOS are suppo
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 copyFileSync(library, join(dist, "pr-tracker.node"));
-for (const { executable } of artifacts) {
+for (const { executable } of commands) {
   if (executable) copyFileSync(executable, join(dist, basename(executable)));
 }

@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
+pub(crate) use self::links::dead_links;
 use crate::cargo;
 use crate::programs::{self, Run};
 use crate::sources::source_files;

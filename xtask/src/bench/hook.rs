@@ -62,7 +62,7 @@ pub(super) fn measure(scenes: &Scenes, report: &mut Report) -> Result<()> {
 fn compile_empty_program(rig: &Rig) -> Result<PathBuf> {
     let program = rig.home().join("empty");
     programs::command("rustc")
-        .args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cstrip=symbols", "-o"])
+        .args(["-Copt-level=s", "-Clto=fat", "-Ccodegen-units=1", "-Cstrip=symbols", "-o"])
         .arg(&program)
         .arg(rig.write("empty.rs", EMPTY_PROGRAM))
         .run()?;

@@ -24,7 +24,7 @@ pub(super) fn check() -> Result<()> {
         }
         let text = fs::read_to_string(&file)?;
         let broken: Vec<String> = if has_extension(&file, &["md"]) {
-            links(&text).into_iter().filter(|link| !leads_somewhere(&file, link)).collect()
+            dead_links(&file, &text)
         } else {
             let pages = named_page.find_iter(&text).map(|found| found.as_str().to_owned());
             pages.filter(|page| !leads_somewhere(&root.join("README.md"), page)).collect()
@@ -33,6 +33,10 @@ pub(super) fn check() -> Result<()> {
     }
     ensure!(dead.is_empty(), "these lead nowhere:\n{}", dead.join("\n"));
     Ok(())
+}
+
+pub(crate) fn dead_links(page: &Path, markdown: &str) -> Vec<String> {
+    links(markdown).into_iter().filter(|link| !leads_somewhere(page, link)).collect()
 }
 
 /// The targets of links and images, less those on the web.
@@ -83,7 +87,6 @@ mod tests {
                     [5](#top) [6](b.md#fenced) ![7](gone.png)";
         fs::write(&page, text).unwrap();
         fs::write(folder.path().join("b.md"), "## Top\n```\n# Fenced\n```").unwrap();
-        let dead: Vec<_> = links(text).into_iter().filter(|link| !leads_somewhere(&page, link)).collect();
-        assert_eq!(dead, ["#top", "b.md#fenced", "gone.png"]);
+        assert_eq!(dead_links(&page, text), ["#top", "b.md#fenced", "gone.png"]);
     }
 }

@@ -5,18 +5,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Install;
 use super::source::Source;
 use crate::programs::{self, Run};
 
 const UV: &str = "uv>=0.9,<1";
+const CRATES: [&str; 3] = ["pr-tracker-core", "pr-tracker-sdk", "pr-tracker-cli"];
 
 const PYTHON_DRIVER: &str = "\
 import json, sys
 from pr_tracker import Tracker
 print(json.dumps(Tracker().hook(json.loads(sys.argv[1]))))
+";
+/// Prints the path of the file that ends with the wheel's README.
+const PYTHON_METADATA: &str = "\
+from importlib.metadata import files
+print(next(file.locate() for file in files('pr-tracker') if file.name == 'METADATA'))
 ";
 const NODE_DRIVERS: [(&str, &str); 2] = [
     ("driver.cjs", "const { Tracker } = require('pr-tracker');"),
@@ -42,6 +48,8 @@ pub(super) struct Installed {
     pub(super) drivers: Vec<Driver>,
     /// The package's own folder, if it is npm's.
     pub(super) npm_package: Option<PathBuf>,
+    /// The installed files that hold a README.
+    pub(super) readmes: Vec<PathBuf>,
 }
 
 pub(super) struct Installer<'a> {
@@ -75,7 +83,7 @@ impl<'a> Installer<'a> {
                 let mut uv = self.uv(&folder)?;
                 uv.env("UV_TOOL_DIR", folder.join("tools")).env("UV_TOOL_BIN_DIR", folder.join("bin"));
                 uv.args(["tool", "install", &url]).run()?;
-                Ok(python_package(&folder.join("tools/pr-tracker"), folder.join("bin")))
+                python_package(&folder.join("tools/pr-tracker"), folder.join("bin"))
             }
             Install::Wheel => {
                 // Without --wheel, uv builds the sdist and then the wheel from that.
@@ -84,6 +92,7 @@ impl<'a> Installer<'a> {
                 self.pip(&folder, &self.keep(&folder, "whl")?)
             }
             Install::Crate => self.dependent_crate(&folder),
+            Install::CargoPackage => self.packaged_crates(&folder),
         }
     }
 
@@ -101,7 +110,7 @@ impl<'a> Installer<'a> {
 
     fn pip(&self, folder: &Path, requirement: &Path) -> Result<Installed> {
         let environment = self.python_environment(&folder.join("venv"), requirement)?;
-        Ok(python_package(&environment, environment.join("bin")))
+        python_package(&environment, environment.join("bin"))
     }
 
     fn python_environment(&self, path: &Path, requirement: &Path) -> Result<PathBuf> {
@@ -139,7 +148,24 @@ impl<'a> Installer<'a> {
         self.source.tool("cargo", folder).arg("build").run()?;
         let driver = folder.join("dependent");
         fs::copy(self.source.target_folder.join("debug/dependent"), &driver)?;
-        Ok(Installed { bin: None, drivers: vec![vec![driver.into()]], npm_package: None })
+        Ok(Installed { bin: None, drivers: vec![vec![driver.into()]], npm_package: None, readmes: Vec::new() })
+    }
+
+    /// Packs the crates. cargo then builds each from its own archive, unoptimised, which gives the commands.
+    fn packaged_crates(&self, folder: &Path) -> Result<Installed> {
+        let mut package = self.source.tool("cargo", &self.source.clone_into(folder)?);
+        package.args(["package", "--locked"]).args(CRATES.map(|name| format!("--package={name}"))).run()?;
+        let target = &self.source.target_folder;
+        let unpacked = |name: &str| target.join(format!("package/{name}-{}", self.source.version));
+        for file in crate::sources::source_files(|path| path.starts_with(crate::root().join("plugin")))? {
+            let file = file.strip_prefix(crate::root())?;
+            ensure!(unpacked("pr-tracker-cli").join(file).is_file(), "{} was not packed", file.display());
+        }
+        for name in &self.source.commands {
+            fs::copy(target.join("debug").join(name), folder.join(name))?;
+        }
+        let readmes = CRATES.map(|name| unpacked(name).join("README.md")).into();
+        Ok(Installed { bin: Some(folder.to_owned()), drivers: Vec::new(), npm_package: None, readmes })
     }
 
     /// Copies the file with that extension to the output folder.
@@ -157,9 +183,11 @@ fn python() -> Result<PathBuf> {
     programs::require("python3", "Python 3.11 or later")
 }
 
-fn python_package(environment: &Path, bin: PathBuf) -> Installed {
-    let driver = vec![environment.join("bin/python").into(), "-I".into(), "-c".into(), PYTHON_DRIVER.into()];
-    Installed { bin: Some(bin), drivers: vec![driver], npm_package: None }
+fn python_package(environment: &Path, bin: PathBuf) -> Result<Installed> {
+    let python = environment.join("bin/python");
+    let metadata = programs::command(&python).args(["-I", "-c", PYTHON_METADATA]).read()?;
+    let driver = vec![python.into(), "-I".into(), "-c".into(), PYTHON_DRIVER.into()];
+    Ok(Installed { bin: Some(bin), drivers: vec![driver], npm_package: None, readmes: vec![metadata.trim_end().into()] })
 }
 
 /// `project` is the folder that holds `node_modules`.
@@ -171,5 +199,7 @@ fn node_package(project: &Path, bin: PathBuf) -> Result<Installed> {
         fs::write(project.join(name), format!("{import}\n{NODE_DRIVER_BODY}\n"))?;
         drivers.push(vec![node.trim_end().into(), project.join(name).into()]);
     }
-    Ok(Installed { bin: Some(bin), drivers, npm_package: Some(project.join("node_modules/pr-tracker")) })
+    let package = project.join("node_modules/pr-tracker");
+    let readmes = ["README.md", "docs/README.md", "examples/README.md"].map(|name| package.join(name)).into();
+    Ok(Installed { bin: Some(bin), drivers, npm_package: Some(package), readmes })
 }

@@ -27,8 +27,8 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-/// The ways of installing, in the order that they run. npm's come first, since alternating with maturin would link
-/// again.
+/// The ways of installing, in the order that they run. Those with the same module are together, since alternating would
+/// link again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Install {
     /// npm install git+file://...
@@ -45,6 +45,8 @@ enum Install {
     Wheel,
     /// A crate that depends on pr-tracker-sdk by git URL
     Crate,
+    /// cargo package, and the commands built from its archives
+    CargoPackage,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {

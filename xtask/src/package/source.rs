@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -76,11 +77,15 @@ impl Source {
 
     /// Copies the checkout with its uncommitted work. Each file keeps its time, which `cargo-shim.sh` relies on.
     fn copy_checkout(&self) -> Result<()> {
-        for path in crate::sources::source_files(|_| true)? {
+        for path in crate::sources::source_paths()? {
             let copy = self.repository.join(path.strip_prefix(crate::root())?);
             fs::create_dir_all(copy.parent().context("a file has a folder")?)?;
-            fs::copy(&path, &copy)?;
-            File::open(&copy)?.set_modified(path.metadata()?.modified()?)?;
+            if path.is_symlink() {
+                symlink(path.read_link()?, &copy)?;
+            } else if path.is_file() {
+                fs::copy(&path, &copy)?;
+                File::open(&copy)?.set_modified(path.metadata()?.modified()?)?;
+            }
         }
         git(&self.repository).args(["init", "--quiet", "--initial-branch=main"]).run()?;
         git(&self.repository).args(["add", "--all", "--force"]).run()?;

@@ -15,6 +15,10 @@ use super::source::Source;
 const NATIVE_MAGIC: [[u8; 4]; 2] = [*b"\x7fELF", [0xcf, 0xfa, 0xed, 0xfe]];
 
 pub(super) fn alone(package: &Installed, source: &Source) -> Result<()> {
+    for readme in &package.readmes {
+        let dead = crate::lint::dead_links(readme, &fs::read_to_string(readme)?);
+        ensure!(dead.is_empty(), "{} has links that lead nowhere: {}", readme.display(), dead.join(", "));
+    }
     let Some(bin) = &package.bin else { return package.drivers.iter().try_for_each(records) };
     for name in &source.commands {
         let mut magic = [0; 4];

@@ -11,7 +11,7 @@ const MARK: &str = "Written by `pr-tracker setup`, which replaces it. Delete thi
 
 macro_rules! skills {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../../../plugin/skills/", $name, "/SKILL.md")))),*]
+        [$(($name, include_str!(concat!("../../../", env!("PLUGIN_FOLDER"), "/skills/", $name, "/SKILL.md")))),*]
     };
 }
 
