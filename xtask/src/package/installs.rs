@@ -187,7 +187,12 @@ fn python_package(environment: &Path, bin: PathBuf) -> Result<Installed> {
     let python = environment.join("bin/python");
     let metadata = programs::command(&python).args(["-I", "-c", PYTHON_METADATA]).read()?;
     let driver = vec![python.into(), "-I".into(), "-c".into(), PYTHON_DRIVER.into()];
-    Ok(Installed { bin: Some(bin), drivers: vec![driver], npm_package: None, readmes: vec![metadata.trim_end().into()] })
+    Ok(Installed {
+        bin: Some(bin),
+        drivers: vec![driver],
+        npm_package: None,
+        readmes: vec![metadata.trim_end().into()],
+    })
 }
 
 /// `project` is the folder that holds `node_modules`.
