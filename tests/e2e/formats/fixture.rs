@@ -15,9 +15,9 @@ pub(super) const MCP_SESSION: &str = "served";
 pub(super) const PUT_OFF_PR: u32 = 9;
 pub(super) const CALL: &str = "call-1";
 /// The columns that the fixture leaves at their default. None holds JSON.
-const UNUSED: &str = "events.leased_until feedback_seen.closed_at panes.failures prs.checks_skip prs.stack_id prs.stack_pos \
-    prs.unread sessions.cleared sessions.dropped sessions.forked_at sessions.line_sent_at sessions.rearmed \
-    sessions.waiter_queues stream.pruned";
+const UNUSED: &str = "events.leased_until feedback_seen.closed_at panes.failures prs.checks_skip prs.from_outsider \
+    prs.stack_id prs.stack_pos prs.unread sessions.cleared sessions.dropped sessions.forked_at sessions.line_sent_at \
+    sessions.rearmed sessions.waiter_queues stream.pruned";
 
 #[test]
 #[ignore = "it writes into the checkout"]
