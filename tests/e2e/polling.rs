@@ -155,6 +155,22 @@ fn a_refused_field_does_not_end_batching() {
 }
 
 #[test]
+fn a_token_that_may_not_read_branch_protection_reads_the_rest() {
+    let message = "The 'pattern' field requires one of the following scopes: ['public_repo']";
+    let no_scope = json!({"errors": [{"type": "INSUFFICIENT_SCOPES", "message": message}]}).to_string();
+    for fault in [
+        json!({"kind": "partial", "field": "Ref.branchProtectionRule"}),
+        json!({"kind": "http", "status": 200, "body": no_scope, "skip": 1, "count": 1}),
+    ] {
+        let rig = watching();
+        rig.sim.fault(fault);
+        rig.change(1, checks([red("test")]));
+        assert_eq!(problems(&rig), "");
+        rig.woken().has(FAILING);
+    }
+}
+
+#[test]
 fn a_fine_grained_token_hears_of_actions_over_rest() {
     let rig = rig();
     rig.sim.fault(json!({"kind": "partial", "field": "CheckRun"}));

@@ -18,7 +18,7 @@ pub(super) struct QueryField {
     selection: &'static str,
     /// Where its pages are, as a JSON pointer from the PR.
     pub(super) pages: Option<&'static str>,
-    /// Words in it that an older Enterprise Server may not know.
+    /// Words in it that an older Enterprise Server may not know, or that a token may lack the scope for.
     recent: &'static [&'static str],
 }
 
@@ -219,7 +219,7 @@ pub(super) const DETAIL: &[QueryField] = &[
     )
     .recent(&["refUpdateRule"]),
     // Each of these can be refused by itself.
-    extra("branchForAdmin", "headRef { branchProtectionRule { pattern } }"),
+    extra("branchForAdmin", "headRef { branchProtectionRule { pattern } }").recent(&["'branchProtectionRule'", "'pattern'"]),
     extra("branchRules", "headRef { rules(first: 100) { nodes { type } } }").recent(&["\"rules\"", "'rules'"]),
 ];
 
@@ -373,11 +373,14 @@ impl Client<'_> {
 
     /// Learns which of `fields` made a server refuse the whole query. Returns whether asking again could help.
     pub(super) fn learn_schema(&self, reply: &Reply, fields: &[&'static QueryField]) -> bool {
-        let is_about_schema = |error: &&GraphQlError| error.kind.is_none() && reply.data.is_null();
-        let messages = reply.errors.iter().filter(is_about_schema).map(|error| error.message.as_str());
-        let messages: Vec<&str> = messages.filter_map(|message| message.split("Did you mean").next()).collect();
+        let names = |error: &GraphQlError, field: &QueryField| {
+            let text = error.message.split("Did you mean").next().unwrap_or_default();
+            // A missing scope fails the whole query too. Only an extra is given up for that, since accounts share a host.
+            let may_be_left_out = error.kind.is_none() || error.is_refusal() && field.part.is_none();
+            may_be_left_out && field.recent.iter().any(|word| text.contains(word))
+        };
         let is_named =
-            |field: &&&QueryField| field.recent.iter().any(|word| messages.iter().any(|text| text.contains(word)));
+            |field: &&&QueryField| reply.data.is_null() && reply.errors.iter().any(|error| names(error, field));
         let lacking: Vec<&str> = fields.iter().filter(is_named).map(|field| field.key).collect();
         let mut memory = self.tracker.connections().memory();
         memory.unsupported.entry(self.account.host.clone()).or_default().extend(&lacking);
