@@ -72,3 +72,22 @@ fn fifty_quiet_prs_with_threads_cost_one_request_and_two_points() {
     rig.sim.reset_stats();
     assert_eq!((Clock::new(&rig).skip(6 * MINUTE).tick(), rig.sim.count("points")), (1, 2));
 }
+
+#[test]
+fn a_deleted_thread_is_read_once() {
+    let rig = ready(json!({"threads": [thread("t", true, "Please handle zero")]}));
+    let clock = Clock::new(&rig);
+    rig.github(1, json!({"threads": []}));
+    assert_eq!([(); 3].map(|()| clock.skip(11).tick()), [2, 1, 1]);
+    assert_eq!(reason(&rig), "ready");
+}
+
+#[test]
+fn a_thread_that_cannot_be_read_starts_no_run_of_reads() {
+    let rig = ready(json!({"threads": [thread("t", true, "Please handle zero")]}));
+    let clock = Clock::new(&rig);
+    rig.sim.fault(json!({"kind": "partial", "field": "PullRequest.reviewThreads"}));
+    rig.github(1, json!({"threads": [thread("t", false, "Please handle zero")]}));
+    let requests = [(); 5].map(|()| clock.skip(11).tick());
+    assert_eq!(requests[3..], [1, 1], "{requests:?}");
+}

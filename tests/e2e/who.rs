@@ -214,3 +214,13 @@ fn tell_says_when_it_will_not_wake_and_loses_nothing() {
     rig.change(1, json!({"sha": "a".repeat(40)}));
     assert!(rig.woken().contains("From a pipe"));
 }
+
+#[test]
+fn tell_judges_by_the_settings_of_the_prs_repository() {
+    let rig = rig();
+    rig.watch(1, json!({}));
+    rig.settings("[repos.'acme/api'.notify]\nwake = false\n");
+    assert!(!rig.cli(&["tell", "1", "Hello"]).contains("switched off"));
+    rig.settings("[repos.'acme/web'.notify]\nwake = false\n");
+    assert!(rig.cli(&["tell", "1", "Hello"]).contains("waking is switched off"));
+}
