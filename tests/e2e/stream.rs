@@ -185,3 +185,18 @@ fn the_events_of_format_1_stream_with_the_data_that_it_kept() {
     failure["detail"].as_str().unwrap().has(failure["data"]["checks"][0]["name"].as_str().unwrap());
     assert_ne!(data(&rig, "feedback")["author"], "");
 }
+
+#[test]
+fn an_unreachable_pr_says_whether_the_login_is_at_fault() {
+    for (fault, cause) in [
+        (json!({"kind": "no_access"}), "hidden"),
+        (json!({"kind": "partial", "field": "Query.repository"}), "login"),
+        (json!({"kind": "http", "status": 503}), "outage"),
+    ] {
+        let rig = watching();
+        rig.github(1, checks([red("test")]));
+        rig.sim.fault(fault);
+        Clock::new(&rig).run(HOUR, 2 * MINUTE);
+        assert_eq!(data(&rig, "unreachable"), json!({"cause": cause}));
+    }
+}
