@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 use crate::support::*;
 
 /// The last format that a release has written. A later one may still be edited, and needs no fixture until then.
-const RELEASED: usize = 1;
+const RELEASED: usize = 2;
 const WRITE_FIXTURE: &str = "cargo xtask test --test e2e formats -- --ignored";
 
 /// A copy of a fixture, at the time when it was written.
